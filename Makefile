@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# The torch to install first, such as `torch==2.13.0` or `torch --index-url https://download.pytorch.org/whl/cpu`.
+TORCH ?= torch==2.13.0
+# Generated code loads only on a protobuf runtime at least as new as its compiler, so the compiler is pinned to the
+# oldest runtime that the package allows. It is kept apart because it would hold the runtime down to that version.
+PROTOC := grpcio-tools==1.71.0
+
+.PHONY: install demo test lint proto bench scores
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet $(TORCH)
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-deps --upgrade --target .venv/protoc $(PROTOC)
+	touch $@
+
+demo: install
+	$(BIN)/gigl-like demo
+
+test: install
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python -m tools.generate --check
+
+proto: install
+	$(BIN)/python -m tools.generate
+
+bench: install
+	$(BIN)/python -m tools.bench $(ARGS)
+
+scores: install
+	$(BIN)/python -m tools.scores $(ARGS)

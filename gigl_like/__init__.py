@@ -1,0 +1,38 @@
+"""Graph neural networks from node and edge tables and one YAML file."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gigl_like._batch.batch import Batch
+    from gigl_like._config.errors import InputError
+    from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
+    from gigl_like._spec.results import EvalMetric, EvalMetricsCollection, InferBatchResults
+    from gigl_like._spec.spec import ModelingTaskSpec
+
+__all__ = [
+    "Batch",
+    "EvalMetric",
+    "EvalMetricsCollection",
+    "GbmlConfigPbWrapper",
+    "InferBatchResults",
+    "InputError",
+    "ModelingTaskSpec",
+]
+
+# Imported on first use, so that the commands start without torch.
+_MODULES = {
+    "Batch": "_batch.batch",
+    "EvalMetric": "_spec.results",
+    "EvalMetricsCollection": "_spec.results",
+    "GbmlConfigPbWrapper": "_store.config_wrapper",
+    "InferBatchResults": "_spec.results",
+    "InputError": "_config.errors",
+    "ModelingTaskSpec": "_spec.spec",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,0 +1,1 @@
+"""What samplers make and models read: samples, blocks and batches."""

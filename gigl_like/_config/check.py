@@ -1,0 +1,123 @@
+"""Checks that span several fields, and the defaults that follow from other fields."""
+
+import codecs
+from typing import Any
+
+from gigl_like._config.config import Config
+from gigl_like._config.errors import quote, suggest
+from gigl_like._config.graph_types import EdgeType, message_types, node_types
+
+
+def check(config: Config) -> None:
+    _check_types(config)
+    _check_graph_metadata(config)
+    _check_tables(config)
+    _check_task(config)
+    _check_folders(config)
+
+
+def check_fanouts(config: Config) -> None:
+    """To be called once the number of hops is known."""
+    sampling, known = config.pb.dataset_config.sampling, message_types(config.pb)
+    for index, entry in enumerate(sampling.by_edge_type):
+        path, kind = f"dataset_config.sampling.by_edge_type.{index}", EdgeType.of(entry)
+        if kind not in known:
+            raise config.error(path, f"there is no edge type {kind}. {suggest(str(kind), map(str, known))}")
+        if len(entry.num_neighbors) != len(sampling.num_neighbors):
+            hops = len(sampling.num_neighbors)
+            raise config.error(path, f"{kind} needs {hops} numbers in num_neighbors, one for each hop of the model.")
+
+
+def _check_types(config: Config) -> None:
+    dataset = config.pb.dataset_config
+    if not node_types(config.pb):
+        raise config.error("dataset_config", "dataset_config names no table. Add nodes and edges.")
+    folded: dict[str, str] = {}
+    for name in node_types(config.pb):  # A type names an output folder.
+        if name in ("", ".", "..") or len(name.encode()) > 200 or not name.isprintable() or set(name) & set("/\\"):
+            problem = f"{quote(name)} cannot name a node type. Use a short name with no slashes."
+            raise config.error(f"dataset_config.nodes.{name}", problem)
+        if (other := folded.setdefault(name.casefold(), name)) != name:
+            raise config.error("dataset_config.edges", f"node types {other} and {name} differ only in case. Use one.")
+    seen: set[EdgeType] = set()
+    for index, table in enumerate(dataset.edges):
+        kind = EdgeType.of(table)
+        made = {kind} if config.pb.shared_config.is_graph_directed or kind.src == kind.dst else {kind, kind.reverse()}
+        if made & seen:
+            problem = f"edge type {min(made & seen)} is declared twice. Rename one, or give one uri that covers both."
+            raise config.error(f"dataset_config.edges.{index}", problem)
+        seen |= made
+    # A misspelt type would become a new type with no table, and leave the real one without edges.
+    linked = {end for kind in seen for end in (kind.src, kind.dst)}
+    for name in sorted(set(dataset.nodes) - linked) if seen else []:
+        problem = f"no edge table has node type {quote(name)} at either end. {suggest(name, sorted(linked))}"
+        raise config.error(f"dataset_config.nodes.{name}", problem)
+
+
+def _check_graph_metadata(config: Config) -> None:
+    given, tables = config.pb.graph_metadata, config.pb.dataset_config.edges
+    for name, declared, found in (
+        ("node_types", set(given.node_types), set(node_types(config.pb))),
+        ("edge_types", {str(EdgeType.of(kind)) for kind in given.edge_types}, {str(EdgeType.of(t)) for t in tables}),
+    ):
+        if declared and declared != found:
+            problem = f"{name} lists {sorted(declared)}, but the tables have {sorted(found)}. Mend it, or leave it out."
+            raise config.error(f"graph_metadata.{name}", problem)
+    given.Clear()  # So that the resolved config stays right when its tables are overridden.
+
+
+def _check_tables(config: Config) -> None:
+    dataset = config.pb.dataset_config
+    tables: dict[str, Any] = {f"nodes.{name}": table for name, table in dataset.nodes.items()}
+    tables |= {f"edges.{index}": table for index, table in enumerate(dataset.edges)}
+    if dataset.split.HasField("table"):
+        tables["split.table"] = dataset.split.table
+    for name, table in tables.items():
+        path = f"dataset_config.{name}"
+        try:
+            "".encode(codecs.lookup(table.encoding).name)
+        except (LookupError, UnicodeError):
+            problem = f"{quote(table.encoding)} is no known encoding. Use one such as utf-8, utf-16 or cp1252."
+            raise config.error(f"{path}.encoding", problem) from None
+        if table.delimiter in ("\\t", "tab"):
+            table.delimiter = "\t"
+        if table.HasField("delimiter") and (len(table.delimiter) != 1 or table.delimiter in '"\r\n'):
+            raise config.error(f"{path}.delimiter", 'delimiter must be one character, such as ";" or "\\t".')
+    for index, edges in enumerate(dataset.edges):
+        path = f"dataset_config.edges.{index}"
+        if edges.parallel_edges == "sum" and (edges.features or edges.categorical):
+            problem = "parallel_edges: sum cannot merge edge features. Remove them, or keep the parallel edges."
+            raise config.error(f"{path}.parallel_edges", problem)
+        if edges.src == edges.dst:
+            raise config.error(f"{path}.dst", f"src and dst are both the column {quote(edges.src)}. Name two columns.")
+    if dataset.split.hash.val + dataset.split.hash.test >= 1:
+        raise config.error("dataset_config.split.hash", "val and test leave nothing for training. Lower them.")
+
+
+def _check_task(config: Config) -> None:
+    if not config.pb.task_metadata.HasField("node_based_task_metadata"):
+        return
+    task, tables = config.pb.task_metadata.node_based_task_metadata, sorted(config.pb.dataset_config.nodes)
+    path = "task_metadata.node_based_task_metadata.supervision_node_types"
+    if not task.supervision_node_types:
+        if len(tables) != 1:
+            raise config.error(path, f"set supervision_node_types to the node table with the labels, of {tables}.")
+        task.supervision_node_types.extend(tables)
+    task.supervision_node_types[:] = sorted(set(task.supervision_node_types))
+    for name in task.supervision_node_types:
+        if name not in tables:
+            raise config.error(path, f"{quote(name)} has no node table to hold labels. {suggest(name, tables)}")
+    if len(task.supervision_node_types) > 1 and config.pb.dataset_config.split.HasField("table"):
+        problem = "a split table cannot tell the ids of several supervised types apart. Use a split column."
+        raise config.error("dataset_config.split.table", problem)
+
+
+def _check_folders(config: Config) -> None:
+    shared = config.pb.shared_config
+    for name, value in (
+        ("output_dir", shared.output_dir),
+        ("cache_dir", shared.cache_dir),
+        ("trained_model_metadata.trained_model_uri", shared.trained_model_metadata.trained_model_uri),
+    ):
+        if "://" in value:
+            raise config.error(f"shared_config.{name}", f"{name} must be a local or mounted folder, not a URL.")

@@ -1,0 +1,59 @@
+"""A config together with where each of its values came from."""
+
+import copy
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+from google.protobuf.json_format import MessageToDict
+
+from gigl_like._config.errors import InputError
+from gigl_like._proto.gbml_config_pb2 import GbmlConfig
+
+HEADER = "# Written by gigl-like, with every default filled in.\n"
+
+
+@dataclass
+class Config:
+    pb: GbmlConfig
+    file: Path
+    # "cfg.yaml, line 3" or "--set a.b=c", by dotted path. Only fields that the user gave have one.
+    places: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def folder(self) -> Path:
+        return self.file.absolute().parent
+
+    @property
+    def output_dir(self) -> Path:
+        return Path(self.pb.shared_config.output_dir)
+
+    @property
+    def model_dir(self) -> Path:
+        return Path(self.pb.shared_config.trained_model_metadata.trained_model_uri or self.output_dir / "model")
+
+    def copy(self) -> "Config":
+        return copy.deepcopy(self)
+
+    def error(self, path: str, problem: str) -> InputError:
+        """An error at the place that set `path`, or else its nearest parent."""
+        while path and path not in self.places:
+            path = path.rpartition(".")[0]
+        return InputError(f"{self.places.get(path, self.file)}: {problem}")
+
+    def to_yaml(self) -> str:
+        values = MessageToDict(self.pb, preserving_proto_field_name=True)
+        for parent, name in (("dataset_config", "nodes"), ("trainer_config", "trainer_args")):
+            if name in values.get(parent, {}):  # Maps have no order of their own.
+                values[parent][name] = json.loads(json.dumps(values[parent][name], sort_keys=True))
+        return HEADER + yaml.dump(values, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
+
+
+class _Dumper(yaml.SafeDumper):
+    """Quotes text such as `1e-3`, which PyYAML takes for text and the parser for a number."""
+
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        looks_numeric = tag.endswith(":str") and value[:1] in tuple("+-.0123456789")
+        return super().represent_scalar(tag, value, '"' if looks_numeric else style)

@@ -1,0 +1,26 @@
+"""The error for faults that the user can mend, and wording that its messages share."""
+
+import difflib
+import json
+from collections.abc import Iterable
+
+
+class InputError(Exception):
+    """Bad config or data. The message names the place and the remedy; the commands print it and exit with status 2."""
+
+
+def quote(value: object) -> str:
+    """A user's value, short and with control characters visible."""
+    text = str(value)
+    return json.dumps(text if len(text) <= 80 else text[:77] + "...", ensure_ascii=False)
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else lists them."""
+    by_lower = {each.lower(): each for each in known}
+    if close := difflib.get_close_matches(name.lower(), by_lower, n=1):
+        return f"Did you mean {quote(by_lower[close[0]])}?"
+    if not by_lower:
+        return "There are none to choose from."
+    names = [quote(each) for each in by_lower.values()]
+    return f"Choose from {', '.join(names[:15])}{', ...' if len(names) > 15 else '.'}"

@@ -1,0 +1,41 @@
+"""The node and edge types that a config declares."""
+
+from typing import Any, NamedTuple
+
+from gigl_like._proto.gbml_config_pb2 import GbmlConfig
+
+
+class EdgeType(NamedTuple):
+    src: str
+    relation: str
+    dst: str
+
+    @classmethod
+    def of(cls, message: Any) -> "EdgeType":
+        return cls(message.src_node_type, message.relation, message.dst_node_type)
+
+    def reverse(self) -> "EdgeType":
+        return EdgeType(self.dst, f"rev_{self.relation}", self.src)
+
+    def __str__(self) -> str:
+        return f"{self.src} -{self.relation}-> {self.dst}"
+
+
+def node_types(config: GbmlConfig) -> list[str]:
+    ends = {end for table in config.dataset_config.edges for end in (table.src_node_type, table.dst_node_type)}
+    return sorted(ends | set(config.dataset_config.nodes))
+
+
+def message_types(config: GbmlConfig) -> dict[EdgeType, EdgeType]:
+    """Each edge type that carries messages, with the type of the table that it comes from.
+
+    In an undirected graph, edges within a node type run both ways under one name; those between two types get a
+    reverse type.
+    """
+    found = {}
+    for table in config.dataset_config.edges:
+        kind = EdgeType.of(table)
+        found[kind] = kind
+        if not config.shared_config.is_graph_directed and kind.src != kind.dst:
+            found[kind.reverse()] = kind
+    return dict(sorted(found.items()))

@@ -1,0 +1,99 @@
+"""From a file and `--set` overrides to a checked config."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+import yaml
+
+from gigl_like._config.check import check
+from gigl_like._config.config import Config
+from gigl_like._config.errors import InputError, quote
+from gigl_like._config.fields import STRUCT, element, is_list, is_map, rule_of
+from gigl_like._config.parser import Parser
+from gigl_like._proto.gbml_config_pb2 import GbmlConfig
+
+
+def load_config(file: Path, overrides: Sequence[str] = ()) -> Config:
+    """Fills in the defaults that do not depend on the data. Raises InputError."""
+    config = read_config(file)
+    for override in overrides:
+        _override(config, override)
+    if not config.pb.dataset_config.split.WhichOneof("kind") and config.pb.HasField("dataset_config"):
+        config.pb.dataset_config.split.hash.SetInParent()
+    for section in (config.pb.trainer_config, config.pb.inferencer_config, config.pb.shared_config):
+        section.SetInParent()
+    _complete(config, config.pb, "")
+    shared = config.pb.shared_config
+    shared.output_dir = shared.output_dir or str(Path("gigl-like-output").absolute())
+    shared.cache_dir = shared.cache_dir or platformdirs.user_cache_dir("gigl-like")
+    check(config)
+    return config
+
+
+def read_config(file: Path) -> Config:
+    """What the file says and no more."""
+    config = Config(GbmlConfig(), file)
+    try:
+        text = file.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{file}: cannot read the config: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{file}: the config is not UTF-8 text. Save it as UTF-8.") from None
+    parser = Parser(str(file), config.folder, config.places)
+    if (root := parser.compose(text)) is not None:
+        parser.message(config.pb, root)
+    return config
+
+
+def _override(config: Config, override: str) -> None:
+    source = f"--set {override}"
+    dotted, equals, text = override.partition("=")
+    if not equals:
+        raise InputError(f"{source}: write it as a.b.c=VALUE.")
+    parser = Parser(source, Path.cwd(), config.places, has_lines=False)
+    node = parser.compose(text) or yaml.compose("null")
+    keys = dotted.strip().replace("[", ".").replace("]", "").split(".")
+    message: Any = config.pb
+    path = ""
+    while keys:
+        field = parser.find(message, keys.pop(0), path, node)
+        path = f"{path}.{field.name}".lstrip(".")
+        if not keys:
+            parser.field(message, field, node, path)
+        elif field.message_type is None:
+            raise InputError(f"{source}: {path} has no parts. Set it whole.")
+        elif is_list(field):
+            items, index = getattr(message, field.name), keys.pop(0)
+            if not (index.isdecimal() and int(index) < len(items)):
+                raise InputError(f"{source}: {path} has {len(items)} items, numbered from 0, and no {quote(index)}.")
+            message, path = items[int(index)], f"{path}.{int(index)}"
+            if not keys:
+                parser.message(message, node, path)
+        elif is_map(field) or field.message_type.full_name == STRUCT:
+            for key in reversed(keys):
+                node = yaml.MappingNode("tag:yaml.org,2002:map", [(yaml.ScalarNode("tag:yaml.org,2002:str", key), node)])
+            parser.field(message, field, node, path)
+            return
+        else:
+            message = getattr(message, field.name)
+
+
+def _complete(config: Config, message: Any, path: str) -> None:
+    """Applies each field's rule: its default, or that it is required."""
+    given = {field.name for field, _ in message.ListFields()}
+    for field in message.DESCRIPTOR.fields:
+        rule, inner, value = rule_of(field), f"{path}.{field.name}".lstrip("."), getattr(message, field.name)
+        if field.name not in given:
+            if rule.required:
+                raise config.error(path, f"{inner} is required. Add it.")
+            if rule.HasField("default"):
+                default = Parser("default", Path(), {}).scalar(field, yaml.compose(rule.default), inner)
+                setattr(message, field.name, default)
+        elif (child := element(field).message_type) is not None and child.full_name != STRUCT:
+            if is_map(field) or is_list(field):
+                for key, item in sorted(value.items()) if is_map(field) else enumerate(value):
+                    _complete(config, item, f"{inner}.{key}")
+            else:
+                _complete(config, value, inner)

@@ -1,0 +1,1 @@
+"""Layer-wise inference, and writing results."""

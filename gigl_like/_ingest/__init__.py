@@ -1,0 +1,1 @@
+"""Turns the user's tables into a store."""

@@ -1,0 +1,84 @@
+"""Finds the prepared graph in the cache, or builds it: once, however many runs ask at the same time."""
+
+import hashlib
+import time
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from gigl_like._config.config import Config
+from gigl_like._config.errors import InputError
+from gigl_like._ingest.files import File, find_files
+from gigl_like._proto.gbml_config_pb2 import GbmlConfig
+from gigl_like._runtime import terminal
+from gigl_like._runtime.staging import make_folder, publish, staging
+from gigl_like._store.graph import STORE_VERSION, Graph
+from gigl_like._store.schema import Schema
+
+
+def prepared_graph(config: Config, saved: Path | None = None) -> Graph:
+    """With `saved`, the folder of a model's transforms, those are applied and nothing is fitted.
+
+    A store is named `TABLES-FIT`, for a fingerprint of the node and edge tables and one of what the transforms were
+    fitted on. So inference on unchanged tables finds the graph that training prepared.
+    """
+    cache = Path(config.pb.shared_config.cache_dir) / "graphs"
+    make_folder(cache, "shared_config.cache_dir")
+    files = _find_files(config, with_split=saved is None)
+    tables, fit = _fingerprints(config, files)
+    origin = Schema.load(saved).origin if saved else fit
+    folder = cache / f"{tables}-{_digest(origin)}"
+    with FileLock(f"{folder}.lock"):
+        if graph := _open(folder):
+            terminal.say(f"Using the prepared graph in {folder}")
+            return graph
+        from gigl_like._ingest.build import build  # It imports DuckDB, which a cached run can do without.
+
+        terminal.say("Preparing the graph")
+        start = time.perf_counter()
+        with staging(cache) as work:
+            for name in ("store", "scratch"):
+                (work / name).mkdir()
+            build(config, files, work / "store", work / "scratch", origin, saved)
+            if _fingerprints(config, _find_files(config, with_split=saved is None)) != (tables, fit):
+                raise InputError(f"{config.file}: a table changed while it was read. Run again once it is complete.")
+            publish(work / "store", folder)
+        terminal.say(f"Prepared the graph in {time.perf_counter() - start:.1f} s, in {folder}")
+        return Graph(folder)
+
+
+def _open(folder: Path) -> Graph | None:
+    """None if the store is not there, or has lost files to a cache cleaner."""
+    try:
+        graph = Graph(folder)
+        graph.statistics()
+    except (OSError, ValueError, KeyError, EOFError):
+        return None
+    return graph
+
+
+def _find_files(config: Config, with_split: bool) -> dict[str, list[File]]:
+    dataset = config.pb.dataset_config
+    tables: dict[str, Any] = {f"dataset_config.nodes.{name}": table for name, table in sorted(dataset.nodes.items())}
+    tables |= {f"dataset_config.edges.{number}": table for number, table in enumerate(dataset.edges)}
+    if with_split and dataset.split.HasField("table"):
+        tables["dataset_config.split.table"] = dataset.split.table
+    return {path: find_files(config, path, table.uri) for path, table in tables.items()}
+
+
+def _fingerprints(config: Config, files: dict[str, list[File]]) -> tuple[str, str]:
+    # A local file's key covers its size, inode and change time, so an edit that restores the modified time shows too.
+    keys = {path: [(each.name, each.filesystem.ukey(each.path)) for each in found] for path, found in files.items()}
+    split_keys = keys.pop("dataset_config.split.table", None)
+    shape = GbmlConfig(dataset_config=config.pb.dataset_config)
+    shape.shared_config.is_graph_directed = config.pb.shared_config.is_graph_directed
+    for name in ("split", "sampling", "memory_limit"):
+        shape.dataset_config.ClearField(name)  # type: ignore[arg-type]
+    tables = _digest(STORE_VERSION, shape.SerializeToString(deterministic=True), keys)
+    task = (config.pb.dataset_config.split, config.pb.task_metadata)
+    return tables, _digest(tables, split_keys, [each.SerializeToString(deterministic=True) for each in task])
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode(errors="backslashreplace")).hexdigest()[:20]

@@ -1,0 +1,121 @@
+"""Fits and applies the scaling of number and vector columns. The arithmetic is in float64, a batch at a time."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow.compute as pc
+
+from gigl_like._ingest import values
+from gigl_like._ingest.table import Table
+from gigl_like._store.schema import Numeric
+
+_BATCH_VALUES = 1 << 21
+_LIMIT = 1e6  # Scaled values are clipped here, so that no later value overflows float32 inside the model.
+
+
+class NumericColumns:
+    def __init__(self, table: Table, names: list[str], fitted: Sequence[Numeric] | None) -> None:
+        self._table, self._names = table, names
+        self._vectors = values.find_vectors(table, names)
+        self._widths = dict.fromkeys(names, 1) if fitted is None else {each.name: len(each.shift) for each in fitted}
+        for name in names:
+            if name in self._vectors or self._widths[name] != 1:
+                self._vectors.add(name)
+                self._widths[name] = self._check_width(name, None if fitted is None else self._widths[name])
+            else:
+                values.refuse_mixed_separators(table, name)
+
+    def fit(self, is_training: np.ndarray, should_scale: bool) -> list[Numeric]:
+        moments = {name: _Moments(width) for name, width in self._widths.items()}
+        for name, rows, block in self._blocks():
+            moments[name].add(block if is_training[rows].all() else block[is_training[rows]])
+        return [moments[name].transform(name, name in self._vectors, should_scale) for name in self._names]
+
+    def apply(self, fitted: Sequence[Numeric], position: np.ndarray, out: np.ndarray) -> dict[str, int]:
+        """Writes each row to `out[position[row]]`, unless that is -1. Returns the rows with gaps, by column."""
+        starts = np.cumsum([0] + [each.width for each in fitted])
+        plan = {each.name: (each, start, np.array(each.shift), np.array(each.scale)) for each, start in zip(fitted, starts)}
+        missing = dict.fromkeys(self._names, 0)
+        for name, rows, block in self._blocks():
+            (column, start, shift, scale), targets = plan[name], position[rows]
+            if targets.min() < 0:
+                block, targets = block[targets >= 0], targets[targets >= 0]
+            is_gap = ~np.isfinite(block)
+            scaled = block - shift
+            scaled /= scale
+            if column.scale != [1.0] * len(scale):
+                np.clip(scaled, -_LIMIT, _LIMIT, out=scaled)
+            scaled[is_gap] = 0
+            out[targets, start : start + len(shift)] = scaled
+            has_gap = is_gap.any(axis=1)
+            missing[name] += int(has_gap.sum())
+            if column.flags_missing:
+                out[targets, start + len(shift)] = has_gap
+        return {name: count for name, count in missing.items() if count}
+
+    def _check_width(self, name: str, trained: int | None) -> int:
+        table, vector = self._table, values.vector(self._table, name)
+        table.refuse(name, f"{vector} IS NULL", "is not a list of numbers", "Write it as [1.5, 2, 3].")
+        width = trained
+        if width is None:
+            width = table.db.one(f"SELECT mode(nullif(len({vector}), 0)) FROM {table.sql}")[0] or 0
+        problem = f"does not have {width} numbers, as {'most rows do' if trained is None else 'it had in training'}"
+        table.refuse(name, f"len({vector}) NOT IN (0, {width})", problem, "Give every vector the same length.")
+        return width
+
+    def _blocks(self) -> Iterator[tuple[str, slice, np.ndarray]]:
+        """Each column of each batch of rows, as float64 [rows, width] with NaN where values are missing."""
+        if not self._names:
+            return
+        table = self._table
+        read = (values.vector(table, name) if name in self._vectors else values.number(table, name) for name in self._names)
+        size, start = max(2048, _BATCH_VALUES // max(1, sum(self._widths.values()))), 0
+        for batch in table.db.batches(f"SELECT {', '.join(read)} FROM {table.sql}", size):
+            rows = slice(start, start := start + len(batch))
+            for name, column in zip(self._names, batch.columns):
+                if name in self._vectors:
+                    is_there = pc.list_value_length(column).to_numpy() > 0
+                    block = np.full((len(batch), self._widths[name]), np.nan)
+                    block[is_there] = column.flatten().to_numpy(False).reshape(is_there.sum(), self._widths[name])
+                    yield name, rows, block
+                    continue
+                if column.null_count:
+                    remedy = "Correct it, leave it blank, or list the column under categorical."
+                    table.refuse(name, f"{values.number(table, name)} IS NULL", "is not a number", remedy)
+                yield name, rows, column.to_numpy()[:, None]
+
+
+class _Moments:
+    """Running means and squared deviations, merged batch by batch so that large offsets lose no precision."""
+
+    def __init__(self, width: int) -> None:
+        self._count, self._mean, self._squares = np.zeros(width), np.zeros(width), np.zeros(width)
+        self._nonzero, self._is_binary, self._has_gaps = 0, True, False
+
+    def add(self, block: np.ndarray) -> None:
+        is_there = np.isfinite(block)
+        count, is_whole = is_there.sum(axis=0), bool(is_there.all())
+        block = block if is_whole else np.where(is_there, block, 0)
+        self._has_gaps |= not is_whole
+        self._nonzero += int(np.count_nonzero(block))
+        self._is_binary = self._is_binary and bool(((block == 0) | (block == 1)).all())
+        mean = block.sum(axis=0) / np.maximum(count, 1)
+        deviations = block - mean if is_whole else (block - mean) * is_there
+        share, step = count / np.maximum(self._count + count, 1), mean - self._mean
+        self._squares += np.einsum("ij,ij->j", deviations, deviations) + step**2 * self._count * share
+        self._mean += step * share
+        self._count += count
+
+    def transform(self, name: str, is_vector: bool, should_scale: bool) -> Numeric:
+        variance = self._squares / np.maximum(self._count, 1)
+        shift, scale = np.zeros_like(variance), np.ones_like(variance)
+        if not should_scale or self._is_binary:
+            pass
+        elif is_vector and self._nonzero < self._count.sum() / 2:
+            # Centring would fill a sparse vector, and scaling each place would magnify the rare ones.
+            scale *= np.sqrt((variance + self._mean**2).sum() * self._count.max() / self._nonzero)
+        else:
+            shift = self._mean
+            is_constant = np.sqrt(variance) <= 1e-13 * np.abs(shift)
+            scale = np.where(is_constant, np.maximum(np.abs(shift), 1), np.sqrt(variance))
+        return Numeric(name, shift.tolist(), scale.tolist(), self._has_gaps)

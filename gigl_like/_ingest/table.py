@@ -1,0 +1,146 @@
+"""A user's table, loaded into DuckDB: its files as one, with the place of every row known for errors.
+
+In SQL the columns are `c0`, `c1`, ... and `rowid` numbers the rows from 0. Text files are loaded as text; each
+column's role decides later how it is read.
+"""
+
+import bisect
+import itertools
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from gigl_like._config.errors import InputError, quote
+from gigl_like._ingest.columns import Header, fold, is_glob
+from gigl_like._ingest.delimited import DelimitedPart
+from gigl_like._ingest.files import File
+from gigl_like._ingest.json_lines import JsonLinesPart
+from gigl_like._ingest.parquet import ParquetPart, common_type
+
+Part = DelimitedPart | JsonLinesPart | ParquetPart
+
+
+class Database:
+    """A private DuckDB that spills into `scratch`, and never uses the network."""
+
+    def __init__(self, scratch: Path) -> None:
+        self.scratch = scratch
+        settings: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "temp_directory": str(scratch / "spill"),
+        }
+        self.connection = duckdb.connect(config=settings)
+        self.connection.execute("SET enable_progress_bar = false")
+        self._numbers = itertools.count()
+
+    def new_name(self) -> str:
+        return f"t{next(self._numbers)}"
+
+    def run(self, sql: str) -> None:
+        self.connection.execute(sql)
+
+    def one(self, sql: str) -> Any:
+        """The first row."""
+        return self.connection.execute(sql).fetchall()[0]
+
+    def arrow(self, sql: str) -> pa.Table:
+        return self.connection.sql(sql).to_arrow_table()
+
+    def batches(self, sql: str, size: int = 1 << 20) -> Iterator[pa.RecordBatch]:
+        # On a cursor of its own, so that other queries can run between batches.
+        with self.connection.cursor() as cursor:
+            yield from cursor.sql(sql).to_arrow_reader(size)
+
+
+class Table:
+    def __init__(self, db: Database, files: Sequence[File], spec: Any, wanted: Sequence[str]) -> None:
+        """Reads the headers. `wanted` are the names and globs that the config gives, which identify a header line."""
+        self.db, self.name = db, spec.uri
+        literal = [name for name in wanted if not is_glob(name)]
+        opened = [self._open(file, spec, literal) for file in files if file.filesystem.size(file.path) != 0]
+        self._parts = [part for part in opened if not part.is_empty]
+        if len({type(part) for part in self._parts}) > 1:
+            raise InputError(f"{self.name}: these files are of several formats. Give a glob that picks one.")
+        # With no rows at all, an empty Parquet file still gives names and types.
+        self._typed = [part for part in self._parts or opened if isinstance(part, ParquetPart)]
+        first = self._parts or self._typed
+        self.header = first[0].header if first else Header(list(dict.fromkeys(wanted)), self.name)
+        self.is_text = not self._typed
+        self.has_decimal_commas = any(getattr(part, "delimiter", "") == ";" for part in self._parts)
+        self.sql = db.new_name()
+        self._columns: dict[str, str] = {}
+        self._types: dict[str, str] = {}
+        self._starts = [0]
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def select(self, patterns: Sequence[str], reserved: Collection[str] = ()) -> list[str]:
+        """The columns that names and globs stand for, in the config's order. Globs pass over `reserved` names."""
+        taken = set(map(fold, reserved))
+        found: list[str] = []
+        for pattern in patterns:
+            if pattern in self.header or not is_glob(pattern):
+                found.append(self.header.resolve(pattern))
+            else:  # Sorted, so that the order of a file's columns does not matter.
+                found += sorted(name for name in self.header.glob(pattern) if fold(name) not in taken)
+        return list(dict.fromkeys(found))
+
+    def load(self, names: Sequence[str]) -> None:
+        names = list(dict.fromkeys(self.header.resolve(name) for name in names))
+        self._columns = {name: f"c{index}" for index, name in enumerate(names)}
+        types = {sql: pa.string() if self.is_text else common_type(self._typed, name) for name, sql in self._columns.items()}
+        empty = self.db.connection.from_arrow(pa.schema(types).empty_table())
+        self._types = dict(zip(names, map(str, empty.types)))
+        empty.create(self.sql)
+        for part in self._parts:
+            part.insert(self.db.connection, self.sql, names, self.db.scratch)
+            self._starts += self.db.one(f"SELECT count(*) FROM {self.sql}")
+
+    def drop(self) -> None:
+        self.db.run(f"DROP TABLE {self.sql}")
+
+    def column(self, name: str) -> str:
+        return self._columns[self.header.resolve(name)]
+
+    def type_of(self, name: str) -> str:
+        return self._types[self.header.resolve(name)]
+
+    def fetch(self, expression: str) -> pa.ChunkedArray:
+        """An SQL expression for every row, in order."""
+        return self.db.arrow(f"SELECT {expression} FROM {self.sql}").column(0)
+
+    def place(self, row: int) -> str:
+        index = bisect.bisect_right(self._starts, row) - 1
+        return self._parts[index].place(row - self._starts[index])
+
+    def value(self, name: str, row: int) -> Any:
+        return self.db.one(f"SELECT {self.column(name)}::VARCHAR FROM {self.sql} WHERE rowid = {int(row)}")[0]
+
+    def error(self, name: str, row: int, count: int, problem: str, remedy: str) -> InputError:
+        """For example: `orders.csv, line 812: user_id "u-77" is not in users.csv (3 such rows). Add it.`"""
+        value = self.value(name, row)
+        what = f"{name} is blank" if value in (None, "") else f"{name} {quote(value)} {problem}"
+        return InputError(f"{self.place(row)}: {what}{f' ({count:,} such rows)' * (count > 1)}. {remedy}")
+
+    def refuse(self, name: str, is_bad: str | np.ndarray, problem: str, remedy: str) -> None:
+        """Raises InputError for the first row that an SQL condition, or a mask, holds for."""
+        if isinstance(is_bad, str):
+            row, count = self.db.one(f"SELECT min(rowid), count(*) FROM {self.sql} WHERE {is_bad}")
+        else:
+            row, count = int(is_bad.argmax()) if is_bad.size else 0, int(is_bad.sum())
+        if count:
+            raise self.error(name, row, count, problem, remedy)
+
+    def _open(self, file: File, spec: Any, wanted: Sequence[str]) -> Part:
+        if file.suffix in (".jsonl", ".ndjson", ".json"):
+            return JsonLinesPart(file, spec, self.db.connection, self.db.scratch)
+        with file.binary() as stream:  # Hive and Athena write Parquet files with no suffix.
+            is_parquet = file.suffix in (".parquet", ".pq") or (not file.suffix and stream.read(4) == b"PAR1")
+        return ParquetPart(file) if is_parquet else DelimitedPart(file, spec, wanted)

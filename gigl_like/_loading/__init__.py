@@ -1,0 +1,1 @@
+"""Cuts a split into batches for each rank, ahead of their use."""

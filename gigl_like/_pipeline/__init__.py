@@ -1,0 +1,1 @@
+"""The jobs that the commands run: prepare, train and infer."""

@@ -1,0 +1,142 @@
+from gigl_like._proto import rules_pb2 as _rules_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class DatasetConfig(_message.Message):
+    __slots__ = ("nodes", "edges", "split", "sampling", "memory_limit")
+    class NodesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: NodeTable
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[NodeTable, _Mapping]] = ...) -> None: ...
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    EDGES_FIELD_NUMBER: _ClassVar[int]
+    SPLIT_FIELD_NUMBER: _ClassVar[int]
+    SAMPLING_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_LIMIT_FIELD_NUMBER: _ClassVar[int]
+    nodes: _containers.MessageMap[str, NodeTable]
+    edges: _containers.RepeatedCompositeFieldContainer[EdgeTable]
+    split: Split
+    sampling: Sampling
+    memory_limit: str
+    def __init__(self, nodes: _Optional[_Mapping[str, NodeTable]] = ..., edges: _Optional[_Iterable[_Union[EdgeTable, _Mapping]]] = ..., split: _Optional[_Union[Split, _Mapping]] = ..., sampling: _Optional[_Union[Sampling, _Mapping]] = ..., memory_limit: _Optional[str] = ...) -> None: ...
+
+class NodeTable(_message.Message):
+    __slots__ = ("uri", "id", "features", "categorical", "scaling", "on_duplicate_id", "columns", "delimiter", "encoding")
+    URI_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    FEATURES_FIELD_NUMBER: _ClassVar[int]
+    CATEGORICAL_FIELD_NUMBER: _ClassVar[int]
+    SCALING_FIELD_NUMBER: _ClassVar[int]
+    ON_DUPLICATE_ID_FIELD_NUMBER: _ClassVar[int]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    DELIMITER_FIELD_NUMBER: _ClassVar[int]
+    ENCODING_FIELD_NUMBER: _ClassVar[int]
+    uri: str
+    id: str
+    features: _containers.RepeatedScalarFieldContainer[str]
+    categorical: _containers.RepeatedScalarFieldContainer[str]
+    scaling: str
+    on_duplicate_id: str
+    columns: _containers.RepeatedScalarFieldContainer[str]
+    delimiter: str
+    encoding: str
+    def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., scaling: _Optional[str] = ..., on_duplicate_id: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ...) -> None: ...
+
+class EdgeTable(_message.Message):
+    __slots__ = ("uri", "src_node_type", "relation", "dst_node_type", "src", "dst", "features", "categorical", "scaling", "weight", "on_unknown_node", "parallel_edges", "columns", "delimiter", "encoding")
+    URI_FIELD_NUMBER: _ClassVar[int]
+    SRC_NODE_TYPE_FIELD_NUMBER: _ClassVar[int]
+    RELATION_FIELD_NUMBER: _ClassVar[int]
+    DST_NODE_TYPE_FIELD_NUMBER: _ClassVar[int]
+    SRC_FIELD_NUMBER: _ClassVar[int]
+    DST_FIELD_NUMBER: _ClassVar[int]
+    FEATURES_FIELD_NUMBER: _ClassVar[int]
+    CATEGORICAL_FIELD_NUMBER: _ClassVar[int]
+    SCALING_FIELD_NUMBER: _ClassVar[int]
+    WEIGHT_FIELD_NUMBER: _ClassVar[int]
+    ON_UNKNOWN_NODE_FIELD_NUMBER: _ClassVar[int]
+    PARALLEL_EDGES_FIELD_NUMBER: _ClassVar[int]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    DELIMITER_FIELD_NUMBER: _ClassVar[int]
+    ENCODING_FIELD_NUMBER: _ClassVar[int]
+    uri: str
+    src_node_type: str
+    relation: str
+    dst_node_type: str
+    src: str
+    dst: str
+    features: _containers.RepeatedScalarFieldContainer[str]
+    categorical: _containers.RepeatedScalarFieldContainer[str]
+    scaling: str
+    weight: str
+    on_unknown_node: str
+    parallel_edges: str
+    columns: _containers.RepeatedScalarFieldContainer[str]
+    delimiter: str
+    encoding: str
+    def __init__(self, uri: _Optional[str] = ..., src_node_type: _Optional[str] = ..., relation: _Optional[str] = ..., dst_node_type: _Optional[str] = ..., src: _Optional[str] = ..., dst: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., scaling: _Optional[str] = ..., weight: _Optional[str] = ..., on_unknown_node: _Optional[str] = ..., parallel_edges: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ...) -> None: ...
+
+class Split(_message.Message):
+    __slots__ = ("hash", "column", "table")
+    HASH_FIELD_NUMBER: _ClassVar[int]
+    COLUMN_FIELD_NUMBER: _ClassVar[int]
+    TABLE_FIELD_NUMBER: _ClassVar[int]
+    hash: HashSplit
+    column: str
+    table: SplitTable
+    def __init__(self, hash: _Optional[_Union[HashSplit, _Mapping]] = ..., column: _Optional[str] = ..., table: _Optional[_Union[SplitTable, _Mapping]] = ...) -> None: ...
+
+class HashSplit(_message.Message):
+    __slots__ = ("val", "test", "seed")
+    VAL_FIELD_NUMBER: _ClassVar[int]
+    TEST_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    val: float
+    test: float
+    seed: int
+    def __init__(self, val: _Optional[float] = ..., test: _Optional[float] = ..., seed: _Optional[int] = ...) -> None: ...
+
+class SplitTable(_message.Message):
+    __slots__ = ("uri", "id", "column", "columns", "delimiter", "encoding")
+    URI_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    COLUMN_FIELD_NUMBER: _ClassVar[int]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    DELIMITER_FIELD_NUMBER: _ClassVar[int]
+    ENCODING_FIELD_NUMBER: _ClassVar[int]
+    uri: str
+    id: str
+    column: str
+    columns: _containers.RepeatedScalarFieldContainer[str]
+    delimiter: str
+    encoding: str
+    def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., column: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ...) -> None: ...
+
+class Sampling(_message.Message):
+    __slots__ = ("num_neighbors", "strategy", "by_edge_type")
+    NUM_NEIGHBORS_FIELD_NUMBER: _ClassVar[int]
+    STRATEGY_FIELD_NUMBER: _ClassVar[int]
+    BY_EDGE_TYPE_FIELD_NUMBER: _ClassVar[int]
+    num_neighbors: _containers.RepeatedScalarFieldContainer[int]
+    strategy: str
+    by_edge_type: _containers.RepeatedCompositeFieldContainer[EdgeTypeSampling]
+    def __init__(self, num_neighbors: _Optional[_Iterable[int]] = ..., strategy: _Optional[str] = ..., by_edge_type: _Optional[_Iterable[_Union[EdgeTypeSampling, _Mapping]]] = ...) -> None: ...
+
+class EdgeTypeSampling(_message.Message):
+    __slots__ = ("src_node_type", "relation", "dst_node_type", "num_neighbors")
+    SRC_NODE_TYPE_FIELD_NUMBER: _ClassVar[int]
+    RELATION_FIELD_NUMBER: _ClassVar[int]
+    DST_NODE_TYPE_FIELD_NUMBER: _ClassVar[int]
+    NUM_NEIGHBORS_FIELD_NUMBER: _ClassVar[int]
+    src_node_type: str
+    relation: str
+    dst_node_type: str
+    num_neighbors: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, src_node_type: _Optional[str] = ..., relation: _Optional[str] = ..., dst_node_type: _Optional[str] = ..., num_neighbors: _Optional[_Iterable[int]] = ...) -> None: ...

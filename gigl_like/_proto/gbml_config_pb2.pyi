@@ -1,0 +1,139 @@
+from gigl_like._proto import dataset_pb2 as _dataset_pb2
+from gigl_like._proto import rules_pb2 as _rules_pb2
+from google.protobuf import struct_pb2 as _struct_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class GbmlConfig(_message.Message):
+    __slots__ = ("dataset_config", "graph_metadata", "task_metadata", "model_config", "trainer_config", "inferencer_config", "shared_config")
+    DATASET_CONFIG_FIELD_NUMBER: _ClassVar[int]
+    GRAPH_METADATA_FIELD_NUMBER: _ClassVar[int]
+    TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
+    MODEL_CONFIG_FIELD_NUMBER: _ClassVar[int]
+    TRAINER_CONFIG_FIELD_NUMBER: _ClassVar[int]
+    INFERENCER_CONFIG_FIELD_NUMBER: _ClassVar[int]
+    SHARED_CONFIG_FIELD_NUMBER: _ClassVar[int]
+    dataset_config: _dataset_pb2.DatasetConfig
+    graph_metadata: GraphMetadata
+    task_metadata: TaskMetadata
+    model_config: ModelConfig
+    trainer_config: TrainerConfig
+    inferencer_config: InferencerConfig
+    shared_config: SharedConfig
+    def __init__(self, dataset_config: _Optional[_Union[_dataset_pb2.DatasetConfig, _Mapping]] = ..., graph_metadata: _Optional[_Union[GraphMetadata, _Mapping]] = ..., task_metadata: _Optional[_Union[TaskMetadata, _Mapping]] = ..., model_config: _Optional[_Union[ModelConfig, _Mapping]] = ..., trainer_config: _Optional[_Union[TrainerConfig, _Mapping]] = ..., inferencer_config: _Optional[_Union[InferencerConfig, _Mapping]] = ..., shared_config: _Optional[_Union[SharedConfig, _Mapping]] = ...) -> None: ...
+
+class GraphMetadata(_message.Message):
+    __slots__ = ("node_types", "edge_types")
+    NODE_TYPES_FIELD_NUMBER: _ClassVar[int]
+    EDGE_TYPES_FIELD_NUMBER: _ClassVar[int]
+    node_types: _containers.RepeatedScalarFieldContainer[str]
+    edge_types: _containers.RepeatedCompositeFieldContainer[EdgeType]
+    def __init__(self, node_types: _Optional[_Iterable[str]] = ..., edge_types: _Optional[_Iterable[_Union[EdgeType, _Mapping]]] = ...) -> None: ...
+
+class EdgeType(_message.Message):
+    __slots__ = ("src_node_type", "relation", "dst_node_type")
+    SRC_NODE_TYPE_FIELD_NUMBER: _ClassVar[int]
+    RELATION_FIELD_NUMBER: _ClassVar[int]
+    DST_NODE_TYPE_FIELD_NUMBER: _ClassVar[int]
+    src_node_type: str
+    relation: str
+    dst_node_type: str
+    def __init__(self, src_node_type: _Optional[str] = ..., relation: _Optional[str] = ..., dst_node_type: _Optional[str] = ...) -> None: ...
+
+class TaskMetadata(_message.Message):
+    __slots__ = ("node_based_task_metadata",)
+    NODE_BASED_TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
+    node_based_task_metadata: NodeBasedTaskMetadata
+    def __init__(self, node_based_task_metadata: _Optional[_Union[NodeBasedTaskMetadata, _Mapping]] = ...) -> None: ...
+
+class NodeBasedTaskMetadata(_message.Message):
+    __slots__ = ("supervision_node_types", "labels", "positive_class")
+    SUPERVISION_NODE_TYPES_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    POSITIVE_CLASS_FIELD_NUMBER: _ClassVar[int]
+    supervision_node_types: _containers.RepeatedScalarFieldContainer[str]
+    labels: _containers.RepeatedScalarFieldContainer[str]
+    positive_class: str
+    def __init__(self, supervision_node_types: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ...) -> None: ...
+
+class Component(_message.Message):
+    __slots__ = ("name", "args")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    ARGS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    args: _struct_pb2.Struct
+    def __init__(self, name: _Optional[str] = ..., args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ...) -> None: ...
+
+class ModelConfig(_message.Message):
+    __slots__ = ("conv", "hidden_dim", "out_dim", "dropout", "norm", "residual")
+    CONV_FIELD_NUMBER: _ClassVar[int]
+    HIDDEN_DIM_FIELD_NUMBER: _ClassVar[int]
+    OUT_DIM_FIELD_NUMBER: _ClassVar[int]
+    DROPOUT_FIELD_NUMBER: _ClassVar[int]
+    NORM_FIELD_NUMBER: _ClassVar[int]
+    RESIDUAL_FIELD_NUMBER: _ClassVar[int]
+    conv: Component
+    hidden_dim: int
+    out_dim: int
+    dropout: float
+    norm: str
+    residual: bool
+    def __init__(self, conv: _Optional[_Union[Component, _Mapping]] = ..., hidden_dim: _Optional[int] = ..., out_dim: _Optional[int] = ..., dropout: _Optional[float] = ..., norm: _Optional[str] = ..., residual: bool = ...) -> None: ...
+
+class TrainerConfig(_message.Message):
+    __slots__ = ("cls_path", "trainer_args", "num_epochs", "batch_size", "seed", "monitor", "monitor_mode", "early_stop_patience", "optimizer")
+    CLS_PATH_FIELD_NUMBER: _ClassVar[int]
+    TRAINER_ARGS_FIELD_NUMBER: _ClassVar[int]
+    NUM_EPOCHS_FIELD_NUMBER: _ClassVar[int]
+    BATCH_SIZE_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    MONITOR_FIELD_NUMBER: _ClassVar[int]
+    MONITOR_MODE_FIELD_NUMBER: _ClassVar[int]
+    EARLY_STOP_PATIENCE_FIELD_NUMBER: _ClassVar[int]
+    OPTIMIZER_FIELD_NUMBER: _ClassVar[int]
+    cls_path: str
+    trainer_args: _struct_pb2.Struct
+    num_epochs: int
+    batch_size: int
+    seed: int
+    monitor: str
+    monitor_mode: str
+    early_stop_patience: int
+    optimizer: Component
+    def __init__(self, cls_path: _Optional[str] = ..., trainer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., num_epochs: _Optional[int] = ..., batch_size: _Optional[int] = ..., seed: _Optional[int] = ..., monitor: _Optional[str] = ..., monitor_mode: _Optional[str] = ..., early_stop_patience: _Optional[int] = ..., optimizer: _Optional[_Union[Component, _Mapping]] = ...) -> None: ...
+
+class InferencerConfig(_message.Message):
+    __slots__ = ("cls_path", "inferencer_args", "inference_batch_size", "mode")
+    CLS_PATH_FIELD_NUMBER: _ClassVar[int]
+    INFERENCER_ARGS_FIELD_NUMBER: _ClassVar[int]
+    INFERENCE_BATCH_SIZE_FIELD_NUMBER: _ClassVar[int]
+    MODE_FIELD_NUMBER: _ClassVar[int]
+    cls_path: str
+    inferencer_args: _struct_pb2.Struct
+    inference_batch_size: int
+    mode: str
+    def __init__(self, cls_path: _Optional[str] = ..., inferencer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., inference_batch_size: _Optional[int] = ..., mode: _Optional[str] = ...) -> None: ...
+
+class SharedConfig(_message.Message):
+    __slots__ = ("output_dir", "cache_dir", "is_graph_directed", "trained_model_metadata", "module_dirs")
+    OUTPUT_DIR_FIELD_NUMBER: _ClassVar[int]
+    CACHE_DIR_FIELD_NUMBER: _ClassVar[int]
+    IS_GRAPH_DIRECTED_FIELD_NUMBER: _ClassVar[int]
+    TRAINED_MODEL_METADATA_FIELD_NUMBER: _ClassVar[int]
+    MODULE_DIRS_FIELD_NUMBER: _ClassVar[int]
+    output_dir: str
+    cache_dir: str
+    is_graph_directed: bool
+    trained_model_metadata: TrainedModelMetadata
+    module_dirs: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, output_dir: _Optional[str] = ..., cache_dir: _Optional[str] = ..., is_graph_directed: bool = ..., trained_model_metadata: _Optional[_Union[TrainedModelMetadata, _Mapping]] = ..., module_dirs: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class TrainedModelMetadata(_message.Message):
+    __slots__ = ("trained_model_uri",)
+    TRAINED_MODEL_URI_FIELD_NUMBER: _ClassVar[int]
+    trained_model_uri: str
+    def __init__(self, trained_model_uri: _Optional[str] = ...) -> None: ...

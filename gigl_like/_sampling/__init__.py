@@ -1,0 +1,1 @@
+"""Draws neighbourhoods from the store."""

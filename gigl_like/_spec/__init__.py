@@ -1,0 +1,1 @@
+"""The task spec contract and its defaults."""

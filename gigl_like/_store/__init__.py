@@ -1,0 +1,1 @@
+"""The prepared graph on disk, and the fitted transforms that describe it."""

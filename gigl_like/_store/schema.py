@@ -1,0 +1,116 @@
+"""The fitted transforms: how columns become a model's inputs, and what its outputs mean.
+
+They are fitted once, on the training rows, and saved with the model. Their layout is part of the model format.
+"""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from gigl_like._config.graph_types import EdgeType
+
+# Codes of a categorical column. Its vocabulary follows from FIRST_CODE.
+UNKNOWN, MISSING, FIRST_CODE = 0, 1, 2
+
+
+@dataclass
+class Numeric:
+    """A number or vector column, as (value - shift) / scale. A missing value becomes 0."""
+
+    name: str
+    shift: list[float]
+    scale: list[float]
+    # Whether one more input says that the value was missing. It does if any training value was.
+    flags_missing: bool
+
+    @property
+    def width(self) -> int:
+        return len(self.shift) + self.flags_missing
+
+
+@dataclass
+class Category:
+    """A column of categories: one-hot if there are few, otherwise codes for learned vectors."""
+
+    name: str
+    vocabulary: str  # A Parquet file beside the schema, with one column of text.
+    num_codes: int
+    is_one_hot: bool
+
+
+@dataclass
+class Features:
+    """The inputs of one node or edge type."""
+
+    numeric: list[Numeric] = field(default_factory=list)
+    categorical: list[Category] = field(default_factory=list)
+    # For a node type with no features, its ids are the categories.
+    identity: Category | None = None
+
+    @property
+    def dense_dim(self) -> int:
+        one_hot = sum(each.num_codes for each in self.categorical if each.is_one_hot)
+        return one_hot + sum(each.width for each in self.numeric)
+
+    @property
+    def coded(self) -> list[Category]:
+        return [self.identity] if self.identity else [each for each in self.categorical if not each.is_one_hot]
+
+    @property
+    def columns(self) -> list[str]:
+        return [each.name for each in self.numeric] + [each.name for each in self.categorical]
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "Features":
+        return cls(
+            [Numeric(**each) for each in saved["numeric"]],
+            [Category(**each) for each in saved["categorical"]],
+            saved["identity"] and Category(**saved["identity"]),
+        )
+
+
+@dataclass
+class Label:
+    """A label column, read both as classes and as numbers where it can be. The task spec takes one reading."""
+
+    name: str
+    classes: list[Any]  # Sorted, as the user's own values. Empty if there are too many.
+    positive: int  # Which of two classes is the positive one.
+    mean: float
+    std: float
+    is_fractional: bool
+    not_numbers: str | None  # Why the column cannot be read as numbers.
+
+
+@dataclass
+class Schema:
+    origin: str  # The fingerprint of the graph that it was fitted on.
+    nodes: dict[str, Features]
+    edges: dict[EdgeType, Features]  # For every type that carries messages, reverses included.
+    weighted: list[EdgeType]
+    supervised: list[str]
+    labels: list[Label]
+
+    def save(self, folder: Path) -> None:
+        saved = {
+            "origin": self.origin,
+            "nodes": {name: asdict(features) for name, features in self.nodes.items()},
+            "edges": [[kind, asdict(features)] for kind, features in self.edges.items()],
+            "weighted": self.weighted,
+            "supervised": self.supervised,
+            "labels": [asdict(label) for label in self.labels],
+        }
+        (folder / "schema.json").write_text(json.dumps(saved), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Schema":
+        saved = json.loads((folder / "schema.json").read_text(encoding="utf-8"))
+        return cls(
+            origin=saved["origin"],
+            nodes={name: Features.from_json(each) for name, each in saved["nodes"].items()},
+            edges={EdgeType(*kind): Features.from_json(each) for kind, each in saved["edges"]},
+            weighted=[EdgeType(*kind) for kind in saved["weighted"]],
+            supervised=saved["supervised"],
+            labels=[Label(**each) for each in saved["labels"]],
+        )

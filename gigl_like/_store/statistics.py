@@ -1,0 +1,125 @@
+"""Describes a prepared graph, as `dataset.json` and on the terminal, with tips on what looks wrong."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from gigl_like._config.errors import quote
+from gigl_like._runtime import terminal
+from gigl_like._store.graph import SPLITS, Graph
+
+
+def describe(graph: Graph, nodes: dict[str, dict[str, Any]], edges: list[dict[str, Any]]) -> dict[str, Any]:
+    """Completes what ingest counted for each node type and edge table."""
+    for name, counts in nodes.items():
+        degree = np.zeros(len(graph.nodes[name]), np.int64)
+        sends = np.zeros(len(degree), bool)
+        for kind, stored in graph.edges.items():
+            if kind.dst == name:
+                degree += np.diff(stored.indptr)
+            if kind.src == name:
+                sends |= stored.out_degree > 0
+        summary = (degree.mean(), np.median(degree), degree.max()) if len(degree) else (0, 0, 0)
+        counts["in_degree"] = {"mean": float(summary[0]), "median": float(summary[1]), "max": int(summary[2])}
+        counts["isolated"] = int(((degree == 0) & ~sends).sum())
+        counts["no_incoming_edges"] = int((degree == 0).sum())
+    found: dict[str, Any] = {"nodes": nodes, "edges": edges}
+    if any(each.labels for each in graph.nodes.values()):
+        found["splits"] = {name: graph.split_size(name) for name in SPLITS}
+        found["labels"] = {label.name: _balance(graph, column) for column, label in enumerate(graph.schema.labels)}
+    totals = {"nodes": sum(each["count"] for each in nodes.values()), "edges": sum(each["count"] for each in edges)}
+    return found | {"partitions": [totals], "tips": list(_tips(graph, found))}
+
+
+def show(statistics: dict[str, Any]) -> None:
+    terminal.table(
+        ["Node type", "Nodes", "Features", "Mean degree", "Max degree", "Isolated"],
+        (
+            [name, each["count"], each["feature_dim"] or "learned"]
+            + [f"{each['in_degree']['mean']:.1f}", each["in_degree"]["max"], each["isolated"]]
+            for name, each in statistics["nodes"].items()
+        ),
+    )
+    terminal.table(
+        ["Edge type", "Edges", "Features", "Self-loops", "Dropped"],
+        ([each["name"], each["count"], each["feature_dim"], each["self_loops"], each["dropped"]] for each in statistics["edges"]),
+    )
+    if "splits" in statistics:
+        rows = [["all", *statistics["splits"].values()]]
+        for name, label in list(statistics["labels"].items())[:4]:
+            classes = label.get("classes", [])
+            rows += [[f"{name} = {each['class']}", *(each[split] for split in SPLITS)] for each in classes if len(classes) <= 12]
+        terminal.table(["Labelled nodes", *SPLITS], rows)
+    for text in statistics["tips"]:
+        terminal.tip(text)
+
+
+def _balance(graph: Graph, column: int) -> dict[str, Any]:
+    label = graph.schema.labels[column]
+    found: dict[str, Any] = {} if label.not_numbers else {"train_mean": label.mean, "train_std": label.std}
+    if label.classes and not label.is_fractional:
+        counts = {split: np.zeros(len(label.classes) + 2, np.int64) for split in SPLITS}
+        for labels in (nodes.labels for nodes in graph.nodes.values() if nodes.labels):
+            for split, members in labels.splits.items():
+                np.add.at(counts[split], labels.classes[members, column] + 1, 1)
+        found["classes"] = [
+            {"class": value} | {split: int(counts[split][index + 1]) for split in SPLITS}
+            for index, value in enumerate(label.classes)
+        ]
+        found["class_not_in_training"] = {split: int(counts[split][-1]) for split in SPLITS[1:]}
+    return found
+
+
+def _tips(graph: Graph, found: dict[str, Any]) -> Iterator[str]:
+    for name, each in found["nodes"].items():
+        if each["duplicates_dropped"]:
+            yield f"{each['duplicates_dropped']:,} {name} rows repeat an id and were dropped, as on_duplicate_id asks."
+        if each["isolated"] > 0.05 * each["count"]:
+            yield (
+                f"{each['isolated']:,} of {each['count']:,} {name} nodes have no edge, so only their own features "
+                "describe them. Check that the edge tables are complete."
+            )
+        if name in graph.schema.supervised and each["isolated"] < each["no_incoming_edges"] == each["count"]:
+            yield f"no edge leads into a {name} node, so the model cannot use the graph. Unset is_graph_directed."
+        if each["new"]:
+            yield f"{each['new']:,} {name} nodes have no learned vector. They get zeros, and is_new in the results."
+        if each.get("unlabelled_in_splits"):
+            yield f"{each['unlabelled_in_splits']:,} {name} nodes have no label. They get predictions, and no score."
+        yield from _column_tips(name, each)
+    for each in found["edges"]:
+        if each["dropped"]:
+            yield f"{each['dropped']:,} edges of {each['name']} have an unknown end and were dropped."
+        if not each["count"]:
+            yield f"{each['name']} has no edges. Check its table."
+        elif each["parallel"] >= 0.45 * each["count"]:
+            yield (
+                f"{each['parallel']:,} of {each['count']:,} edges of {each['name']} repeat a pair, and each carries a "
+                "message. If the table lists both directions, set is_graph_directed. To merge them, set parallel_edges."
+            )
+        yield from _column_tips(each["name"], each)
+    for split, size in found.get("splits", {}).items():
+        if not size:
+            lost = "The last model is kept, with no early stopping" if split == "val" else "Its metrics are null"
+            yield f"the {split} split is empty. {lost}. Check dataset_config.split."
+    for name, label in found.get("labels", {}).items():
+        yield from _label_tips(quote(name), label)
+
+
+def _column_tips(owner: str, counts: dict[str, Any]) -> Iterator[str]:
+    for key, what in (("missing", "missing or infinite values"), ("unknown", "categories that training lacks")):
+        if columns := [f"{quote(name)} {count:,}" for name, count in counts[key].items()]:
+            yield f"{owner} has {what}: {', '.join(columns[:5])}{', ...' * (len(columns) > 5)}."
+
+
+def _label_tips(name: str, label: dict[str, Any]) -> Iterator[str]:
+    counts = [each["train"] for each in label.get("classes", [])]
+    if len(counts) > 20 and "train_mean" in label and sum(counts) < 20 * len(counts):
+        yield f"{name} has {len(counts):,} numeric values. If they are amounts, set cls_path: node_regression."
+    elif counts and max(counts) >= 10 * min(counts):
+        yield (
+            f"the classes of {name} are imbalanced: from {min(counts):,} to {max(counts):,} training examples. "
+            "Judge by macro_f1 or pr_auc rather than acc."
+        )
+    if unseen := sum(label.get("class_not_in_training", {}).values()):
+        yield f"{unseen:,} held-out nodes have a value of {name} that training lacks. As classes, they count as wrong."

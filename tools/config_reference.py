@@ -1,0 +1,66 @@
+"""Renders the config reference from the comments and rules in the `.proto` files."""
+
+from google.protobuf.descriptor import Descriptor, FieldDescriptor
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
+
+from gigl_like._config.fields import STRUCT, element, is_list, is_map, rule_of
+from gigl_like._proto.gbml_config_pb2 import GbmlConfig
+
+HEAD = """\
+# Config reference
+
+<!-- Generated from proto/ by `make proto`. -->
+
+Paths in the file are relative to its folder. `--set a.b.c=VALUE` overrides a field: `VALUE` is YAML, a path in it is
+relative to the working directory, `null` clears the field, and a number picks an item of a list, as in
+`--set dataset_config.edges.0.uri=today.csv`. An unknown or repeated field is an error.
+"""
+SCALARS = {
+    FieldDescriptor.TYPE_STRING: "text",
+    FieldDescriptor.TYPE_BOOL: "true or false",
+    FieldDescriptor.TYPE_INT32: "integer",
+    FieldDescriptor.TYPE_DOUBLE: "number",
+}
+
+
+def comments(files: FileDescriptorSet) -> dict[str, str]:
+    """Leading comments by `Message` and `Message.field`."""
+    found = {}
+    for file in files.file:
+        for location in file.source_code_info.location:
+            text = " ".join(location.leading_comments.split())
+            match list(location.path):  # 4 is FileDescriptorProto.message_type; 2 is DescriptorProto.field.
+                case [4, message]:
+                    found[file.message_type[message].name] = text
+                case [4, message, 2, field]:
+                    found[f"{file.message_type[message].name}.{file.message_type[message].field[field].name}"] = text
+    return found
+
+
+def kind(field: FieldDescriptor) -> str:
+    rule, message = rule_of(field), element(field).message_type
+    if message is None:
+        name = " or ".join(f"`{choice}`" for choice in rule.choices) or ("path" if rule.path else SCALARS[field.type])
+    else:
+        name = "mapping" if message.full_name == STRUCT else f"[{message.name}](#{message.name.lower()})"
+    if rule.HasField("at_least"):
+        name += f" from {rule.at_least:g}"
+    if rule.HasField("below"):
+        name += f", below {rule.below:g}"
+    return f"name: {name}" if is_map(field) else f"list of {name}" if is_list(field) else name
+
+
+def render(files: FileDescriptorSet) -> str:
+    said, lines = comments(files), [HEAD]
+    messages: list[Descriptor] = [GbmlConfig.DESCRIPTOR]
+    for message in messages:
+        lines += [f"## {message.name}\n", said[message.name] + "\n", "| Field | Value | Default | Meaning |"]
+        lines.append("|---|---|---|---|")
+        for field in message.fields:
+            rule, child = rule_of(field), element(field).message_type
+            default = "required" if rule.required else f"`{rule.default}`" if rule.HasField("default") else ""
+            lines.append(f"| `{field.name}` | {kind(field)} | {default} | {said[f'{message.name}.{field.name}']} |")
+            if child is not None and child.full_name != STRUCT and child not in messages:
+                messages.append(child)
+        lines.append("")
+    return "\n".join(lines)
