@@ -1,4 +1,4 @@
-"""The error for faults that the user can mend, and wording that its messages share."""
+"""The errors that the commands report without a traceback, and wording that their messages share."""
 
 import difflib
 import json
@@ -7,6 +7,10 @@ from collections.abc import Iterable
 
 class InputError(Exception):
     """Bad config or data. The message names the place and the remedy; the commands print it and exit with status 2."""
+
+
+class RunError(Exception):
+    """A failure that its message explains in full, such as a lost rank. The commands exit with status 1."""
 
 
 def quote(value: object) -> str:

@@ -73,7 +73,9 @@ def _override(config: Config, override: str) -> None:
                 parser.message(message, node, path)
         elif is_map(field) or field.message_type.full_name == STRUCT:
             for key in reversed(keys):
-                node = yaml.MappingNode("tag:yaml.org,2002:map", [(yaml.ScalarNode("tag:yaml.org,2002:str", key), node)])
+                node = yaml.MappingNode(
+                    "tag:yaml.org,2002:map", [(yaml.ScalarNode("tag:yaml.org,2002:str", key), node)]
+                )
             parser.field(message, field, node, path)
             return
         else:

@@ -165,7 +165,9 @@ class Parser:
         """A mapping's entries, then those that `<<` merges into it and that it does not override."""
         self._visit(node)
         if not isinstance(node, yaml.MappingNode) or depth > 16:
-            self._fail(node, f"{path or 'the config'} must be a mapping of `name: value`, with a space after the colon.")
+            self._fail(
+                node, f"{path or 'the config'} must be a mapping of `name: value`, with a space after the colon."
+            )
         seen, merged = set(), []
         for key, value in node.value:
             if key.tag == "tag:yaml.org,2002:merge":

@@ -23,7 +23,9 @@ from gigl_like._store.graph import Graph, Layout, save_array, save_ids
 from gigl_like._store.schema import Features, Schema
 
 
-def build(config: Config, files: dict[str, list[File]], folder: Path, scratch: Path, origin: str, saved: Path | None) -> None:
+def build(
+    config: Config, files: dict[str, list[File]], folder: Path, scratch: Path, origin: str, saved: Path | None
+) -> None:
     """`files` are by the config path of their table. With `saved` transforms nothing is fitted and no label is read."""
     db = Database(scratch)
     limit = config.pb.dataset_config.memory_limit
@@ -32,10 +34,14 @@ def build(config: Config, files: dict[str, list[File]], folder: Path, scratch: P
             try:
                 db.connection.execute("SET memory_limit = ?", [limit])
             except duckdb.Error:
-                raise config.error("dataset_config.memory_limit", f"{quote(limit)} is no size. Write it as 2GB.") from None
+                raise config.error(
+                    "dataset_config.memory_limit", f"{quote(limit)} is no size. Write it as 2GB."
+                ) from None
         _Builder(config, files, db, folder, origin, saved).run()
     except duckdb.OutOfMemoryException:
-        raise config.error("dataset_config.memory_limit", "preparing the data ran out of memory. Raise memory_limit.") from None
+        raise config.error(
+            "dataset_config.memory_limit", "preparing the data ran out of memory. Raise memory_limit."
+        ) from None
     finally:
         db.connection.close()
 
@@ -88,7 +94,9 @@ class _Builder:
         for name, spec in sorted(self._dataset.nodes.items()):
             path, is_supervised = f"dataset_config.nodes.{name}", name in self._schema.supervised
             fitted = self._saved.nodes[name] if self._saved else None
-            table = self._open(path, spec, [spec.id, *split_column * is_supervised, *list(self._task.labels) * is_supervised], fitted)
+            table = self._open(
+                path, spec, [spec.id, *split_column * is_supervised, *list(self._task.labels) * is_supervised], fitted
+            )
             roles = {spec.id: "id"}
             if is_supervised:
                 label_names = label_names or table.select(self._task.labels, [spec.id, *split_column])
@@ -120,10 +128,14 @@ class _Builder:
             return splits.by_column(table, split.column, node_of_row, index.count)
         if split.HasField("table"):
             files = self._files["dataset_config.split.table"]
-            return splits.by_table(Table(self._db, files, split.table, [split.table.id, split.table.column]), split.table, index)
+            return splits.by_table(
+                Table(self._db, files, split.table, [split.table.id, split.table.column]), split.table, index
+            )
         return splits.by_hash(index, split.hash)
 
-    def _write_nodes(self, name: str, columns: tuple[Table, FeatureColumns, np.ndarray, np.ndarray] | None = None) -> None:
+    def _write_nodes(
+        self, name: str, columns: tuple[Table, FeatureColumns, np.ndarray, np.ndarray] | None = None
+    ) -> None:
         index, folder = self._indexes[name], self._layout.nodes[name]
         ids = index.ids()
         save_ids(folder, ids)
@@ -132,7 +144,9 @@ class _Builder:
         if columns:
             self._schema.nodes[name] = features = writer.write_columns(*columns)
             if not features.dense_dim and not features.coded:
-                raise InputError(f"{columns[0].name}: the feature columns hold no values. Fill them, or remove features.")
+                raise InputError(
+                    f"{columns[0].name}: the feature columns hold no values. Fill them, or remove features."
+                )
         else:
             self._schema.nodes[name] = writer.write_identity(ids, self._saved.nodes[name] if self._saved else None)
         self._node_counts[name] = {"count": index.count, "duplicates_dropped": 0, "new": 0} | writer.counts

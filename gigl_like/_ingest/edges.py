@@ -53,7 +53,9 @@ def write_adjacency(
     rest = "".join(f", {name}" for name in edges.columns if name not in ("src", "dst"))
     forward = f"SELECT src, dst{rest} FROM edge_list"
     backward = f"SELECT dst AS src, src AS dst{rest} FROM edge_list"
-    query = {"forward": forward, "backward": backward, "both": f"{forward} UNION ALL {backward} WHERE src <> dst"}[direction]
+    query = {"forward": forward, "backward": backward, "both": f"{forward} UNION ALL {backward} WHERE src <> dst"}[
+        direction
+    ]
     has_weight, has_rows = merge or "weight" in edges.columns, "row" in edges.columns
     if merge:
         total = "sum(weight)" if "weight" in edges.columns else "count(*)"

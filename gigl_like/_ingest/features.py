@@ -47,7 +47,9 @@ class FeatureColumns:
         for field, names in (("features", numeric), ("categorical", categorical)):
             for name in names:
                 if reserved.get(name) in ("label", "split"):
-                    raise config.error(f"{path}.{field}", f"{quote(name)} is the {reserved[name]}. Remove it from {field}.")
+                    raise config.error(
+                        f"{path}.{field}", f"{quote(name)} is the {reserved[name]}. Remove it from {field}."
+                    )
         for name in set(numeric) & set(categorical):
             raise config.error(f"{path}.categorical", f"{quote(name)} is under features too. Keep one.")
         return cls(numeric, categorical, spec.scaling == "standard", None)
@@ -60,7 +62,9 @@ class FeatureWriter:
         self._folder, self._transforms, self._count = folder, transforms, count
         self.counts: dict[str, Any] = {"missing": {}, "unknown": {}}
 
-    def write_columns(self, table: Table, columns: FeatureColumns, position: np.ndarray, is_training: np.ndarray) -> Features:
+    def write_columns(
+        self, table: Table, columns: FeatureColumns, position: np.ndarray, is_training: np.ndarray
+    ) -> Features:
         """Row r of the table becomes row `position[r]`, or is left out if that is -1."""
         features = columns.fitted
         numeric = NumericColumns(table, columns.numeric, features.numeric if features else None)
@@ -69,7 +73,9 @@ class FeatureWriter:
             features = Features(numeric.fit(is_training, columns.should_scale))
             for name, text in zip(columns.categorical, texts):
                 known = pc.unique(text.filter(pa.array(is_training))).drop_null().sort()
-                features.categorical.append(self._save(name, len(features.categorical), known, len(known) <= _MAX_ONE_HOT))
+                features.categorical.append(
+                    self._save(name, len(features.categorical), known, len(known) <= _MAX_ONE_HOT)
+                )
         dense, codes = self._create(features)
         self.counts["missing"] = numeric.apply(features.numeric, position, dense)
         start, is_kept = sum(each.width for each in features.numeric), position >= 0

@@ -75,7 +75,13 @@ def _read(tables: Sequence[LabelledTable], name: str) -> tuple[pa.Array, np.ndar
 
 
 def _fit(
-    table: Table, name: str, text: pa.Array, amounts: np.ndarray, not_numbers: str | None, is_training: np.ndarray, is_one_of_many: bool
+    table: Table,
+    name: str,
+    text: pa.Array,
+    amounts: np.ndarray,
+    not_numbers: str | None,
+    is_training: np.ndarray,
+    is_one_of_many: bool,
 ) -> tuple[Label, np.ndarray]:
     is_there = pc.is_valid(text).to_numpy(zero_copy_only=False)
     if not (is_there & is_training).any():
@@ -86,7 +92,9 @@ def _fit(
     seen = np.zeros(1) if not_numbers else amounts[is_there & is_training]
     is_fractional = bool((seen != np.floor(seen)).any())
     distinct = pc.unique(text.filter(pa.array(is_training))).drop_null()
-    words = distinct.to_pylist() if len(distinct) <= (_MAX_FRACTIONAL_CLASSES if is_fractional else _MAX_CLASSES) else []
+    words = (
+        distinct.to_pylist() if len(distinct) <= (_MAX_FRACTIONAL_CLASSES if is_fractional else _MAX_CLASSES) else []
+    )
     for pair in (["0", "1"], ["false", "true"]):  # One rare tag among many may never be set in training.
         if is_one_of_many and len(words) == 1 and words[0] in pair:
             words = pair
@@ -115,7 +123,10 @@ def _own_values(table: Table, name: str, words: list[str]) -> list[Any]:
 
 
 def _choose_positive(config: Config, labels: list[Label]) -> None:
-    task, path = config.pb.task_metadata.node_based_task_metadata, "task_metadata.node_based_task_metadata.positive_class"
+    task, path = (
+        config.pb.task_metadata.node_based_task_metadata,
+        "task_metadata.node_based_task_metadata.positive_class",
+    )
     for label in labels if task.HasField("positive_class") else []:
         names = [str(value) for value in label.classes]
         if len(names) != 2:

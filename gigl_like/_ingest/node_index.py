@@ -88,7 +88,9 @@ class NodeIndex:
         if self._type == "VARCHAR":
             keys = [f"{ids}::VARCHAR", values.without_zero_fraction(f"{ids}::VARCHAR")]
         elif id_type == "VARCHAR":
-            digits = rf"CASE WHEN regexp_full_match({ids}, '{values.INTEGER}(\.0+)?') THEN split_part({ids}, '.', 1) END"
+            digits = (
+                rf"CASE WHEN regexp_full_match({ids}, '{values.INTEGER}(\.0+)?') THEN split_part({ids}, '.', 1) END"
+            )
             keys = [f"try_cast({digits} AS {self._type})"]
         else:
             keys = [f"try_cast({ids} AS {self._type})"]

@@ -34,7 +34,9 @@ class NumericColumns:
     def apply(self, fitted: Sequence[Numeric], position: np.ndarray, out: np.ndarray) -> dict[str, int]:
         """Writes each row to `out[position[row]]`, unless that is -1. Returns the rows with gaps, by column."""
         starts = np.cumsum([0] + [each.width for each in fitted])
-        plan = {each.name: (each, start, np.array(each.shift), np.array(each.scale)) for each, start in zip(fitted, starts)}
+        plan = {
+            each.name: (each, start, np.array(each.shift), np.array(each.scale)) for each, start in zip(fitted, starts)
+        }
         missing = dict.fromkeys(self._names, 0)
         for name, rows, block in self._blocks():
             (column, start, shift, scale), targets = plan[name], position[rows]
@@ -68,7 +70,9 @@ class NumericColumns:
         if not self._names:
             return
         table = self._table
-        read = (values.vector(table, name) if name in self._vectors else values.number(table, name) for name in self._names)
+        read = (
+            values.vector(table, name) if name in self._vectors else values.number(table, name) for name in self._names
+        )
         size, start = max(2048, _BATCH_VALUES // max(1, sum(self._widths.values()))), 0
         for batch in table.db.batches(f"SELECT {', '.join(read)} FROM {table.sql}", size):
             rows = slice(start, start := start + len(batch))

@@ -95,7 +95,9 @@ class Table:
     def load(self, names: Sequence[str]) -> None:
         names = list(dict.fromkeys(self.header.resolve(name) for name in names))
         self._columns = {name: f"c{index}" for index, name in enumerate(names)}
-        types = {sql: pa.string() if self.is_text else common_type(self._typed, name) for name, sql in self._columns.items()}
+        types = {
+            sql: pa.string() if self.is_text else common_type(self._typed, name) for name, sql in self._columns.items()
+        }
         empty = self.db.connection.from_arrow(pa.schema(types).empty_table())
         self._types = dict(zip(names, map(str, empty.types)))
         empty.create(self.sql)

@@ -36,7 +36,9 @@ def identifier(table: Table, name: str) -> tuple[str, str]:
         return (column, kind) if kind == "UBIGINT" else (f"{column}::BIGINT", "BIGINT")
     _require_scalar(table, name, "an id")
     if kind == "BLOB":
-        table.refuse(name, f"{column} IS NOT NULL AND try(decode({column})) IS NULL", "is not text", "Write ids as text.")
+        table.refuse(
+            name, f"{column} IS NOT NULL AND try(decode({column})) IS NULL", "is not text", "Write ids as text."
+        )
         column = f"decode({column})"
     return f"nullif({column}::VARCHAR, '')", "VARCHAR"
 

@@ -43,13 +43,20 @@ def show(statistics: dict[str, Any]) -> None:
     )
     terminal.table(
         ["Edge type", "Edges", "Features", "Self-loops", "Dropped"],
-        ([each["name"], each["count"], each["feature_dim"], each["self_loops"], each["dropped"]] for each in statistics["edges"]),
+        (
+            [each["name"], each["count"], each["feature_dim"], each["self_loops"], each["dropped"]]
+            for each in statistics["edges"]
+        ),
     )
     if "splits" in statistics:
         rows = [["all", *statistics["splits"].values()]]
         for name, label in list(statistics["labels"].items())[:4]:
             classes = label.get("classes", [])
-            rows += [[f"{name} = {each['class']}", *(each[split] for split in SPLITS)] for each in classes if len(classes) <= 12]
+            rows += [
+                [f"{name} = {each['class']}", *(each[split] for split in SPLITS)]
+                for each in classes
+                if len(classes) <= 12
+            ]
         terminal.table(["Labelled nodes", *SPLITS], rows)
     for text in statistics["tips"]:
         terminal.tip(text)

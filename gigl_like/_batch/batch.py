@@ -1,0 +1,84 @@
+"""The batch that a task spec receives."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import torch
+from torch import Tensor
+
+from gigl_like._batch.sample import Sample
+from gigl_like._batch.tensors import GraphTensors
+
+if TYPE_CHECKING:
+    from torch_geometric.data import Data, HeteroData
+
+# Every node's embedding by type, for each encoder that was run layer by layer.
+ExactEmbeddings = Mapping[torch.nn.Module, Mapping[str, Tensor]]
+
+
+class Batch:
+    """Some nodes of one type, the roots, with their neighbourhoods. Its tensors are on the run's device.
+
+    Attributes:
+        root_node_type: The roots' node type.
+        root_node_labels: [roots], or [roots, labels] with several label columns; None in the inferencer.
+            Classes are int64, with -1 where a label is missing. Numbers are float32, with NaN.
+    """
+
+    def __init__(
+        self,
+        data: GraphTensors,
+        root_node_type: str,
+        roots: Tensor,
+        labels: Tensor | None,
+        draw: Callable[[], Sample],
+        exact: ExactEmbeddings,
+    ) -> None:
+        self.root_node_type, self.root_node_labels = root_node_type, labels
+        self._data, self._roots, self._draw, self._exact = data, roots, draw, exact
+        self._drawn: Sample | None = None
+
+    def __len__(self) -> int:
+        return len(self._roots)
+
+    @property
+    def root_node_indices(self) -> Tensor:
+        """int64 [roots]: the roots' rows among the nodes of their type in `graph`."""
+        return torch.arange(len(self), device=self._data.device)
+
+    @cached_property
+    def graph(self) -> "Data | HeteroData":
+        """The neighbourhoods as one PyG graph: `Data` for one node type and at most one edge type, else `HeteroData`.
+
+        Nodes have `x`, which is a column of ones for a type with no features. Edges have `edge_index`, and
+        `edge_attr` and `edge_weight` where their table does. It holds no labels.
+        """
+        from torch_geometric.data import Data, HeteroData  # It takes seconds, and the built-in encoder does without.
+
+        data, sample = self._data, self._closed_sample()
+        nodes: dict[str, Any] = {}
+        for name, members in sample.nodes.items():
+            x = data.take(data.graph.nodes[name].attributes.dense, members)
+            nodes[name] = {"x": x if x.shape[1] else x.new_ones(len(x), 1)}
+        edges: dict[tuple[str, ...], Any] = {}
+        for kind, neighbours in sample.edges.items():
+            stored = data.graph.edges[kind]
+            edges[tuple(kind)] = found = {"edge_index": neighbours.to(data.device).edge_index()}
+            if neighbours.position is not None and stored.weight is not None:
+                found["edge_weight"] = data.take(stored.weight, neighbours.position)
+            if neighbours.position is not None and stored.row is not None and stored.attributes.dense.shape[1]:
+                found["edge_attr"] = data.take(stored.attributes.dense, data.take(stored.row, neighbours.position))
+        if len(nodes) > 1 or len(edges) > 1:
+            return HeteroData(nodes | edges)
+        no_edges = {"edge_index": torch.zeros(2, 0, dtype=torch.int64, device=data.device)}
+        return Data(**nodes[self.root_node_type], **next(iter(edges.values()), no_edges))
+
+    def _sample(self) -> Sample:
+        if self._drawn is None:
+            self._drawn = self._draw()
+        return self._drawn
+
+    def _closed_sample(self) -> Sample:
+        self._drawn = self._sample().closed()
+        return self._drawn

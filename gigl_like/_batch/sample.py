@@ -1,0 +1,92 @@
+"""A sampled neighbourhood, and the part of it that each layer reads.
+
+Nodes and edges are in hop order, and a node's neighbours are drawn once, on the hop that first reaches it. So the
+nodes within h hops of the roots, and the edges into them, are prefixes: a layer's block needs no copy.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from gigl_like._batch.tensors import GraphTensors
+from gigl_like._config.graph_types import EdgeType
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Edges of one type, grouped by destination: those into the i-th destination are `ptr[i]:ptr[i + 1]`."""
+
+    ptr: Tensor  # int64 [destinations + 1]
+    source: Tensor  # int32 [edges]: each source's number in the store.
+    col: Tensor  # int32 [edges]: each source's row in the layer's input.
+    position: Tensor | None  # int64 [edges]: each edge's place in the store, if it has a weight or features.
+    weight: Tensor | None  # float32 [edges]: its weight, over its chance of being drawn where that varies.
+
+    def edge_index(self) -> Tensor:
+        """int64 [2, edges], as PyG has it."""
+        return torch.stack([self.col.long(), torch.repeat_interleave(self.ptr.diff(), output_size=len(self.col))])
+
+    def first(self, count: int) -> "Neighbours":
+        """The edges into the first `count` destinations."""
+        ptr = self.ptr[: count + 1]
+        if len(ptr) <= count:  # Nodes of the last hop, which have no neighbours drawn.
+            ptr = torch.cat([ptr, ptr[-1:].expand(count + 1 - len(ptr))])
+        size = int(ptr[-1])
+        return replace(self._map(lambda each: each[:size]), ptr=ptr)
+
+    def to(self, device: torch.device) -> "Neighbours":
+        return self if self.ptr.device == device else self._map(lambda each: each.to(device))
+
+    def _map(self, function: Callable[[Tensor], Tensor]) -> "Neighbours":
+        parts: dict[str, Any] = {each.name: getattr(self, each.name) for each in fields(self)}
+        return Neighbours(**{name: None if part is None else function(part) for name, part in parts.items()})
+
+
+@dataclass(frozen=True)
+class Block:
+    """What one layer computes. Only the types that have destinations appear."""
+
+    data: GraphTensors
+    nodes: dict[str, Tensor]  # int32: the destinations' numbers in the store.
+    own: dict[str, Tensor]  # int32: their rows in the layer's input.
+    edges: dict[EdgeType, Neighbours]
+
+    def own_rows(self, x: Tensor, name: str) -> Tensor:
+        """The destinations' rows of the layer's input."""
+        return x.index_select(0, self.own[name]) if self.own is self.nodes else x[: len(self.own[name])]
+
+
+@dataclass(frozen=True)
+class Sample:
+    nodes: dict[str, Tensor]  # int32: numbers in the store.
+    counts: dict[str, list[int]]  # How many of them are within 0, 1, ... hops.
+    edges: dict[EdgeType, Neighbours]
+    # The last hop is most of a sample, and a layer that reads the feature table directly needs no list of its nodes.
+    # So a sample may be open: `nodes`, `counts` and `col` stop before that hop, and this completes them.
+    close: Callable[[], "Sample"] | None = None
+
+    def closed(self) -> "Sample":
+        return self.close() if self.close else self
+
+    def block(self, data: GraphTensors, hops: int, reads_tables: bool = False) -> Block:
+        """The block that computes the nodes within `hops` of the roots.
+
+        Its input has a row for each node of the sample, or with `reads_tables`, for each node of the store.
+        """
+        nodes = {
+            name: self.nodes[name][: counts[hops]].to(data.device)
+            for name, counts in self.counts.items()
+            if counts[hops]
+        }
+        edges = {
+            kind: each.first(len(nodes[kind.dst])).to(data.device)
+            for kind, each in self.edges.items()
+            if kind.dst in nodes
+        }
+        if reads_tables:
+            return Block(data, nodes, nodes, {kind: replace(each, col=each.source) for kind, each in edges.items()})
+        own = {name: torch.arange(len(each), dtype=torch.int32, device=data.device) for name, each in nodes.items()}
+        return Block(data, nodes, own, edges)

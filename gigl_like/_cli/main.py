@@ -1,0 +1,94 @@
+"""The commands `gigl-like`, `trainer` and `inferencer`. Exit status: 0 done, 2 bad config or data, 1 anything else."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from gigl_like._config.errors import InputError, RunError
+
+_TRAIN = "Prepare the data unless it is cached, then train, evaluate and save the model."
+_INFER = "Load the model, read the tables that the config names now, and write embeddings and predictions."
+
+
+def trainer() -> None:
+    _execute(_job_arguments(argparse.ArgumentParser("trainer", description=_TRAIN), partial(_run, ["train"])))
+
+
+def inferencer() -> None:
+    _execute(_job_arguments(argparse.ArgumentParser("inferencer", description=_INFER), partial(_run, ["infer"])))
+
+
+def gigl_like() -> None:
+    parser = argparse.ArgumentParser("gigl-like", description="Graph neural networks from tables and one YAML file.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(name: str, text: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=text, description=text)
+
+    _job_arguments(add("run", "Train, then infer."), partial(_run, ["train", "infer"]))
+    _job_arguments(add("prepare", "Prepare and cache the graph, and print its statistics."), _prepare)
+    demo = add("demo", "Train and infer on built-in data, in ./gigl-like-demo.")
+    _rank_arguments(demo).set_defaults(command=_demo)
+    _execute(parser)
+
+
+def _job_arguments(
+    parser: argparse.ArgumentParser, command: Callable[[argparse.Namespace], None]
+) -> argparse.ArgumentParser:
+    parser.add_argument("--gbml-config", required=True, type=Path, metavar="FILE", help="the job's YAML or JSON file")
+    text = "override a field of the config; VALUE is YAML; may be repeated"
+    parser.add_argument("--set", action="append", default=[], metavar="a.b.c=VALUE", help=text)
+    parser.set_defaults(command=command)
+    return _rank_arguments(parser)
+
+
+def _rank_arguments(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    parser.allow_abbrev = False  # An abbreviation would break when a later flag came to share it.
+    parser.add_argument("--nproc", type=_positive, default=1, metavar="N", help="local ranks (default: 1)")
+    text = "auto takes a GPU for each rank if there are enough (default: auto)"
+    parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto", help=text)
+    return parser
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("give a whole number, 1 or more")
+    return int(text)
+
+
+def _execute(parser: argparse.ArgumentParser) -> None:
+    arguments = parser.parse_args()
+    try:
+        arguments.command(arguments)
+    except (InputError, RunError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        sys.exit(1)
+
+
+# Each command imports what it needs, so that --help answers at once.
+
+
+def _run(stages: list[Any], arguments: argparse.Namespace) -> None:
+    from gigl_like._config.load import load_config
+    from gigl_like._pipeline.jobs import run
+
+    run(load_config(arguments.gbml_config, arguments.set), stages, arguments.nproc, arguments.device)
+
+
+def _prepare(arguments: argparse.Namespace) -> None:
+    from gigl_like._config.load import load_config
+    from gigl_like._pipeline.prepare import prepare
+
+    prepare(load_config(arguments.gbml_config, arguments.set))
+
+
+def _demo(arguments: argparse.Namespace) -> None:
+    from gigl_like._pipeline.demo import demo
+
+    demo(Path("gigl-like-demo"), arguments.nproc, arguments.device)

@@ -1,0 +1,68 @@
+"""Metrics of predictions for nodes. One that is undefined is NaN.
+
+With several label columns, each metric is the mean over the columns for which it is defined.
+"""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+
+def classification(
+    probabilities: np.ndarray, labels: np.ndarray, positives: Sequence[int | None], ranks_each_class: bool = False
+) -> dict[str, float]:
+    """`probabilities` is [rows, columns, classes] and `labels` is [rows, columns], -1 where missing.
+
+    `positives` has the positive class of each binary column, and None for any other. Ranking metrics are given if all
+    columns are binary, or if `ranks_each_class` asks for each class against the rest.
+    """
+    is_binary = None not in positives
+    names = ["roc_auc", "pr_auc"] * is_binary + ["acc", "macro_f1"] + ["roc_auc", "pr_auc"] * ranks_each_class
+    found: dict[str, list[float]] = {name: [] for name in names}
+    for column, positive in enumerate(positives):
+        is_there = labels[:, column] >= 0
+        truth, scores = labels[is_there, column], probabilities[is_there, column]
+        if not len(truth):
+            continue
+        predicted = scores.argmax(axis=1)
+        found["acc"].append(float((predicted == truth).mean()))
+        # Among several tags, what counts is finding each one: that is the F1 of its positive class.
+        found["macro_f1"].append(_f1(truth, predicted, positive if is_binary and len(positives) > 1 else None))
+        if "roc_auc" in found:
+            pairs = [
+                _ranking(truth == each, scores[:, each])
+                for each in ([positive] if positive is not None else range(scores.shape[1]))
+            ]
+            found["roc_auc"].append(_mean(pair[0] for pair in pairs))
+            found["pr_auc"].append(_mean(pair[1] for pair in pairs))
+    return {name: _mean(values) for name, values in found.items()}
+
+
+def regression(predictions: np.ndarray, labels: np.ndarray) -> dict[str, float]:
+    """Both are [rows, columns]; a missing label is NaN."""
+    errors = [each[~np.isnan(each)] for each in (predictions.astype(np.float64) - labels).T]
+    return {
+        "rmse": _mean(np.sqrt(np.square(each).mean()) for each in errors if len(each)),
+        "mae": _mean(np.abs(each).mean() for each in errors if len(each)),
+    }
+
+
+def _f1(truth: np.ndarray, predicted: np.ndarray, only: int | None) -> float:
+    """Over the classes that are true or predicted somewhere, as in scikit-learn, which takes a second to import."""
+    size = max(truth.max(), predicted.max(), only or 0) + 1
+    hits = np.bincount(truth[truth == predicted], minlength=size)
+    totals = np.bincount(truth, minlength=size) + np.bincount(predicted, minlength=size)
+    return _mean(2 * hits[each] / totals[each] for each in (range(size) if only is None else [only]) if totals[each])
+
+
+def _ranking(is_positive: np.ndarray, scores: np.ndarray) -> tuple[float, float]:
+    if is_positive.all() or not is_positive.any():
+        return np.nan, np.nan
+    from sklearn.metrics import average_precision_score, roc_auc_score
+
+    return roc_auc_score(is_positive, scores), average_precision_score(is_positive, scores)
+
+
+def _mean(values: Iterable[float]) -> float:
+    defined = [value for value in values if not np.isnan(value)]
+    return float(np.mean(defined)) if defined else float("nan")

@@ -1,0 +1,59 @@
+"""The config of an inference run: the saved model's, with the tables and folders that the user names now."""
+
+from gigl_like._config.check import check_fanouts
+from gigl_like._config.config import Config
+from gigl_like._config.graph_types import EdgeType, node_types
+from gigl_like._pipeline.model_folder import SavedModel
+
+
+def inference_config(given: Config, saved: SavedModel) -> Config:
+    """Raises InputError if the tables are not of the kind that the model was trained on."""
+    config, trained = given.copy(), saved.config.pb
+    _check_tables(config, saved)
+    for name in ("task_metadata", "model_config", "trainer_config"):
+        getattr(config.pb, name).CopyFrom(getattr(trained, name))
+    config.places = {path: place for path, place in given.places.items() if not path.startswith(("model_", "trainer_"))}
+    config.places |= {
+        path: place for path, place in saved.config.places.items() if path.startswith(("model_", "trainer_"))
+    }
+    shared = config.pb.shared_config
+    shared.is_graph_directed = trained.shared_config.is_graph_directed
+    shared.module_dirs.extend(trained.shared_config.module_dirs)
+    sampling = config.pb.dataset_config.sampling
+    for path, own, other in (
+        ("dataset_config.sampling", sampling, trained.dataset_config.sampling),
+        ("inferencer_config", config.pb.inferencer_config, trained.inferencer_config),
+    ):
+        kept = type(other)()
+        kept.CopyFrom(other)  # type: ignore[arg-type]
+        for field in own.DESCRIPTOR.fields:
+            is_given = f"{path}.{field.name}" in given.places and field in dict(own.ListFields())
+            (kept if is_given else own).ClearField(field.name)  # type: ignore[arg-type]
+        own.MergeFrom(kept)  # type: ignore[arg-type]
+    if len(sampling.num_neighbors) != (hops := len(trained.dataset_config.sampling.num_neighbors)):
+        problem = f"the model has {hops} layers, so num_neighbors needs {hops} numbers. Correct it, or leave it out."
+        raise config.error("dataset_config.sampling.num_neighbors", problem)
+    check_fanouts(config)
+    return config
+
+
+def _check_tables(config: Config, saved: SavedModel) -> None:
+    dataset, trained = config.pb.dataset_config, saved.config.pb
+    for path, now, then in (
+        ("nodes", node_types(config.pb), node_types(trained)),
+        (
+            "edges",
+            *(sorted(str(EdgeType.of(table)) for table in each.edges) for each in (dataset, trained.dataset_config)),
+        ),
+    ):
+        if now != then:
+            problem = f"the model was trained on the types {then}, not {now}. Name the same ones; a table may be empty."
+            raise config.error(f"dataset_config.{path}", problem)
+    for name, features in saved.schema.nodes.items():
+        if features.columns and name not in dataset.nodes:
+            raise config.error("dataset_config.nodes", f"the model reads features of {name} nodes. Add their table.")
+    for number, table in enumerate(dataset.edges):
+        was_weighted = EdgeType.of(table) in saved.schema.weighted
+        if was_weighted != bool(table.weight or table.parallel_edges == "sum"):
+            problem = f"the model was trained {'with' if was_weighted else 'without'} weights on {EdgeType.of(table)}."
+            raise config.error(f"dataset_config.edges.{number}.weight", f"{problem} Set weight as it was in training.")

@@ -1,0 +1,67 @@
+"""The saved model: everything needed to infer elsewhere, and nothing that runs code when it is read.
+
+manifest.json      the format version
+config.yaml        the resolved config
+model.safetensors  the weights
+transforms/        the schema and its vocabularies
+"""
+
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import safetensors
+import safetensors.torch
+from torch import Tensor, nn
+
+from gigl_like._config.config import Config
+from gigl_like._config.errors import InputError
+from gigl_like._config.load import read_config
+from gigl_like._store.graph import Graph
+from gigl_like._store.schema import Schema
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+
+def save_model(folder: Path, model: nn.Module, config: Config, graph: Graph) -> None:
+    folder.mkdir()
+    # Copies, since safetensors refuses tensors that share memory, as tied weights do.
+    weights = {name: each.detach().cpu().contiguous().clone() for name, each in model.state_dict().items()}
+    (folder / "model.safetensors").write_bytes(safetensors.torch.save(weights))
+    shutil.copytree(graph.transforms_dir, folder / "transforms")
+    (folder / "config.yaml").write_text(config.to_yaml(), encoding="utf-8")
+    (folder / MANIFEST).write_text(json.dumps({"format": "gigl-like", "format_version": FORMAT_VERSION}) + "\n")
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    config: Config
+    schema: Schema
+    transforms_dir: Path
+    weights: dict[str, Tensor]
+
+    @classmethod
+    def load(cls, folder: Path) -> "SavedModel":
+        if not (folder / MANIFEST).is_file():
+            raise InputError(
+                f"{folder}: there is no model here. Run the trainer first, with the same output_dir, or set "
+                "shared_config.trained_model_metadata.trained_model_uri."
+            )
+        try:
+            version = json.loads((folder / MANIFEST).read_bytes())["format_version"]
+            if version > FORMAT_VERSION:
+                raise InputError(
+                    f"{folder}: the model has format {version}, newer than {FORMAT_VERSION}. Upgrade gigl-like."
+                )
+            transforms = folder / "transforms"
+            schema, weights = Schema.load(transforms), safetensors.torch.load_file(folder / "model.safetensors")
+            for features in (*schema.nodes.values(), *schema.edges.values()):
+                for category in (*features.categorical, *features.coded):
+                    (transforms / category.vocabulary).stat()
+            return cls(read_config(folder / "config.yaml"), schema, transforms, weights)
+        except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
+            raise InputError(
+                f"{folder}: the model is damaged or incomplete: {error}. Copy it again, or retrain."
+            ) from None

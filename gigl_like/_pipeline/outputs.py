@@ -1,0 +1,71 @@
+"""What the trainer puts in `output_dir`, and the care not to replace anything else."""
+
+import json
+import shutil
+import time
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from torch import nn
+
+from gigl_like._config.config import HEADER, Config
+from gigl_like._config.errors import InputError
+from gigl_like._pipeline.model_folder import MANIFEST, save_model
+from gigl_like._runtime import terminal
+from gigl_like._runtime.staging import make_folder, publish, staging
+from gigl_like._store.graph import Graph
+
+_RUN_PREFIX = "gigl-like-run-"
+
+
+def claim(config: Config) -> None:
+    """Raises InputError now if publishing would later fail, or would replace the user's own files."""
+    make_folder(config.output_dir, "shared_config.output_dir")
+    make_folder(config.model_dir.parent, "shared_config.trained_model_metadata.trained_model_uri")
+    resolved, model = config.output_dir / "config.yaml", config.model_dir
+    if resolved.exists() and not (resolved.is_file() and resolved.read_bytes().startswith(HEADER.strip().encode())):
+        raise InputError(
+            f"{resolved}: the resolved config would replace this file. Set shared_config.output_dir to another folder."
+        )
+    if config.output_dir.is_relative_to(model):
+        raise InputError(f"{model}: the model folder is replaced whole, so it cannot hold output_dir. Choose another.")
+    if model.exists() and not (model.is_dir() and (_is_model(model) or not any(model.iterdir()))):
+        raise InputError(
+            f"{model}: this is not a model, and saving one would replace it. Move it, or choose another folder."
+        )
+    for folder in (config.output_dir, model.parent):
+        with staging(folder):
+            pass
+
+
+def new_curves_dir(config: Config) -> Path:
+    """Curves are written live, beside those of earlier runs, which go when this run is published."""
+    return (
+        config.output_dir / "tensorboard" / f"{_RUN_PREFIX}{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() % 10**6:06}"
+    )
+
+
+def output_lock(config: Config) -> FileLock:
+    return FileLock(config.output_dir / ".gigl-like.lock")
+
+
+def publish_training(config: Config, graph: Graph, model: nn.Module, metrics: dict[str, Any], curves: Path) -> None:
+    out = config.output_dir
+    with staging(out) as work, staging(config.model_dir.parent) as model_work:
+        save_model(model_work / "model", model, config, graph)
+        (work / "config.yaml").write_text(config.to_yaml(), encoding="utf-8")
+        shutil.copyfile(graph.folder / "dataset.json", work / "dataset.json")
+        (work / "metrics.json").write_text(json.dumps(metrics, indent=1, allow_nan=False) + "\n", encoding="utf-8")
+        with output_lock(config):
+            publish(model_work / "model", config.model_dir)
+            for name in ("config.yaml", "dataset.json", "metrics.json"):
+                publish(work / name, out / name)
+    for old in curves.parent.glob(f"{_RUN_PREFIX}*"):
+        if old != curves:
+            shutil.rmtree(old, ignore_errors=True)
+    terminal.say(f"Saved the model in {config.model_dir}, and its metrics in {out / 'metrics.json'}")
+
+
+def _is_model(folder: Path) -> bool:
+    return (folder / MANIFEST).is_file() and b'"gigl-like"' in (folder / MANIFEST).read_bytes()

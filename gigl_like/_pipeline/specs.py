@@ -1,0 +1,105 @@
+"""Finds a job's task spec, and gives it a run."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from google.protobuf.struct_pb2 import Struct
+from torch import Tensor
+
+from gigl_like._batch.tensors import GraphTensors
+from gigl_like._config.components import arguments, find_class, parameters
+from gigl_like._config.config import Config
+from gigl_like._config.errors import InputError, quote
+from gigl_like._loading.loaders import BatchSource, LabelKind
+from gigl_like._runtime.ranks import Ranks
+from gigl_like._runtime.tracker import Tracker
+from gigl_like._sampling.fanouts import Fanouts
+from gigl_like._spec.run import Run
+from gigl_like._spec.spec import ModelingTaskSpec
+from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
+from gigl_like._store.graph import Graph
+from gigl_like._store.schema import Schema
+
+_BUILT_IN = {
+    "node_classification": "gigl_like.tasks.NodeClassification",
+    "node_regression": "gigl_like.tasks.NodeRegression",
+}
+
+
+def make_spec(config: Config, for_inference: bool = False) -> ModelingTaskSpec:
+    trainer, inferencer = config.pb.trainer_config, config.pb.inferencer_config
+    is_replaced = for_inference and bool(inferencer.cls_path)
+    path, name = ("inferencer_config", inferencer.cls_path) if is_replaced else ("trainer_config", trainer.cls_path)
+    found = find_class(config, f"{path}.cls_path", name, _BUILT_IN, ModelingTaskSpec)
+    if "__annotations__" in vars(found.Args) and "__dataclass_fields__" not in vars(found.Args):
+        raise config.error(f"{path}.cls_path", f"{found.__name__}.Args is not a dataclass. Put @dataclass above it.")
+    # GiGL's specs take their arguments in the constructor.
+    target = found if parameters(found) else found.Args
+    given = Struct()
+    given.update(
+        {name: value for name, value in trainer.trainer_args.items() if not is_replaced or name in parameters(target)}
+    )
+    if for_inference:
+        given.update(dict(inferencer.inferencer_args.items()))
+    is_overridden = for_inference and len(inferencer.inferencer_args)
+    args_path = "inferencer_config.inferencer_args" if is_overridden else "trainer_config.trainer_args"
+    spec = found(**arguments(config, args_path, given, target))
+    if not for_inference and dataclasses.is_dataclass(args := getattr(spec, "args", None)):
+        trainer.trainer_args.update(
+            {name: value for name, value in vars(args).items() if name in parameters(target) and _is_plain(value)}
+        )
+    return spec
+
+
+def label_kind(spec: ModelingTaskSpec, schema: Schema) -> LabelKind:
+    return spec.label_kind or ("numbers" if any(label.is_fractional for label in schema.labels) else "classes")
+
+
+def check_labels(config: Config, spec: ModelingTaskSpec, schema: Schema) -> None:
+    """Raises InputError if the labels cannot be read as the spec reads them."""
+    path = "task_metadata.node_based_task_metadata.labels"
+    for label in schema.labels:
+        if label_kind(spec, schema) == "numbers":
+            if label.not_numbers:
+                raise InputError(label.not_numbers)
+        elif not label.classes:
+            problem = (
+                f"{quote(label.name)} has too many values to be classes. For amounts, set cls_path: node_regression."
+            )
+            raise config.error(path, problem)
+        elif len(label.classes) == 1:
+            problem = (
+                f"every training node has {label.name} {quote(label.classes[0])}, so there is nothing to tell apart."
+            )
+            raise config.error(path, f"{problem} Label the other class too, or check the split.")
+
+
+def start(
+    spec: ModelingTaskSpec,
+    config: Config,
+    graph: Graph,
+    ranks: Ranks,
+    tracker: Tracker,
+    weights: Mapping[str, Tensor] | None = None,
+) -> None:
+    """Binds the spec to its run, and has it build its model."""
+    seed = config.pb.trainer_config.seed
+    source = BatchSource(GraphTensors(graph, ranks.device), Fanouts.of(config.pb), ranks, seed)
+    spec.config = GbmlConfigPbWrapper(config, graph.schema)
+    spec._run = Run(config, source, tracker, label_kind(spec, graph.schema))
+    torch.manual_seed(seed)
+    model = spec.init_model(spec.config, weights)
+    spec.model = (spec.model if model is None else model).to(ranks.device)
+    if any(map(torch.nn.parameter.is_lazy, spec.model.parameters())):
+        problem = "the model has lazy parameters. Give its layers their input sizes, from config.feature_dims."
+        raise config.error("trainer_config.cls_path", problem)
+    spec._run.exact_encoders(spec.model)  # A mode that cannot be had is refused now, and not after training.
+
+
+def _is_plain(value: Any) -> bool:
+    """Whether the resolved config can hold the value and give it back."""
+    if isinstance(value, list):
+        return all(map(_is_plain, value))
+    return value is None or isinstance(value, str) or (isinstance(value, int | float) and abs(value) < 1e15)

@@ -1,0 +1,70 @@
+"""The trainer, as one rank runs it."""
+
+from typing import Any
+
+import torch
+
+from gigl_like._config.config import Config
+from gigl_like._pipeline import defaults, outputs, specs
+from gigl_like._pipeline.prepare import prepare
+from gigl_like._runtime import terminal
+from gigl_like._runtime.ranks import Host, Ranks
+from gigl_like._runtime.tracker import Tracker
+from gigl_like._sampling.sampler import derive_seed
+from gigl_like._spec import evaluation
+from gigl_like._spec.spec import ModelingTaskSpec
+from gigl_like._store.graph import Graph
+from gigl_like._training.own_loop import JoinSafeParallel
+
+
+def train(given: Config, host: Host) -> None:
+    config = given.copy()
+    if config.pb.trainer_config.cls_path:
+        specs.make_spec(config)  # A mistake here is reported before the data is read.
+    outputs.claim(config)
+    graph = prepare(config)  # Before the ranks meet, so that no timeout runs while one of them builds it.
+    defaults.choose_task(config, graph)
+    spec = specs.make_spec(config)
+    specs.make_spec(config, for_inference=True)
+    specs.check_labels(config, spec, graph.schema)
+    defaults.choose_settings(config, graph, specs.label_kind(spec, graph.schema) == "numbers")
+    ranks = host.meet()
+    curves = outputs.new_curves_dir(config)
+    specs.start(spec, config, graph, ranks, Tracker(curves if ranks.is_first else None))
+    size = sum(each.numel() for each in spec.model.parameters())
+    terminal.say(f"Training {size:,} parameters on {ranks.size} {ranks.device.type} rank{'s' * (ranks.size > 1)}")
+    if type(spec).train is not ModelingTaskSpec.train:
+        spec.model = JoinSafeParallel(spec.model, spec, ranks)
+    torch.manual_seed(derive_seed(config.pb.trainer_config.seed, ranks.rank))
+    spec.setup_for_training()
+    spec.train(spec.config, ranks.device)
+    metrics = _final_metrics(spec, config, graph, ranks)
+    if ranks.is_first:
+        model = spec.model.module if isinstance(spec.model, JoinSafeParallel) else spec.model
+        outputs.publish_training(config, graph, model, metrics, curves)
+    ranks.gather("published")
+    _show(metrics)
+
+
+def _final_metrics(spec: ModelingTaskSpec, config: Config, graph: Graph, ranks: Ranks) -> dict[str, Any]:
+    inferencer = config.pb.inferencer_config
+    if inferencer.cls_path or len(inferencer.inferencer_args):  # Then it is another spec that writes the predictions.
+        model = spec.model.module if isinstance(spec.model, JoinSafeParallel) else spec.model
+        spec, tracker = specs.make_spec(config, for_inference=True), spec._run.tracker
+        specs.start(spec, config, graph, ranks, tracker, model.state_dict())
+    with evaluation.evaluating(spec.model):
+        found = {"val": evaluation.measure(spec, spec.data_loader("val"))}
+        tested = spec.eval(spec.config, ranks.device).metrics
+    found["test"] = evaluation.defined({name: metric.value for name, metric in tested.items()})
+    spec._run.tracker.log("test", found["test"], spec._run.training_loader().epoch)
+    names = dict.fromkeys([*found["val"], *found["test"]])
+    splits = {split: names | values | {"count": graph.split_size(split)} for split, values in found.items()}
+    return splits | {"baselines": {}}
+
+
+def _show(metrics: dict[str, Any]) -> None:
+    names = list(metrics["test"])
+    terminal.table(["Split", *names], ([split, *metrics[split].values()] for split in ("val", "test")))
+    for split in ("val", "test"):
+        if metrics[split]["count"] and metrics[split].get("roc_auc", 0) is None:
+            terminal.tip(f"roc_auc is undefined on {split}, whose labels are all of one class. Enlarge that split.")

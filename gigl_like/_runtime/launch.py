@@ -1,0 +1,77 @@
+"""Starts local ranks, and ends them all as soon as one fails. There are no restarts."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import tempfile
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+
+from gigl_like._config.errors import InputError, RunError
+
+STORE_VARIABLE = "GIGL_LIKE_STORE"
+
+
+def launch(job: Callable[[], None], size: int) -> None:
+    """Runs a picklable job on each of `size` ranks. Raises the first rank's failure, as InputError or RunError."""
+    context = multiprocessing.get_context("spawn")
+    with tempfile.TemporaryDirectory(prefix="gigl-like-") as folder:
+        pipes = [context.Pipe(duplex=False) for _ in range(size)]
+        store = str(Path(folder) / "store")
+        ranks = [context.Process(target=_run, args=(job, rank, size, store, pipes[rank][1])) for rank in range(size)]
+        try:
+            for process, (_, sender) in zip(ranks, pipes):
+                process.start()
+                sender.close()
+            waiting = {receiver: rank for rank, (receiver, _) in enumerate(pipes)}
+            while waiting:
+                failures = []
+                for receiver in wait(list(waiting)):
+                    rank = waiting.pop(receiver)  # type: ignore[call-overload]
+                    try:
+                        failures.append(receiver.recv())  # type: ignore[union-attr]
+                    except EOFError:  # It died without a word. That comes before the errors that it caused in others.
+                        ranks[rank].join()
+                        failures.append((0.0, RunError(f"rank {rank} {_ending(ranks[rank].exitcode)}")))
+                if errors := [each for each in failures if each is not None]:
+                    raise min(errors, key=lambda each: each[0])[1]
+            for process in ranks:
+                process.join()
+        finally:
+            for process in ranks:
+                if process.is_alive():
+                    process.kill()
+                    process.join()
+
+
+def _ending(code: int | None) -> str:
+    if code == -signal.SIGKILL:
+        return "was killed, as happens when the host runs out of memory."
+    return f"died of signal {-code}." if code and code < 0 else f"exited with status {code} before it was done."
+
+
+def _run(job: Callable[[], None], rank: int, size: int, store: str, report: Connection) -> None:
+    """Reports None, or the time and the error."""
+    os.environ.update({"RANK": str(rank), "LOCAL_RANK": str(rank), STORE_VARIABLE: store})
+    os.environ.update({"WORLD_SIZE": str(size), "LOCAL_WORLD_SIZE": str(size)})
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the launcher's to handle.
+    threading.Thread(target=_die_with_launcher, daemon=True).start()
+    try:
+        job()
+    except Exception as error:
+        own = error if type(error) in (InputError, RunError) else None
+        sys.stdout.flush()
+        report.send((time.time(), own or RunError(f"rank {rank} failed.\n{traceback.format_exc()}")))
+        threading.Event().wait()  # Until the launcher ends it. Leaving now would make the others fail too.
+    report.send(None)
+
+
+def _die_with_launcher() -> None:
+    if launcher := multiprocessing.parent_process():
+        launcher.join()
+        os._exit(1)

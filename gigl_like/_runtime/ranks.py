@@ -1,0 +1,107 @@
+"""This process's place in the run: its rank, its device and its share of the cores."""
+
+import os
+import socket
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, TypeVar
+
+import numba
+import torch
+import torch.distributed as dist
+
+from gigl_like._config.errors import InputError
+from gigl_like._runtime.launch import STORE_VARIABLE
+
+Value = TypeVar("Value")
+
+# How long a rank waits for the others in one collective. A rank that dies is noticed at once, by its launcher.
+_TIMEOUT = timedelta(minutes=30)
+
+
+@dataclass(frozen=True)
+class Ranks:
+    """Every method is a collective: all ranks must call it, in the same order."""
+
+    rank: int
+    size: int
+    device: torch.device
+
+    @property
+    def is_first(self) -> bool:
+        return self.rank == 0
+
+    def gather(self, value: Value) -> list[Value]:
+        """Every rank's value, on every rank."""
+        found = [value] * self.size
+        if self.size > 1:
+            dist.all_gather_object(found, value)
+        return found
+
+    def share(self, value: Value, source: int = 0) -> Value:
+        """One rank's value, on every rank."""
+        box = [value]
+        if self.size > 1:
+            dist.broadcast_object_list(box, source)
+        return box[0]
+
+    def broadcast(self, tensor: torch.Tensor, source: int) -> None:
+        if self.size > 1:
+            dist.broadcast(tensor, source)
+
+
+class Host:
+    """Takes a device and a share of the cores at once, and meets the other ranks when it is first asked to."""
+
+    def __init__(self, device_name: str) -> None:
+        self._local_size = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+        self._ranks: Ranks | None = None
+        _share_cores(self._local_size)
+        gpus = 0 if device_name == "cpu" else torch.cuda.device_count()
+        if device_name == "cuda" and gpus < self._local_size:
+            needed = (
+                f"each of {self._local_size} local ranks needs a GPU" if self._local_size > 1 else "a GPU is needed"
+            )
+            raise InputError(f"--device cuda: {needed}, and torch sees {gpus}. Use --device cpu.")
+        self._device = torch.device("cpu")
+        if gpus >= self._local_size:
+            self._device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+            torch.cuda.set_device(self._device)
+
+    def __enter__(self) -> "Host":
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: object) -> None:
+        # After an error, the other ranks must not see this one leave before it has said why.
+        if self._ranks and (error is None or self._ranks.size == 1) and dist.is_initialized():
+            dist.destroy_process_group()
+
+    def meet(self) -> Ranks:
+        """One process gets a group too, so that a spec's own DDP and Join code runs unchanged."""
+        if self._ranks:
+            return self._ranks
+        rank, size = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+        meeting: dict[str, Any] = {}  # Left empty, it is torchrun's environment.
+        if size == 1:
+            meeting = {"store": dist.HashStore()}
+        elif STORE_VARIABLE in os.environ:
+            meeting = {"store": dist.FileStore(os.environ[STORE_VARIABLE], size)}
+        if self._local_size == size:
+            # By default gloo listens on the address of the host's name, which the network can reach.
+            for name in {name for _, name in socket.if_nameindex()} & {"lo", "lo0"}:
+                os.environ.setdefault("GLOO_SOCKET_IFNAME", name)
+                os.environ.setdefault("NCCL_SOCKET_IFNAME", name)
+        backend = "cpu:gloo,cuda:nccl" if self._device.type == "cuda" else "gloo"
+        dist.init_process_group(backend, rank=rank, world_size=size, timeout=_TIMEOUT, **meeting)
+        self._ranks = Ranks(rank, size, self._device)
+        return self._ranks
+
+
+def _share_cores(local_size: int) -> None:
+    threads = torch.get_num_threads()  # OMP_NUM_THREADS if it is set, or else the physical cores.
+    if "OMP_NUM_THREADS" not in os.environ:
+        from joblib import cpu_count  # It knows the limits of affinity and of a container's quota.
+
+        threads = max(1, min(threads, cpu_count()) // local_size)
+    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
+    torch.set_num_threads(threads)  # After numba, which resets the OpenMP runtime that they share.

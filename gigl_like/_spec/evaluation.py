@@ -1,0 +1,116 @@
+"""Scores a spec's model on a split. All ranks take part, each row counts once, and all ranks get the same result."""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import torch
+from torch import Tensor, nn
+
+from gigl_like._batch.batch import Batch
+from gigl_like._config.errors import RunError, quote, suggest
+from gigl_like._spec.results import InferBatchResults
+from gigl_like._training.best import Score
+from gigl_like._training.loop import mean_of_ranks
+
+if TYPE_CHECKING:
+    from gigl_like._spec.spec import ModelingTaskSpec
+
+Metrics = dict[str, float | None]
+
+
+@contextmanager
+def evaluating(model: nn.Module) -> Iterator[None]:
+    modes = [(module, module.training) for module in model.modules()]
+    model.eval()
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        for module, mode in modes:
+            module.training = mode
+
+
+def infer(spec: "ModelingTaskSpec", batch: Batch) -> InferBatchResults:
+    """`infer_batch`, checked."""
+    results = spec.infer_batch(batch, batch._data.device)
+    for name, values in vars(results).items():
+        if values is not None and (values.dim() == 0 or len(values) != len(batch)):
+            shape = tuple(values.shape)
+            raise ValueError(
+                f"infer_batch gave {name} of shape {shape} for {len(batch)} roots. Take the rows at root_node_indices"
+            )
+        if values is not None and values.isnan().any():
+            raise RunError(f"the model's {name} hold NaN. Lower the optimizer's lr, or check the model.")
+    return results
+
+
+def measure(spec: "ModelingTaskSpec", loader: Iterable[Batch]) -> Metrics:
+    """Empty if there are no rows or no predictions."""
+    own: list[tuple[Tensor, Tensor]] = []
+    with evaluating(spec.model):
+        for batch in loader:
+            # Without its labels, as the inferencer gives it.
+            labels, batch.root_node_labels = batch.root_node_labels, None
+            if (predictions := infer(spec, batch).predictions) is not None and labels is not None:
+                own.append((predictions.cpu().clone(), labels.cpu()))
+    # Batches were dealt to the ranks in turn. Put them back in order.
+    batches = [each for turn in itertools.zip_longest(*spec._run.source.ranks.gather(own)) for each in turn if each]
+    return defined(spec.metrics(*(torch.cat(part) for part in zip(*batches)))) if batches else {}
+
+
+def defined(values: Mapping[str, Any]) -> Metrics:
+    """As plain numbers, with None for those that are undefined."""
+    return {
+        name: float(value) if value is not None and math.isfinite(value) else None for name, value in values.items()
+    }
+
+
+def mean_loss(spec: "ModelingTaskSpec", loader: Iterable[Batch]) -> float:
+    total, count = 0.0, 0
+    with evaluating(spec.model):
+        for batch in loader:
+            if spec._run.labels == "classes" and (labels := batch.root_node_labels) is not None:
+                # The model has no output for a class that training lacks, so it has no loss either.
+                sizes = labels.new_tensor([len(classes) or 1 for classes in spec.config.classes])
+                batch.root_node_labels = labels = labels.masked_fill(labels >= sizes, -1)
+                if labels.dim() == 1 and labels.min() < 0:
+                    batch = spec._run.source.subset(batch, labels >= 0)
+            if len(batch):
+                total, count = total + float(spec.loss(batch)) * len(batch), count + len(batch)
+    return mean_of_ranks(total, count, spec._run.source.ranks)
+
+
+def monitored(spec: "ModelingTaskSpec", loader: Iterable[Batch]) -> float:
+    """The monitored metric. Where the config names none, the spec's first becomes it."""
+    run = spec._run
+    settings = run.config.pb.trainer_config
+    found = {} if settings.monitor == "loss" else measure(spec, loader)
+    settings.monitor = settings.monitor or next(iter(found), "loss")
+    if settings.monitor == "loss":
+        found = defined({"loss": mean_loss(spec, loader)})
+    elif settings.monitor not in found and run.source.data.graph.split_size("val"):
+        problem = f"the task has no metric {quote(settings.monitor)}. {suggest(settings.monitor, [*found, 'loss'])}"
+        raise run.config.error("trainer_config.monitor", problem)
+    run.log_scores(found)
+    value = found.get(settings.monitor)
+    return math.nan if value is None else value
+
+
+def validate(spec: "ModelingTaskSpec", loader: Iterable[Batch]) -> Score | None:
+    """What early stopping goes by: the spec's `score`, or else the loss. None with no validation rows."""
+    run = spec._run
+    settings, ranks = run.config.pb.trainer_config, run.source.ranks
+    if not run.source.data.graph.split_size("val"):
+        return None
+    with evaluating(spec.model):
+        value = ranks.share(float(spec.score(loader, ranks.device)))
+    if math.isnan(value):
+        loss = mean_loss(spec, loader)
+        return None if math.isnan(loss) else Score("loss", loss, is_higher_better=False, stands_in=True)
+    name = settings.monitor or "score"
+    is_error = name in ("loss", "rmse", "mae", "mse") or name.endswith(("_loss", "_error"))
+    settings.monitor_mode = settings.monitor_mode or ("min" if is_error else "max")
+    return Score(name, value, settings.monitor_mode == "max")

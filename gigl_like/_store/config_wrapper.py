@@ -1,0 +1,53 @@
+"""What a task spec is told about its job."""
+
+from typing import Any
+
+from gigl_like._config.config import Config
+from gigl_like._proto.gbml_config_pb2 import GbmlConfig
+from gigl_like._store.schema import Schema
+
+
+class GbmlConfigPbWrapper:
+    """The resolved config, with the sizes that come from the data. It is the same at training and at inference."""
+
+    def __init__(self, config: Config, schema: Schema) -> None:
+        self._config, self._schema = config, schema
+
+    @property
+    def gbml_config_pb(self) -> GbmlConfig:
+        """The config, with every default filled in."""
+        return self._config.pb
+
+    @property
+    def feature_dims(self) -> dict[str, int]:
+        """The width of `x` in `batch.graph`, by node type."""
+        return {name: max(features.dense_dim, 1) for name, features in self._schema.nodes.items()}
+
+    @property
+    def edge_feature_dims(self) -> dict[tuple[str, str, str], int]:
+        """The width of `edge_attr` in `batch.graph`, by edge type, reverses included. It is 0 where there is none."""
+        return {(kind.src, kind.relation, kind.dst): each.dense_dim for kind, each in self._schema.edges.items()}
+
+    @property
+    def label_names(self) -> list[str]:
+        return [label.name for label in self._schema.labels]
+
+    @property
+    def classes(self) -> list[list[Any]]:
+        """For each label column, the values that training has, sorted. A class's number is its place here."""
+        return [list(label.classes) for label in self._schema.labels]
+
+    @property
+    def positive_classes(self) -> list[int]:
+        """For each label column with two classes, the number of the positive one."""
+        return [label.positive for label in self._schema.labels]
+
+    @property
+    def label_means(self) -> list[float]:
+        """For each numeric label column, its mean over the training rows."""
+        return [label.mean for label in self._schema.labels]
+
+    @property
+    def label_stds(self) -> list[float]:
+        """For each numeric label column, its standard deviation over the training rows."""
+        return [label.std for label in self._schema.labels]

@@ -1,0 +1,41 @@
+"""Early stopping: remembers the best weights, and says when to give up on better ones."""
+
+from dataclasses import dataclass
+
+from torch import Tensor, nn
+
+
+@dataclass(frozen=True)
+class Score:
+    name: str
+    value: float
+    is_higher_better: bool
+    stands_in: bool = False  # It is the loss, in place of a metric that is undefined.
+
+    @property
+    def merit(self) -> tuple[bool, float]:
+        return not self.stands_in, self.value if self.is_higher_better else -self.value
+
+
+class BestModel:
+    def __init__(self, model: nn.Module, patience: int) -> None:
+        self._model, self._patience = model, patience
+        self._weights: dict[str, Tensor] = {}
+        self._improved_at = 0
+        self.score: Score | None = None
+        self.epoch = 0
+
+    def update(self, epoch: int, score: Score | None) -> bool:
+        """Returns whether to stop. Of equal scores the later model is kept: a metric saturates before the loss does."""
+        if score is None or not self._patience:
+            return False
+        if self.score is None or score.merit > self.score.merit:
+            self._improved_at = epoch
+        if self.score is None or score.merit >= self.score.merit:
+            self.score, self.epoch = score, epoch
+            self._weights = {name: each.detach().clone() for name, each in self._model.state_dict().items()}
+        return epoch - self._improved_at >= self._patience
+
+    def restore(self) -> None:
+        if self._weights:
+            self._model.load_state_dict(self._weights)

@@ -1,0 +1,77 @@
+"""The optimizer step, as a Joinable.
+
+`Join([DDP(model)])` shadows only the gradient's all-reduce. A rank that has run out stops stepping, so its optimizer
+state falls behind, and ranks count equally whatever their batch sizes. Here such a rank keeps stepping with no
+examples, and the gradient is the mean over all ranks' examples.
+"""
+
+from typing import Any
+
+import torch
+import torch.distributed as dist
+from torch import Tensor, nn
+from torch.distributed.algorithms.join import Join, Joinable, JoinHook
+
+from gigl_like._runtime.ranks import Ranks
+
+
+class StepSync(Joinable):
+    def __init__(self, model: nn.Module, optimizer: torch.optim.Optimizer, ranks: Ranks) -> None:
+        super().__init__()
+        self._model, self._optimizer, self._ranks = model, optimizer, ranks
+        self._parameters = [each for each in model.parameters() if each.requires_grad]
+        self.steps = 0
+        for tensor in (*model.parameters(), *model.buffers()):
+            ranks.broadcast(tensor.data, 0)
+
+    @property
+    def join_device(self) -> torch.device:
+        return self._ranks.device
+
+    @property
+    def join_process_group(self) -> Any:
+        return dist.group.WORLD
+
+    def join_hook(self, **kwargs: Any) -> JoinHook:
+        return _StepWithNothing(self)
+
+    def step(self, loss: Tensor, count: int) -> None:
+        """`loss` is the mean over this rank's `count` examples."""
+        if (notice := Join.notify_join_context(self)) is not None:
+            notice.wait()
+        (loss if self._ranks.size == 1 else loss * count).backward()
+        self._step(count)
+
+    def _step(self, count: int) -> None:
+        if self._ranks.size > 1:
+            self._reduce(count)
+        self._optimizer.step()
+        self._model.zero_grad()
+        self.steps += 1
+
+    def _reduce(self, count: int) -> None:
+        ranks, parameters = self._ranks, self._parameters
+        tally = torch.tensor(
+            [count * (rank == ranks.rank) for rank in range(ranks.size)]
+            + [each.grad is not None for each in parameters]
+        )
+        flat = torch.cat(
+            [(torch.zeros_like(each) if each.grad is None else each.grad.to_dense()).flatten() for each in parameters]
+        )
+        dist.all_reduce(tally)
+        dist.all_reduce(flat)
+        counts, users = tally[: ranks.size].tolist(), tally[ranks.size :].tolist()
+        flat /= sum(counts)
+        for each, grad, is_used in zip(parameters, flat.split([each.numel() for each in parameters]), users):
+            # One that no rank used gets no gradient, as in one process, so momentum and decay leave it alone.
+            each.grad = grad.view_as(each).to(each.dtype) if is_used else None
+        for buffer in self._model.buffers():  # Such as BatchNorm's statistics, from the rank that saw the most.
+            ranks.broadcast(buffer, counts.index(max(counts)))
+
+
+class _StepWithNothing(JoinHook):
+    def __init__(self, owner: StepSync) -> None:
+        self._owner = owner
+
+    def main_hook(self) -> None:
+        self._owner._step(0)

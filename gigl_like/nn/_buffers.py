@@ -1,0 +1,50 @@
+"""Reuses large CPU buffers from step to step.
+
+The system allocator maps and unmaps each large tensor, and faulting its pages in again costs as much as the
+arithmetic on them. A buffer comes back here only when the last tensor that shares it is gone, so reuse is safe
+however many forward passes are alive.
+"""
+
+import threading
+import weakref
+
+import numpy as np
+import torch
+from torch import Tensor
+
+_SMALLEST = 1 << 16  # Elements. The allocator reuses smaller blocks by itself.
+_HEADROOM = 1.25  # Batches vary in size. Pages that are never touched cost nothing.
+_MAX_IDLE = 16
+
+_idle: list[np.ndarray] = []
+_lock = threading.RLock()  # The garbage collector may return a buffer while one is being taken.
+
+
+def empty(rows: int, width: int) -> Tensor:
+    """An uninitialised float32 [rows, width]."""
+    size = rows * width
+    if size < _SMALLEST:
+        return torch.empty(rows, width, dtype=torch.float32)
+    with _lock:
+        fits = [(len(each), index) for index, each in enumerate(_idle) if size <= len(each) <= 2 * size]
+        if fits:
+            buffer = _idle.pop(min(fits)[1])
+        else:
+            # Those that were just outgrown make room, and then the oldest.
+            _idle[:] = [each for each in _idle if not size / 2 < len(each) < size][-_MAX_IDLE:]
+            buffer = np.empty(int(size * _HEADROOM) + 16, np.float32)
+            buffer = buffer[-buffer.ctypes.data % 64 // 4 :]  # Rows start on a cache line.
+    view = buffer[:size].reshape(rows, width)
+    weakref.finalize(view, _give_back, buffer).atexit = False
+    return torch.from_numpy(view)
+
+
+def release() -> None:
+    """Frees the idle buffers, before work that has another use for the memory."""
+    with _lock:
+        _idle.clear()
+
+
+def _give_back(buffer: np.ndarray) -> None:
+    with _lock:
+        _idle.append(buffer)

@@ -1,0 +1,42 @@
+"""What the encoder asks of a conv."""
+
+from dataclasses import dataclass
+
+from torch import Tensor, nn
+
+from gigl_like._batch.sample import Block
+from gigl_like._config.graph_types import EdgeType
+from gigl_like.nn._by_type import ByType
+
+NodeTensors = dict[str, Tensor]
+EdgeTensors = dict[EdgeType, Tensor]
+
+
+@dataclass(frozen=True)
+class Sizes:
+    nodes: dict[str, int]  # Input widths.
+    edges: dict[EdgeType, int]  # Widths of edge features, 0 where there are none.
+    out: int
+
+    def into(self, name: str) -> list[EdgeType]:
+        return [kind for kind in self.edges if kind.dst == name]
+
+    def has_own_relation(self, name: str) -> bool:
+        """Whether edges join this type to itself. Only then can a self-loop carry a node's own features."""
+        return any(kind.src == name for kind in self.into(name))
+
+
+class Conv(nn.Module):
+    """One layer, for every node type. The messages of a node's edge types are summed."""
+
+    # Whether a node's result depends only on itself and its in-edges. Such a conv can be trimmed by hop and run
+    # layer by layer. Any other is given the whole sample.
+    is_local = True
+    # Whether its cost is independent of the rows of `x` that the block does not name, so `x` can be a whole table.
+    reads_tables = False
+    # Whether a node's own features have weights apart from its neighbours'.
+    has_root_weight = False
+
+    def forward(self, x: NodeTensors, edge_x: EdgeTensors, block: Block, activations: ByType) -> NodeTensors:
+        """[destinations, out] for each type of the block, through that type's activation if it has one."""
+        raise NotImplementedError

@@ -1,0 +1,96 @@
+"""The graph neural network that `model_config` describes."""
+
+from torch import Tensor, nn
+
+from gigl_like._batch.batch import Batch
+from gigl_like._batch.sample import Block
+from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
+from gigl_like.nn._by_type import ByType
+from gigl_like.nn._conv import NodeTensors, Sizes
+from gigl_like.nn._inputs import Input, NodeInputs
+from gigl_like.nn._lookup import make_conv
+from gigl_like.nn._terms import Activation
+
+
+class Layer(nn.Module):
+    """skip(x) + dropout(relu(norm(conv(x)))). The last layer has no norm, ReLU or dropout."""
+
+    def __init__(self, config: GbmlConfigPbWrapper, sizes: Sizes, is_last: bool) -> None:
+        super().__init__()
+        model = config.gbml_config_pb.model_config
+        self.out_dim = sizes.out
+        self.conv = make_conv(config._config, sizes)
+        has_norm = model.norm == "layer"
+        self.activations = ByType(
+            {name: Activation(sizes.out, has_norm, model.dropout) for name in sizes.nodes if not is_last}
+        )
+        skips: dict[str, nn.Module] = {}
+        for name, dim in sizes.nodes.items() if model.residual else ():
+            if dim == sizes.out:
+                skips[name] = nn.Identity()
+            elif not self.conv.has_root_weight:  # A root weight is already a linear path for a node's own features.
+                skips[name] = nn.Linear(dim, sizes.out, bias=False)
+        self.skips = ByType(skips)
+
+    def forward(self, x: NodeTensors, edge_inputs: ByType, block: Block) -> NodeTensors:
+        edge_x = {}
+        for kind, edges in block.edges.items():
+            stored = block.data.graph.edges[kind]
+            if stored.row is not None and edges.position is not None and kind in edge_inputs:
+                edge_x[kind] = edge_inputs[kind](
+                    block.data, stored.attributes, block.data.take(stored.row, edges.position)
+                )
+        out = self.conv(x, edge_x, block, self.activations)
+        for name in out:
+            if name in self.skips:
+                out[name] = out[name] + self.skips[name](block.own_rows(x[name], name))
+        return out
+
+
+class Encoder(nn.Module):
+    """Embeds a batch's roots, with one layer for each hop.
+
+    Each layer computes only the nodes that the next one reads. In evaluation and inference, the embeddings are exact
+    where the conv allows: they are computed layer by layer from all neighbours.
+
+    Attributes:
+        out_dim: The width of an embedding.
+    """
+
+    def __init__(self, config: GbmlConfigPbWrapper) -> None:
+        super().__init__()
+        model, hops = (
+            config.gbml_config_pb.model_config,
+            len(config.gbml_config_pb.dataset_config.sampling.num_neighbors),
+        )
+        self.out_dim = model.out_dim
+        self.node_inputs = NodeInputs(config)
+        edges = {kind: Input(features, model.hidden_dim) for kind, features in config._schema.edges.items()}
+        self.edge_inputs = ByType({kind: each for kind, each in edges.items() if each.dim})
+        self._layers: list[Layer] = []
+        dims = self.node_inputs.dims
+        for is_last in [False] * (hops - 1) + [True]:
+            out = model.out_dim if is_last else model.hidden_dim
+            self._layers.append(
+                Layer(config, Sizes(dims, {kind: each.dim for kind, each in edges.items()}, out), is_last)
+            )
+            dims = dict.fromkeys(dims, out)
+        self.layers = nn.ModuleList(self._layers)
+
+    def forward(self, batch: Batch) -> Tensor:
+        """[roots, out_dim]."""
+        data, hops = batch._data, len(self._layers)
+        if self in batch._exact and not self.training:
+            return batch._exact[self][batch.root_node_type].index_select(0, batch._roots).to(data.device)
+        tables = {
+            name: table for name in data.graph.nodes if (table := self.node_inputs._table(data, name)) is not None
+        }
+        reads_tables = self._layers[0].conv.reads_tables and len(tables) == len(data.graph.nodes)
+        x = tables if reads_tables else self.node_inputs(batch)
+        for depth, layer in enumerate(self._layers):
+            reach = hops - 1 - depth if layer.conv.is_local else hops
+            out = layer(x, self.edge_inputs, batch._sample().block(data, reach, reads_tables and not depth))
+            # A type that is not within reach has no rows, and still has edge types that name it.
+            none = next(iter(out.values())).new_zeros(0, layer.out_dim)
+            x = {name: out.get(name, none) for name in x}
+        return x[batch.root_node_type][: len(batch)]

@@ -1,0 +1,131 @@
+"""activation(concat(terms) @ weight.T + bias), a cache-sized run of rows at a time.
+
+On a CPU in float32, each run is aggregated straight from its table, multiplied and activated before the next is
+begun. Nothing the size of the edges is ever made.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numba
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torch.autograd.function import once_differentiable
+
+from gigl_like.nn import _buffers, _kernels
+from gigl_like.nn._terms import Activation, Term
+
+_ROWS_PER_THREAD = 1024
+_NO_FLOATS, _NO_INDICES, _NO_OFFSETS = np.empty(0, np.float32), np.empty(0, np.int32), np.empty(0, np.int64)
+
+
+def fused_linear(terms: Sequence[Term], weight: Tensor, bias: Tensor, activation: Activation | None) -> Tensor:
+    is_plain_float = all(each.dtype == torch.float32 for each in (weight, *(term.x for term in terms)))
+    if weight.device.type != "cpu" or not is_plain_float or torch.is_autocast_enabled("cpu"):
+        return plain_linear(terms, weight, bias, activation)
+    norm = activation.norm if activation else None
+    tables = {id(term.x): term.x for term in terms}
+    plan = _Plan(terms, list(tables), activation, torch.is_grad_enabled())
+    return _FusedLinear.apply(
+        plan, weight, bias, *((norm.weight, norm.bias) if norm else (None, None)), *tables.values()
+    )
+
+
+def plain_linear(terms: Sequence[Term], weight: Tensor, bias: Tensor, activation: Activation | None) -> Tensor:
+    out = F.linear(torch.cat([term.evaluate() for term in terms], dim=1), weight, bias)
+    return activation(out) if activation else out
+
+
+def _array(tensor: Tensor | None, absent: np.ndarray = _NO_FLOATS) -> np.ndarray:
+    return absent if tensor is None else tensor.detach().contiguous().numpy()
+
+
+class _Plan:
+    """The arguments that get no gradient, in the kernels' form."""
+
+    def __init__(
+        self, terms: Sequence[Term], tables: list[int], activation: Activation | None, is_recorded: bool
+    ) -> None:
+        self.rows, self.is_recorded = len(terms[0]), is_recorded
+        self.threads = numba.get_num_threads()
+        self.run = min(_ROWS_PER_THREAD * self.threads, self.rows)
+        self.is_activated = activation is not None
+        self.eps = activation.norm.eps if activation and activation.norm else 0.0
+        self.dropout = float(activation.dropout) if activation and activation.training else 0.0
+        self.seed = int(torch.randint(2**32, ())) if self.dropout else 0
+        self.terms, offset = [], 0  # Each is: which table, its first column, and its index arrays.
+        for term in terms:
+            edges = (
+                _array(term.ptr, _NO_OFFSETS),
+                _array(term.col, _NO_INDICES),
+                _array(term.coef),
+                _array(term.scale),
+            )
+            self.terms.append(
+                (tables.index(id(term.x)), offset, (*edges, _array(term.own, _NO_INDICES), _array(term.own_scale)))
+            )
+            offset += term.x.shape[1]
+
+    def runs(self) -> Iterator[tuple[int, slice]]:
+        for start in range(0, self.rows, max(self.run, 1)):
+            yield start, slice(start, min(start + self.run, self.rows))
+
+
+def _rows_of(buffer: Tensor, rows: slice, plan: _Plan) -> Tensor:
+    """A run's place in a buffer that holds either every row or just one run."""
+    return buffer[rows] if len(buffer) == plan.rows else buffer[: rows.stop - rows.start]
+
+
+class _FusedLinear(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, plan: _Plan, weight: Tensor, bias: Tensor, gamma: Any, beta: Any, *tables: Tensor) -> Tensor:
+        out_dim, in_dim = weight.shape
+        kept = plan.rows if plan.is_recorded else plan.run
+        inputs, out = _buffers.empty(kept, in_dim), _buffers.empty(plan.rows, out_dim)
+        products = out if gamma is None else _buffers.empty(kept, out_dim)
+        rstd = _NO_FLOATS if gamma is None else np.empty(plan.rows, np.float32)
+        arrays, transposed = [_array(table) for table in tables], weight.t()
+        settings = (_array(bias), _array(gamma), _array(beta), plan.eps, plan.dropout, plan.seed)
+        for start, rows in plan.runs():
+            a, z = _rows_of(inputs, rows, plan), _rows_of(products, rows, plan)
+            for table, offset, indices in plan.terms:
+                _kernels.aggregate(arrays[table], *indices, start, a.numpy(), offset)
+            if plan.is_activated:
+                torch.mm(a, transposed, out=z)
+                _kernels.activate(z.numpy(), *settings, start, rstd, out[rows].numpy())
+            else:
+                torch.addmm(bias, a, transposed, out=z)
+        ctx.plan, ctx.rstd, ctx.shapes = plan, rstd, [table.shape for table in tables]
+        ctx.save_for_backward(weight, gamma, inputs, *((products, out) if plan.is_activated else (None, None)))
+        return out
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        plan: _Plan = ctx.plan
+        weight, gamma, inputs, products, out = ctx.saved_tensors
+        out_dim, in_dim = weight.shape
+        grad, dweight = grad.contiguous(), torch.zeros_like(weight)
+        dtables = [
+            _buffers.empty(*shape).zero_() if needed else None
+            for shape, needed in zip(ctx.shapes, ctx.needs_input_grad[5:])
+        ]
+        sums = np.zeros((-(-plan.run // _kernels.STRIPE), 3, out_dim), np.float32)
+        dproducts = _buffers.empty(plan.run, out_dim) if plan.is_activated else grad
+        dinputs = _buffers.empty(plan.run, in_dim) if any(each is not None for each in dtables) else None
+        for start, rows in plan.runs():
+            dz = _rows_of(dproducts, rows, plan)
+            if plan.is_activated:
+                saved = (_array(grad[rows]), _array(out[rows]), _array(products[rows]), _array(gamma), ctx.rstd)
+                _kernels.activate_backward(*saved, plan.dropout, start, dz.numpy(), sums)
+            dweight.addmm_(dz.t(), inputs[rows])
+            if dinputs is not None:
+                da = torch.mm(dz, weight, out=_rows_of(dinputs, rows, plan)).numpy()
+                for table, offset, indices in plan.terms:
+                    if (dx := dtables[table]) is not None:
+                        _kernels.aggregate_backward(dx.numpy(), *indices, start, da, offset, plan.threads)
+        dbias, dgamma, dbeta = torch.from_numpy(sums.sum(axis=0))
+        norm = (None, None) if gamma is None else (dgamma, dbeta)
+        return None, dweight, dbias if plan.is_activated else grad.sum(dim=0), *norm, *dtables

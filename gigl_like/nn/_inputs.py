@@ -1,0 +1,68 @@
+"""The first step of a model: from stored features and codes to vectors."""
+
+import torch
+from torch import Tensor, nn
+
+from gigl_like._batch.batch import Batch
+from gigl_like._batch.tensors import GraphTensors
+from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
+from gigl_like._store.graph import Attributes
+from gigl_like._store.schema import UNKNOWN, Features
+from gigl_like.nn._by_type import ByType
+
+_CATEGORY_DIM = 32
+
+
+class Input(nn.Module):
+    """A type's dense features, followed by a learned vector for each coded column.
+
+    The vectors start at unit scale: tiny ones lose their signal beside other inputs. A code that training never saw
+    gets zeros.
+    """
+
+    def __init__(self, features: Features, hidden_dim: int) -> None:
+        super().__init__()
+        width = hidden_dim if features.identity else min(hidden_dim, _CATEGORY_DIM)
+        self.vectors = nn.ModuleList(
+            nn.Embedding(each.num_codes, width, padding_idx=UNKNOWN) for each in features.coded
+        )
+        self.dim = features.dense_dim + width * len(self.vectors)
+
+    def forward(self, data: GraphTensors, attributes: Attributes, rows: Tensor) -> Tensor:
+        dense = data.take(attributes.dense, rows)
+        if not self.vectors:
+            return dense
+        codes = data.take(attributes.codes, rows)
+        return torch.cat([dense, *(vectors(codes[:, column]) for column, vectors in enumerate(self.vectors))], dim=1)
+
+
+class NodeInputs(nn.Module):
+    """Inputs for a PyG model: `batch.graph`'s `x`, with the learned vectors that `x` cannot hold.
+
+    Those stand for the nodes of a type with no features, and for the values of a column with many categories.
+
+    Attributes:
+        dims: The width of the result, by node type.
+    """
+
+    def __init__(self, config: GbmlConfigPbWrapper) -> None:
+        super().__init__()
+        inputs = {
+            name: Input(each, config.gbml_config_pb.model_config.hidden_dim)
+            for name, each in config._schema.nodes.items()
+        }
+        self.types = ByType(inputs)
+        self.dims = {name: each.dim for name, each in inputs.items()}
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        """[nodes, dims[type]] by node type, for the nodes of `batch.graph` in order."""
+        return {name: self._rows(batch._data, name, nodes) for name, nodes in batch._closed_sample().nodes.items()}
+
+    def _rows(self, data: GraphTensors, name: str, nodes: Tensor) -> Tensor:
+        return self.types[name](data, data.graph.nodes[name].attributes, nodes)
+
+    def _table(self, data: GraphTensors, name: str) -> Tensor | None:
+        """The inputs of all a type's nodes, where the store holds them as they are."""
+        if self.types[name].vectors or data.device.type != "cpu":
+            return None
+        return data.table(data.graph.nodes[name].attributes.dense)

@@ -1,0 +1,50 @@
+"""The sums that a conv is made of, and the activation that follows it, in plain torch for any device and dtype."""
+
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+@dataclass(frozen=True)
+class Term:
+    """Row i is `scale[i] * sum(coef[e] * x[col[e]] for e in ptr[i]:ptr[i + 1]) + own_scale[i] * x[own[i]]`.
+
+    Either half may be absent. `coef` and `own_scale` default to 1. Only `x` gets a gradient.
+    """
+
+    x: Tensor
+    ptr: Tensor | None = None
+    col: Tensor | None = None
+    coef: Tensor | None = None
+    scale: Tensor | None = None
+    own: Tensor | None = None
+    own_scale: Tensor | None = None
+
+    def __len__(self) -> int:
+        return len(self.own if self.own is not None else self.scale)  # type: ignore[arg-type]
+
+    def evaluate(self) -> Tensor:
+        parts = []
+        if self.ptr is not None and self.col is not None and self.scale is not None:
+            coef = None if self.coef is None else self.coef.to(self.x.dtype)
+            total = F.embedding_bag(
+                self.col.long(), self.x, self.ptr, mode="sum", per_sample_weights=coef, include_last_offset=True
+            )
+            parts.append(total * self.scale[:, None])
+        if self.own is not None:
+            rows = self.x.index_select(0, self.own)
+            parts.append(rows if self.own_scale is None else rows * self.own_scale[:, None])
+        return sum(parts[1:], parts[0])
+
+
+class Activation(nn.Module):
+    """dropout(relu(norm(x)))."""
+
+    def __init__(self, dim: int, has_norm: bool = False, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.norm, self.dropout = nn.LayerNorm(dim) if has_norm else None, dropout
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.dropout(torch.relu(x if self.norm is None else self.norm(x)), self.dropout, self.training)

@@ -1,0 +1,62 @@
+"""Node classification."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from gigl_like._batch.batch import Batch
+from gigl_like._metrics import node as node_metrics
+from gigl_like._spec.results import InferBatchResults
+from gigl_like._spec.spec import ModelingTaskSpec
+from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
+from gigl_like.tasks._node_model import NodeModel
+
+
+class NodeClassification(ModelingTaskSpec):
+    """Binary, multi-class and multi-label: a softmax over the classes of each label column.
+
+    Predictions are probabilities: [roots, classes], or [roots, labels, classes] with several label columns.
+    """
+
+    label_kind = "classes"
+
+    def build_model(self, config: GbmlConfigPbWrapper) -> nn.Module:
+        return NodeModel(config, len(config.classes) * max(map(len, config.classes)))
+
+    def loss(self, batch: Batch) -> Tensor:
+        assert batch.root_node_labels is not None
+        logits, labels = self._logits(self.model(batch)[1]), batch.root_node_labels.flatten()
+        # A missing label adds 0, so that each root has the same weight in whichever batch it is.
+        return F.cross_entropy(logits.flatten(0, 1), labels, ignore_index=-1, reduction="none").mean()
+
+    def infer_batch(self, batch: Batch, device: torch.device) -> InferBatchResults:
+        embeddings, outputs = self.model(batch)
+        return InferBatchResults(embeddings, self._logits(outputs).softmax(dim=2).squeeze(1))
+
+    def metrics(self, predictions: Tensor, labels: Tensor) -> Mapping[str, float]:
+        positives, rows = self._positives(), len(labels)
+        is_asked = self.config.gbml_config_pb.trainer_config.monitor in ("roc_auc", "pr_auc")
+        probabilities = predictions.view(rows, len(positives), -1).numpy()
+        return node_metrics.classification(probabilities, labels.view(rows, -1).numpy(), positives, is_asked)
+
+    def prediction_columns(self, predictions: Tensor) -> Mapping[str, Any]:
+        columns, positives = super().prediction_columns(predictions.argmax(dim=-1)), self._positives()
+        if len(positives) > 1 and None not in positives:  # For tags, one probability each.
+            predictions = predictions[:, torch.arange(len(positives)), positives]
+        return {**columns, "probabilities": predictions}
+
+    def _logits(self, outputs: Tensor) -> Tensor:
+        """[roots, labels, classes]. A column with fewer classes than the others is padded with impossible ones."""
+        sizes = [len(classes) for classes in self.config.classes]
+        logits = outputs.view(len(outputs), len(sizes), max(sizes))
+        if min(sizes) == max(sizes):
+            return logits
+        is_padding = torch.arange(max(sizes)) >= torch.tensor(sizes)[:, None]
+        return logits.masked_fill(is_padding.to(logits.device), -torch.inf)
+
+    def _positives(self) -> list[Any]:
+        pairs = zip(self.config.classes, self.config.positive_classes)
+        return [positive if len(classes) == 2 else None for classes, positive in pairs]

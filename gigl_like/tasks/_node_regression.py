@@ -1,0 +1,40 @@
+"""Node regression."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+
+from gigl_like._batch.batch import Batch
+from gigl_like._metrics import node as node_metrics
+from gigl_like._spec.results import InferBatchResults
+from gigl_like._spec.spec import ModelingTaskSpec
+from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
+from gigl_like.tasks._node_model import NodeModel
+
+
+class NodeRegression(ModelingTaskSpec):
+    """One or several targets. The loss is the squared error of standardised targets; predictions are in their units."""
+
+    label_kind = "numbers"
+
+    def build_model(self, config: GbmlConfigPbWrapper) -> nn.Module:
+        return NodeModel(config, len(config.label_names))
+
+    def loss(self, batch: Batch) -> Tensor:
+        assert batch.root_node_labels is not None
+        _, outputs = self.model(batch)
+        mean, std = self._scale(outputs)
+        targets = (batch.root_node_labels.view_as(outputs) - mean) / std
+        return ((outputs - targets.nan_to_num()) * ~targets.isnan()).square().mean()
+
+    def infer_batch(self, batch: Batch, device: torch.device) -> InferBatchResults:
+        embeddings, outputs = self.model(batch)
+        mean, std = self._scale(outputs)
+        return InferBatchResults(embeddings, (outputs * std + mean).squeeze(1))
+
+    def metrics(self, predictions: Tensor, labels: Tensor) -> Mapping[str, float]:
+        return node_metrics.regression(predictions.view(len(labels), -1).numpy(), labels.view(len(labels), -1).numpy())
+
+    def _scale(self, like: Tensor) -> tuple[Tensor, Tensor]:
+        return like.new_tensor(self.config.label_means), like.new_tensor([std or 1 for std in self.config.label_stds])
