@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gigl_like._batch.batch import Batch
     from gigl_like._config.errors import InputError
-    from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
     from gigl_like._spec.results import EvalMetric, EvalMetricsCollection, InferBatchResults
     from gigl_like._spec.spec import ModelingTaskSpec
+    from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
 
 __all__ = [
     "Batch",

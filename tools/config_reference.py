@@ -1,6 +1,8 @@
 """Renders the config reference from the comments and rules in the `.proto` files."""
 
-from google.protobuf.descriptor import Descriptor, FieldDescriptor
+from typing import Any
+
+from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from gigl_like._config.fields import STRUCT, element, is_list, is_map, rule_of
@@ -52,7 +54,7 @@ def kind(field: FieldDescriptor) -> str:
 
 def render(files: FileDescriptorSet) -> str:
     said, lines = comments(files), [HEAD]
-    messages: list[Descriptor] = [GbmlConfig.DESCRIPTOR]
+    messages: list[Any] = [GbmlConfig.DESCRIPTOR]
     for message in messages:
         lines += [f"## {message.name}\n", said[message.name] + "\n", "| Field | Value | Default | Meaning |"]
         lines.append("|---|---|---|---|")

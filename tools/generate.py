@@ -18,9 +18,15 @@ def compile_protos(out: Path) -> FileDescriptorSet:
     sources = sorted(f"gigl_like/_proto/{path.name}" for path in (ROOT / "proto").glob("*.proto"))
     outputs = [f"--python_out={out}", f"--pyi_out={out}", f"--descriptor_set_out={descriptors}"]
     subprocess.run(
-        [sys.executable, "-m", "grpc_tools.protoc", "-Igigl_like/_proto=proto", "--include_source_info"]
-        + outputs
-        + sources,
+        [
+            sys.executable,
+            "-m",
+            "grpc_tools.protoc",
+            "-Igigl_like/_proto=proto",
+            "--include_source_info",
+            *outputs,
+            *sources,
+        ],
         check=True,
         cwd=ROOT,
         env=os.environ | {"PYTHONPATH": str(ROOT / ".venv/protoc")},

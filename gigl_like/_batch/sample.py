@@ -5,7 +5,7 @@ nodes within h hops of the roots, and the edges into them, are prefixes: a layer
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -40,9 +40,8 @@ class Neighbours:
     def to(self, device: torch.device) -> "Neighbours":
         return self if self.ptr.device == device else self._map(lambda each: each.to(device))
 
-    def _map(self, function: Callable[[Tensor], Tensor]) -> "Neighbours":
-        parts: dict[str, Any] = {each.name: getattr(self, each.name) for each in fields(self)}
-        return Neighbours(**{name: None if part is None else function(part) for name, part in parts.items()})
+    def _map(self, function: Callable[[Tensor], Any]) -> "Neighbours":
+        return replace(self, **{name: function(part) for name, part in vars(self).items() if part is not None})
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """From a file and `--set` overrides to a checked config."""
 
+import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,8 @@ from gigl_like._config.errors import InputError, quote
 from gigl_like._config.fields import STRUCT, element, is_list, is_map, rule_of
 from gigl_like._config.parser import Parser
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
+
+_SURROGATE_PAIR = re.compile(r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
 
 
 def load_config(file: Path, overrides: Sequence[str] = ()) -> Config:
@@ -41,6 +45,8 @@ def read_config(file: Path) -> Config:
         raise InputError(f"{file}: cannot read the config: {error.strerror}. Check the path.") from None
     except UnicodeDecodeError:
         raise InputError(f"{file}: the config is not UTF-8 text. Save it as UTF-8.") from None
+    if file.suffix.lower() == ".json":  # JSON is YAML, but for tabs and for characters escaped as two halves.
+        text = _SURROGATE_PAIR.sub(lambda pair: json.loads(f'"{pair[0]}"'), text.replace("\t", " "))
     parser = Parser(str(file), config.folder, config.places)
     if (root := parser.compose(text)) is not None:
         parser.message(config.pb, root)
@@ -53,7 +59,7 @@ def _override(config: Config, override: str) -> None:
     if not equals:
         raise InputError(f"{source}: write it as a.b.c=VALUE.")
     parser = Parser(source, Path.cwd(), config.places, has_lines=False)
-    node = parser.compose(text) or yaml.compose("null")
+    node: Any = parser.compose(text) or yaml.compose("null")
     keys = dotted.strip().replace("[", ".").replace("]", "").split(".")
     message: Any = config.pb
     path = ""
@@ -91,7 +97,7 @@ def _complete(config: Config, message: Any, path: str) -> None:
             if rule.required:
                 raise config.error(path, f"{inner} is required. Add it.")
             if rule.HasField("default"):
-                default = Parser("default", Path(), {}).scalar(field, yaml.compose(rule.default), inner)
+                default = Parser("default", Path(), {}).scalar(field, yaml.ScalarNode("", rule.default), inner)
                 setattr(message, field.name, default)
         elif (child := element(field).message_type) is not None and child.full_name != STRUCT:
             if is_map(field) or is_list(field):

@@ -168,7 +168,8 @@ class Parser:
             self._fail(
                 node, f"{path or 'the config'} must be a mapping of `name: value`, with a space after the colon."
             )
-        seen, merged = set(), []
+        seen: set[str] = set()
+        merged: list[yaml.Node] = []
         for key, value in node.value:
             if key.tag == "tag:yaml.org,2002:merge":
                 merged += value.value if isinstance(value, yaml.SequenceNode) else [value]

@@ -74,7 +74,7 @@ def _fingerprints(config: Config, files: dict[str, list[File]]) -> tuple[str, st
     shape = GbmlConfig(dataset_config=config.pb.dataset_config)
     shape.shared_config.is_graph_directed = config.pb.shared_config.is_graph_directed
     for name in ("split", "sampling", "memory_limit"):
-        shape.dataset_config.ClearField(name)  # type: ignore[arg-type]
+        shape.dataset_config.ClearField(name)
     tables = _digest(STORE_VERSION, shape.SerializeToString(deterministic=True), keys)
     task = (config.pb.dataset_config.split, config.pb.task_metadata)
     return tables, _digest(tables, split_keys, [each.SerializeToString(deterministic=True) for each in task])

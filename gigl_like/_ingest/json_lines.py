@@ -35,7 +35,8 @@ class JsonLinesPart:
         keys = [self.header.resolve(name).replace("~", "~0").replace("/", "~1") for name in names]
         values = ", ".join(f"nullif(found[{index + 1}], '')" for index in range(len(names)))
         self._query(
-            f"INSERT INTO {table} SELECT {values} FROM (SELECT json_extract_string(json, $keys) AS found FROM {_OBJECTS})",
+            f"""INSERT INTO {table} SELECT {values}
+            FROM (SELECT json_extract_string(json, $keys) AS found FROM {_OBJECTS})""",
             {"keys": [f"/{key}" for key in keys]},
         )
 

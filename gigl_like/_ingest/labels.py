@@ -117,7 +117,7 @@ def _own_values(table: Table, name: str, words: list[str]) -> list[Any]:
         return [word == "true" for word in words]
     if kind not in ("FLOAT", "DOUBLE") and all(re.fullmatch(values.INTEGER, word) and len(word) < 19 for word in words):
         return [int(word) for word in words]
-    if all(re.fullmatch(rf"-?(0|[1-9][0-9]*)(\.[0-9]*[1-9])?", word) and len(word) < 17 for word in words):
+    if all(re.fullmatch(r"-?(0|[1-9][0-9]*)(\.[0-9]*[1-9])?", word) and len(word) < 17 for word in words):
         return [float(word) for word in words]
     return words
 

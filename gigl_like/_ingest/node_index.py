@@ -63,7 +63,8 @@ class NodeIndex:
             # `9.0` in one column is `9` in another. Where one column holds both, they are two nodes.
             distinct = f"""WITH found AS MATERIALIZED ({found}) SELECT DISTINCT id FROM found EXCEPT
                 SELECT a.id FROM (SELECT *, {values.without_zero_fraction("id")} AS plain FROM found) a
-                JOIN found b ON a.plain = b.id WHERE a.plain <> a.id GROUP BY 1 HAVING NOT bool_or(a.source = b.source)"""
+                JOIN found b ON a.plain = b.id WHERE a.plain <> a.id
+                GROUP BY 1 HAVING NOT bool_or(a.source = b.source)"""
         return cls(db, distinct, id_type, "the edge tables")
 
     def ids(self) -> pa.Array:

@@ -25,9 +25,10 @@ def identifier(table: Table, name: str) -> tuple[str, str]:
     """The expression for a column of ids, NULL where blank, and its type: BIGINT, UBIGINT or VARCHAR."""
     column, kind = table.column(name), table.type_of(name)
     if kind in ("FLOAT", "DOUBLE"):
+        limit = 2 ** (24 if kind == "FLOAT" else 53)
         table.refuse(
             name,
-            f"NOT isnan({column}) AND ({column} <> floor({column}) OR abs({column}) >= {2 ** (24 if kind == 'FLOAT' else 53)})",
+            f"NOT isnan({column}) AND ({column} <> floor({column}) OR abs({column}) >= {limit})",
             "is a floating-point number that may have lost digits",
             "Write the ids as integers or text.",
         )
@@ -69,7 +70,7 @@ def vector(table: Table, name: str) -> str:
     """A list of numbers: empty where the value is missing, and NULL where it is something else."""
     column, kind = table.column(name), table.type_of(name)
     if kind == "VARCHAR":
-        return f"CASE WHEN {column} IS NULL OR lower({column}) IN {_MISSING_WORDS} THEN [] ELSE try({column}::DOUBLE[]) END"
+        return f"CASE WHEN lower(coalesce({column}, '')) IN {_MISSING_WORDS} THEN [] ELSE try({column}::DOUBLE[]) END"
     return f"CASE WHEN {column} IS NULL THEN [] ELSE try({column}::{'FLOAT' if kind == 'FLOAT[]' else 'DOUBLE'}[]) END"
 
 

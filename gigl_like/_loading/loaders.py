@@ -1,4 +1,4 @@
-"""Loaders give one rank its share of the batches. Nothing is padded or dropped, so the shares may be uneven or empty."""
+"""Loaders give one rank its share of the batches. Nothing is padded or dropped, so shares may be uneven or empty."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass

@@ -5,12 +5,13 @@ from typing import Any
 
 from gigl_like._config.check import check_fanouts
 from gigl_like._config.config import Config
-from gigl_like._pipeline.agreement import label_agreement
+from gigl_like._pipeline.label_signal import label_agreement, own_feature_skill
 from gigl_like._runtime import terminal
 from gigl_like._store.graph import Graph
 
 _FEW_LABELS = 1000
 _ALIKE = 0.4
+_TELLING = 0.8
 
 
 def choose_task(config: Config, graph: Graph) -> None:
@@ -57,6 +58,11 @@ def choose_settings(config: Config, graph: Graph, labels_are_numbers: bool) -> N
 def _choose_conv(graph: Graph, examples: int, labels_are_numbers: bool) -> str:
     if examples >= _FEW_LABELS:
         conv, why = "sage", f"{examples:,} training labels are enough to weigh a node apart from its neighbours"
+    elif (skill := own_feature_skill(graph, labels_are_numbers)) >= _TELLING:
+        conv, why = (
+            "sage",
+            f"a node's own features already tell its label (skill {skill:.2f}), and smoothing would blur them",
+        )
     elif (agreement := label_agreement(graph, labels_are_numbers)) is None:
         conv, why = "sage", "too few labelled nodes are close enough to show that neighbours are alike"
     elif agreement >= _ALIKE:

@@ -28,7 +28,7 @@ def inference_config(given: Config, saved: SavedModel) -> Config:
         kept.CopyFrom(other)  # type: ignore[arg-type]
         for field in own.DESCRIPTOR.fields:
             is_given = f"{path}.{field.name}" in given.places and field in dict(own.ListFields())
-            (kept if is_given else own).ClearField(field.name)  # type: ignore[arg-type]
+            (kept if is_given else own).ClearField(field.name)
         own.MergeFrom(kept)  # type: ignore[arg-type]
     if len(sampling.num_neighbors) != (hops := len(trained.dataset_config.sampling.num_neighbors)):
         problem = f"the model has {hops} layers, so num_neighbors needs {hops} numbers. Correct it, or leave it out."

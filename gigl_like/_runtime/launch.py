@@ -11,6 +11,7 @@ import traceback
 from collections.abc import Callable
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
+from typing import Any
 
 from gigl_like._config.errors import InputError, RunError
 
@@ -28,13 +29,13 @@ def launch(job: Callable[[], None], size: int) -> None:
             for process, (_, sender) in zip(ranks, pipes):
                 process.start()
                 sender.close()
-            waiting = {receiver: rank for rank, (receiver, _) in enumerate(pipes)}
+            waiting: dict[Any, int] = {receiver: rank for rank, (receiver, _) in enumerate(pipes)}
             while waiting:
-                failures = []
+                failures: list[Any] = []
                 for receiver in wait(list(waiting)):
-                    rank = waiting.pop(receiver)  # type: ignore[call-overload]
+                    rank = waiting.pop(receiver)
                     try:
-                        failures.append(receiver.recv())  # type: ignore[union-attr]
+                        failures.append(pipes[rank][0].recv())
                     except EOFError:  # It died without a word. That comes before the errors that it caused in others.
                         ranks[rank].join()
                         failures.append((0.0, RunError(f"rank {rank} {_ending(ranks[rank].exitcode)}")))

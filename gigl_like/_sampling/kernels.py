@@ -3,6 +3,8 @@
 A node's draw is a function of the seed and its own key alone: no generator state is carried from node to node.
 """
 
+import math
+
 import numpy as np
 from numba import njit
 
@@ -20,7 +22,7 @@ def _mix(z: np.uint64) -> np.uint64:
 @njit(inline="always")
 def _uniform(state: np.uint64, draw: int) -> float:
     """The stream's `draw`-th number, in [0, 1)."""
-    return np.int64(_mix(state + np.uint64(draw + 1) * _GOLDEN) >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+    return np.int64(_mix(state + np.uint64(draw + 1) * _GOLDEN) >> np.uint64(11)) * 2.0**-53
 
 
 @njit(nogil=True, cache=True)
@@ -69,23 +71,34 @@ def draw_weighted(
     Each edge gets an exponential clock of rate `weight`, and the earliest are taken. The third result is each taken
     edge's weight over its chance of beating the first clock that was not, so that weighted sums stay unbiased.
     """
-    room = 0
+    room = widest = 0
     for node in nodes:
         degree = indptr[node + 1] - indptr[node]
         room += degree if fanout < 0 else min(degree, fanout)
+        widest = max(widest, degree)
     ptr, position, corrected = np.zeros(len(nodes) + 1, np.int64), np.empty(room, np.int64), np.empty(room, np.float32)
+    clocks, earliest = np.empty(widest), np.empty(min(max(fanout, 0), widest) + 1)
     at = 0
     for i in range(len(nodes)):
         start, state = indptr[nodes[i]], _mix(seed ^ key[nodes[i]])
-        rates = weight[start : indptr[nodes[i] + 1]]
-        clocks, cutoff = np.zeros(len(rates)), np.inf
-        if 0 <= fanout < len(rates):
-            for j in range(len(rates)):
-                clocks[j] = -np.log1p(-_uniform(state, j)) / rates[j] if rates[j] > 0 else np.inf
-            cutoff = np.partition(clocks, fanout)[fanout]
-        for j in range(len(rates)):
-            if rates[j] > 0 and clocks[j] < cutoff:
-                position[at], corrected[at] = start + j, rates[j] / -np.expm1(-rates[j] * cutoff)
+        degree = indptr[nodes[i] + 1] - start
+        is_drawn = 0 <= fanout < degree
+        for j in range(fanout + 1 if is_drawn else 0):
+            earliest[j] = np.inf
+        for j in range(degree):
+            rate = weight[start + j]
+            clocks[j] = np.inf if rate <= 0 else -math.log1p(-_uniform(state, j)) / rate if is_drawn else 0.0
+            if is_drawn and clocks[j] < earliest[fanout]:  # Insertion keeps the fanout + 1 earliest in order.
+                place = fanout
+                while place and earliest[place - 1] > clocks[j]:
+                    earliest[place] = earliest[place - 1]
+                    place -= 1
+                earliest[place] = clocks[j]
+        cutoff = earliest[fanout] if is_drawn else np.inf
+        for j in range(degree):
+            if clocks[j] < cutoff:
+                rate = weight[start + j]
+                position[at], corrected[at] = start + j, rate / -math.expm1(-rate * cutoff)
                 at += 1
         ptr[i + 1] = at
     return ptr, position[:at], corrected[:at]
@@ -101,7 +114,7 @@ def gather(values: np.ndarray, position: np.ndarray) -> np.ndarray:
 
 @njit(nogil=True, cache=True)
 def number(known: np.ndarray, reached: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Appends the new values of `reached` to the distinct `known`. Returns that, and each reached value's place in it."""
+    """The distinct `known` followed by the new values of `reached`, and each reached value's place among them."""
     bits = 4
     while 1 << bits < 3 * (len(known) + len(reached)) // 2:
         bits += 1

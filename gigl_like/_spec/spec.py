@@ -128,7 +128,7 @@ class ModelingTaskSpec:
         self.model = given
 
     def score(self, data_loader: Iterable[Batch], device: torch.device) -> float:
-        """The monitored metric over all ranks' batches, or NaN if it is undefined. Call it on all ranks, outside Join."""
+        """The monitored metric over all ranks' batches, or NaN if undefined. Call it on all ranks, outside Join."""
         return evaluation.monitored(self, data_loader)
 
     def eval(self, gbml_config_pb_wrapper: GbmlConfigPbWrapper, device: torch.device) -> EvalMetricsCollection:

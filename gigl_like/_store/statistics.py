@@ -36,8 +36,14 @@ def show(statistics: dict[str, Any]) -> None:
     terminal.table(
         ["Node type", "Nodes", "Features", "Mean degree", "Max degree", "Isolated"],
         (
-            [name, each["count"], each["feature_dim"] or "learned"]
-            + [f"{each['in_degree']['mean']:.1f}", each["in_degree"]["max"], each["isolated"]]
+            [
+                name,
+                each["count"],
+                each["feature_dim"] or "learned",
+                f"{each['in_degree']['mean']:.1f}",
+                each["in_degree"]["max"],
+                each["isolated"],
+            ]
             for name, each in statistics["nodes"].items()
         ),
     )

@@ -27,4 +27,4 @@ class ByType(nn.Module):
         return self._modules[self._keys[kind]]
 
     def get(self, kind: object) -> Any:
-        return self[kind] if kind in self else None
+        return self[kind] if kind in self._keys else None

@@ -1,24 +1,46 @@
-"""Measures how alike the labels of nearby nodes are. It reads the training and validation labels, never the test's."""
+"""Measures what predicts a label: nearby labels, or a node's own features. The test labels are never read.
+
+Each measure runs from 0 (as by chance, or less) to 1. It is Cohen's kappa for classes, and the correlation for numbers.
+"""
 
 import numpy as np
 
 from gigl_like._sampling.fanouts import Fanouts
 from gigl_like._sampling.sampler import sample
-from gigl_like._store.graph import Graph
+from gigl_like._store.graph import Graph, Labels
 
 _ROOTS = 2000
 _FANOUT = 10
 _ENOUGH_PAIRS = 30
 
 
-def label_agreement(graph: Graph, are_numbers: bool) -> float | None:
-    """From 0 (as by chance, or less) to 1, for labelled nodes one hop apart or, failing enough of those, two.
+def own_feature_skill(graph: Graph, are_numbers: bool) -> float:
+    """How well a ridge regression on a node's own features does on validation. It is for few training rows."""
+    name, labels = _largest(graph)
+    dense, train, val = graph.nodes[name].attributes.dense, labels.splits["train"], labels.splits["val"][:_ROOTS]
+    if not (dense.shape[1] and len(val)):
+        return 0.0
+    x = dense[train].astype(np.float64)
+    centre = x.mean(axis=0)
+    gram = (x - centre) @ (x - centre).T
+    ridge = (0.1 * np.trace(gram) / len(train) + 1e-9) * np.eye(len(train))
+    blend = np.linalg.solve(gram + ridge, (x - centre) @ (dense[val] - centre).T).T  # [val, train]
+    skills = []
+    for column in (labels.numbers if are_numbers else labels.classes).T:
+        if are_numbers:
+            known = np.nan_to_num(column[train] - np.nanmean(column[train]))
+            skills.append(_correlation(blend @ known, column[val]))
+        else:
+            known = column[train, None] == np.arange(column[train].max() + 1)
+            skills.append(
+                _kappa((blend @ (known - known.mean(axis=0)) + known.mean(axis=0)).argmax(axis=1), column[val])
+            )
+    return max(0.0, float(np.mean(skills)))
 
-    It is Cohen's kappa for classes and the correlation for numbers. None if there are too few such pairs.
-    """
-    name = max(graph.split("train"), key=lambda each: len(graph.split("train")[each]))
-    labels = graph.nodes[name].labels
-    assert labels is not None
+
+def label_agreement(graph: Graph, are_numbers: bool) -> float | None:
+    """For labelled nodes one hop apart or, failing enough of those, two. None if there are too few of either."""
+    name, labels = _largest(graph)
     known = np.union1d(labels.splits["train"], labels.splits["val"])
     roots = known[:: -(-len(known) // _ROOTS)]
     fanouts = Fanouts(2, {kind: [_FANOUT, _FANOUT] for kind in graph.edges}, is_weighted=True)
@@ -38,6 +60,11 @@ def label_agreement(graph: Graph, are_numbers: bool) -> float | None:
             columns = zip(values[own[is_known]].T, values[others[is_known]].T)
             return max(0.0, float(np.mean([(_correlation if are_numbers else _kappa)(*pair) for pair in columns])))
     return None
+
+
+def _largest(graph: Graph) -> tuple[str, Labels]:
+    found = {name: nodes.labels for name, nodes in graph.nodes.items() if nodes.labels}
+    return max(found.items(), key=lambda item: len(item[1].splits["train"]))
 
 
 def _kappa(first: np.ndarray, second: np.ndarray) -> float:

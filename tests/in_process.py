@@ -1,0 +1,66 @@
+"""Builds stores, batches and encoders in the test's own process, for property tests of the fast paths."""
+
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import torch
+from harness import Job, edge_table
+
+from gigl_like._batch.tensors import GraphTensors
+from gigl_like._config.load import load_config
+from gigl_like._ingest.cache import prepared_graph
+from gigl_like._loading.loaders import BatchSource
+from gigl_like._runtime.ranks import Ranks
+from gigl_like._sampling.fanouts import Fanouts
+from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
+
+CPU = torch.device("cpu")
+PLAIN = ["model_config={hidden_dim: 8, out_dim: 4, dropout: 0, norm: none, residual: false, conv: {name: sage}}"]
+
+
+@contextmanager
+def temporary_job():
+    with tempfile.TemporaryDirectory() as folder:
+        yield Job(Path(folder))
+
+
+def random_graph(job, seed, count, num_edges, edge_features=False, weights=False, two_types=False):
+    """Node ids are 0 to count - 1, which are also their numbers in the store. Returns x and the edge columns."""
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(count, 5)).astype(np.float32)
+    nodes = {"id": np.arange(count), "x": list(x), "y": np.arange(count) % 2, "split": ["train"] * count}
+    job.write("nodes.parquet", nodes)
+    job.nodes.update(uri="nodes.parquet", scaling="none")
+    src, dst = random.integers(count, size=(2, num_edges))
+    # PyG's GCN merges repeated self-loops, where the store keeps every parallel edge.
+    is_kept = [a != b or (a, b) not in zip(src[:row], dst[:row]) for row, (a, b) in enumerate(zip(src, dst))]
+    edges = {"src": src[is_kept], "dst": dst[is_kept]}
+    edges |= {name: random.uniform(0.1, 3, len(edges["src"])).astype(np.float32) for name in ("e1", "e2", "w")}
+    job.write("edges.parquet", edges)
+    job.edges.update(uri="edges.parquet", scaling="none", features=["e1", "e2"] * edge_features)
+    if weights:
+        job.edges["weight"] = "w"
+    if two_types:
+        job.write("items.parquet", {"id": np.arange(4), "z": list(random.normal(size=(4, 3)))})
+        job.write("has.parquet", {"src": random.integers(count, size=count), "dst": random.integers(3, size=count)})
+        job.dataset["nodes"]["item"] = {"uri": "items.parquet", "features": ["z"]}
+        job.dataset["edges"].append(edge_table("node", "has", "item", "has.parquet"))
+    return torch.from_numpy(x), {name: torch.from_numpy(each) for name, each in edges.items()}
+
+
+def load(job, *sets):
+    """The config wrapper and batch source that a run would have."""
+    config = load_config(job.save(), [*PLAIN, *sets])
+    graph = prepared_graph(config)
+    source = BatchSource(GraphTensors(graph, CPU), Fanouts.of(config.pb), Ranks(0, 1, CPU), seed=0)
+    return GbmlConfigPbWrapper(config, graph.schema), source
+
+
+def fanout(*numbers):
+    return f"dataset_config.sampling.num_neighbors={list(numbers)}"
+
+
+def batch_of(source, roots, seed=0, disjoint=False, node_type="node"):
+    return source.batch(node_type, np.array(roots, np.int32), "classes", seed, disjoint, {})

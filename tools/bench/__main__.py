@@ -1,0 +1,24 @@
+"""`make bench`, or `make bench ARGS="step --nodes 50000"`."""
+
+import argparse
+from pathlib import Path
+
+from tools.bench.suites import SUITES, Bench
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("bench", description=__doc__)
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (default: all)")
+    parser.add_argument("--nodes", type=int, default=500_000, help="the graph's size; it has 50 edges for each node")
+    parser.add_argument("--rounds", type=int, default=3, help="turns for each contender")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.suites) - set(SUITES):
+        parser.error(f"there is no suite {min(unknown)}")
+    bench = Bench(Path(".bench").absolute(), arguments.nodes, arguments.rounds)
+    print(f"## {arguments.nodes:,} nodes")
+    for name in arguments.suites or SUITES:
+        SUITES[name](bench)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,36 @@
+"""The peers' environments. They need older versions of torch than ours, so each has its own, from conda-forge."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+_CONDA = {
+    "dgl": ["dgl=2.3.0=py311*", "pytorch=2.3.1=cpu_mkl*", "torchdata<0.10", "numpy<2", "pandas"],
+    "pyg": ["pyg-lib", "pytorch_sparse", "pytorch=2.7.1=cpu_mkl*"],
+}
+_PIP = {"pyg": ["torch_geometric==2.8.1"], "graphstorm": ["graphstorm==0.5.0.post1", "numpy<2", "pyarrow<21"]}
+
+
+def python_of(name: str, folder: Path) -> Path:
+    """The interpreter of `dgl`, `pyg` or `graphstorm`, installed under `folder` on first use."""
+    prefix = folder / name
+    python = prefix / "bin/python"
+    if (prefix / "done").exists():
+        return python
+    print(f"Installing {name} in {prefix}", file=sys.stderr)
+    shutil.rmtree(prefix, ignore_errors=True)
+    if name == "graphstorm":
+        _run(python_of("dgl", folder), "-m", "venv", "--system-site-packages", prefix)
+    elif shutil.which("micromamba"):
+        _run("micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "python=3.11", "pip", *_CONDA[name])
+    else:
+        sys.exit("The benchmark installs its peers with micromamba. Put it on PATH.")
+    if name in _PIP:
+        _run(python, "-m", "pip", "install", "--quiet", *_PIP[name])
+    (prefix / "done").touch()
+    return python
+
+
+def _run(*command: object) -> None:
+    subprocess.run([str(part) for part in command], check=True, stdout=subprocess.DEVNULL)

@@ -1,0 +1,52 @@
+"""Specs that let the benchmark pace the real trainer. They add nothing to its work but a clock."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gigl_like import Batch
+from gigl_like._spec import evaluation
+from gigl_like.tasks import NodeClassification
+from tools.bench.workers.pace import Pacer, serve
+
+_PACER = Pacer()
+
+
+class Step(NodeClassification):
+    """A unit runs from one call of `loss` to the next: forward, backward, the optimizer, and the next batch."""
+
+    def loss(self, batch: Batch) -> Tensor:
+        _PACER.tick()
+        return super().loss(batch)
+
+    def score(self, data_loader: Any, device: torch.device) -> float:
+        return 0.0  # The peers do not validate between epochs either.
+
+
+class Sample(NodeClassification):
+    """The training loader alone."""
+
+    def train(self, gbml_config_pb_wrapper: Any, device: torch.device, profiler: Any = None) -> None:
+        serve(None for _ in iter(int, 1) for _ in self.data_loader("train"))
+
+
+class SampleWhole(NodeClassification):
+    """The loader, and the numbering of the last hop's nodes that the peers do and the fused layer does without."""
+
+    def train(self, gbml_config_pb_wrapper: Any, device: torch.device, profiler: Any = None) -> None:
+        serve(batch._closed_sample() for _ in iter(int, 1) for batch in self.data_loader("train"))
+
+
+class Infer(NodeClassification):
+    """The inferencer's pass over all nodes, without the writing."""
+
+    def train(self, gbml_config_pb_wrapper: Any, device: torch.device, profiler: Any = None) -> None:
+        graph = self._run.source.data.graph
+        roots = {name: np.arange(len(nodes), dtype=np.int32) for name, nodes in graph.nodes.items()}
+        with evaluation.evaluating(self.model):
+            while True:
+                _PACER.tick()
+                for batch in self._run.inference_loader(roots, lambda: self.model, None):
+                    evaluation.infer(self, batch)

@@ -1,0 +1,35 @@
+"""How a worker is driven: it reads a count, does that many units of work, and prints their seconds.
+
+It has no imports of ours, since the peers run it in their own environments.
+"""
+
+import json
+import sys
+import time
+from collections.abc import Iterator
+from typing import Any
+
+
+class Pacer:
+    """Call `tick` between units. While another worker has its turn, it blocks."""
+
+    def __init__(self) -> None:
+        self._wanted, self._began = 0, 0.0
+        self._seconds: list[float] = []
+
+    def tick(self) -> None:
+        if self._wanted:
+            self._seconds.append(time.perf_counter() - self._began)
+        if len(self._seconds) == self._wanted:
+            print("@" + json.dumps(self._seconds), flush=True)
+            self._wanted, self._seconds = int(sys.stdin.readline() or 0), []
+            if not self._wanted:
+                sys.exit()
+        self._began = time.perf_counter()
+
+
+def serve(units: Iterator[Any]) -> None:
+    """`units` does its set-up, and then yields before each unit."""
+    pacer = Pacer()
+    for _ in units:
+        pacer.tick()

@@ -1,0 +1,34 @@
+"""The benchmark's graph: synthetic, with power-law degrees (Chung-Lu), as Parquet and, for the peers, as arrays."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+FEATURES, CLASSES, MEAN_DEGREE = 100, 47, 50
+
+
+def ensure_graph(folder: Path, count: int) -> None:
+    """`count` nodes. The edge table lists each edge once, and the arrays list it both ways."""
+    if (folder / "done").exists():
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    random, wanted = np.random.default_rng(0), count * MEAN_DEGREE // 2
+    chance = (np.arange(count) + 30.0) ** (-2 / 3)
+    shuffled, drawn = random.permutation(count), int(wanted * 1.2)
+    a, b = (random.permutation(np.repeat(shuffled, random.multinomial(drawn, chance / chance.sum()))) for _ in range(2))
+    pairs = np.sort((np.minimum(a, b) * count + np.maximum(a, b))[a != b])
+    pairs = random.permutation(pairs[np.r_[True, np.diff(pairs) > 0]])[:wanted]
+    src, dst = np.divmod(pairs, count)
+    x, y = random.standard_normal((count, FEATURES), np.float32), random.integers(CLASSES, size=count)
+    split = random.choice(["train", "val", "test"], count, p=[0.98, 0.01, 0.01])
+    vectors = pa.FixedSizeListArray.from_arrays(x.ravel(), FEATURES).cast(pa.list_(pa.float32()))
+    nodes = pa.table({"id": np.arange(count), "x": vectors, "y": y, "split": split})
+    pq.write_table(nodes, folder / "nodes.parquet", row_group_size=1 << 16)
+    pq.write_table(pa.table({"src": src, "dst": dst}), folder / "edges.parquet")
+    into, source = np.divmod(np.sort(np.concatenate([pairs, dst * count + src])), count)
+    indptr = np.r_[0, np.bincount(into, minlength=count).cumsum()]
+    for name, array in {"indptr": indptr, "source": source.astype(np.int32), "x": x, "y": y}.items():
+        np.save(folder / f"{name}.npy", array)
+    (folder / "done").touch()
