@@ -31,7 +31,9 @@ def choose_settings(config: Config, graph: Graph, labels_are_numbers: bool) -> N
     is_scarce = examples < _FEW_LABELS
     model.conv.name = model.conv.name or _choose_conv(graph, examples, labels_are_numbers)
     smooths = is_scarce and model.conv.name == "gcn"
-    _fill(model, hidden_dim=64 if is_scarce else 128, dropout=0.5 if is_scarce else 0.2)
+    _fill(model, hidden_dim=64 if is_scarce else 128)
+    can_drop_most = smooths and not labels_are_numbers and model.hidden_dim >= 64
+    _fill(model, dropout=0.8 if can_drop_most else 0.5 if is_scarce else 0.2)
     _fill(model, out_dim=model.hidden_dim, norm="none" if smooths else "layer", residual=not smooths)
     hops = max((len(entry.num_neighbors) for entry in sampling.by_edge_type), default=2)
     sampling.num_neighbors[:] = sampling.num_neighbors or [25] + [10] * (hops - 1)
@@ -49,10 +51,12 @@ def choose_settings(config: Config, graph: Graph, labels_are_numbers: bool) -> N
         early_stop_patience=min(max(round(500 / steps), 3), 50),
     )
     optimizer = trainer.optimizer
-    optimizer.name = optimizer.name or "adam"
-    if optimizer.name.lower() in ("adam", "adamw"):
-        chosen = {"lr": 0.01, "weight_decay": 5e-4} if is_scarce else {"lr": 0.003}
-        optimizer.args.update({name: value for name, value in chosen.items() if name not in optimizer.args})
+    optimizer.name = optimizer.name or "adamw"
+    # Adam's own decay would erase the learned vectors that a batch does not use.
+    decay = {"weight_decay": 0.5 if is_scarce else 0.01}
+    rate = {"lr": 0.01 if is_scarce else 0.003}
+    chosen = {"adam": rate, "adamw": rate | decay}.get(optimizer.name.lower(), {})
+    optimizer.args.update({name: value for name, value in chosen.items() if name not in optimizer.args})
 
 
 def _choose_conv(graph: Graph, examples: int, labels_are_numbers: bool) -> str:

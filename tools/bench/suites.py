@@ -10,7 +10,6 @@ from typing import Any
 
 from tools.bench.environments import python_of
 from tools.bench.race import TUNED, Contender, race_units, report
-from tools.bench.workload import ensure_graph
 
 BIN, WORKERS = Path(sys.executable).parent, Path(__file__).parent / "workers"
 
@@ -18,7 +17,8 @@ BIN, WORKERS = Path(sys.executable).parent, Path(__file__).parent / "workers"
 class Bench:
     def __init__(self, folder: Path, nodes: int, rounds: int) -> None:
         self.folder, self.nodes, self.rounds, self.graph = folder, nodes, rounds, folder / str(nodes)
-        ensure_graph(self.graph, nodes)
+        # Not in this process, whose peak memory every child would inherit as its own.
+        subprocess.run([sys.executable, "-m", "tools.bench.workload", self.graph, str(nodes)], check=True)
         self.config = self.write_config(
             "job", {"node": "nodes.parquet"}, [("node", "node", "edges.parquet")], [15, 10, 5]
         )

@@ -1,5 +1,6 @@
 """The benchmark's graph: synthetic, with power-law degrees (Chung-Lu), as Parquet and, for the peers, as arrays."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -32,3 +33,7 @@ def ensure_graph(folder: Path, count: int) -> None:
     for name, array in {"indptr": indptr, "source": source.astype(np.int32), "x": x, "y": y}.items():
         np.save(folder / f"{name}.npy", array)
     (folder / "done").touch()
+
+
+if __name__ == "__main__":
+    ensure_graph(Path(sys.argv[1]), int(sys.argv[2]))
