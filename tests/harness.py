@@ -117,6 +117,7 @@ class Job:
 
     def command(self, command, *sets, nproc=1, config=None, status=0):
         flags = [part for each in sets for part in ("--set", each)] + ["--nproc", str(nproc)]
+        flags += ["--device", "cpu"] * ("--device" not in command)
         result = self.finish(*self.start(*command.split(), "--gbml-config", str(config or self.save()), *flags))
         assert result.status == status, result.log
         return result.log

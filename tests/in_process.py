@@ -50,11 +50,11 @@ def random_graph(job, seed, count, num_edges, edge_features=False, weights=False
     return torch.from_numpy(x), {name: torch.from_numpy(each) for name, each in edges.items()}
 
 
-def load(job, *sets):
+def load(job, *sets, device=CPU, budget=None):
     """The config wrapper and batch source that a run would have."""
     config = load_config(job.save(), [*PLAIN, *sets])
     graph = prepared_graph(config)
-    source = BatchSource(GraphTensors(graph, CPU), Fanouts.of(config.pb), Ranks(0, 1, CPU), seed=0)
+    source = BatchSource(GraphTensors(graph, device, budget), Fanouts.of(config.pb), Ranks(0, 1, device), seed=0)
     return GbmlConfigPbWrapper(config, graph.schema), source
 
 

@@ -44,8 +44,11 @@ def whole_graph(name, ours, x, edge_index, edge_attr, weight):
     if name == "hgt":
         root = ours.roots["node"](x) if "node" in ours.roots else 0
         return ours.conv({"n0": x}, {("n0", "e0", "n0"): edge_index})["n0"] + root
-    kind, own = {"gat": pyg.GATConv, "gatv2": pyg.GATv2Conv, "transformer": pyg.TransformerConv}[name], ours.convs[KIND]
-    conv = kind(dim, own.out_channels, heads=4, edge_dim=2 if has_attr else None)
+    kind = {"gat": pyg.GATConv, "gatv2": pyg.GATv2Conv, "transformer": pyg.TransformerConv}[name]
+    own = ours.relations[KIND] if name == "gat" else ours.convs[KIND]
+    conv = kind(
+        dim, len(own.bias) // 4 if name == "gat" else own.out_channels, heads=4, edge_dim=2 if has_attr else None
+    )
     return functional_call(conv, dict(own.named_parameters()), (x, edge_index, edge_attr), strict=True)
 
 

@@ -32,12 +32,16 @@ class Batch:
         root_node_type: str,
         roots: Tensor,
         labels: Tensor | None,
+        seed: int,
         draw: Callable[[], Sample],
+        draw_padded: Callable[[], Sample] | None,
         exact: ExactEmbeddings,
     ) -> None:
         self.root_node_type, self.root_node_labels = root_node_type, labels
         self._data, self._roots, self._draw, self._exact = data, roots, draw, exact
+        self._seed, self._draw_padded = seed, draw_padded
         self._drawn: Sample | None = None
+        self._fetched: dict[str, Tensor] = {}
 
     def __len__(self) -> int:
         return len(self._roots)
@@ -58,13 +62,13 @@ class Batch:
 
         data, sample = self._data, self._closed_sample()
         nodes: dict[str, Any] = {}
-        for name, members in sample.nodes.items():
-            x = data.take(data.graph.nodes[name].attributes.dense, members)
+        for name in sample.nodes:
+            x = self._dense(name).clone() if name in self._fetched else self._dense(name)
             nodes[name] = {"x": x if x.shape[1] else x.new_ones(len(x), 1)}
         edges: dict[tuple[str, ...], Any] = {}
         for kind, neighbours in sample.edges.items():
             stored = data.graph.edges[kind]
-            edges[tuple(kind)] = found = {"edge_index": neighbours.to(data.device).edge_index()}
+            edges[tuple(kind)] = found = {"edge_index": neighbours.map(data.send).edge_index()}
             if neighbours.position is not None and stored.weight is not None:
                 found["edge_weight"] = data.take(stored.weight, neighbours.position)
             if neighbours.position is not None and stored.row is not None and stored.attributes.dense.shape[1]:
@@ -82,3 +86,18 @@ class Batch:
     def _closed_sample(self) -> Sample:
         self._drawn = self._sample().closed()
         return self._drawn
+
+    def _dense(self, name: str) -> Tensor:
+        """The stored features of the closed sample's nodes."""
+        if name in self._fetched:
+            return self._fetched[name]
+        return self._data.take(self._data.graph.nodes[name].attributes.dense, self._closed_sample().nodes[name])
+
+    def _load(self) -> list[Tensor]:
+        """Draws the sample and fetches the features that are not on the device. Returns every tensor held."""
+        if not self._data.is_whole:
+            self._fetched = {name: self._dense(name) for name in self._data.graph.nodes}
+        sample = self._closed_sample()
+        held = [self.root_node_labels, *self._fetched.values(), *sample.nodes.values()]
+        held += [part for edges in sample.edges.values() for part in vars(edges).values()]
+        return [each for each in held if isinstance(each, Tensor)]

@@ -5,7 +5,7 @@ nodes within h hops of the roots, and the edges into them, are prefixes: a layer
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
@@ -13,6 +13,8 @@ from torch import Tensor
 
 from gigl_like._batch.tensors import GraphTensors
 from gigl_like._config.graph_types import EdgeType
+
+Runs = tuple[tuple[int, int], ...]
 
 
 @dataclass(frozen=True)
@@ -24,24 +26,23 @@ class Neighbours:
     col: Tensor  # int32 [edges]: each source's row in the layer's input.
     position: Tensor | None  # int64 [edges]: each edge's place in the store, if it has a weight or features.
     weight: Tensor | None  # float32 [edges]: its weight, over its chance of being drawn where that varies.
+    # In a padded sample: for each hop, its destinations and the slots that each has.
+    runs: Runs | None = None
 
     def edge_index(self) -> Tensor:
         """int64 [2, edges], as PyG has it."""
         return torch.stack([self.col.long(), torch.repeat_interleave(self.ptr.diff(), output_size=len(self.col))])
 
-    def first(self, count: int) -> "Neighbours":
-        """The edges into the first `count` destinations."""
-        ptr = self.ptr[: count + 1]
+    def first(self, count: int, hops: int) -> "Neighbours":
+        """The edges into the first `count` destinations, which are those within `hops` of the roots."""
+        ptr, runs = self.ptr[: count + 1], self.runs and self.runs[: hops + 1]
         if len(ptr) <= count:  # Nodes of the last hop, which have no neighbours drawn.
             ptr = torch.cat([ptr, ptr[-1:].expand(count + 1 - len(ptr))])
-        size = int(ptr[-1])
-        return replace(self._map(lambda each: each[:size]), ptr=ptr)
+        size = sum(rows * slots for rows, slots in runs) if runs else int(ptr[-1])
+        return replace(self.map(lambda each: each[:size]), ptr=ptr, runs=runs)
 
-    def to(self, device: torch.device) -> "Neighbours":
-        return self if self.ptr.device == device else self._map(lambda each: each.to(device))
-
-    def _map(self, function: Callable[[Tensor], Any]) -> "Neighbours":
-        return replace(self, **{name: function(part) for name, part in vars(self).items() if part is not None})
+    def map(self, function: Callable[[Tensor], Any]) -> "Neighbours":
+        return replace(self, **{name: function(part) for name, part in vars(self).items() if isinstance(part, Tensor)})
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class Block:
     nodes: dict[str, Tensor]  # int32: the destinations' numbers in the store.
     own: dict[str, Tensor]  # int32: their rows in the layer's input.
     edges: dict[EdgeType, Neighbours]
+    # The input's rows times an edge type's weights, where `Conv.project` found it cheaper to multiply first.
+    projected: dict[EdgeType, Tensor] = field(default_factory=dict)
 
     def own_rows(self, x: Tensor, name: str) -> Tensor:
         """The destinations' rows of the layer's input."""
@@ -76,12 +79,10 @@ class Sample:
         Its input has a row for each node of the sample, or with `reads_tables`, for each node of the store.
         """
         nodes = {
-            name: self.nodes[name][: counts[hops]].to(data.device)
-            for name, counts in self.counts.items()
-            if counts[hops]
+            name: data.send(self.nodes[name][: counts[hops]]) for name, counts in self.counts.items() if counts[hops]
         }
         edges = {
-            kind: each.first(len(nodes[kind.dst])).to(data.device)
+            kind: each.first(len(nodes[kind.dst]), hops).map(data.send)
             for kind, each in self.edges.items()
             if kind.dst in nodes
         }

@@ -1,6 +1,7 @@
 """Exact inference: each layer is computed once for every node that the roots depend on, from all its neighbours."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,11 +11,14 @@ from torch import Tensor
 from gigl_like._loading.loaders import BatchSource, Roots
 from gigl_like._sampling.sampler import sample, within_reach
 from gigl_like.nn import Encoder, _buffers
+from gigl_like.nn._conv import EdgeTensors, NodeTensors
 from gigl_like.nn._encoder import Layer
+from gigl_like.nn._sum_convs import Gine
 
 # A chunk's nodes and in-edges, together. A conv that makes a vector for each edge gets smaller chunks.
 _CHUNK = 1 << 19
 _SMALL_CHUNK = 1 << 16
+_GPU_FACTOR = 16
 
 
 def can_run_layerwise(encoder: Encoder, source: BatchSource) -> bool:
@@ -33,43 +37,82 @@ class Layerwise:
 
     @torch.no_grad()
     def embed(self, encoder: Encoder) -> dict[str, Tensor]:
-        """[all nodes, out_dim] on the host, by type. Only the roots' rows are filled."""
-        inputs, x = encoder.node_inputs, {}
+        """[all nodes, out_dim] by type, on the device if there is room. Only the roots' rows are filled."""
+        _buffers.release()
+        data, inputs, x = self._data, encoder.node_inputs, {}
+        learned = [inputs.dims[name] for name in inputs.dims if inputs._table(data, name) is None]
+        widest = max(*learned, 0, *(layer.out_dim for layer in encoder._layers))
+        # A layer's input, its projection and its output are alive together.
+        has_room = data.is_whole and 10 * widest * sum(map(len, self._graph.nodes.values())) <= data.spare
+        home = data.device if has_room else torch.device("cpu")
         for name, nodes in self._needed[0].items():
-            table = inputs._table(self._data, name)
-            compute = partial(self._inputs, encoder, name)
-            x[name] = self._fill(name, nodes, inputs.dims[name], _SMALL_CHUNK, compute) if table is None else table
-        for layer, needed in zip(encoder._layers, self._needed[1:]):
-            size = _CHUNK if layer.conv.reads_tables and not encoder.edge_inputs._modules else _SMALL_CHUNK
+            if (table := inputs._table(data, name)) is None and not inputs.types[name].vectors:
+                table = data.mapped(self._graph.nodes[name].attributes.dense)
+            elif table is None:
+                table = self._fill(
+                    name, nodes, inputs.dims[name], _SMALL_CHUNK, home, partial(self._inputs, encoder, name)
+                )
+            x[name] = table
+        for layer, given, needed in zip(encoder._layers, self._needed, self._needed[1:]):
+            reads_tables = layer.conv.reads_tables and all(each.device == data.device for each in x.values())
+            is_light = reads_tables and not encoder.edge_inputs._modules and not isinstance(layer.conv, Gine)
+            # Projecting a whole table pays only if most of it is read.
+            busy = {name: table for name, table in x.items() if reads_tables and 2 * len(given[name]) > len(table)}
+            compute = partial(self._layer, encoder, layer, x, layer.conv.project(busy), reads_tables)
+            size = _CHUNK if is_light else _SMALL_CHUNK
             x = {
-                name: self._fill(name, nodes, layer.out_dim, size, partial(self._layer, encoder, layer, x, name))
+                name: self._fill(name, nodes, layer.out_dim, size, home, partial(compute, name))
                 for name, nodes in needed.items()
             }
+            del busy, compute
         return x
 
     def _inputs(self, encoder: Encoder, name: str, nodes: np.ndarray) -> Tensor:
         return encoder.node_inputs._rows(self._data, name, torch.tensor(nodes))
 
-    def _layer(self, encoder: Encoder, layer: Layer, x: Mapping[str, Tensor], name: str, nodes: np.ndarray) -> Tensor:
-        drawn = sample(self._graph, self._fanouts, {name: nodes}, seed=0)
-        reads_tables = layer.conv.reads_tables and self._data.device.type == "cpu"
+    def _layer(
+        self,
+        encoder: Encoder,
+        layer: Layer,
+        x: NodeTensors,
+        projected: EdgeTensors,
+        reads_tables: bool,
+        name: str,
+        nodes: np.ndarray,
+    ) -> Tensor:
+        data = self._data
+        drawn = sample(data, self._fanouts, {name: nodes}, seed=0)
         if not reads_tables:
             drawn = drawn.closed()
-            x = {each: x[each].index_select(0, rows).to(self._data.device) for each, rows in drawn.nodes.items()}
-        return layer(x, encoder.edge_inputs, drawn.block(self._data, 0, reads_tables))[name]
+            x = {
+                each: data.send(x[each].index_select(0, rows.to(x[each].device))) for each, rows in drawn.nodes.items()
+            }
+        return layer(x, encoder.edge_inputs, replace(drawn.block(data, 0, reads_tables), projected=projected))[name]
 
     def _fill(
-        self, name: str, nodes: np.ndarray, width: int, size: int, compute: Callable[[np.ndarray], Tensor]
+        self,
+        name: str,
+        nodes: np.ndarray,
+        width: int,
+        size: int,
+        home: torch.device,
+        compute: Callable[[np.ndarray], Tensor],
     ) -> Tensor:
-        table, ranks = torch.empty(len(self._graph.nodes[name]), width), self._ranks
-        chunks = list(self._chunks(name, nodes, size))
+        shape, ranks = (len(self._graph.nodes[name]), width), self._ranks
+        # numpy asks for huge pages, which make the next layer's scattered reads faster.
+        table = torch.from_numpy(np.empty(shape, np.float32)) if home.type == "cpu" else torch.empty(shape, device=home)
+        chunks = list(self._chunks(name, nodes, size * (1 if self._data.device.type == "cpu" else _GPU_FACTOR)))
         for start in range(0, len(chunks), ranks.size):
             turn = chunks[start : start + ranks.size]
-            own = compute(turn[ranks.rank]).to("cpu", table.dtype) if ranks.rank < len(turn) else None
+            own = compute(turn[ranks.rank]).to(self._data.device, table.dtype) if ranks.rank < len(turn) else None
             for rank, chunk in enumerate(turn):
-                rows = own.contiguous() if own is not None and rank == ranks.rank else _buffers.empty(len(chunk), width)
+                rows = (
+                    own.contiguous()
+                    if own is not None and rank == ranks.rank
+                    else torch.empty(len(chunk), width, device=self._data.device)
+                )
                 ranks.broadcast(rows, rank)
-                table.index_copy_(0, torch.tensor(chunk, dtype=torch.int64), rows)
+                table.index_copy_(0, torch.from_numpy(chunk.astype(np.int64)).to(home), rows.to(home))
         return table
 
     def _chunks(self, name: str, nodes: np.ndarray, size: int) -> Iterator[np.ndarray]:

@@ -14,7 +14,9 @@ from gigl_like._batch.tensors import GraphTensors
 from gigl_like._loading.prefetch import prefetch
 from gigl_like._runtime.ranks import Ranks
 from gigl_like._sampling.fanouts import Fanouts
-from gigl_like._sampling.sampler import derive_seed, sample
+from gigl_like._sampling.padded import padded_sample, why_not_padded
+from gigl_like._sampling.sampler import sample
+from gigl_like._sampling.seeds import derive_seed
 
 LabelKind = Literal["classes", "numbers"]
 Roots = Mapping[str, np.ndarray]
@@ -37,8 +39,11 @@ class BatchSource:
         self, name: str, roots: np.ndarray, labels: LabelKind | None, seed: int, disjoint: bool, exact: ExactEmbeddings
     ) -> Batch:
         """Its sample is drawn on first use."""
-        draw = partial(sample, self.data.graph, self.fanouts, {name: roots}, seed, disjoint)
-        return Batch(self.data, name, torch.tensor(roots), self._labels(name, roots, labels), draw, exact)
+        data, nodes = self.data, torch.from_numpy(np.array(roots))
+        draw = partial(sample, data, self.fanouts, {name: roots}, seed, disjoint)
+        is_padded = not disjoint and not why_not_padded(data, self.fanouts, name, len(roots))
+        padded = partial(padded_sample, data, self.fanouts, name, nodes, seed) if is_padded else None
+        return Batch(data, name, nodes, self._labels(name, roots, labels), seed, draw, padded, exact)
 
     def subset(self, batch: Batch, is_kept: Tensor) -> Batch:
         """Some roots of an inference batch, with their labels."""
@@ -52,7 +57,7 @@ class BatchSource:
         if kind is None or stored is None:
             return None
         found = stored.classes[roots].astype(np.int64) if kind == "classes" else stored.numbers[roots]
-        return torch.from_numpy(found).squeeze(1).to(self.data.device)
+        return self.data.send(torch.from_numpy(found).squeeze(1))
 
 
 class _Loader:
@@ -89,12 +94,11 @@ class TrainingLoader(_Loader):
 
         def load(item: tuple[int, tuple[str, np.ndarray]]) -> Batch:
             step, (name, roots) = item
-            batch = source.batch(name, roots, self._labels, derive_seed(source.seed, epoch, step), False, {})
-            batch._sample()
-            return batch
+            return source.batch(name, roots, self._labels, derive_seed(source.seed, epoch, step), False, {})
 
         own = enumerate(batches[source.ranks.rank :: source.ranks.size])
-        return prefetch(load, own) if len(self) > 1 else map(load, own)
+        is_padded = not any(why_not_padded(source.data, source.fanouts, name, self._batch_size) for name in self._roots)
+        return map(load, own) if is_padded or len(self) < 2 else prefetch(load, own, source.data.device)
 
 
 class InferenceLoader(_Loader):
@@ -118,10 +122,7 @@ class InferenceLoader(_Loader):
         source, exact = self._source, self._embed()
 
         def load(item: tuple[str, np.ndarray]) -> Batch:
-            batch = source.batch(*item, self._labels, source.inference_seed, True, exact)
-            if not exact:
-                batch._sample()
-            return batch
+            return source.batch(*item, self._labels, source.inference_seed, True, exact)
 
         own = self._cut(self._roots)[source.ranks.rank :: source.ranks.size]
-        return map(load, own) if exact else prefetch(load, own)
+        return map(load, own) if exact else prefetch(load, own, source.data.device)

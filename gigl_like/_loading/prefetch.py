@@ -5,18 +5,38 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+import torch
+
+from gigl_like._batch.batch import Batch
+
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+_DEPTH = 2
 
 
-def prefetch(function: Callable[[Item], Result], items: Iterable[Item], depth: int = 2) -> Iterator[Result]:
-    """As `map`, with up to `depth` results made before they are asked for. An error is raised in its turn."""
+def prefetch(make: Callable[[Item], Batch], items: Iterable[Item], device: torch.device) -> Iterator[Batch]:
+    """As `map`, with each batch's sample drawn before the batch is asked for. An error is raised in its turn."""
+    streams = (torch.cuda.Stream(device), torch.cuda.current_stream(device)) if device.type == "cuda" else None
+
+    def load(item: Item) -> Batch:
+        if streams is None:
+            batch = make(item)
+            batch._sample()
+            return batch
+        # On a stream of its own, sampling and the copies from the host overlap the model's work.
+        with torch.cuda.device(device), torch.cuda.stream(streams[0]):
+            batch = make(item)
+            for tensor in batch._load():
+                if tensor.is_cuda:  # Its memory must not be reused until the model's stream is done with it.
+                    tensor.record_stream(streams[1])
+        streams[0].synchronize()
+        return batch
+
     pool = ThreadPoolExecutor(1, "prefetch")
-    pending: deque[Future[Result]] = deque()
+    pending: deque[Future[Batch]] = deque()
     try:
         for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > depth:
+            pending.append(pool.submit(load, item))
+            if len(pending) > _DEPTH:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -4,7 +4,9 @@ Each measure runs from 0 (as by chance, or less) to 1. It is Cohen's kappa for c
 """
 
 import numpy as np
+import torch
 
+from gigl_like._batch.tensors import GraphTensors
 from gigl_like._sampling.fanouts import Fanouts
 from gigl_like._sampling.sampler import sample
 from gigl_like._store.graph import Graph, Labels
@@ -44,13 +46,13 @@ def label_agreement(graph: Graph, are_numbers: bool) -> float | None:
     known = np.union1d(labels.splits["train"], labels.splits["val"])
     roots = known[:: -(-len(known) // _ROOTS)]
     fanouts = Fanouts(2, {kind: [_FANOUT, _FANOUT] for kind in graph.edges}, is_weighted=True)
-    drawn = sample(graph, fanouts, {name: roots}, seed=0, disjoint=True).closed()
+    drawn = sample(GraphTensors(graph, torch.device("cpu")), fanouts, {name: roots}, seed=0, disjoint=True).closed()
     # In a disjoint sample every node has one root. It is passed outward along the edges, a hop at a time.
     root_of = {each: np.full(len(nodes), -1) for each, nodes in drawn.nodes.items()}
     root_of[name][: len(roots)] = roots
     for hop in (1, 2):
         for kind, edges in drawn.edges.items():
-            source, target = edges.first(drawn.counts[kind.dst][hop - 1]).edge_index().numpy()
+            source, target = edges.first(drawn.counts[kind.dst][hop - 1], hop - 1).edge_index().numpy()
             root_of[kind.src][source] = root_of[kind.dst][target]
         reached = slice(*drawn.counts[name][hop - 1 : hop + 1])
         others, own = drawn.nodes[name].numpy()[reached], root_of[name][reached]

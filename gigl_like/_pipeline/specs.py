@@ -1,6 +1,7 @@
 """Finds a job's task spec, and gives it a run."""
 
 import dataclasses
+import gc
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,7 @@ from gigl_like._config.components import arguments, find_class, parameters
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError, quote
 from gigl_like._loading.loaders import BatchSource, LabelKind
+from gigl_like._runtime import terminal
 from gigl_like._runtime.ranks import Ranks
 from gigl_like._runtime.tracker import Tracker
 from gigl_like._sampling.fanouts import Fanouts
@@ -86,7 +88,7 @@ def start(
 ) -> None:
     """Binds the spec to its run, and has it build its model."""
     seed = config.pb.trainer_config.seed
-    source = BatchSource(GraphTensors(graph, ranks.device), Fanouts.of(config.pb), ranks, seed)
+    source = BatchSource(_place(config, graph, ranks.device), Fanouts.of(config.pb), ranks, seed)
     spec.config = GbmlConfigPbWrapper(config, graph.schema)
     spec._run = Run(config, source, tracker, label_kind(spec, graph.schema))
     torch.manual_seed(seed)
@@ -96,6 +98,19 @@ def start(
         problem = "the model has lazy parameters. Give its layers their input sizes, from config.feature_dims."
         raise config.error("trainer_config.cls_path", problem)
     spec._run.exact_encoders(spec.model)  # A mode that cannot be had is refused now, and not after training.
+
+
+def _place(config: Config, graph: Graph, device: torch.device) -> GraphTensors:
+    if device.type == "cpu":
+        return GraphTensors(graph, device)
+    gc.collect()  # An earlier stage's copy of the graph.
+    torch.cuda.empty_cache()
+    share = config.pb.shared_config.gpu_memory_share
+    data = GraphTensors(graph, device, int(share * torch.cuda.mem_get_info(device)[0]))
+    if not data.is_whole:
+        what = "features stay" if data.has_structure else "graph is sampled, and its features stay,"
+        terminal.say(f"The {what} on the host, with the most used rows cached on the GPU: see gpu_memory_share")
+    return data
 
 
 def _is_plain(value: Any) -> bool:

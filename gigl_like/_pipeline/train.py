@@ -10,7 +10,7 @@ from gigl_like._pipeline.prepare import prepare
 from gigl_like._runtime import terminal
 from gigl_like._runtime.ranks import Host, Ranks
 from gigl_like._runtime.tracker import Tracker
-from gigl_like._sampling.sampler import derive_seed
+from gigl_like._sampling.seeds import derive_seed
 from gigl_like._spec import evaluation
 from gigl_like._spec.spec import ModelingTaskSpec
 from gigl_like._store.graph import Graph

@@ -85,7 +85,7 @@ class ModelConfig(_message.Message):
     def __init__(self, conv: _Optional[_Union[Component, _Mapping]] = ..., hidden_dim: _Optional[int] = ..., out_dim: _Optional[int] = ..., dropout: _Optional[float] = ..., norm: _Optional[str] = ..., residual: bool = ...) -> None: ...
 
 class TrainerConfig(_message.Message):
-    __slots__ = ("cls_path", "trainer_args", "num_epochs", "batch_size", "seed", "monitor", "monitor_mode", "early_stop_patience", "optimizer")
+    __slots__ = ("cls_path", "trainer_args", "num_epochs", "batch_size", "seed", "monitor", "monitor_mode", "early_stop_patience", "optimizer", "precision", "capture")
     CLS_PATH_FIELD_NUMBER: _ClassVar[int]
     TRAINER_ARGS_FIELD_NUMBER: _ClassVar[int]
     NUM_EPOCHS_FIELD_NUMBER: _ClassVar[int]
@@ -95,6 +95,8 @@ class TrainerConfig(_message.Message):
     MONITOR_MODE_FIELD_NUMBER: _ClassVar[int]
     EARLY_STOP_PATIENCE_FIELD_NUMBER: _ClassVar[int]
     OPTIMIZER_FIELD_NUMBER: _ClassVar[int]
+    PRECISION_FIELD_NUMBER: _ClassVar[int]
+    CAPTURE_FIELD_NUMBER: _ClassVar[int]
     cls_path: str
     trainer_args: _struct_pb2.Struct
     num_epochs: int
@@ -104,7 +106,9 @@ class TrainerConfig(_message.Message):
     monitor_mode: str
     early_stop_patience: int
     optimizer: Component
-    def __init__(self, cls_path: _Optional[str] = ..., trainer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., num_epochs: _Optional[int] = ..., batch_size: _Optional[int] = ..., seed: _Optional[int] = ..., monitor: _Optional[str] = ..., monitor_mode: _Optional[str] = ..., early_stop_patience: _Optional[int] = ..., optimizer: _Optional[_Union[Component, _Mapping]] = ...) -> None: ...
+    precision: str
+    capture: str
+    def __init__(self, cls_path: _Optional[str] = ..., trainer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., num_epochs: _Optional[int] = ..., batch_size: _Optional[int] = ..., seed: _Optional[int] = ..., monitor: _Optional[str] = ..., monitor_mode: _Optional[str] = ..., early_stop_patience: _Optional[int] = ..., optimizer: _Optional[_Union[Component, _Mapping]] = ..., precision: _Optional[str] = ..., capture: _Optional[str] = ...) -> None: ...
 
 class InferencerConfig(_message.Message):
     __slots__ = ("cls_path", "inferencer_args", "inference_batch_size", "mode")
@@ -119,18 +123,20 @@ class InferencerConfig(_message.Message):
     def __init__(self, cls_path: _Optional[str] = ..., inferencer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., inference_batch_size: _Optional[int] = ..., mode: _Optional[str] = ...) -> None: ...
 
 class SharedConfig(_message.Message):
-    __slots__ = ("output_dir", "cache_dir", "is_graph_directed", "trained_model_metadata", "module_dirs")
+    __slots__ = ("output_dir", "cache_dir", "is_graph_directed", "trained_model_metadata", "module_dirs", "gpu_memory_share")
     OUTPUT_DIR_FIELD_NUMBER: _ClassVar[int]
     CACHE_DIR_FIELD_NUMBER: _ClassVar[int]
     IS_GRAPH_DIRECTED_FIELD_NUMBER: _ClassVar[int]
     TRAINED_MODEL_METADATA_FIELD_NUMBER: _ClassVar[int]
     MODULE_DIRS_FIELD_NUMBER: _ClassVar[int]
+    GPU_MEMORY_SHARE_FIELD_NUMBER: _ClassVar[int]
     output_dir: str
     cache_dir: str
     is_graph_directed: bool
     trained_model_metadata: TrainedModelMetadata
     module_dirs: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, output_dir: _Optional[str] = ..., cache_dir: _Optional[str] = ..., is_graph_directed: bool = ..., trained_model_metadata: _Optional[_Union[TrainedModelMetadata, _Mapping]] = ..., module_dirs: _Optional[_Iterable[str]] = ...) -> None: ...
+    gpu_memory_share: float
+    def __init__(self, output_dir: _Optional[str] = ..., cache_dir: _Optional[str] = ..., is_graph_directed: bool = ..., trained_model_metadata: _Optional[_Union[TrainedModelMetadata, _Mapping]] = ..., module_dirs: _Optional[_Iterable[str]] = ..., gpu_memory_share: _Optional[float] = ...) -> None: ...
 
 class TrainedModelMetadata(_message.Message):
     __slots__ = ("trained_model_uri",)

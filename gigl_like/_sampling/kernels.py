@@ -45,7 +45,7 @@ def draw_uniform(
         if count == degree:
             for j in range(count):
                 position[at + j] = start + j
-        elif count * count <= 16 * degree:  # Floyd's algorithm, in count² steps.
+        elif count <= 64 or count * count <= 16 * degree:  # Floyd's algorithm, in count² steps.
             for j in range(count):
                 last = degree - count + j
                 pick = start + np.int64(_uniform(state, j) * (last + 1))

@@ -1,36 +1,35 @@
-"""Samples neighbourhoods on the CPU. It keeps no state, so any thread may call it."""
+"""Samples neighbourhoods, where the graph's structure is. It keeps no state, so any thread may call it."""
 
-import hashlib
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from gigl_like._batch.sample import Neighbours, Sample
+from gigl_like._batch.tensors import GraphTensors
 from gigl_like._config.graph_types import EdgeType
 from gigl_like._sampling import kernels
 from gigl_like._sampling.fanouts import Fanouts
+from gigl_like._sampling.on_device import OnDevice
+from gigl_like._sampling.on_host import OnHost
+from gigl_like._sampling.seeds import derive_seed
 from gigl_like._store.graph import Graph
 
-_NO_NODES = np.empty(0, np.int32)
-
-
-def derive_seed(*parts: object) -> int:
-    """A 64-bit seed that is the same in every process."""
-    return int.from_bytes(hashlib.blake2b("\0".join(map(str, parts)).encode(), digest_size=8).digest(), "little")
+Array = Any  # A numpy array on the host, and a tensor on a device.
 
 
 def sample(
-    graph: Graph, fanouts: Fanouts, roots: Mapping[str, np.ndarray], seed: int, disjoint: bool = False
+    data: GraphTensors, fanouts: Fanouts, roots: Mapping[str, np.ndarray], seed: int, disjoint: bool = False
 ) -> Sample:
     """Draws outward from distinct roots, against the direction of messages.
 
     With `disjoint`, each root gets its own copy of every node that it reaches. That costs more, and makes its
     neighbourhood independent of the other roots.
     """
-    walk = _Walk(graph, fanouts, roots, seed, disjoint)
+    walk = _Walk(data, fanouts, roots, seed, disjoint)
     for hop in range(fanouts.num_hops):
         if hop:
             walk.number()
@@ -53,53 +52,53 @@ def within_reach(graph: Graph, fanouts: Fanouts, nodes: Mapping[str, np.ndarray]
 class _Hop:
     """The edges of one type that one hop drew."""
 
-    ptr: np.ndarray
-    source: np.ndarray
-    position: np.ndarray | None
-    weight: np.ndarray | None
-    col: np.ndarray
+    ptr: Array
+    source: Array
+    position: Array
+    weight: Array | None
+    col: Array
 
 
 class _Walk:
     """A node is held as an int64 tag: its number in the low 32 bits, and in a disjoint sample its root's above them."""
 
     def __init__(
-        self, graph: Graph, fanouts: Fanouts, roots: Mapping[str, np.ndarray], seed: int, disjoint: bool
+        self, data: GraphTensors, fanouts: Fanouts, roots: Mapping[str, np.ndarray], seed: int, disjoint: bool
     ) -> None:
-        self._graph, self._fanouts, self._seed, self._disjoint = graph, fanouts, seed, disjoint
-        self._tags = {name: roots.get(name, _NO_NODES).astype(np.int64) for name in graph.nodes}
-        first = 0
-        for tags in self._tags.values() if disjoint else ():
-            tags |= np.arange(first, first := first + len(tags)) << 32
+        self._graph, self._fanouts, self._seed, self._disjoint = data.graph, fanouts, seed, disjoint
+        self._ops: Any = OnDevice(data) if data.has_structure else OnHost(data.graph)
+        self._tags, first = {}, 0
+        for name in data.graph.nodes:
+            tags = np.array(roots.get(name, ()), np.int64)
+            if disjoint:
+                tags |= np.arange(first, first := first + len(tags)) << 32
+            self._tags[name] = self._ops.load(tags)
         self._counts = {name: [len(tags)] for name, tags in self._tags.items()}
-        self._hops: dict[EdgeType, list[_Hop]] = {kind: [] for kind in graph.edges}
+        self._hops: dict[EdgeType, list[_Hop]] = {kind: [] for kind in data.graph.edges}
         self._is_open = False
 
     def expand(self, hop: int) -> None:
         """Draws the edges into the nodes that the previous hop reached."""
-        for kind, edges in self._graph.edges.items():
-            nodes, fanout = self._frontier(kind.dst).astype(np.int32), self._fanouts.by_type[kind][hop]
-            key, seed = self._graph.nodes[kind.dst].key, np.uint64(derive_seed(self._seed, kind))
-            if edges.weight is not None and self._fanouts.is_weighted:
-                ptr, position, weight = kernels.draw_weighted(edges.indptr, edges.weight, key, nodes, fanout, seed)
-            else:
-                ptr, position = kernels.draw_uniform(edges.indptr, key, nodes, fanout, seed)
-                weight = None if edges.weight is None else kernels.gather(edges.weight, position)
-            kept = None if edges.weight is None and edges.row is None else position
-            self._hops[kind].append(_Hop(ptr, kernels.gather(edges.source, position), kept, weight, _NO_NODES))
+        for kind, hops in self._hops.items():
+            nodes, fanout = self._ops.cast(self._frontier(kind.dst), self._ops.int32), self._fanouts.by_type[kind][hop]
+            ptr, source, position, weight = self._ops.draw(
+                kind, nodes, fanout, self._seed ^ derive_seed(kind), self._fanouts.is_weighted
+            )
+            hops.append(_Hop(ptr, source, position, weight, source[:0]))
         self._is_open = True
 
     def number(self) -> None:
         """Adds the nodes that the latest hop reached, and points its edges at them."""
-        reached: dict[str, list[tuple[_Hop, np.ndarray]]] = {name: [] for name in self._tags}
+        ops = self._ops
+        reached: dict[str, list[tuple[_Hop, Array]]] = {name: [] for name in self._tags}
         for kind, hops in self._hops.items():
-            tags = hops[-1].source.astype(np.int64)
+            tags = ops.cast(hops[-1].source, ops.int64)
             if self._disjoint:
-                tags |= np.repeat(self._frontier(kind.dst) >> 32 << 32, np.diff(hops[-1].ptr))
+                tags |= ops.repeat(self._frontier(kind.dst) >> 32 << 32, hops[-1].ptr)
             reached[kind.src].append((hops[-1], tags))
         for name, found in reached.items():
             if found:
-                self._tags[name], places = kernels.number(self._tags[name], np.concatenate([tags for _, tags in found]))
+                self._tags[name], places = ops.number(self._tags[name], ops.concat([tags for _, tags in found]))
                 start = 0
                 for hop, tags in found:
                     hop.col = places[start : (start := start + len(tags))]
@@ -107,15 +106,20 @@ class _Walk:
         self._is_open = False
 
     def result(self) -> Sample:
-        edges = {}
+        edges, join = {}, self._join
         for kind, hops in self._hops.items():
-            offsets = np.cumsum([0] + [len(hop.source) for hop in hops])
-            ptr = _join([offsets[:1]] + [hop.ptr[1:] + offset for hop, offset in zip(hops, offsets)])
-            position = None if hops[0].position is None else _join([hop.position for hop in hops])
-            weight = None if hops[0].weight is None else _join([hop.weight for hop in hops])
-            source, col = _join([hop.source for hop in hops]), _join([hop.col for hop in hops])
-            edges[kind] = Neighbours(ptr, source, col, position, weight)
-        nodes = {name: torch.from_numpy(tags.astype(np.int32)) for name, tags in self._tags.items()}
+            stored, offsets = (
+                self._graph.edges[kind],
+                itertools.accumulate((len(hop.source) for hop in hops), initial=0),
+            )
+            edges[kind] = Neighbours(
+                ptr=join([hops[0].ptr[:1]] + [hop.ptr[1:] + offset for hop, offset in zip(hops, offsets)]),
+                source=join([hop.source for hop in hops]),
+                col=join([hop.col for hop in hops]),
+                position=None if stored.weight is None and stored.row is None else join([hop.position for hop in hops]),
+                weight=None if stored.weight is None else join([hop.weight for hop in hops]),
+            )
+        nodes = {name: join([self._ops.cast(tags, self._ops.int32)]) for name, tags in self._tags.items()}
         counts = {name: list(each) for name, each in self._counts.items()}
         return Sample(nodes, counts, edges, self._close if self._is_open else None)
 
@@ -124,9 +128,8 @@ class _Walk:
             self.number()
         return self.result()
 
-    def _frontier(self, name: str) -> np.ndarray:
+    def _frontier(self, name: str) -> Array:
         return self._tags[name][([0, *self._counts[name]])[-2] :]
 
-
-def _join(arrays: list) -> Tensor:
-    return torch.from_numpy(arrays[0] if len(arrays) == 1 else np.concatenate(arrays))
+    def _join(self, arrays: list[Array]) -> Tensor:
+        return self._ops.tensor(arrays[0] if len(arrays) == 1 else self._ops.concat(arrays))

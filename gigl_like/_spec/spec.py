@@ -14,6 +14,7 @@ from gigl_like._spec.columns import class_values
 from gigl_like._spec.results import EvalMetric, EvalMetricsCollection, InferBatchResults
 from gigl_like._spec.run import Run
 from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
+from gigl_like._training.capture import make_gradient
 from gigl_like._training.loop import fit
 from gigl_like._training.optimizer import make_optimizer
 from gigl_like._training.own_loop import JoinSafeParallel
@@ -114,17 +115,9 @@ class ModelingTaskSpec:
         # An override that calls this method has a wrapped model, and this loop does its own reductions.
         self.model = given.module if isinstance(given, JoinSafeParallel) else given
         settings, ranks = run.config.pb.trainer_config, run.source.ranks
-        fit(
-            self.model,
-            self.optimizer,
-            run.training_loader(),
-            self.loss,
-            validate,
-            settings,
-            ranks,
-            run.tracker,
-            profiler,
-        )
+        loader = run.training_loader()
+        gradient = make_gradient(self.model, self.loss, settings, run.source, settings.num_epochs * len(loader))
+        fit(self.model, self.optimizer, loader, gradient, validate, settings, ranks, run.tracker, profiler)
         self.model = given
 
     def score(self, data_loader: Iterable[Batch], device: torch.device) -> float:

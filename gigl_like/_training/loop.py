@@ -6,18 +6,18 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 from torch.distributed.algorithms.join import Join
 
-from gigl_like._batch.batch import Batch
 from gigl_like._config.errors import RunError
 from gigl_like._loading.loaders import TrainingLoader
 from gigl_like._proto.gbml_config_pb2 import TrainerConfig
 from gigl_like._runtime import terminal
 from gigl_like._runtime.ranks import Ranks
 from gigl_like._runtime.tracker import Tracker
-from gigl_like._sampling.sampler import derive_seed
+from gigl_like._sampling.seeds import derive_seed
 from gigl_like._training.best import BestModel, Score
+from gigl_like._training.gradient import Gradient, tensor_float
 from gigl_like._training.step_sync import StepSync
 
 _SECONDS_BETWEEN_LINES = 5
@@ -27,7 +27,7 @@ def fit(
     model: nn.Module,
     optimizer: torch.optim.Optimizer,
     loader: TrainingLoader,
-    loss_of: Callable[[Batch], Tensor],
+    gradient: Gradient,
     validate: Callable[[], Score | None],
     settings: TrainerConfig,
     ranks: Ranks,
@@ -42,12 +42,11 @@ def fit(
             model.train()
             torch.manual_seed(derive_seed(settings.seed, epoch, ranks.rank))
             total, count = torch.zeros((), dtype=torch.float64, device=ranks.device), 0
-            with Join([sync], enable=ranks.size > 1):
+            with Join([sync], enable=ranks.size > 1), tensor_float(ranks.device):
                 for batch in loader:
-                    loss = loss_of(batch)
-                    sync.step(loss, len(batch))
-                    total, count = total + loss.detach() * len(batch), count + len(batch)
-                    del loss, batch  # Their buffers can then serve the next step.
+                    total.add_(gradient(batch), alpha=len(batch))
+                    count += len(batch)
+                    sync.step(len(batch))
                     advance(note=note)
                     if profiler:
                         profiler.step()

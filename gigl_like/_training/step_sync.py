@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 import torch.distributed as dist
-from torch import Tensor, nn
+from torch import nn
 from torch.distributed.algorithms.join import Join, Joinable, JoinHook
 
 from gigl_like._runtime.ranks import Ranks
@@ -20,7 +20,6 @@ class StepSync(Joinable):
         super().__init__()
         self._model, self._optimizer, self._ranks = model, optimizer, ranks
         self._parameters = [each for each in model.parameters() if each.requires_grad]
-        self.steps = 0
         for tensor in (*model.parameters(), *model.buffers()):
             ranks.broadcast(tensor.data, 0)
 
@@ -35,11 +34,10 @@ class StepSync(Joinable):
     def join_hook(self, **kwargs: Any) -> JoinHook:
         return _StepWithNothing(self)
 
-    def step(self, loss: Tensor, count: int) -> None:
-        """`loss` is the mean over this rank's `count` examples."""
+    def step(self, count: int) -> None:
+        """With several ranks, the gradients must be those of the sum over this rank's `count` examples."""
         if (notice := Join.notify_join_context(self)) is not None:
             notice.wait()
-        (loss if self._ranks.size == 1 else loss * count).backward()
         self._step(count)
 
     def _step(self, count: int) -> None:
@@ -47,7 +45,6 @@ class StepSync(Joinable):
             self._reduce(count)
         self._optimizer.step()
         self._model.zero_grad()
-        self.steps += 1
 
     def _reduce(self, count: int) -> None:
         ranks, parameters = self._ranks, self._parameters
@@ -58,7 +55,7 @@ class StepSync(Joinable):
         flat = torch.cat(
             [(torch.zeros_like(each) if each.grad is None else each.grad.to_dense()).flatten() for each in parameters]
         )
-        dist.all_reduce(tally)
+        dist.all_reduce(tally)  # On the host, so reading it never waits for a GPU.
         dist.all_reduce(flat)
         counts, users = tally[: ranks.size].tolist(), tally[ranks.size :].tolist()
         flat /= sum(counts)

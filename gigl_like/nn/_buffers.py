@@ -5,6 +5,7 @@ arithmetic on them. A buffer comes back here only when the last tensor that shar
 however many forward passes are alive.
 """
 
+import math
 import threading
 import weakref
 
@@ -20,11 +21,11 @@ _idle: list[np.ndarray] = []
 _lock = threading.RLock()  # The garbage collector may return a buffer while one is being taken.
 
 
-def empty(rows: int, width: int) -> Tensor:
-    """An uninitialised float32 [rows, width]."""
-    size = rows * width
+def empty(*shape: int) -> Tensor:
+    """Uninitialised, in float32."""
+    size = math.prod(shape)
     if size < _SMALLEST:
-        return torch.empty(rows, width, dtype=torch.float32)
+        return torch.empty(shape, dtype=torch.float32)
     with _lock:
         fits = [(len(each), index) for index, each in enumerate(_idle) if size <= len(each) <= 2 * size]
         if fits:
@@ -34,7 +35,7 @@ def empty(rows: int, width: int) -> Tensor:
             _idle[:] = [each for each in _idle if not size / 2 < len(each) < size][-_MAX_IDLE:]
             buffer = np.empty(int(size * _HEADROOM) + 16, np.float32)
             buffer = buffer[-buffer.ctypes.data % 64 // 4 :]  # Rows start on a cache line.
-    view = buffer[:size].reshape(rows, width)
+    view = buffer[:size].reshape(shape)
     weakref.finalize(view, _give_back, buffer).atexit = False
     return torch.from_numpy(view)
 

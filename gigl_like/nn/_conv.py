@@ -1,5 +1,6 @@
 """What the encoder asks of a conv."""
 
+import math
 from dataclasses import dataclass
 
 from torch import Tensor, nn
@@ -33,6 +34,7 @@ class Conv(nn.Module):
     # layer by layer. Any other is given the whole sample.
     is_local = True
     # Whether its cost is independent of the rows of `x` that the block does not name, so `x` can be a whole table.
+    # Such a conv also weights its edges, and so can read a padded sample.
     reads_tables = False
     # Whether a node's own features have weights apart from its neighbours'.
     has_root_weight = False
@@ -40,3 +42,17 @@ class Conv(nn.Module):
     def forward(self, x: NodeTensors, edge_x: EdgeTensors, block: Block, activations: ByType) -> NodeTensors:
         """[destinations, out] for each type of the block, through that type's activation if it has one."""
         raise NotImplementedError
+
+    def project(self, x: NodeTensors) -> EdgeTensors:
+        """For many blocks over the same tables: what is cheaper to compute once, to be `Block.projected`."""
+        return {}
+
+
+def default_heads(width: int) -> int:
+    return math.gcd(4, width)
+
+
+def activate(parts: dict[str, list[Tensor]], activations: ByType) -> NodeTensors:
+    """Sums each type's parts, and applies its activation."""
+    out = {name: sum(each[1:], each[0]) for name, each in parts.items()}
+    return {name: activations[name](each) if name in activations else each for name, each in out.items()}

@@ -81,15 +81,25 @@ class Encoder(nn.Module):
         """[roots, out_dim]."""
         data, hops = batch._data, len(self._layers)
         if self in batch._exact and not self.training:
-            return batch._exact[self][batch.root_node_type].index_select(0, batch._roots).to(data.device)
+            table = batch._exact[self][batch.root_node_type]
+            return data.send(table.index_select(0, batch._roots.to(table.device)))
         tables = {
             name: table for name in data.graph.nodes if (table := self.node_inputs._table(data, name)) is not None
         }
         reads_tables = self._layers[0].conv.reads_tables and len(tables) == len(data.graph.nodes)
-        x = tables if reads_tables else self.node_inputs(batch)
+        if batch._draw_padded and self._layers[0].conv.reads_tables:
+            sample = batch._draw_padded()
+            x = (
+                tables
+                if reads_tables
+                else {name: self.node_inputs._rows(data, name, nodes) for name, nodes in sample.nodes.items()}
+            )
+        else:
+            x = tables if reads_tables else self.node_inputs(batch)
+            sample = batch._sample()
         for depth, layer in enumerate(self._layers):
             reach = hops - 1 - depth if layer.conv.is_local else hops
-            out = layer(x, self.edge_inputs, batch._sample().block(data, reach, reads_tables and not depth))
+            out = layer(x, self.edge_inputs, sample.block(data, reach, reads_tables and not depth))
             # A type that is not within reach has no rows, and still has edge types that name it.
             none = next(iter(out.values())).new_zeros(0, layer.out_dim)
             x = {name: out.get(name, none) for name in x}

@@ -14,6 +14,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
+from gigl_like._runtime.compiling import compilable
 from gigl_like.nn import _buffers, _kernels
 from gigl_like.nn._terms import Activation, Term
 
@@ -21,9 +22,13 @@ _ROWS_PER_THREAD = 1024
 _NO_FLOATS, _NO_INDICES, _NO_OFFSETS = np.empty(0, np.float32), np.empty(0, np.int32), np.empty(0, np.int64)
 
 
+def can_fuse(*tensors: Tensor) -> bool:
+    """Whether the compiled CPU kernels apply."""
+    return all(each.is_cpu and each.dtype == torch.float32 for each in tensors) and not torch.is_autocast_enabled("cpu")
+
+
 def fused_linear(terms: Sequence[Term], weight: Tensor, bias: Tensor, activation: Activation | None) -> Tensor:
-    is_plain_float = all(each.dtype == torch.float32 for each in (weight, *(term.x for term in terms)))
-    if weight.device.type != "cpu" or not is_plain_float or torch.is_autocast_enabled("cpu"):
+    if any(term.runs for term in terms) or not can_fuse(weight, *(term.x for term in terms)):
         return plain_linear(terms, weight, bias, activation)
     norm = activation.norm if activation else None
     tables = {id(term.x): term.x for term in terms}
@@ -33,6 +38,7 @@ def fused_linear(terms: Sequence[Term], weight: Tensor, bias: Tensor, activation
     )
 
 
+@compilable
 def plain_linear(terms: Sequence[Term], weight: Tensor, bias: Tensor, activation: Activation | None) -> Tensor:
     out = F.linear(torch.cat([term.evaluate() for term in terms], dim=1), weight, bias)
     return activation(out) if activation else out

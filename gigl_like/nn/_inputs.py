@@ -28,8 +28,9 @@ class Input(nn.Module):
         )
         self.dim = features.dense_dim + width * len(self.vectors)
 
-    def forward(self, data: GraphTensors, attributes: Attributes, rows: Tensor) -> Tensor:
-        dense = data.take(attributes.dense, rows)
+    def forward(self, data: GraphTensors, attributes: Attributes, rows: Tensor, dense: Tensor | None = None) -> Tensor:
+        """`dense` is the rows' features, if they have been fetched."""
+        dense = data.take(attributes.dense, rows) if dense is None else dense
         if not self.vectors:
             return dense
         codes = data.take(attributes.codes, rows)
@@ -56,13 +57,12 @@ class NodeInputs(nn.Module):
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         """[nodes, dims[type]] by node type, for the nodes of `batch.graph` in order."""
-        return {name: self._rows(batch._data, name, nodes) for name, nodes in batch._closed_sample().nodes.items()}
+        nodes = batch._closed_sample().nodes
+        return {name: self._rows(batch._data, name, nodes[name], batch._dense(name)) for name in nodes}
 
-    def _rows(self, data: GraphTensors, name: str, nodes: Tensor) -> Tensor:
-        return self.types[name](data, data.graph.nodes[name].attributes, nodes)
+    def _rows(self, data: GraphTensors, name: str, nodes: Tensor, dense: Tensor | None = None) -> Tensor:
+        return self.types[name](data, data.graph.nodes[name].attributes, nodes, dense)
 
     def _table(self, data: GraphTensors, name: str) -> Tensor | None:
         """The inputs of all a type's nodes, where the store holds them as they are."""
-        if self.types[name].vectors or data.device.type != "cpu":
-            return None
-        return data.table(data.graph.nodes[name].attributes.dense)
+        return None if self.types[name].vectors else data.table(data.graph.nodes[name].attributes.dense)

@@ -191,3 +191,44 @@ def activate_backward(
                     target[f] = (target[f] * gamma[f] - total - value[f] * along) * inverse
             for f in range(width):
                 dbias[f] += target[f]
+
+
+@_kernel
+def head_sums(x: Array, shares: Array, ptr: Array, col: Array, out: Array) -> None:
+    heads, count, width = out.shape
+    for row in prange(count):
+        for head in range(heads):
+            target = out[head, row]
+            for f in range(width):
+                target[f] = 0
+            for edge in range(ptr[row], ptr[row + 1]):
+                if head == 0 and edge + _AHEAD < len(col):
+                    _prefetch_row(x, col[edge + _AHEAD])
+                share, source = shares[edge, head], x[col[edge]]
+                for f in range(width):
+                    target[f] += share * source[f]
+
+
+@_kernel
+def head_sums_backward(
+    x: Array, shares: Array, ptr: Array, col: Array, grad: Array, dx: Array, dshares: Array, threads: int
+) -> None:
+    """Fills `dshares`, and adds to `dx` unless that is empty. Each thread takes the edges from its stripes of `x`."""
+    heads, count, width = grad.shape
+    for thread in prange(threads):
+        for row in range(count):
+            for edge in range(ptr[row], ptr[row + 1]):
+                if edge + _AHEAD < len(col) and (col[edge + _AHEAD] // STRIPE) % threads == thread:
+                    _prefetch_row(x, col[edge + _AHEAD])
+                if (col[edge] // STRIPE) % threads != thread:
+                    continue
+                source = x[col[edge]]
+                for head in range(heads):
+                    given, total = grad[head, row], np.float32(0)
+                    for f in range(width):
+                        total += given[f] * source[f]
+                    dshares[edge, head] = total
+                    if len(dx):
+                        share, target = shares[edge, head], dx[col[edge]]
+                        for f in range(width):
+                            target[f] += share * given[f]

@@ -11,7 +11,7 @@ _BUILT_IN = {
     "gcn": "gigl_like.nn._sum_convs.Gcn",
     "gin": "gigl_like.nn._sum_convs.Gin",
     "gine": "gigl_like.nn._sum_convs.Gine",
-    "gat": "torch_geometric.nn.GATConv",
+    "gat": "gigl_like.nn._attention.Gat",
     "gatv2": "torch_geometric.nn.GATv2Conv",
     "transformer": "torch_geometric.nn.TransformerConv",
     "hgt": "torch_geometric.nn.HGTConv",
@@ -21,12 +21,12 @@ _BUILT_IN = {
 def make_conv(config: Config, sizes: Sizes) -> Conv:
     given, path = config.pb.model_config.conv, "model_config.conv"
     found = find_class(config, f"{path}.name", given.name, _BUILT_IN, nn.Module)
-    if issubclass(found, Conv):
-        return found(sizes, **arguments(config, f"{path}.args", given.args, found, supplied=["sizes"]))
-    from gigl_like.nn import _pyg_convs  # It imports torch_geometric, which takes seconds.
-
-    args = arguments(config, f"{path}.args", given.args, found, _pyg_convs.SUPPLIED, also=["aggr"])
     try:
+        if issubclass(found, Conv):
+            return found(sizes, **arguments(config, f"{path}.args", given.args, found, supplied=["sizes"]))
+        from gigl_like.nn import _pyg_convs  # It imports torch_geometric, which takes seconds.
+
+        args = arguments(config, f"{path}.args", given.args, found, _pyg_convs.SUPPLIED, also=["aggr"])
         return _pyg_convs.adapt(found, args, sizes)
     except (TypeError, ValueError, AssertionError, ImportError, ZeroDivisionError) as error:
         problem = (

@@ -1,6 +1,5 @@
 """Runs PyG's convs on blocks. There is an adapter for each way that they expect a graph."""
 
-import math
 from typing import Any
 
 import torch
@@ -12,13 +11,12 @@ from gigl_like._batch.sample import Block
 from gigl_like._config.components import parameters
 from gigl_like._config.graph_types import EdgeType
 from gigl_like.nn._by_type import ByType
-from gigl_like.nn._conv import Conv, EdgeTensors, NodeTensors, Sizes
+from gigl_like.nn._conv import Conv, EdgeTensors, NodeTensors, Sizes, activate, default_heads
 
 # Set from the data and from model_config, and so not among a conv's `args`.
 SUPPLIED = ("in_channels", "out_channels", "channels", "edge_dim", "metadata", "num_relations", "nn")
 # These read a node's in-edges and nothing else. Others may read degrees or further hops, as GCNConv and TAGConv do.
 _LOCAL = (pyg.GATConv, pyg.GATv2Conv, pyg.TransformerConv, pyg.SAGEConv, pyg.ResGatedGraphConv, pyg.HGTConv)
-_HEADS = 4
 
 
 def adapt(conv: type, args: dict[str, Any], sizes: Sizes) -> Conv:
@@ -30,7 +28,7 @@ def adapt(conv: type, args: dict[str, Any], sizes: Sizes) -> Conv:
 def _construct(conv: type, args: dict[str, Any], in_channels: Any, out: int, **known: Any) -> Any:
     takes, args = parameters(conv), dict(args)
     if conv in _LOCAL and "heads" in takes:
-        args.setdefault("heads", math.gcd(_HEADS, out))
+        args.setdefault("heads", default_heads(out))
     channels = out
     if "concat" in takes and "heads" in takes and args.setdefault("concat", out % args.get("heads", 1) == 0):
         if out % args.get("heads", 1):
@@ -40,10 +38,6 @@ def _construct(conv: type, args: dict[str, Any], in_channels: Any, out: int, **k
         known["nn"] = nn.Sequential(nn.Linear(in_channels, out), nn.ReLU(), nn.Linear(out, out))
     known |= {"in_channels": in_channels, "channels": in_channels, "out_channels": channels}
     return conv(**{name: value for name, value in known.items() if name in takes} | args)
-
-
-def _activate(out: NodeTensors, activations: ByType) -> NodeTensors:
-    return {name: activations[name](each) if name in activations else each for name, each in out.items()}
 
 
 class PerRelation(Conv):
@@ -72,7 +66,7 @@ class PerRelation(Conv):
         for kind, edges in block.edges.items():
             extra = {"edge_attr": edge_x[kind]} if self._takes_edge_attr and kind in edge_x else {}
             parts[kind.dst].append(self.convs[kind]((x[kind.src], own[kind.dst]), edges.edge_index(), **extra))
-        return _activate({name: sum(each[1:], each[0]) for name, each in parts.items()}, activations)
+        return activate(parts, activations)
 
 
 class Typed(Conv):
@@ -106,8 +100,8 @@ class Typed(Conv):
             parts = [self.roots[name](x[name][: len(nodes)])] if name in self.roots else []
             if found.get(self._names[name]) is not None:
                 parts.append(found[self._names[name]][: len(nodes)])
-            out[name] = sum(parts[1:], parts[0])
-        return _activate(out, activations)
+            out[name] = parts
+        return activate(out, activations)
 
 
 class Stacked(Conv):
@@ -155,7 +149,7 @@ class Stacked(Conv):
                 )
         pairs, numbers, attributes, weights = map(torch.cat, zip(*parts))
         out = self._run(self.conv, torch.cat(list(rows.values())), pairs.t().contiguous(), numbers, attributes, weights)
-        return _activate(dict(zip(rows, self.output(out).split(counts))), activations)
+        return activate({name: [each] for name, each in zip(rows, self.output(out).split(counts))}, activations)
 
     def _attributes(self, kind: EdgeType, edge_x: EdgeTensors, count: int, device: torch.device) -> Tensor:
         """Each edge type has columns of its own."""

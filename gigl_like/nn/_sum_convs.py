@@ -14,7 +14,7 @@ from gigl_like._config.graph_types import EdgeType
 from gigl_like.nn._by_type import ByType
 from gigl_like.nn._conv import Conv, EdgeTensors, NodeTensors, Sizes
 from gigl_like.nn._fused import fused_linear
-from gigl_like.nn._terms import Activation, Term
+from gigl_like.nn._terms import Activation, Term, sum_runs
 
 _EDGE_DIM = 32
 
@@ -23,9 +23,11 @@ def _mean(x: Tensor, edges: Neighbours) -> Term:
     """Weighted where edges have weights, and 0 where a node has none."""
     if edges.weight is None:
         total = edges.ptr.diff().float()
+    elif edges.runs:
+        total = sum_runs(edges.weight, edges.runs)
     else:
         total = torch.segment_reduce(edges.weight, "sum", offsets=edges.ptr, unsafe=True)
-    return Term(x, edges.ptr, edges.col, edges.weight, torch.where(total > 0, total.reciprocal(), 0))
+    return Term(x, edges.ptr, edges.col, edges.weight, total.reciprocal().nan_to_num_(posinf=0), runs=edges.runs)
 
 
 def _sum(x: Tensor, kind: EdgeType, block: Block) -> Term:
@@ -50,6 +52,7 @@ class _SumConv(Conv):
 
     def __init__(self, sizes: Sizes, has_edge_terms: bool = True) -> None:
         super().__init__()
+        self._kinds = list(sizes.edges)
         rooted = [name for name in sizes.nodes if self.has_root_weight or not sizes.has_own_relation(name)]
         featured = [kind for kind, dim in sizes.edges.items() if dim and has_edge_terms]
         self.neighbours = ByType(
@@ -63,16 +66,27 @@ class _SumConv(Conv):
     def forward(self, x: NodeTensors, edge_x: EdgeTensors, block: Block, activations: ByType) -> NodeTensors:
         out = {}
         for name, own in block.own.items():
-            parts = [(Term(x[name], own=own), self.roots[name])] if name in self.roots else []
+            parts = [(Term(x[name], own=own), self.roots[name].weight)] if name in self.roots else []
             for kind, edges in block.edges.items():
-                if kind.dst == name:
-                    parts.append((self._term(x[kind.src], edge_x.get(kind), kind, block), self.neighbours[kind]))
-                    if kind in self.edge_inputs:
-                        messages = self.edge_inputs[kind](edge_x[kind]).relu()
-                        parts.append((_over_edges(_mean(messages, edges), messages), self.edge_outputs[kind]))
-            weight = torch.cat([linear.weight for _, linear in parts], dim=1)
-            out[name] = self._update(name, [term for term, _ in parts], weight, activations.get(name))
+                if kind.dst != name:
+                    continue
+                table, weight = x[kind.src], self.neighbours[kind].weight
+                if kind in block.projected:
+                    table, weight = block.projected[kind], torch.eye(len(weight), device=weight.device)
+                parts.append((self._term(table, edge_x.get(kind), kind, block), weight))
+                if kind in self.edge_inputs:
+                    messages = self.edge_inputs[kind](edge_x[kind]).relu()
+                    parts.append((_over_edges(_mean(messages, edges), messages), self.edge_outputs[kind].weight))
+            weights = torch.cat([weight for _, weight in parts], dim=1)
+            out[name] = self._update(name, [term for term, _ in parts], weights, activations.get(name))
         return out
+
+    def project(self, x: NodeTensors) -> EdgeTensors:
+        """A narrower row is cheaper to read for each edge. GINE cannot do this: its ReLU comes before its weights."""
+        linears = (
+            {} if isinstance(self, Gine) else {kind: self.neighbours[kind] for kind in self._kinds if kind.src in x}
+        )
+        return {kind: each(x[kind.src]) for kind, each in linears.items() if 2 * each.out_features <= each.in_features}
 
     def _term(self, x: Tensor, edge_x: Tensor | None, kind: EdgeType, block: Block) -> Term:
         raise NotImplementedError

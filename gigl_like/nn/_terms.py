@@ -6,6 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from gigl_like._batch.sample import Runs
+
 
 @dataclass(frozen=True)
 class Term:
@@ -21,13 +23,16 @@ class Term:
     scale: Tensor | None = None
     own: Tensor | None = None
     own_scale: Tensor | None = None
+    runs: Runs | None = None  # As in `Neighbours`.
 
     def __len__(self) -> int:
         return len(self.own if self.own is not None else self.scale)  # type: ignore[arg-type]
 
     def evaluate(self) -> Tensor:
         parts = []
-        if self.ptr is not None and self.col is not None and self.scale is not None:
+        if self.runs and self.col is not None and self.coef is not None and self.scale is not None:
+            parts.append(sum_runs(self.x[self.col] * self.coef[:, None], self.runs) * self.scale[:, None])
+        elif self.ptr is not None and self.col is not None and self.scale is not None:
             coef = None if self.coef is None else self.coef.to(self.x.dtype)
             total = F.embedding_bag(
                 self.col.long(), self.x, self.ptr, mode="sum", per_sample_weights=coef, include_last_offset=True
@@ -37,6 +42,12 @@ class Term:
             rows = self.x.index_select(0, self.own)
             parts.append(rows if self.own_scale is None else rows * self.own_scale[:, None])
         return sum(parts[1:], parts[0])
+
+
+def sum_runs(values: Tensor, runs: Runs) -> Tensor:
+    """The sum of each destination's slots. Compiled, it fuses with the gather before it."""
+    parts = values.split([rows * slots for rows, slots in runs])
+    return torch.cat([part.view(*run, *values.shape[1:]).sum(dim=1) for part, run in zip(parts, runs)])
 
 
 class Activation(nn.Module):

@@ -22,6 +22,7 @@ class NodeClassification(ModelingTaskSpec):
     """
 
     label_kind = "classes"
+    _is_padding: Tensor | None = None
 
     def build_model(self, config: GbmlConfigPbWrapper) -> nn.Module:
         return NodeModel(config, len(config.classes) * max(map(len, config.classes)))
@@ -54,8 +55,9 @@ class NodeClassification(ModelingTaskSpec):
         logits = outputs.view(len(outputs), len(sizes), max(sizes))
         if min(sizes) == max(sizes):
             return logits
-        is_padding = torch.arange(max(sizes)) >= torch.tensor(sizes)[:, None]
-        return logits.masked_fill(is_padding.to(logits.device), -torch.inf)
+        if self._is_padding is None:  # Made once, since a copy in each step would stall a GPU.
+            self._is_padding = (torch.arange(max(sizes)) >= torch.tensor(sizes)[:, None]).to(logits.device)
+        return logits.masked_fill(self._is_padding, -torch.inf)
 
     def _positives(self) -> list[Any]:
         pairs = zip(self.config.classes, self.config.positive_classes)

@@ -17,6 +17,7 @@ class NodeRegression(ModelingTaskSpec):
     """One or several targets. The loss is the squared error of standardised targets; predictions are in their units."""
 
     label_kind = "numbers"
+    _statistics: Tensor | None = None
 
     def build_model(self, config: GbmlConfigPbWrapper) -> nn.Module:
         return NodeModel(config, len(config.label_names))
@@ -36,5 +37,9 @@ class NodeRegression(ModelingTaskSpec):
     def metrics(self, predictions: Tensor, labels: Tensor) -> Mapping[str, float]:
         return node_metrics.regression(predictions.view(len(labels), -1).numpy(), labels.view(len(labels), -1).numpy())
 
-    def _scale(self, like: Tensor) -> tuple[Tensor, Tensor]:
-        return like.new_tensor(self.config.label_means), like.new_tensor([std or 1 for std in self.config.label_stds])
+    def _scale(self, like: Tensor) -> Tensor:
+        """Means and deviations. They are copied to the device once, since a copy in each step would stall it."""
+        if self._statistics is None:
+            stds = [std or 1 for std in self.config.label_stds]
+            self._statistics = torch.tensor([self.config.label_means, stds], device=like.device)
+        return self._statistics

@@ -1,0 +1,148 @@
+"""Captures sampling, forward and backward as one CUDA graph, so that a step costs the host a single launch.
+
+The reduction and the optimizer stay outside it, so any optimizer and any number of ranks work as before.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NoReturn
+
+import torch
+from torch import Tensor, nn
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from gigl_like._batch.batch import Batch
+from gigl_like._loading.loaders import BatchSource
+from gigl_like._proto.gbml_config_pb2 import TrainerConfig
+from gigl_like._runtime import terminal
+from gigl_like._runtime.compiling import compiling
+from gigl_like._sampling.padded import padded_sample, why_not_padded
+from gigl_like._training.gradient import Gradient
+
+Pass = Callable[[], tuple[Tensor, tuple[Tensor | None, ...]]]  # Gives the loss and the gradients.
+
+_STEPS_THAT_REPAY = 3000  # Compiling takes some ten seconds, and a replay saves some milliseconds.
+_ATEN = torch.ops.aten
+_HOST_VALUES = (_ATEN._local_scalar_dense, _ATEN.lift_fresh, _ATEN.equal, _ATEN.is_nonzero)
+
+
+def make_gradient(
+    model: nn.Module, loss_of: Callable[[Batch], Tensor], settings: TrainerConfig, source: BatchSource, steps: int
+) -> Gradient:
+    if settings.capture == "auto" and steps < _STEPS_THAT_REPAY:
+        terminal.say(f"The step runs eagerly, since {steps:,} steps would not repay compiling it")
+    elif settings.capture != "never":
+        return CapturedGradient(model, loss_of, settings, source)
+    return Gradient(model, loss_of, settings.precision, source.ranks)
+
+
+class CapturedGradient(Gradient):
+    """Replays full batches. A short one, and every batch of a spec that cannot be captured, runs eagerly."""
+
+    def __init__(
+        self, model: nn.Module, loss_of: Callable[[Batch], Tensor], settings: TrainerConfig, source: BatchSource
+    ) -> None:
+        super().__init__(model, loss_of, settings.precision, source.ranks)
+        self._source, self._batch_size = source, settings.batch_size
+        self._captured: dict[str, tuple[list[Tensor], Pass] | None] = {}  # By root type: its inputs, and the replay.
+
+    def __call__(self, batch: Batch) -> Tensor:
+        if len(batch) != self._batch_size:
+            return super().__call__(batch)
+        if batch.root_node_type not in self._captured:
+            self._captured[batch.root_node_type] = self._capture(batch)
+        if (captured := self._captured[batch.root_node_type]) is None:
+            return super().__call__(batch)
+        (roots, labels, seed), replay = captured
+        assert batch.root_node_labels is not None
+        roots.copy_(self._source.data.send(batch._roots))
+        labels.copy_(batch.root_node_labels)
+        seed.fill_(batch._seed)
+        loss, gradients = replay()
+        for parameter, gradient in zip(self._parameters, gradients):
+            parameter.grad = gradient
+        return loss
+
+    def _capture(self, first: Batch) -> tuple[list[Tensor], Pass] | None:
+        data, fanouts, name = self._source.data, self._source.fanouts, first.root_node_type
+        assert first.root_node_labels is not None
+        roots, labels = data.send(first._roots).clone(), first.root_node_labels.clone()
+        seed = torch.zeros((), dtype=torch.int64, device=data.device)
+
+        def run() -> tuple[Tensor, tuple[Tensor | None, ...]]:
+            batch = Batch(
+                data,
+                name,
+                roots,
+                labels,
+                0,
+                _refuse_ragged,
+                partial(padded_sample, data, fanouts, name, roots, seed),
+                {},
+            )
+            loss, objective = self._forward(batch)
+            found = torch.autograd.grad(objective, self._parameters, allow_unused=True)
+            return loss, tuple(each if each is None else each.contiguous() for each in found)
+
+        if reason := why_not_padded(data, fanouts, name, len(first)) or _trial(run):
+            terminal.say(f"The step runs eagerly, since {reason}")
+            return None
+        terminal.say("Compiling and capturing the step")
+        try:
+            return [roots, labels, seed], _record(run, data.device)
+        except RuntimeError as error:
+            terminal.say(f"The step runs eagerly, since capturing it failed: {error}")
+            return None
+
+
+def _record(run: Pass, device: torch.device) -> Pass:
+    if device.type != "cuda":  # There is nothing to record, but the same functions are traced on the same inputs.
+        return compiling("aot_eager")(run)
+    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    stream.wait_stream(torch.cuda.current_stream())
+    with compiling("inductor"):
+        with torch.cuda.stream(stream):  # Compiling and tuning must be over before capture begins.
+            for _ in range(3):
+                run()
+        torch.cuda.current_stream().wait_stream(stream)
+        # Other threads, such as NCCL's watchdog, may go on calling CUDA meanwhile.
+        with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
+            results = run()
+
+    def replay() -> Any:
+        graph.replay()
+        return results
+
+    return replay
+
+
+class _NotCapturable(Exception):
+    pass
+
+
+def _refuse_ragged() -> NoReturn:
+    raise _NotCapturable("the model reads batch.graph, or has a conv other than sage, gcn, gin and gine")
+
+
+def _trial(run: Pass) -> str | None:
+    """Why the pass cannot be captured. A capture that fails can leave CUDA unusable, so this comes first."""
+    try:
+        run()  # What a spec sets up on first use does not count.
+        with _RefuseHostValues():
+            run()
+    except _NotCapturable as error:
+        return str(error)
+    return None
+
+
+class _RefuseHostValues(TorchDispatchMode):
+    def __torch_dispatch__(self, operator: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        is_ragged = torch.Tag.dynamic_output_shape in operator.tags
+        if operator is _ATEN.index.Tensor:  # It is ragged only with a mask.
+            is_ragged = any(each is not None and each.dtype == torch.bool for each in args[1])
+        if is_ragged or operator.overloadpacket in _HOST_VALUES:
+            raise _NotCapturable(f"the loss passes values between the host and the device, in {operator}")
+        result = operator(*args, **(kwargs or {}))
+        if len({each.device for each in (result, *args) if isinstance(each, Tensor) and each.dim()}) > 1:
+            raise _NotCapturable(f"the loss copies between the host and the device, in {operator}")
+        return result

@@ -1,0 +1,41 @@
+"""The forward and backward pass of one batch."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import Tensor, nn
+
+from gigl_like._batch.batch import Batch
+from gigl_like._runtime.ranks import Ranks
+
+
+class Gradient:
+    """Calling it sets the parameters' gradients as `StepSync.step` expects them, and returns the batch's mean loss."""
+
+    def __init__(self, model: nn.Module, loss_of: Callable[[Batch], Tensor], precision: str, ranks: Ranks) -> None:
+        self._parameters = [each for each in model.parameters() if each.requires_grad]
+        self._loss_of, self._is_bf16, self._ranks = loss_of, precision == "bf16", ranks
+
+    def __call__(self, batch: Batch) -> Tensor:
+        loss, objective = self._forward(batch)
+        objective.backward()
+        return loss
+
+    def _forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        # Autocast's cache of cast weights cannot be captured.
+        with torch.autocast(self._ranks.device.type, torch.bfloat16, self._is_bf16, cache_enabled=False):
+            loss = self._loss_of(batch)
+        return loss.detach(), loss if self._ranks.size == 1 else loss * len(batch)
+
+
+@contextmanager
+def tensor_float(device: torch.device) -> Iterator[None]:
+    """On a GPU, lets float32 matrix products use TF32. Evaluation runs outside it, at full precision."""
+    before = torch.get_float32_matmul_precision()
+    if device.type == "cuda" and before == "highest":
+        torch.set_float32_matmul_precision("high")
+    try:
+        yield
+    finally:
+        torch.set_float32_matmul_precision(before)
