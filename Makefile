@@ -6,7 +6,7 @@ TORCH ?= torch==2.13.0
 # oldest runtime that the package allows. It is kept apart because it would hold the runtime down to that version.
 PROTOC := grpcio-tools==1.71.0
 
-.PHONY: install demo test lint proto bench scores
+.PHONY: install demo test lint proto bench gpu scores
 
 install: .venv/installed
 
@@ -35,6 +35,12 @@ proto: install
 
 bench: install
 	$(BIN)/python -m tools.bench $(ARGS)
+
+# The tests that need CUDA, then the benchmark on a graph of ogbn-products' size.
+gpu: install
+	$(BIN)/python -c "import sys, torch; sys.exit(0 if torch.cuda.is_available() else 'torch sees no GPU.')"
+	$(BIN)/pytest -m cuda
+	$(BIN)/python -m tools.bench gpu --device cuda --nodes 2450000
 
 scores: install
 	$(BIN)/python -m tools.scores $(ARGS)

@@ -70,11 +70,27 @@ def test_a_diverging_run_stops_and_says_so(job):
     assert "Lower the optimizer's lr" in log and not (job.out / "model").exists()
 
 
-@pytest.mark.parametrize("name", ["config.yaml", "model/notes.txt", "inference/notes.txt"])
+@pytest.mark.parametrize(
+    "name", ["config.yaml", "model/notes.txt", "inference/_SUCCESS", "dataset.json", "metrics.json"]
+)
 def test_the_users_own_files_are_never_replaced(job, name):
     path = job.write(f"out/{name}", "mine")
     assert "would replace" in job.refused(command="gigl-like run")
     assert path.read_text() == "mine"
+
+
+def test_results_never_replace_the_table_that_they_come_from(job):
+    job.run()
+    job.dataset["nodes"]["node"] = {"uri": "out/inference/nodes/node"}
+    assert "would replace this table" in job.refused(command="inferencer")
+
+
+def test_the_cache_can_be_deleted_between_any_two_runs(job):
+    job.train()
+    shutil.rmtree(job.folder / "cache")
+    job.infer()
+    job.train()
+    assert job.json("metrics.json")["test"]["count"] == 1
 
 
 def test_the_shared_cora_job_runs_unedited(job):

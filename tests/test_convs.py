@@ -146,6 +146,7 @@ def test_a_sampled_sum_has_the_size_of_the_whole_sum(job, name):
         "TAGConv",
         "SGConv",
         "GraphConv",
+        "EdgeConv",
         "GINConv",
         "RGCNConv",
         "SAGEConv, args: {aggr: max}",

@@ -78,22 +78,23 @@ def test_self_loops_never_join_two_types(job, conv):
 
 
 def test_a_copied_model_keeps_learned_vectors_by_id_and_flags_new_nodes(job, tmp_path):
-    job.write("edges.csv", "src,dst\na,itemB\nb,itemC\n")
+    job.write("edges.csv", "src,dst\na,itemB\nb,9\n")
     job.dataset["edges"] = [edge_table("node", "buys", "item", "edges.csv")]
     job.run()
     other = Job(tmp_path / "elsewhere")
     shutil.copytree(job.out / "model", other.folder / "model")
     other.write("nodes.csv", "id,x\na,1\nb,2\nz,3\n")
-    other.write("edges.csv", "src,dst\nz,itemA\na,itemB\nb,itemC\n")
+    other.write("edges.csv", "src,dst\nz,itemA\na,itemB\nb,9.0\n")
     other.config = {"dataset_config": {"nodes": {"node": {"uri": "nodes.csv"}}, "edges": job.dataset["edges"]}}
     other.infer("shared_config={output_dir: out, trained_model_metadata: {trained_model_uri: model}}")
     assert {key: row["is_new"] for key, row in other.results("item").items()} == {
         "itemA": True,
         "itemB": False,
-        "itemC": False,
+        "9.0": False,
     }
     after = other.embeddings("item")
     assert np.isfinite(after.pop("itemA")).all()
+    after["9"] = after.pop("9.0")
     assert_close(after, job.embeddings("item"))
 
 

@@ -94,6 +94,9 @@ def test_an_own_loop_under_join_keeps_optimizers_and_schedules_equal(job):
                             self.loss(batch).backward()
                             optimizer.step()
                             schedule.step()
+                    self.model.eval()
+                    assert all(self.loss(batch) > 0 for batch in self.data_loader("val"))
+                    self.model.train()
                     moments, rate = optimizer.state_dict()["state"], optimizer.param_groups[0]["lr"]
                     state = (self.model.state_dict(), moments, rate, schedule.last_epoch)
                     states.append(copy.deepcopy((state, self.score(self.data_loader("val"), device))))

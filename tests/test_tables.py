@@ -19,7 +19,7 @@ EXPECTED = {"a": [1.5], "b": [2], "c": [3], "d": [4]}
         ("n.txt", CLEAN.replace(",", " "), {}),
         ("n.csv", CLEAN.replace(",", ";").replace("1.5", "1,5"), {}),
         ("n.csv", "\ufeff" + CLEAN.replace("\n", "\r\n", 2), {}),
-        ("n.csv", "Export, May\n\n" + CLEAN.replace("id,x", " ID , X").replace("\nb,2", "\n\n,,,\n b , 2 "), {}),
+        ("n.csv", "Export, May\n\n" + CLEAN.replace("id,x", " ID , X").replace("\nb,2", "\n\n  \n,,,\n b , 2 "), {}),
         ("n.csv", CLEAN.encode("utf-16"), {"encoding": "utf-16"}),
         ("n.csv.gz", gzip.compress(CLEAN.encode()), {}),
         ("n.csv", "# a remark\n" + CLEAN.split("\n", 1)[1], {"columns": ["id", "x", "y", "split"]}),
@@ -126,3 +126,10 @@ def test_tips_point_at_what_looks_wrong(job):
     log = job.command("gigl-like prepare")
     for tip in ("58 of 60 node nodes have no edge", "imbalanced", "the val split is empty", "lists both directions"):
         assert tip in log
+
+
+def test_a_glob_sees_the_columns_of_every_part(job):
+    job.write("n/a.csv", "id,x1,y,split\na,1,0,train\n")
+    job.write("n/b.csv", "id,x1,x2,y,split\nb,1,2,1,train\n")
+    job.nodes.update(uri="n", features=["x*"])
+    assert 'a.csv, line 1: there is no column "x2"' in job.refused()

@@ -196,3 +196,28 @@ def test_the_resolved_config_repeats_the_run_and_curves_are_written(job):
     (curves,) = (job.out / "tensorboard").iterdir()
     events = EventAccumulator(str(curves)).Reload()
     assert [[each.step for each in events.Scalars(tag)] for tag in ("train/loss", "val/roc_auc")] == [[1, 2], [1, 2]]
+
+
+@pytest.mark.parametrize(
+    ("name", "mode", "is_told"), [("MAPE", "min", False), ("top_acc", "max", False), ("gap", "max", True)]
+)
+def test_the_direction_of_a_custom_metric_is_known_or_announced(job, name, mode, is_told):
+    job.spec(f"""
+        class Spec(NodeClassification):
+            def metrics(self, predictions, labels):
+                return {{"{name}": 1.0}}
+    """)
+    assert ("monitor_mode" in job.train()) == is_told
+    assert f"monitor_mode: {mode}" in (job.out / "config.yaml").read_text()
+
+
+def test_labels_that_would_be_misread_are_refused_or_kept(job):
+    def write(labels):
+        job.write("nodes.csv", {"id": list("abcdefghij"), "x": range(10), "y": labels, "split": ["train"] * 10})
+
+    write([str(row * 1.37) for row in range(9)] + ["?"])
+    assert 'line 11: y "?" is not a number' in job.refused(command="trainer")
+    write([1_700_000_000 + row / 2 for row in range(10)])
+    assert "float32 cannot resolve" in job.refused(command="trainer")
+    write(["yes", "no", "none", "NA", "no"] * 2)
+    assert job.prepare().schema.labels[0].classes == ["no", "none", "yes"]

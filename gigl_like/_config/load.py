@@ -22,6 +22,8 @@ _SURROGATE_PAIR = re.compile(r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IG
 def load_config(file: Path, overrides: Sequence[str] = ()) -> Config:
     """Fills in the defaults that do not depend on the data. Raises InputError."""
     config = read_config(file)
+    if "dataset_config.split.column" in config.places and not config.pb.dataset_config.split.WhichOneof("kind"):
+        raise config.error("dataset_config.split.column", "column has no value. Name the column, or remove split.")
     for override in overrides:
         _override(config, override)
     if not config.pb.dataset_config.split.WhichOneof("kind") and config.pb.HasField("dataset_config"):

@@ -99,8 +99,12 @@ class Layerwise:
         compute: Callable[[np.ndarray], Tensor],
     ) -> Tensor:
         shape, ranks = (len(self._graph.nodes[name]), width), self._ranks
-        # numpy asks for huge pages, which make the next layer's scattered reads faster.
-        table = torch.from_numpy(np.empty(shape, np.float32)) if home.type == "cpu" else torch.empty(shape, device=home)
+        is_host = home.type == "cpu"
+        table = (
+            torch.from_numpy(_buffers.aligned(shape[0] * width)).view(shape)
+            if is_host
+            else torch.empty(shape, device=home)
+        )
         chunks = list(self._chunks(name, nodes, size * (1 if self._data.device.type == "cpu" else _GPU_FACTOR)))
         for start in range(0, len(chunks), ranks.size):
             turn = chunks[start : start + ranks.size]
@@ -112,7 +116,8 @@ class Layerwise:
                     else torch.empty(len(chunk), width, device=self._data.device)
                 )
                 ranks.broadcast(rows, rank)
-                table.index_copy_(0, torch.from_numpy(chunk.astype(np.int64)).to(home), rows.to(home))
+                is_range = chunk[-1] - chunk[0] + 1 == len(chunk)  # Nodes are ascending.
+                table[slice(chunk[0], chunk[-1] + 1) if is_range else torch.tensor(chunk, device=home)] = rows.to(home)
         return table
 
     def _chunks(self, name: str, nodes: np.ndarray, size: int) -> Iterator[np.ndarray]:

@@ -29,6 +29,8 @@ def prepared_graph(config: Config, saved: Path | None = None) -> Graph:
     tables, fit = _fingerprints(config, files)
     origin = Schema.load(saved).origin if saved else fit
     folder = cache / f"{tables}-{_digest(origin)}"
+    if saved and not _open(folder):  # One built here has no labels, so training must never find it.
+        folder = folder.with_name(f"{folder.name}-inference")
     with FileLock(f"{folder}.lock"):
         if graph := _open(folder):
             terminal.say(f"Using the prepared graph in {folder}")

@@ -18,7 +18,7 @@ class Header:
     """The column names of one file. An exact match wins; failing that, case and surrounding spaces are ignored."""
 
     def __init__(self, names: Sequence[str], place: str) -> None:
-        self.names, self._place = list(names), place
+        self.names, self.place = list(names), place
         self._exact: dict[str, list[int]] = {}
         self._folded: dict[str, list[int]] = {}
         for index, name in enumerate(names):
@@ -31,9 +31,9 @@ class Header:
     def index(self, name: str) -> int:
         found = self._exact.get(name) or self._folded.get(fold(name), [])
         if not found:
-            raise InputError(f"{self._place}: there is no column {quote(name)}. {suggest(name, self.names)}")
+            raise InputError(f"{self.place}: there is no column {quote(name)}. {suggest(name, self.names)}")
         if len(found) > 1:
-            raise InputError(f"{self._place}: {len(found)} columns are named {quote(name)}. Rename all but one.")
+            raise InputError(f"{self.place}: {len(found)} columns are named {quote(name)}. Rename all but one.")
         return found[0]
 
     def resolve(self, name: str) -> str:
@@ -42,5 +42,5 @@ class Header:
     def glob(self, pattern: str) -> list[str]:
         found = [name for name in self.names if name and fnmatch.fnmatchcase(fold(name), fold(pattern))]
         if not found:
-            raise InputError(f"{self._place}: no column matches {quote(pattern)}. {suggest(pattern, self.names)}")
+            raise InputError(f"{self.place}: no column matches {quote(pattern)}. {suggest(pattern, self.names)}")
         return found

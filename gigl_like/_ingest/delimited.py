@@ -3,7 +3,7 @@
 import csv
 import glob
 import itertools
-import shutil
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +18,7 @@ from gigl_like._ingest.files import File
 _DELIMITERS = ",\t;| "
 _HEADER_LINES = 200  # How far down the header may be.
 _MAX_LINE = 16_000_000
+_SPACES_LINE = re.compile(r"\n[ \t]+(?=\n|\Z)")
 _BLANKS = " \t\u00a0"
 
 
@@ -40,7 +41,8 @@ class DelimitedPart:
         # DuckDB reads a plain UTF-8 copy under a name of ours, whatever the encoding, compression and file system.
         copy = scratch / "part.csv"
         with self._rows() as text, copy.open("w", encoding="utf-8", newline="") as out:
-            shutil.copyfileobj(text, out, 1 << 22)
+            while chunk := text.read(1 << 22) + text.readline(_MAX_LINE):
+                out.write(_SPACES_LINE.sub("\n", "\n" + chunk)[1:])
         fields = [f"f{index}" for index in range(len(self.header.names))]
         values = ", ".join(f"nullif(trim({fields[self.header.index(name)]}, $blanks), '')" for name in names)
         try:

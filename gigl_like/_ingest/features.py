@@ -117,5 +117,13 @@ class FeatureWriter:
     def _encode(self, category: Category, text: pa.Array | pa.ChunkedArray) -> np.ndarray:
         with (self._transforms / category.vocabulary).open("rb") as file:
             known = pq.ParquetFile(file).read().column(0).cast(text.type).combine_chunks()
-        codes = pc.fill_null(pc.add(pc.index_in(text, known), FIRST_CODE), UNKNOWN)
+        found = pc.index_in(text, known)
+        if found.null_count > text.null_count:  # As between tables, `9` and `9.0` are one id.
+            found = pc.coalesce(
+                found,
+                pc.index_in(
+                    *(pc.replace_substring_regex(each, rf"^{values.INTEGER}\.0+$", r"\1") for each in (text, known))
+                ),
+            )
+        codes = pc.fill_null(pc.add(found, FIRST_CODE), UNKNOWN)
         return pc.if_else(pc.is_null(text), MISSING, codes).to_numpy(zero_copy_only=False)

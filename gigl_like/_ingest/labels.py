@@ -69,8 +69,12 @@ def _read(tables: Sequence[LabelledTable], name: str) -> tuple[pa.Array, np.ndar
         else:
             table.refuse(name, f"abs({number}) > 3e38 AND NOT isnan({number})", "is infinite", "Leave it blank.")
     text, amount = pa.concat_arrays(texts), np.concatenate(amounts)
-    if not_numbers is None:  # Among numbers, NA is a gap. Among words, it is one of them.
-        text = pc.if_else(pa.array(np.isnan(amount)), None, text)
+    if not_numbers is None:  # Among numbers, NA is a gap. Among words it is one of them, as `none` is beside `yes`.
+        words = pc.utf8_lower(text)
+        is_gap = pa.array(np.isnan(amount))
+        if pc.any(pc.is_in(words, pa.array(["yes", "no"]))).as_py():
+            is_gap = pc.and_(is_gap, pc.invert(pc.is_in(words, pa.array(["none"]))))
+        text = pc.if_else(is_gap, None, text)
     return text, amount, not_numbers
 
 
@@ -89,7 +93,10 @@ def _fit(
             f"{table.name}: no node of the training split has a value of {quote(name)}. "
             "Check the column, and dataset_config.split."
         )
-    seen = np.zeros(1) if not_numbers else amounts[is_there & is_training]
+    # Amounts with a few bad cells are still amounts, so that the cells are reported and do not become classes.
+    seen = amounts[is_there & is_training & np.isfinite(amounts)]
+    if len(seen) < 0.8 * (is_there & is_training).sum():
+        seen = np.zeros(1)
     is_fractional = bool((seen != np.floor(seen)).any())
     distinct = pc.unique(text.filter(pa.array(is_training))).drop_null()
     words = (

@@ -84,12 +84,17 @@ class Table:
     def select(self, patterns: Sequence[str], reserved: Collection[str] = ()) -> list[str]:
         """The columns that names and globs stand for, in the config's order. Globs pass over `reserved` names."""
         taken = set(map(fold, reserved))
+        # From all parts, so that one which lacks a matching column is refused.
+        names = {
+            fold(name): name for part in self._parts[::-1] for name in part.header.names if name not in self.header
+        }
+        every = Header([*self.header.names, *names.values()], self.header.place)
         found: list[str] = []
         for pattern in patterns:
             if pattern in self.header or not is_glob(pattern):
                 found.append(self.header.resolve(pattern))
             else:  # Sorted, so that the order of a file's columns does not matter.
-                found += sorted(name for name in self.header.glob(pattern) if fold(name) not in taken)
+                found += sorted(name for name in every.glob(pattern) if fold(name) not in taken)
         return list(dict.fromkeys(found))
 
     def load(self, names: Sequence[str]) -> None:

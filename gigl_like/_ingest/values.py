@@ -50,7 +50,7 @@ def category(table: Table, name: str) -> str:
     column, kind = table.column(name), table.type_of(name)
     if kind in ("FLOAT", "DOUBLE"):
         column = f"nullif({column}, {_NAN})"
-    text = f"nullif({column}::VARCHAR, '')"
+    text = f"nullif(nfc_normalize({column}::VARCHAR), '')"
     return f"CASE WHEN lower({text}) IN ('true', 'false') THEN lower({text}) ELSE {without_zero_fraction(text)} END"
 
 

@@ -14,10 +14,10 @@ from gigl_like._ingest.cache import prepared_graph
 from gigl_like._pipeline import specs
 from gigl_like._pipeline.inference_config import inference_config
 from gigl_like._pipeline.model_folder import SavedModel
-from gigl_like._pipeline.outputs import output_lock
+from gigl_like._pipeline.outputs import INFERENCE_MARKER, claim_inference, output_lock
 from gigl_like._runtime import terminal
 from gigl_like._runtime.ranks import Host, Ranks
-from gigl_like._runtime.staging import make_folder, publish, staging
+from gigl_like._runtime.staging import publish, staging
 from gigl_like._runtime.tracker import Tracker
 from gigl_like._spec import evaluation
 from gigl_like._spec.spec import ModelingTaskSpec
@@ -25,16 +25,12 @@ from gigl_like._store import statistics
 from gigl_like._store.graph import Graph
 from gigl_like.nn import Encoder
 
-_MARKER = "_SUCCESS"
-
 
 def infer(given: Config, host: Host) -> None:
     saved = SavedModel.load(given.model_dir)
     config = inference_config(given, saved)
     spec, target = specs.make_spec(config, for_inference=True), config.output_dir / "inference"
-    make_folder(config.output_dir, "shared_config.output_dir")
-    if target.exists() and not (target.is_dir() and ((target / _MARKER).exists() or not any(target.iterdir()))):
-        raise InputError(f"{target}: this holds no earlier results, and new ones would replace it. Move it away.")
+    claim_inference(config, target)
     graph = prepared_graph(config, saved.transforms_dir)
     if "splits" not in (found := graph.statistics()):  # Otherwise they are the training graph's.
         statistics.show(found)
@@ -56,7 +52,8 @@ def infer(given: Config, host: Host) -> None:
         written = sum(ranks.gather(_write_nodes(spec, graph, ranks, work / "inference" / "nodes")))
         if ranks.is_first:
             (work / "inference").mkdir(exist_ok=True)
-            (work / "inference" / _MARKER).touch()
+            for marker in ("_SUCCESS", INFERENCE_MARKER):
+                (work / "inference" / marker).touch()
             with output_lock(config):
                 publish(work / "inference", target)
         ranks.gather("published")

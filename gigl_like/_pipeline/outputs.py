@@ -1,4 +1,4 @@
-"""What the trainer puts in `output_dir`, and the care not to replace anything else."""
+"""What a run puts in `output_dir`, and the care not to replace anything else."""
 
 import json
 import shutil
@@ -16,6 +16,7 @@ from gigl_like._runtime import terminal
 from gigl_like._runtime.staging import make_folder, publish, staging
 from gigl_like._store.graph import Graph
 
+INFERENCE_MARKER = "_GIGL_LIKE"  # Spark writes _SUCCESS too.
 _RUN_PREFIX = "gigl-like-run-"
 
 
@@ -28,6 +29,13 @@ def claim(config: Config) -> None:
         raise InputError(
             f"{resolved}: the resolved config would replace this file. Set shared_config.output_dir to another folder."
         )
+    for file in (config.output_dir / "dataset.json", config.output_dir / "metrics.json"):
+        if file.exists() and not resolved.exists():
+            raise InputError(
+                f"{file}: the results would replace this file. Set shared_config.output_dir to another folder."
+            )
+        _refuse_inputs(config, file)
+    _refuse_inputs(config, model)
     if config.output_dir.is_relative_to(model):
         raise InputError(f"{model}: the model folder is replaced whole, so it cannot hold output_dir. Choose another.")
     if model.exists() and not (model.is_dir() and (_is_model(model) or not any(model.iterdir()))):
@@ -37,6 +45,27 @@ def claim(config: Config) -> None:
     for folder in (config.output_dir, model.parent):
         with staging(folder):
             pass
+
+
+def claim_inference(config: Config, target: Path) -> None:
+    make_folder(config.output_dir, "shared_config.output_dir")
+    _refuse_inputs(config, target)
+    if target.exists() and not (
+        target.is_dir() and ((target / INFERENCE_MARKER).exists() or not any(target.iterdir()))
+    ):
+        raise InputError(f"{target}: this holds no earlier results, and new ones would replace it. Move it away.")
+    if config.model_dir.is_relative_to(target):
+        raise InputError(f"{target}: the results would replace the model in it. Keep the model in another folder.")
+
+
+def _refuse_inputs(config: Config, target: Path) -> None:
+    dataset = config.pb.dataset_config
+    tables: list[Any] = [*dataset.nodes.values(), *dataset.edges, dataset.split.table]
+    for uri in (table.uri for table in tables):
+        if uri and Path(uri.removeprefix("file://")).resolve().is_relative_to(target.resolve()):
+            raise InputError(
+                f"{uri}: the results would replace this table. Set shared_config.output_dir to another folder."
+            )
 
 
 def new_curves_dir(config: Config) -> Path:

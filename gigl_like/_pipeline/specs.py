@@ -66,6 +66,9 @@ def check_labels(config: Config, spec: ModelingTaskSpec, schema: Schema) -> None
         if label_kind(spec, schema) == "numbers":
             if label.not_numbers:
                 raise InputError(label.not_numbers)
+            if 0 < label.std < 1e-5 * abs(label.mean):
+                problem = f"{quote(label.name)} varies by {label.std:.3g} around {label.mean:.10g}"
+                raise config.error(path, f"{problem}, which float32 cannot resolve. Subtract a constant from it.")
         elif not label.classes:
             problem = (
                 f"{quote(label.name)} has too many values to be classes. For amounts, set cls_path: node_regression."

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 
 from gigl_like._batch.batch import Batch
 from gigl_like._config.errors import RunError, quote, suggest
+from gigl_like._runtime import terminal
 from gigl_like._spec.results import InferBatchResults
 from gigl_like._training.best import Score
 from gigl_like._training.loop import mean_of_ranks
@@ -19,6 +21,23 @@ if TYPE_CHECKING:
     from gigl_like._spec.spec import ModelingTaskSpec
 
 Metrics = dict[str, float | None]
+
+_ERRORS = {
+    "loss",
+    "error",
+    "rmse",
+    "mae",
+    "mse",
+    "mape",
+    "smape",
+    "rmsle",
+    "logloss",
+    "nll",
+    "pinball",
+    "brier",
+    "crps",
+}
+_MERITS = {"acc", "accuracy", "auc", "f", "precision", "recall", "mrr", "hits", "ndcg"}
 
 
 @contextmanager
@@ -111,6 +130,14 @@ def validate(spec: "ModelingTaskSpec", loader: Iterable[Batch]) -> Score | None:
         loss = mean_loss(spec, loader)
         return None if math.isnan(loss) else Score("loss", loss, is_higher_better=False, stands_in=True)
     name = settings.monitor or "score"
-    is_error = name in ("loss", "rmse", "mae", "mse") or name.endswith(("_loss", "_error"))
-    settings.monitor_mode = settings.monitor_mode or ("min" if is_error else "max")
+    settings.monitor_mode = settings.monitor_mode or _direction(name)
     return Score(name, value, settings.monitor_mode == "max")
+
+
+def _direction(name: str) -> str:
+    words = set(re.findall("[a-z]+", name.lower()))
+    if words & _ERRORS:
+        return "min"
+    if not words & _MERITS:
+        terminal.tip(f"a higher {name} is taken to be better. If lower is, set trainer_config.monitor_mode: min.")
+    return "max"

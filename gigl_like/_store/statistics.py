@@ -113,7 +113,7 @@ def _tips(graph: Graph, found: dict[str, Any]) -> Iterator[str]:
         yield from _column_tips(each["name"], each)
     for split, size in found.get("splits", {}).items():
         if not size:
-            lost = "The last model is kept, with no early stopping" if split == "val" else "Its metrics are null"
+            lost = "The last model is kept, with no early stopping" if split == "val" else "It gets no scores"
             yield f"the {split} split is empty. {lost}. Check dataset_config.split."
     for name, label in found.get("labels", {}).items():
         yield from _label_tips(quote(name), label)
@@ -134,5 +134,8 @@ def _label_tips(name: str, label: dict[str, Any]) -> Iterator[str]:
             f"the classes of {name} are imbalanced: from {min(counts):,} to {max(counts):,} training examples. "
             "Judge by macro_f1 or pr_auc rather than acc."
         )
+    for each in label.get("classes", []):
+        if str(each["class"]).lower() in ("na", "n/a", "nan", "null", "?"):
+            yield f"{quote(each['class'])} is being learned as a class of {name}. If it means no label, leave it blank."
     if unseen := sum(label.get("class_not_in_training", {}).values()):
         yield f"{unseen:,} held-out nodes have a value of {name} that training lacks. As classes, they count as wrong."

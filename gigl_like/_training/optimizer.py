@@ -6,9 +6,22 @@ from torch import nn
 from gigl_like._config.components import arguments, find_class
 from gigl_like._config.config import Config
 
-_BUILT_IN = {
-    name.lower(): f"torch.optim.{name}" for name in torch.optim.__all__ if name[0].isupper() and name != "Optimizer"
-}
+# The others need a closure, sparse gradients, or matrices alone.
+_NAMES = (
+    "Adadelta",
+    "Adafactor",
+    "Adagrad",
+    "Adam",
+    "Adamax",
+    "AdamW",
+    "ASGD",
+    "NAdam",
+    "RAdam",
+    "RMSprop",
+    "Rprop",
+    "SGD",
+)
+_BUILT_IN = {name.lower(): f"torch.optim.{name}" for name in _NAMES}
 
 
 def make_optimizer(config: Config, model: nn.Module) -> torch.optim.Optimizer:
@@ -19,5 +32,5 @@ def make_optimizer(config: Config, model: nn.Module) -> torch.optim.Optimizer:
         args["fused"] = True  # One pass over each parameter.
     try:
         return found([each for each in model.parameters() if each.requires_grad], **args)
-    except ValueError as error:
+    except (ValueError, TypeError, IndexError) as error:
         raise config.error(f"{path}.args", f"{given.name} refuses its arguments: {error}. Correct them.") from None

@@ -17,30 +17,35 @@ class JoinSafeParallel(DistributedDataParallel):
     """DDP without two of its traps.
 
     After a Join, DDP's forward still waits for the other ranks, so evaluation with uneven batches hangs. Here a
-    forward with no gradient goes straight to the module. And DDP makes only the weights equal after a Join. Here the
-    optimizers and schedulers follow, if they are attributes of the spec or local variables of its methods.
+    forward with no gradient, or in eval mode after a Join, goes straight to the module. And DDP makes only the weights
+    equal after a Join. Here the optimizers and schedulers follow, if they are attributes of the spec or local
+    variables of its methods.
     """
 
     def __init__(self, module: nn.Module, spec: object, ranks: Ranks) -> None:
         super().__init__(module, find_unused_parameters=True)
         self._owner = (spec, ranks)
+        self.has_left_join = False
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
-        return super().forward(*args, **kwargs) if torch.is_grad_enabled() else self.module(*args, **kwargs)
+        is_evaluation = not torch.is_grad_enabled() or (self.has_left_join and not self.training)
+        return self.module(*args, **kwargs) if is_evaluation else super().forward(*args, **kwargs)
 
     def join_hook(self, **kwargs: Any) -> JoinHook:
-        return _CatchUp(super().join_hook(**kwargs), *self._owner)
+        self.has_left_join = False
+        return _CatchUp(super().join_hook(**kwargs), self)
 
 
 class _CatchUp(JoinHook):
-    def __init__(self, inner: JoinHook, spec: object, ranks: Ranks) -> None:
-        self._inner, self._spec, self._ranks = inner, spec, ranks
+    def __init__(self, inner: JoinHook, model: JoinSafeParallel) -> None:
+        self._inner, self._model, (self._spec, self._ranks) = inner, model, model._owner
 
     def main_hook(self) -> None:
         self._inner.main_hook()
 
     def post_hook(self, is_last_joiner: bool) -> None:
         self._inner.post_hook(is_last_joiner)
+        self._model.has_left_join = True
         finished_last = self._ranks.gather(is_last_joiner)
         if all(finished_last):
             return

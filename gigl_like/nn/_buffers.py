@@ -33,11 +33,16 @@ def empty(*shape: int) -> Tensor:
         else:
             # Those that were just outgrown make room, and then the oldest.
             _idle[:] = [each for each in _idle if not size / 2 < len(each) < size][-_MAX_IDLE:]
-            buffer = np.empty(int(size * _HEADROOM) + 16, np.float32)
-            buffer = buffer[-buffer.ctypes.data % 64 // 4 :]  # Rows start on a cache line.
+            buffer = aligned(int(size * _HEADROOM))
     view = buffer[:size].reshape(shape)
     weakref.finalize(view, _give_back, buffer).atexit = False
     return torch.from_numpy(view)
+
+
+def aligned(size: int) -> np.ndarray:
+    """New float32 memory that starts on a cache line. numpy asks for huge pages, which speed up scattered reads."""
+    buffer = np.empty(size + 16, np.float32)
+    return buffer[-buffer.ctypes.data % 64 // 4 :][:size]
 
 
 def release() -> None:

@@ -81,8 +81,8 @@ class Encoder(nn.Module):
         """[roots, out_dim]."""
         data, hops = batch._data, len(self._layers)
         if self in batch._exact and not self.training:
-            table = batch._exact[self][batch.root_node_type]
-            return data.send(table.index_select(0, batch._roots.to(table.device)))
+            exact = batch._exact[self][batch.root_node_type]
+            return data.send(exact.index_select(0, batch._roots.to(exact.device)))
         tables = {
             name: table for name in data.graph.nodes if (table := self.node_inputs._table(data, name)) is not None
         }

@@ -1,4 +1,4 @@
-"""activation(concat(terms) @ weight.T + bias), a cache-sized run of rows at a time.
+"""activation(concat(terms) @ weight.T + bias), a run of rows at a time.
 
 On a CPU in float32, each run is aggregated straight from its table, multiplied and activated before the next is
 begun. Nothing the size of the edges is ever made.
@@ -18,7 +18,7 @@ from gigl_like._runtime.compiling import compilable
 from gigl_like.nn import _buffers, _kernels
 from gigl_like.nn._terms import Activation, Term
 
-_ROWS_PER_THREAD = 1024
+_ROWS_PER_THREAD = 8192  # Shorter runs stay in cache, and lose more than that in waiting for the slowest thread.
 _NO_FLOATS, _NO_INDICES, _NO_OFFSETS = np.empty(0, np.float32), np.empty(0, np.int32), np.empty(0, np.int64)
 
 

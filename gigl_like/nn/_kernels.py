@@ -39,6 +39,11 @@ def _prefetch_row(x: Array, row: int) -> None:
         _prefetch(x, np.int64(row) * x.shape[1] + offset)
 
 
+@njit(inline="always")
+def _weight(scale: Array, coef: Array, row: int, edge: int) -> Any:
+    return scale[row] * coef[edge] if len(coef) else scale[row]
+
+
 @_kernel
 def aggregate(
     x: Array,
@@ -65,13 +70,23 @@ def aggregate(
         else:
             for f in range(width):
                 target[f] = 0
-        if len(ptr):
-            for edge in range(ptr[row], ptr[row + 1]):
-                if edge + _AHEAD < len(col):
-                    _prefetch_row(x, col[edge + _AHEAD])
-                factor, source = scale[row] * coef[edge] if len(coef) else scale[row], x[col[edge]]
+        # Four rows at a time: their loads overlap, and the sum is stored a quarter as often.
+        edge, stop = (ptr[row], ptr[row + 1]) if len(ptr) else (0, 0)
+        while edge < stop:
+            step = 4 if stop - edge >= 4 else 1
+            for ahead in range(edge + _AHEAD, min(edge + step + _AHEAD, len(col))):
+                _prefetch_row(x, col[ahead])
+            a, wa = x[col[edge]], _weight(scale, coef, row, edge)
+            if step == 4:
+                b, wb = x[col[edge + 1]], _weight(scale, coef, row, edge + 1)
+                c, wc = x[col[edge + 2]], _weight(scale, coef, row, edge + 2)
+                d, wd = x[col[edge + 3]], _weight(scale, coef, row, edge + 3)
                 for f in range(width):
-                    target[f] += factor * source[f]
+                    target[f] += wa * a[f] + wb * b[f] + wc * c[f] + wd * d[f]
+            else:
+                for f in range(width):
+                    target[f] += wa * a[f]
+            edge += step
 
 
 @_kernel
@@ -100,7 +115,7 @@ def aggregate_backward(
             if len(ptr):
                 for edge in range(ptr[row], ptr[row + 1]):
                     if (col[edge] // STRIPE) % threads == thread:
-                        factor, target = scale[row] * coef[edge] if len(coef) else scale[row], dx[col[edge]]
+                        factor, target = _weight(scale, coef, row, edge), dx[col[edge]]
                         for f in range(width):
                             target[f] += factor * source[f]
 

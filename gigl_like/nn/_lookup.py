@@ -28,7 +28,7 @@ def make_conv(config: Config, sizes: Sizes) -> Conv:
 
         args = arguments(config, f"{path}.args", given.args, found, _pyg_convs.SUPPLIED, also=["aggr"])
         return _pyg_convs.adapt(found, args, sizes)
-    except (TypeError, ValueError, AssertionError, ImportError, ZeroDivisionError) as error:
+    except (TypeError, ValueError, AssertionError, ImportError, ZeroDivisionError, RuntimeError) as error:
         problem = (
             f"{given.name} cannot be set up here: {error}. Mend its args, or run it in a task spec on batch.graph."
         )

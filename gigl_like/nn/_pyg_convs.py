@@ -35,7 +35,8 @@ def _construct(conv: type, args: dict[str, Any], in_channels: Any, out: int, **k
             raise ValueError(f"a width of {out} cannot be shared among {args['heads']} heads")
         channels = out // args.get("heads", 1)
     if "nn" in takes:
-        known["nn"] = nn.Sequential(nn.Linear(in_channels, out), nn.ReLU(), nn.Linear(out, out))
+        width = 2 * in_channels if conv is pyg.EdgeConv else in_channels  # It reads both ends of an edge.
+        known["nn"] = nn.Sequential(nn.Linear(width, out), nn.ReLU(), nn.Linear(out, out))
     known |= {"in_channels": in_channels, "channels": in_channels, "out_channels": channels}
     return conv(**{name: value for name, value in known.items() if name in takes} | args)
 

@@ -3,20 +3,21 @@
 import argparse
 from pathlib import Path
 
-from tools.bench.suites import SUITES, Bench
+from tools.bench.suites import CPU_SUITES, SUITES, Bench
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("bench", description=__doc__)
-    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (default: all)")
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (default: all but gpu)")
     parser.add_argument("--nodes", type=int, default=500_000, help="the graph's size; it has 50 edges for each node")
     parser.add_argument("--rounds", type=int, default=3, help="turns for each contender")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="for the gpu suite")
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SUITES):
         parser.error(f"there is no suite {min(unknown)}")
-    bench = Bench(Path(".bench").absolute(), arguments.nodes, arguments.rounds)
+    bench = Bench(Path(".bench").absolute(), arguments.nodes, arguments.rounds, arguments.device)
     print(f"## {arguments.nodes:,} nodes")
-    for name in arguments.suites or SUITES:
+    for name in arguments.suites or [each.__name__ for each in CPU_SUITES]:
         SUITES[name](bench)
 
 

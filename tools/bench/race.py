@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -20,6 +20,7 @@ class Contender:
     command: Sequence[object]
     environment: Mapping[str, str] = field(default_factory=dict)
     scale: float = 1  # Units that make up the whole work.
+    units: int = 1  # How many times the race's units it does in a turn.
     seconds: list[float] = field(default_factory=list)
     peak_mib: float = 0
 
@@ -74,16 +75,16 @@ def race_units(contenders: Sequence[Contender], rounds: int, units: int, skipped
         processes[-1].ask(0)
     for _ in range(rounds):
         for contender, process in zip(contenders, processes):
-            contender.seconds += process.ask(skipped + units)[skipped:]
+            contender.seconds += process.ask(skipped + units * contender.units)[skipped:]
     for process in processes:
         process.finish()
 
 
-def race_commands(contenders: Sequence[Contender], rounds: int, before: Sequence[object] = ("true",)) -> None:
+def race_commands(contenders: Sequence[Contender], rounds: int, before: Callable[[], None] = lambda: None) -> None:
     """Whole commands, from start to exit. `before` runs ahead of each."""
     for _ in range(rounds):
         for contender in contenders:
-            subprocess.run([str(part) for part in before], check=True)
+            before()
             start = time.perf_counter()
             _Process(contender).finish()
             contender.seconds.append(time.perf_counter() - start)

@@ -1,6 +1,7 @@
 """What is compared with what."""
 
 import json
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
@@ -9,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from tools.bench.environments import python_of
-from tools.bench.race import TUNED, Contender, race_units, report
+from tools.bench.race import TUNED, Contender, race_commands, race_units, report
 
 BIN, WORKERS = Path(sys.executable).parent, Path(__file__).parent / "workers"
 
 
 class Bench:
-    def __init__(self, folder: Path, nodes: int, rounds: int) -> None:
+    def __init__(self, folder: Path, nodes: int, rounds: int, device: str) -> None:
+        self.device = device
         self.folder, self.nodes, self.rounds, self.graph = folder, nodes, rounds, folder / str(nodes)
         # Not in this process, whose peak memory every child would inherit as its own.
         subprocess.run([sys.executable, "-m", "tools.bench.workload", self.graph, str(nodes)], check=True)
@@ -62,7 +64,9 @@ class Bench:
             for each in (f"trainer_config.cls_path=tools.bench.workers.ours.{spec}", *sets)
             for part in ("--set", each)
         ]
-        return Contender(name, [BIN / "trainer", "--device", "cpu", "--gbml-config", config or self.config, *flags])
+        return Contender(
+            name, [BIN / "trainer", "--device", self.device, "--gbml-config", config or self.config, *flags]
+        )
 
     def peer(self, name: str, work: str) -> Contender:
         library = "pyg" if name == "PyG" else "dgl"
@@ -83,4 +87,123 @@ def step(bench: Bench) -> None:
     report("Training step", contenders)
 
 
-SUITES: dict[str, Callable[[Bench], None]] = {"step": step}
+def models(bench: Bench) -> None:
+    default = "model_config={norm: layer, residual: true, dropout: 0.2}"
+    contenders = [
+        bench.ours("sage, plain", "Step"),
+        bench.ours("sage with norm, residual and dropout", "Step", default),
+    ]
+    contenders += [bench.ours(conv, "Step", f"model_config.conv={conv}") for conv in ("gcn", "gin")]
+    race_units(contenders, bench.rounds, units=5, skipped=3)
+    report("Our other models", contenders)
+
+
+def gat(bench: Bench) -> None:
+    peer = bench.peer("DGL", "gat")
+    contenders = [bench.ours("gigl-like", "Step", "model_config.conv=gat"), peer, tuned(peer)]
+    race_units(contenders, bench.rounds, units=3, skipped=3)
+    report("GAT step", contenders)
+
+
+def hetero(bench: Bench) -> None:
+    edges = [(src, dst, f"{src}-{dst}.parquet") for src, dst in (("even", "even"), ("even", "odd"), ("odd", "odd"))]
+    config = bench.write_config("hetero", {name: f"{name}.parquet" for name in ("even", "odd")}, edges, [8, 5, 3])
+    peer = bench.peer("DGL", "hetero")
+    contenders = [bench.ours("gigl-like", "Step", config=config), peer, tuned(peer)]
+    race_units(contenders, bench.rounds, units=3, skipped=3)
+    report("Heterogeneous step", contenders)
+
+
+def sampling(bench: Bench) -> None:
+    contenders = [bench.ours("gigl-like", "Sample"), bench.ours("gigl-like, numbering the last hop too", "SampleWhole")]
+    contenders += [bench.peer(name, "sample") for name in ("DGL", "GraphBolt", "PyG")]
+    race_units(contenders, bench.rounds, units=10, skipped=4)
+    report("Sampling", contenders)
+
+
+def inference(bench: Bench) -> None:
+    contenders = [bench.ours("gigl-like", "Infer"), bench.peer("DGL", "infer_whole")]
+    contenders[1].name = "DGL, whole graph"
+    loaders = [bench.peer(name, "infer_by_loader") for name in ("DGL", "GraphBolt")]
+    for each in loaders:
+        each.name, each.scale, each.units = f"{each.name}'s loader, extrapolated", bench.nodes / 4096, 3
+    race_units(contenders + loaders, bench.rounds, units=1, skipped=0)
+    report("Inference for all nodes", contenders + loaders, "s")
+
+
+def ingest(bench: Bench) -> None:
+    out, parquet = bench.graph / "ingest", {"name": "parquet"}
+    nodes: dict[str, Any] = {
+        "node_type": "node",
+        "format": parquet,
+        "files": [str(bench.graph / "nodes.parquet")],
+        "node_id_col": "id",
+    }
+    nodes |= {"features": [{"feature_col": "x"}], "labels": [{"label_col": "y", "task_type": "classification"}]}
+    edges: dict[str, Any] = {
+        "relation": ["node", "to", "node"],
+        "format": parquet,
+        "files": [str(bench.graph / "edges.parquet")],
+    }
+    edges |= {"source_id_col": "src", "dest_id_col": "dst"}
+    (config := bench.graph / "graphstorm.json").write_text(
+        json.dumps({"version": "gconstruct-v0.1", "nodes": [nodes], "edges": [edges]})
+    )
+    graphstorm: list[object] = [
+        python_of("graphstorm", bench.folder / "peers"),
+        "-m",
+        "graphstorm.gconstruct.construct_graph",
+    ]
+    graphstorm += [
+        "--conf-file",
+        config,
+        "--output-dir",
+        out,
+        "--graph-name",
+        "bench",
+        "--num-parts",
+        "1",
+        "--add-reverse-edges",
+    ]
+    ours = [BIN / "gigl-like", "prepare", "--gbml-config", bench.config, "--set", f"shared_config.cache_dir={out}"]
+    contenders = [Contender("gigl-like", ours), Contender("GraphStorm", graphstorm)]
+    race_commands(contenders, bench.rounds, before=lambda: shutil.rmtree(out, ignore_errors=True))
+    report("Parquet to a ready graph", contenders, "s")
+
+
+def small(bench: Bench) -> None:
+    if not (config := Path("../shared/jobs/cora.yaml")).exists():
+        print(f"\nThe small job is skipped: {config} is not there.")
+        return
+    sets = ["--set", f"shared_config={{output_dir: {bench.folder / 'cora'}, cache_dir: {bench.folder / 'cache'}}}"]
+    ours = [BIN / "trainer", "--device", "cpu", "--gbml-config", config, *sets]
+    contenders = [
+        Contender("gigl-like", ours),
+        Contender("A full-batch PyG script", [sys.executable, WORKERS / "plain_cora.py", "../shared/data/cora"]),
+    ]
+    subprocess.run([str(part) for part in ours], check=True, capture_output=True)  # Warms the caches.
+    race_commands(contenders, bench.rounds)
+    report("Cora, from command to metrics", contenders, "s")
+
+
+def gpu(bench: Bench) -> None:
+    # ogbn-products trains on 8% of its nodes.
+    sets = ["dataset_config.split={hash: {val: 0.001, test: 0.9187}}", "inferencer_config.inference_batch_size=65536"]
+    captured = [*sets, "trainer_config.capture=always"]
+    contenders = [
+        bench.ours("gigl-like, captured", "Epoch", *captured),
+        bench.ours("gigl-like, captured, bfloat16", "Epoch", *captured, "trainer_config.precision=bf16"),
+        bench.ours("gigl-like, eager", "Epoch", *sets),
+    ]
+    for name, form in (("PyG trimmed by hop", "trimmed"), ("PyG on bipartite blocks", "bipartite")):
+        contenders.append(
+            Contender(name, [sys.executable, WORKERS / "peer_pyg_gpu.py", bench.graph, form, bench.device])
+        )
+    race_units(contenders, bench.rounds, units=1, skipped=1)
+    report(f"An epoch on 8% of the nodes, on {bench.device}", contenders)
+    race_units(alone := [bench.ours("gigl-like", "Infer", *sets)], bench.rounds, units=1, skipped=1)
+    report(f"Inference for all nodes, on {bench.device}", alone)
+
+
+CPU_SUITES = [step, models, gat, hetero, sampling, inference, ingest, small]
+SUITES: dict[str, Callable[[Bench], None]] = {each.__name__: each for each in (*CPU_SUITES, gpu)}

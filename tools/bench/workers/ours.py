@@ -25,6 +25,14 @@ class Step(NodeClassification):
         return 0.0  # The peers do not validate between epochs either.
 
 
+class Epoch(NodeClassification):
+    """A unit is an epoch, which ends when the loop has read its mean loss from the device."""
+
+    def score(self, data_loader: Any, device: torch.device) -> float:
+        _PACER.tick()
+        return 0.0
+
+
 class Sample(NodeClassification):
     """The training loader alone."""
 
