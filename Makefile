@@ -37,7 +37,8 @@ bench: install
 	$(BIN)/python -m tools.bench $(ARGS)
 
 # The tests that need CUDA, then the benchmark on a graph of ogbn-products' size.
-gpu: install
+# `make gpu BIN=DIR` uses the environment whose programs are in DIR, and installs nothing.
+gpu: $(if $(filter .venv/bin,$(BIN)),install)
 	$(BIN)/python -c "import sys, torch; sys.exit(0 if torch.cuda.is_available() else 'torch sees no GPU.')"
 	$(BIN)/pytest -m cuda
 	$(BIN)/python -m tools.bench gpu --device cuda --nodes 2450000

@@ -11,6 +11,10 @@ from hypothesis import strategies as st
 from in_process import batch_of, fanout, load, random_graph, temporary_job
 
 from gigl_like._inference.layerwise import Layerwise
+from gigl_like._runtime.compiling import compiling
+from gigl_like._sampling.on_device import draw_slots
+from gigl_like._sampling.padded import padded_sample
+from gigl_like._training.capture import _trial
 from gigl_like.nn import Encoder
 
 ALL = 10**9
@@ -184,3 +188,30 @@ def test_bf16_learns_and_saves_float32(name, conv, job):
     assert job.json("metrics.json")["test"]["roc_auc"] > 0.9
     assert {each.dtype for each in job.weights().values()} == {np.dtype("float32")}
     assert any((job.weights()[key] != full[key]).any() for key in full)
+
+
+@pytest.mark.parametrize(("name", "backend"), [("cpu", "aot_eager"), pytest.param("cuda", "inductor", marks=CUDA)])
+def test_compiling_does_not_change_a_draw(name, backend):
+    indptr, key = (torch.randint(40, (101,)).cumsum(0).to(name), torch.randint(-(2**62), 2**62, (100,)).to(name))
+    arguments = indptr, key, torch.arange(100, dtype=torch.int32, device=name), 5, torch.tensor(-7, device=name)
+    with compiling(backend):
+        compiled = draw_slots(*arguments)
+    torch.testing.assert_close(compiled, draw_slots(*arguments))
+
+
+def test_a_host_scalar_is_not_captured():
+    x = torch.ones(3, device="meta")
+    assert _trial(lambda: x * 2.0, x.device) is None
+    assert "between the host and the device" in _trial(lambda: x * torch.rand(()), x.device)
+
+
+@pytest.mark.parametrize("conv", ["sage", "gcn", "gin", "gine"])
+def test_the_built_in_encoder_passes_the_capture_trial_off_the_host(job, conv):
+    random_graph(job, 0, 14, 25, edge_features=True, weights=True, two_types=True)
+    del job.dataset["nodes"]["item"]["features"]
+    model = f"model_config={{conv: {{name: {conv}}}, dropout: 0.2, norm: layer, residual: true}}"
+    config, source = load(job, fanout(3, 2), model, device=torch.device("meta"), budget=ALL)
+    encoder, batch = Encoder(config).to("meta"), batch_of(source, [1, 2])
+    roots, seed = batch._roots.to("meta"), torch.zeros((), dtype=torch.int64, device="meta")
+    batch._draw_padded = lambda: padded_sample(source.data, source.fanouts, "node", roots, seed)
+    assert _trial(lambda: encoder(batch).sum().backward(), torch.device("meta")) is None

@@ -26,6 +26,7 @@ class Neighbours:
     col: Tensor  # int32 [edges]: each source's row in the layer's input.
     position: Tensor | None  # int64 [edges]: each edge's place in the store, if it has a weight or features.
     weight: Tensor | None  # float32 [edges]: its weight, over its chance of being drawn where that varies.
+    ends: tuple[int, ...]  # How many edges the first 1, 2, ... hops have. It spares reading `ptr` from a device.
     # In a padded sample: for each hop, its destinations and the slots that each has.
     runs: Runs | None = None
 
@@ -38,7 +39,7 @@ class Neighbours:
         ptr, runs = self.ptr[: count + 1], self.runs and self.runs[: hops + 1]
         if len(ptr) <= count:  # Nodes of the last hop, which have no neighbours drawn.
             ptr = torch.cat([ptr, ptr[-1:].expand(count + 1 - len(ptr))])
-        size = sum(rows * slots for rows, slots in runs) if runs else int(ptr[-1])
+        size = self.ends[: hops + 1][-1]
         return replace(self.map(lambda each: each[:size]), ptr=ptr, runs=runs)
 
     def map(self, function: Callable[[Tensor], Any]) -> "Neighbours":

@@ -85,8 +85,11 @@ class TrainingLoader(_Loader):
     epoch = 0
 
     def __iter__(self) -> Iterator[Batch]:
-        source, epoch = self._source, self.epoch
         self.epoch += 1
+        return self._batches(self.epoch - 1)
+
+    def _batches(self, epoch: int) -> Iterator[Batch]:
+        source = self._source
         random = np.random.default_rng([source.seed, epoch])
         batches = self._cut({name: random.permutation(each) for name, each in self._roots.items()})
         if len(self._roots) > 1:  # A batch has roots of one type. Mix the types.
@@ -97,8 +100,11 @@ class TrainingLoader(_Loader):
             return source.batch(name, roots, self._labels, derive_seed(source.seed, epoch, step), False, {})
 
         own = enumerate(batches[source.ranks.rank :: source.ranks.size])
-        is_padded = not any(why_not_padded(source.data, source.fanouts, name, self._batch_size) for name in self._roots)
-        return map(load, own) if is_padded or len(self) < 2 else prefetch(load, own, source.data.device)
+        for item in own:  # Only a ragged sample is worth drawing ahead. See first whether the model reads one.
+            yield (batch := load(item))
+            if batch._drawn is not None or batch._draw_padded is None:
+                break
+        yield from prefetch(load, own, source.data.device)
 
 
 class InferenceLoader(_Loader):

@@ -29,7 +29,8 @@ def _mix(z: Tensor) -> Tensor:
 
 
 def _uniform(state: Tensor, draw: Tensor) -> Tensor:
-    return _shift(_mix(state + (draw + 1) * _GOLDEN), 11).double() * 2.0**-53
+    # `state & 0` keeps Inductor from folding the product into an index expression, which it computes in 32 bits.
+    return _shift(_mix(state + (draw + 1 + (state & 0)) * _GOLDEN), 11).double() * 2.0**-53
 
 
 @compilable

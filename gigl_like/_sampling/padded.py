@@ -4,6 +4,8 @@ Each node has `fanout` slots for each edge type, and a slot with no neighbour ha
 are not merged, so the sample is a tree for each root. Only convs that sum weighted neighbours can read it.
 """
 
+import itertools
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -59,5 +61,8 @@ def padded_sample(data: GraphTensors, fanouts: Fanouts, name: str, roots: Tensor
     neighbours = {}
     for kind, hops in drawn.items():
         sizes, source, col, position, weight = map(torch.cat, zip(*hops))
-        neighbours[kind] = Neighbours(F.pad(sizes.cumsum(0), (1, 0)), source, col, position, weight, tuple(runs[kind]))
+        ends = tuple(itertools.accumulate(rows * slots for rows, slots in runs[kind]))
+        neighbours[kind] = Neighbours(
+            F.pad(sizes.cumsum(0), (1, 0)), source, col, position, weight, ends, tuple(runs[kind])
+        )
     return Sample({each: torch.cat(found) for each, found in nodes.items()}, counts, neighbours)

@@ -110,7 +110,7 @@ class _Walk:
         for kind, hops in self._hops.items():
             stored, offsets = (
                 self._graph.edges[kind],
-                itertools.accumulate((len(hop.source) for hop in hops), initial=0),
+                tuple(itertools.accumulate((len(hop.source) for hop in hops), initial=0)),
             )
             edges[kind] = Neighbours(
                 ptr=join([hops[0].ptr[:1]] + [hop.ptr[1:] + offset for hop, offset in zip(hops, offsets)]),
@@ -118,6 +118,7 @@ class _Walk:
                 col=join([hop.col for hop in hops]),
                 position=None if stored.weight is None and stored.row is None else join([hop.position for hop in hops]),
                 weight=None if stored.weight is None else join([hop.weight for hop in hops]),
+                ends=offsets[1:],
             )
         nodes = {name: join([self._ops.cast(tags, self._ops.int32)]) for name, tags in self._tags.items()}
         counts = {name: list(each) for name, each in self._counts.items()}

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from gigl_like._batch.batch import Batch
+from gigl_like._config.errors import RunError
 from gigl_like._loading.loaders import BatchSource
 from gigl_like._proto.gbml_config_pb2 import TrainerConfig
 from gigl_like._runtime import terminal
@@ -23,6 +24,7 @@ Pass = Callable[[], tuple[Tensor, tuple[Tensor | None, ...]]]  # Gives the loss 
 
 _STEPS_THAT_REPAY = 3000  # Compiling takes some ten seconds, and a replay saves some milliseconds.
 _ATEN = torch.ops.aten
+_INDEXING = (_ATEN.index, _ATEN.index_put, _ATEN.index_put_, _ATEN._index_put_impl_)
 _HOST_VALUES = (_ATEN._local_scalar_dense, _ATEN.lift_fresh, _ATEN.equal, _ATEN.is_nonzero)
 
 
@@ -84,14 +86,14 @@ class CapturedGradient(Gradient):
             found = torch.autograd.grad(objective, self._parameters, allow_unused=True)
             return loss, tuple(each if each is None else each.contiguous() for each in found)
 
-        if reason := why_not_padded(data, fanouts, name, len(first)) or _trial(run):
+        if reason := why_not_padded(data, fanouts, name, len(first)) or _trial(run, data.device):
             terminal.say(f"The step runs eagerly, since {reason}")
             return None
         terminal.say("Compiling and capturing the step")
         try:
             return [roots, labels, seed], _record(run, data.device)
         except RuntimeError as error:
-            terminal.say(f"The step runs eagerly, since capturing it failed: {error}")
+            terminal.say(f"The step runs eagerly, since compiling it failed: {error}")
             return None
 
 
@@ -106,8 +108,11 @@ def _record(run: Pass, device: torch.device) -> Pass:
                 run()
         torch.cuda.current_stream().wait_stream(stream)
         # Other threads, such as NCCL's watchdog, may go on calling CUDA meanwhile.
-        with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
-            results = run()
+        try:
+            with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
+                results = run()
+        except RuntimeError as error:  # CUDA's state is now in doubt, so there is no going on eagerly.
+            raise RunError(f"capturing the step failed. Set trainer_config.capture: never. {error}") from error
 
     def replay() -> Any:
         graph.replay()
@@ -124,11 +129,11 @@ def _refuse_ragged() -> NoReturn:
     raise _NotCapturable("the model reads batch.graph, or has a conv other than sage, gcn, gin and gine")
 
 
-def _trial(run: Pass) -> str | None:
+def _trial(run: Pass, device: torch.device) -> str | None:
     """Why the pass cannot be captured. A capture that fails can leave CUDA unusable, so this comes first."""
     try:
         run()  # What a spec sets up on first use does not count.
-        with _RefuseHostValues():
+        with _RefuseHostValues(device):
             run()
     except _NotCapturable as error:
         return str(error)
@@ -136,13 +141,18 @@ def _trial(run: Pass) -> str | None:
 
 
 class _RefuseHostValues(TorchDispatchMode):
+    def __init__(self, device: torch.device) -> None:
+        super().__init__()
+        self._device = device
+
     def __torch_dispatch__(self, operator: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         is_ragged = torch.Tag.dynamic_output_shape in operator.tags
-        if operator is _ATEN.index.Tensor:  # It is ragged only with a mask.
+        if operator.overloadpacket in _INDEXING:  # These are ragged only with a mask.
             is_ragged = any(each is not None and each.dtype == torch.bool for each in args[1])
         if is_ragged or operator.overloadpacket in _HOST_VALUES:
             raise _NotCapturable(f"the loss passes values between the host and the device, in {operator}")
         result = operator(*args, **(kwargs or {}))
-        if len({each.device for each in (result, *args) if isinstance(each, Tensor) and each.dim()}) > 1:
-            raise _NotCapturable(f"the loss copies between the host and the device, in {operator}")
+        # A host's scalar counts too: a replay would keep the value that it had when it was captured.
+        if any(each.device.type != self._device.type for each in (result, *args) if isinstance(each, Tensor)):
+            raise _NotCapturable(f"the loss passes values between the host and the device, in {operator}")
         return result

@@ -118,6 +118,7 @@ def head_sums(x: Tensor, shares: Tensor, ptr: Tensor, col: Tensor) -> Tensor:
     """[heads, destinations, width]: for each head, the neighbours' rows weighted by `shares`, [edges, heads]."""
     if can_fuse(x, shares):
         return _HeadSums.apply(x.contiguous(), shares.contiguous(), ptr, col)
+    x = x.to(torch.promote_types(x.dtype, shares.dtype))  # On CUDA, bfloat16 weights may have no backward.
     options: dict[str, Any] = {"mode": "sum", "include_last_offset": True}
     return torch.stack(
         [F.embedding_bag(col.long(), x, ptr, per_sample_weights=each.to(x.dtype), **options) for each in shares.t()]

@@ -30,7 +30,14 @@ class Term:
 
     def evaluate(self) -> Tensor:
         parts = []
-        if self.runs and self.col is not None and self.coef is not None and self.scale is not None:
+        # Uncompiled, this form would make a row for each slot.
+        if (
+            self.runs
+            and torch.compiler.is_compiling()
+            and self.col is not None
+            and self.coef is not None
+            and self.scale is not None
+        ):
             parts.append(sum_runs(self.x[self.col] * self.coef[:, None], self.runs) * self.scale[:, None])
         elif self.ptr is not None and self.col is not None and self.scale is not None:
             coef = None if self.coef is None else self.coef.to(self.x.dtype)

@@ -115,7 +115,7 @@ def hetero(bench: Bench) -> None:
 
 
 def sampling(bench: Bench) -> None:
-    contenders = [bench.ours("gigl-like", "Sample"), bench.ours("gigl-like, numbering the last hop too", "SampleWhole")]
+    contenders = [bench.ours("gigl-like", "SampleWhole"), bench.ours("gigl-like, last hop not numbered", "Sample")]
     contenders += [bench.peer(name, "sample") for name in ("DGL", "GraphBolt", "PyG")]
     race_units(contenders, bench.rounds, units=10, skipped=4)
     report("Sampling", contenders)
