@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 
 Array = np.ndarray
 STRIPE = 32  # Rows that one thread takes at a time.
-_AHEAD = 8  # Edges between asking for a row and reading it.
+_AHEAD = 16  # Edges between asking for a row and reading it.
 # Sums may be reordered, so that they vectorise. NaN must still propagate.
 _kernel = njit(nogil=True, cache=True, parallel=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
 
@@ -27,7 +27,7 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
         address, word = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, word(0), word(3), word(1)])  # To read, into every level, as data.
+        builder.call(function, [address, word(0), word(2), word(1)])  # To read, into L2, as data.
         return context.get_dummy_value()
 
     return types.void(array, types.int64), generate
