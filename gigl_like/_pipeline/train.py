@@ -14,7 +14,7 @@ from gigl_like._sampling.seeds import derive_seed
 from gigl_like._spec import evaluation
 from gigl_like._spec.spec import ModelingTaskSpec
 from gigl_like._store.graph import Graph
-from gigl_like._training.own_loop import JoinSafeParallel
+from gigl_like._training.own_loop import JoinSafeParallel, unwrapped
 
 
 def train(given: Config, host: Host) -> None:
@@ -40,7 +40,7 @@ def train(given: Config, host: Host) -> None:
     spec.train(spec.config, ranks.device)
     metrics = _final_metrics(spec, config, graph, ranks)
     if ranks.is_first:
-        model = spec.model.module if isinstance(spec.model, JoinSafeParallel) else spec.model
+        model = unwrapped(spec.model)
         outputs.publish_training(config, graph, model, metrics, curves)
     ranks.gather("published")
     _show(metrics)
@@ -49,7 +49,7 @@ def train(given: Config, host: Host) -> None:
 def _final_metrics(spec: ModelingTaskSpec, config: Config, graph: Graph, ranks: Ranks) -> dict[str, Any]:
     inferencer = config.pb.inferencer_config
     if inferencer.cls_path or len(inferencer.inferencer_args):  # Then it is another spec that writes the predictions.
-        model = spec.model.module if isinstance(spec.model, JoinSafeParallel) else spec.model
+        model = unwrapped(spec.model)
         spec, tracker = specs.make_spec(config, for_inference=True), spec._run.tracker
         specs.start(spec, config, graph, ranks, tracker, model.state_dict())
     with evaluation.evaluating(spec.model):

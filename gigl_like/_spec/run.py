@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 
 from torch import nn
 
@@ -41,13 +42,10 @@ class Run:
     def inference_loader(
         self, roots: Roots, model: Callable[[], nn.Module], labels: LabelKind | None
     ) -> InferenceLoader:
-        plans: list[Layerwise] = []
+        plan = cache(lambda: Layerwise(self.source, roots))
 
         def embed() -> ExactEmbeddings:
-            encoders = [each for each in self.exact_encoders(model()) if not each.training]
-            if encoders and not plans:
-                plans.append(Layerwise(self.source, roots))
-            return {encoder: plans[0].embed(encoder) for encoder in encoders}
+            return {each: plan().embed(each) for each in self.exact_encoders(model()) if not each.training}
 
         return InferenceLoader(self.source, roots, self.config.pb.inferencer_config.inference_batch_size, labels, embed)
 

@@ -17,7 +17,7 @@ from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
 from gigl_like._training.capture import make_gradient
 from gigl_like._training.loop import fit
 from gigl_like._training.optimizer import make_optimizer
-from gigl_like._training.own_loop import JoinSafeParallel
+from gigl_like._training.own_loop import unwrapped
 from gigl_like.nn import Encoder
 
 
@@ -113,7 +113,7 @@ class ModelingTaskSpec:
             self.optimizer = make_optimizer(run.config, self.model)
         validate = partial(evaluation.validate, self, self.data_loader("val"))
         # An override that calls this method has a wrapped model, and this loop does its own reductions.
-        self.model = given.module if isinstance(given, JoinSafeParallel) else given
+        self.model = unwrapped(given)
         settings, ranks = run.config.pb.trainer_config, run.source.ranks
         loader = run.training_loader()
         gradient = make_gradient(self.model, self.loss, settings, run.source, settings.num_epochs * len(loader))

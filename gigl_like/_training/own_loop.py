@@ -36,6 +36,10 @@ class JoinSafeParallel(DistributedDataParallel):
         return _CatchUp(super().join_hook(**kwargs), self)
 
 
+def unwrapped(model: nn.Module) -> nn.Module:
+    return model.module if isinstance(model, JoinSafeParallel) else model
+
+
 class _CatchUp(JoinHook):
     def __init__(self, inner: JoinHook, model: JoinSafeParallel) -> None:
         self._inner, self._model, (self._spec, self._ranks) = inner, model, model._owner
