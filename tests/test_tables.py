@@ -21,7 +21,7 @@ EXPECTED = {"a": [1.5], "b": [2], "c": [3], "d": [4]}
         ("n.csv", "\ufeff" + CLEAN.replace("\n", "\r\n", 2), {}),
         ("n.csv", "Export, May\n\n" + CLEAN.replace("id,x", " ID , X").replace("\nb,2", "\n\n  \n,,,\n b , 2 "), {}),
         ("n.csv", CLEAN.encode("utf-16"), {"encoding": "utf-16"}),
-        ("n.csv.gz", gzip.compress(CLEAN.encode()), {}),
+        ("n.csv.gz", gzip.compress(CLEAN.encode(), mtime=0), {}),
         ("n.csv", "# a remark\n" + CLEAN.split("\n", 1)[1], {"columns": ["id", "x", "y", "split"]}),
         ("n.jsonl", "".join(json.dumps(row | {"x": float(row["x"])}) + "\n" for row in ROWS), {}),
         ("x=9/g[1]'s.csv", CLEAN, {}),
@@ -78,7 +78,7 @@ def test_a_missing_or_damaged_file_is_named(job):
     )
     for name, content in (
         ("n.parquet", b"PAR1 cut short"),
-        ("n.csv.gz", gzip.compress(CLEAN.encode())[:-12]),
+        ("n.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-12]),
         ("n.jsonl", b'{"id": 1}\n{"id"'),
     ):
         job.write(name, content)
