@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gigl_like._batch.batch import Batch
+    from gigl_like._batch.link_batch import LinkBatch
     from gigl_like._config.errors import InputError
     from gigl_like._spec.results import EvalMetric, EvalMetricsCollection, InferBatchResults
     from gigl_like._spec.spec import ModelingTaskSpec
@@ -17,6 +18,7 @@ __all__ = [
     "GbmlConfigPbWrapper",
     "InferBatchResults",
     "InputError",
+    "LinkBatch",
     "ModelingTaskSpec",
 ]
 
@@ -28,6 +30,7 @@ _MODULES = {
     "GbmlConfigPbWrapper": "_store.config_wrapper",
     "InferBatchResults": "_spec.results",
     "InputError": "_config.errors",
+    "LinkBatch": "_batch.link_batch",
     "ModelingTaskSpec": "_spec.spec",
 }
 

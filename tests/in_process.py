@@ -11,7 +11,7 @@ from harness import Job, edge_table
 from gigl_like._batch.tensors import GraphTensors
 from gigl_like._config.load import load_config
 from gigl_like._ingest.cache import prepared_graph
-from gigl_like._loading.loaders import BatchSource
+from gigl_like._loading.source import BatchSource
 from gigl_like._runtime.ranks import Ranks
 from gigl_like._sampling.fanouts import Fanouts
 from gigl_like._store.config_wrapper import GbmlConfigPbWrapper

@@ -40,6 +40,7 @@ class Batch:
         self.root_node_type, self.root_node_labels = root_node_type, labels
         self._data, self._roots, self._draw, self._exact = data, roots, draw, exact
         self._seed, self._draw_padded = seed, draw_padded
+        self._rows = roots  # What the loader calls the roots: for a label table, its examples.
         self._drawn: Sample | None = None
         self._fetched: dict[str, Tensor] = {}
 
@@ -56,7 +57,8 @@ class Batch:
         """The neighbourhoods as one PyG graph: `Data` for one node type and at most one edge type, else `HeteroData`.
 
         Nodes have `x`, which is a column of ones for a type with no features. Edges have `edge_index`, and
-        `edge_attr` and `edge_weight` where their table does. It holds no labels.
+        `edge_attr` and `edge_weight` where their table does. It holds no labels. In a graph with times, `x` ends with
+        each node's recent activity, and `edge_attr` with each edge's age.
         """
         from torch_geometric.data import Data, HeteroData  # It takes seconds, and the built-in encoder does without.
 
@@ -71,8 +73,8 @@ class Batch:
             edges[tuple(kind)] = found = {"edge_index": neighbours.map(data.send).edge_index()}
             if neighbours.position is not None and stored.weight is not None:
                 found["edge_weight"] = data.take(stored.weight, neighbours.position)
-            if neighbours.position is not None and stored.row is not None and stored.attributes.dense.shape[1]:
-                found["edge_attr"] = data.take(stored.attributes.dense, data.take(stored.row, neighbours.position))
+            if stored.attributes.dense.shape[1] or neighbours.age is not None:
+                found["edge_attr"] = neighbours.features(data, kind)[1]
         if len(nodes) > 1 or len(edges) > 1:
             return HeteroData(nodes | edges)
         no_edges = {"edge_index": torch.zeros(2, 0, dtype=torch.int64, device=data.device)}
@@ -88,16 +90,30 @@ class Batch:
         return self._drawn
 
     def _dense(self, name: str) -> Tensor:
-        """The stored features of the closed sample's nodes."""
+        """The stored features of the closed sample's nodes, followed by their activity."""
         if name in self._fetched:
             return self._fetched[name]
-        return self._data.take(self._data.graph.nodes[name].attributes.dense, self._closed_sample().nodes[name])
+        data, sample = self._data, self._closed_sample()
+        found = data.take(data.graph.nodes[name].attributes.dense, sample.nodes[name])
+        if sample.derived and data.graph.schema.activity_dim(name):
+            return torch.cat([found, data.send(sample.derived.activity(name))], dim=1)
+        return found
+
+    def _prepare(self) -> None:
+        """Does the host's part of what any model will need, with no torch operation."""
+        schema = self._data.graph.schema
+        is_listed = schema.clock or any(each.coded for each in schema.nodes.values())
+        sample = self._closed_sample() if is_listed else self._sample()
+        for name in schema.nodes:
+            if sample.derived and schema.activity_dim(name):
+                sample.derived.activity(name)
 
     def _load(self) -> list[Tensor]:
         """Draws the sample and fetches the features that are not on the device. Returns every tensor held."""
         if not self._data.is_whole:
             self._fetched = {name: self._dense(name) for name in self._data.graph.nodes}
+        self._prepare()
         sample = self._closed_sample()
-        held = [self.root_node_labels, *self._fetched.values(), *sample.nodes.values()]
+        held = [*vars(self).values(), *self._fetched.values(), *sample.nodes.values()]
         held += [part for edges in sample.edges.values() for part in vars(edges).values()]
         return [each for each in held if isinstance(each, Tensor)]

@@ -6,7 +6,7 @@ nodes within h hops of the roots, and the edges into them, are prefixes: a layer
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor
@@ -29,10 +29,20 @@ class Neighbours:
     ends: tuple[int, ...]  # How many edges the first 1, 2, ... hops have. It spares reading `ptr` from a device.
     # In a padded sample: for each hop, its destinations and the slots that each has.
     runs: Runs | None = None
+    age: Tensor | None = None  # float32 [edges, 1], where edges have times.
 
     def edge_index(self) -> Tensor:
         """int64 [2, edges], as PyG has it."""
         return torch.stack([self.col.long(), torch.repeat_interleave(self.ptr.diff(), output_size=len(self.col))])
+
+    def features(self, data: GraphTensors, kind: EdgeType) -> tuple[Tensor | None, Tensor]:
+        """The edges' rows of the stored attributes, if there are any, and their dense features followed by their ages."""
+        stored, rows = data.graph.edges[kind], None
+        parts = [] if self.age is None else [data.send(self.age)]
+        if stored.row is not None and self.position is not None:
+            rows = data.take(stored.row, self.position)
+            parts.insert(0, data.take(stored.attributes.dense, rows))
+        return rows, torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]
 
     def first(self, count: int, hops: int) -> "Neighbours":
         """The edges into the first `count` destinations, which are those within `hops` of the roots."""
@@ -46,6 +56,19 @@ class Neighbours:
         return replace(self, **{name: function(part) for name, part in vars(self).items() if isinstance(part, Tensor)})
 
 
+class Derived(Protocol):
+    """What a sample of part of the graph must not take from the store, which knows the future and the targets."""
+
+    def activity(self, name: str) -> Tensor:
+        """float32 [nodes, activity_dim], for the sample's nodes."""
+
+    def in_degree(self, kind: EdgeType) -> Tensor:
+        """For the destinations of the sample's edges."""
+
+    def source_degree(self, kind: EdgeType) -> Tensor:
+        """For each edge."""
+
+
 @dataclass(frozen=True)
 class Block:
     """What one layer computes. Only the types that have destinations appear."""
@@ -54,8 +77,23 @@ class Block:
     nodes: dict[str, Tensor]  # int32: the destinations' numbers in the store.
     own: dict[str, Tensor]  # int32: their rows in the layer's input.
     edges: dict[EdgeType, Neighbours]
+    derived: Derived | None
     # The input's rows times an edge type's weights, where `Conv.project` found it cheaper to multiply first.
     projected: dict[EdgeType, Tensor] = field(default_factory=dict)
+
+    def in_degree(self, kind: EdgeType) -> Tensor:
+        """Weighted, for each destination, over all the edges that it may see and not just those that were drawn."""
+        nodes = self.nodes[kind.dst]
+        if self.derived:
+            return self.data.send(self.derived.in_degree(kind)[: len(nodes)])
+        return self.data.take(self.data.graph.edges[kind].in_degree, nodes)
+
+    def source_degree(self, kind: EdgeType) -> Tensor:
+        """Likewise for each edge's source: its in-degree within a node type, and its out-degree between two."""
+        stored, source = self.data.graph.edges[kind], self.edges[kind].source
+        if self.derived:
+            return self.data.send(self.derived.source_degree(kind)[: len(source)])
+        return self.data.take(stored.in_degree if kind.src == kind.dst else stored.out_degree, source)
 
     def own_rows(self, x: Tensor, name: str) -> Tensor:
         """The destinations' rows of the layer's input."""
@@ -70,6 +108,7 @@ class Sample:
     # The last hop is most of a sample, and a layer that reads the feature table directly needs no list of its nodes.
     # So a sample may be open: `nodes`, `counts` and `col` stop before that hop, and this completes them.
     close: Callable[[], "Sample"] | None = None
+    derived: Derived | None = None
 
     def closed(self) -> "Sample":
         return self.close() if self.close else self
@@ -88,6 +127,7 @@ class Sample:
             if kind.dst in nodes
         }
         if reads_tables:
-            return Block(data, nodes, nodes, {kind: replace(each, col=each.source) for kind, each in edges.items()})
+            edges = {kind: replace(each, col=each.source) for kind, each in edges.items()}
+            return Block(data, nodes, nodes, edges, self.derived)
         own = {name: torch.arange(len(each), dtype=torch.int32, device=data.device) for name, each in nodes.items()}
-        return Block(data, nodes, own, edges)
+        return Block(data, nodes, own, edges, self.derived)

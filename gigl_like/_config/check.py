@@ -1,18 +1,21 @@
 """Checks that span several fields, and the defaults that follow from other fields."""
 
 import codecs
-from typing import Any
 
 from gigl_like._config.config import Config
 from gigl_like._config.errors import quote, suggest
 from gigl_like._config.graph_types import EdgeType, message_types, node_types
+from gigl_like._config.tables import graph_tables, supervision_tables
+from gigl_like._config.tasks import check_task
+from gigl_like._config.times import split_instants, window
 
 
 def check(config: Config) -> None:
     _check_types(config)
     _check_graph_metadata(config)
     _check_tables(config)
-    _check_task(config)
+    _check_times(config)
+    check_task(config)
     _check_folders(config)
 
 
@@ -68,12 +71,7 @@ def _check_graph_metadata(config: Config) -> None:
 
 def _check_tables(config: Config) -> None:
     dataset = config.pb.dataset_config
-    tables: dict[str, Any] = {f"nodes.{name}": table for name, table in dataset.nodes.items()}
-    tables |= {f"edges.{index}": table for index, table in enumerate(dataset.edges)}
-    if dataset.split.HasField("table"):
-        tables["split.table"] = dataset.split.table
-    for name, table in tables.items():
-        path = f"dataset_config.{name}"
+    for path, table in (graph_tables(config.pb) | supervision_tables(config.pb)).items():
         try:
             "".encode(codecs.lookup(table.encoding).name)
         except (LookupError, UnicodeError):
@@ -94,22 +92,20 @@ def _check_tables(config: Config) -> None:
         raise config.error("dataset_config.split.hash", "val and test leave nothing for training. Lower them.")
 
 
-def _check_task(config: Config) -> None:
-    if not config.pb.task_metadata.HasField("node_based_task_metadata"):
-        return
-    task, tables = config.pb.task_metadata.node_based_task_metadata, sorted(config.pb.dataset_config.nodes)
-    path = "task_metadata.node_based_task_metadata.supervision_node_types"
-    if not task.supervision_node_types:
-        if len(tables) != 1:
-            raise config.error(path, f"set supervision_node_types to the node table with the labels, of {tables}.")
-        task.supervision_node_types.extend(tables)
-    task.supervision_node_types[:] = sorted(set(task.supervision_node_types))
-    for name in task.supervision_node_types:
-        if name not in tables:
-            raise config.error(path, f"{quote(name)} has no node table to hold labels. {suggest(name, tables)}")
-    if len(task.supervision_node_types) > 1 and config.pb.dataset_config.split.HasField("table"):
-        problem = "a split table cannot tell the ids of several supervised types apart. Use a split column."
-        raise config.error("dataset_config.split.table", problem)
+def _check_times(config: Config) -> None:
+    dataset = config.pb.dataset_config
+    val, test = split_instants(config) or (0, 0)
+    if val > test:
+        raise config.error("dataset_config.split.time", "val begins after test. Give the earlier instant to val.")
+    has_times = any(table.time for table in dataset.nodes.values()) or any(table.time for table in dataset.edges)
+    for field, is_set in (("window", window(config)), ("strategy", dataset.sampling.strategy == "recent")):
+        if is_set and not has_times:
+            problem = f"{field}: {getattr(dataset.sampling, field)} needs times. Give a table its time column."
+            raise config.error(f"dataset_config.sampling.{field}", problem)
+    for name in dataset.label_tables:
+        if name not in node_types(config.pb):
+            problem = f"there is no node type {quote(name)}. {suggest(name, node_types(config.pb))}"
+            raise config.error(f"dataset_config.label_tables.{name}", problem)
 
 
 def _check_folders(config: Config) -> None:

@@ -2,7 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from gigl_like._proto.gbml_config_pb2 import GbmlConfig
+from gigl_like._proto.gbml_config_pb2 import GbmlConfig, NodeAnchorBasedLinkPredictionTaskMetadata
+
+LINK_TASK = "node_anchor_based_link_prediction_task_metadata"
 
 
 class EdgeType(NamedTuple):
@@ -17,6 +19,10 @@ class EdgeType(NamedTuple):
     def reverse(self) -> "EdgeType":
         return EdgeType(self.dst, f"rev_{self.relation}", self.src)
 
+    def joins(self, other: "EdgeType") -> bool:
+        """Whether both are between the same node types, in either direction."""
+        return {self.src, self.dst} == {other.src, other.dst}
+
     def __str__(self) -> str:
         return f"{self.src} -{self.relation}-> {self.dst}"
 
@@ -24,6 +30,15 @@ class EdgeType(NamedTuple):
 def node_types(config: GbmlConfig) -> list[str]:
     ends = {end for table in config.dataset_config.edges for end in (table.src_node_type, table.dst_node_type)}
     return sorted(ends | set(config.dataset_config.nodes))
+
+
+def link_task(config: GbmlConfig) -> NodeAnchorBasedLinkPredictionTaskMetadata:
+    return getattr(config.task_metadata, LINK_TASK)
+
+
+def link_types(config: GbmlConfig) -> list[EdgeType]:
+    """The edge types to predict. There are none unless the task is link prediction."""
+    return [EdgeType.of(each) for each in link_task(config).supervision_edge_types]
 
 
 def message_types(config: GbmlConfig) -> dict[EdgeType, EdgeType]:

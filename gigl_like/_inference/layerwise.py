@@ -8,12 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gigl_like._loading.loaders import BatchSource, Roots
+from gigl_like._loading.source import BatchSource, Roots
 from gigl_like._sampling.sampler import sample, within_reach
 from gigl_like.nn import Encoder, _buffers
 from gigl_like.nn._conv import EdgeTensors, NodeTensors
 from gigl_like.nn._encoder import Layer
-from gigl_like.nn._sum_convs import Gine
 
 # A chunk's nodes and in-edges, together. A conv that makes a vector for each edge gets smaller chunks.
 _CHUNK = 1 << 19
@@ -22,7 +21,9 @@ _GPU_FACTOR = 16
 
 
 def can_run_layerwise(encoder: Encoder, source: BatchSource) -> bool:
-    return all(layer.conv.is_local for layer in encoder._layers) and not source.fanouts.skips_some_hops
+    """A node's state must be the same for every root that reads it, and all its neighbours must be what is wanted."""
+    is_shared = source.has_one_time and not source.fanouts.skips_some_hops
+    return is_shared and source.fanouts.strategy != "recent" and all(layer.conv.is_local for layer in encoder._layers)
 
 
 class Layerwise:
@@ -31,6 +32,7 @@ class Layerwise:
     def __init__(self, source: BatchSource, roots: Roots) -> None:
         self._data, self._graph, self._ranks = source.data, source.data.graph, source.ranks
         self._fanouts = source.fanouts.all_neighbours()
+        self._view, self._time = source.view, source.common_time
         self._needed = [roots]  # The nodes whose inputs are needed, then those for each layer.
         for _ in range(source.fanouts.num_hops):
             self._needed.insert(0, within_reach(self._graph, self._fanouts, self._needed[0]))
@@ -46,7 +48,7 @@ class Layerwise:
         has_room = data.is_whole and 10 * widest * sum(map(len, self._graph.nodes.values())) <= data.spare
         home = data.device if has_room else torch.device("cpu")
         for name, nodes in self._needed[0].items():
-            if (table := inputs._table(data, name)) is None and not inputs.types[name].vectors:
+            if (table := inputs._table(data, name)) is None and inputs._is_stored(data, name):
                 table = data.mapped(self._graph.nodes[name].attributes.dense)
             elif table is None:
                 table = self._fill(
@@ -55,7 +57,7 @@ class Layerwise:
             x[name] = table
         for layer, given, needed in zip(encoder._layers, self._needed, self._needed[1:]):
             reads_tables = layer.conv.reads_tables and all(each.device == data.device for each in x.values())
-            is_light = reads_tables and not encoder.edge_inputs._modules and not isinstance(layer.conv, Gine)
+            is_light = reads_tables and not encoder.edge_inputs._modules and not layer.conv.has_edge_messages
             # Projecting a whole table pays only if most of it is read.
             busy = {name: table for name, table in x.items() if reads_tables and 2 * len(given[name]) > len(table)}
             compute = partial(self._layer, encoder, layer, x, layer.conv.project(busy), reads_tables)
@@ -68,7 +70,12 @@ class Layerwise:
         return x
 
     def _inputs(self, encoder: Encoder, name: str, nodes: np.ndarray) -> Tensor:
-        return encoder.node_inputs._rows(self._data, name, torch.tensor(nodes))
+        data, rows = self._data, torch.tensor(nodes)
+        dense = data.take(self._graph.nodes[name].attributes.dense, rows)
+        if self._graph.schema.activity_dim(name):
+            activity = self._view.activity(name, np.array(nodes), np.full(len(nodes), self._time))
+            dense = torch.cat([dense, data.send(torch.from_numpy(activity))], dim=1)
+        return encoder.node_inputs._rows(data, name, rows, dense)
 
     def _layer(
         self,
@@ -81,7 +88,7 @@ class Layerwise:
         nodes: np.ndarray,
     ) -> Tensor:
         data = self._data
-        drawn = sample(data, self._fanouts, {name: nodes}, seed=0)
+        drawn = sample(data, self._fanouts, {name: nodes}, 0, view=self._view, times=self._time)
         if not reads_tables:
             drawn = drawn.closed()
             x = {

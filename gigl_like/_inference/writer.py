@@ -1,4 +1,4 @@
-"""Writes one rank's results for one node type as Parquet, under the original ids."""
+"""Writes one rank's results as Parquet."""
 
 import json
 from collections.abc import Mapping
@@ -17,18 +17,38 @@ from gigl_like._store.schema import UNKNOWN
 _ROW_GROUP_BYTES = 32 << 20
 
 
-class NodeWriter:
+def original_ids(graph: Graph, name: str, nodes: np.ndarray) -> pa.ChunkedArray:
+    ids = graph.nodes[name].ids.take(nodes)
+    return ids.cast(pa.string()) if pa.types.is_large_string(ids.type) else ids
+
+
+def node_columns(
+    graph: Graph, name: str, nodes: np.ndarray, times: np.ndarray | None, results: Mapping[str, Any]
+) -> dict[str, Any]:
+    """A spec's results, between the columns that say whose they are."""
+    found = {"id": original_ids(graph, name, nodes)}
+    if times is not None:
+        found["time"] = pa.array(times, pa.timestamp("us", "UTC"))
+    found |= results
+    if graph.schema.nodes[name].identity is not None:
+        found["is_new"] = graph.nodes[name].attributes.codes[nodes, 0] == UNKNOWN
+    for column, values in found.items():
+        if len(values) != len(nodes):
+            raise ValueError(f"infer_batch gave {len(values)} rows of {column} for {len(nodes)} roots")
+    return found
+
+
+class PartWriter:
     """The file is made with the first rows, so a rank with none leaves none."""
 
-    def __init__(self, graph: Graph, name: str, file: Path, metadata: Mapping[str, Any]) -> None:
-        self._nodes, self._file = graph.nodes[name], file
-        self._has_learned_vectors = graph.schema.nodes[name].identity is not None
+    def __init__(self, folder: Path, rank: int, metadata: Mapping[str, Any]) -> None:
+        self._file = folder / f"part-{rank:05}.parquet"
         self._metadata = {key: json.dumps(value, ensure_ascii=False) for key, value in metadata.items()}
         self._pending: list[pa.Table] = []
         self._pending_bytes = 0
         self._writer: pq.ParquetWriter | None = None
 
-    def __enter__(self) -> "NodeWriter":
+    def __enter__(self) -> "PartWriter":
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
@@ -37,15 +57,8 @@ class NodeWriter:
         if self._writer:
             self._writer.close()
 
-    def write(self, nodes: np.ndarray, columns: Mapping[str, Any]) -> None:
-        ids = self._nodes.ids.take(nodes)
-        found = {"id": ids.cast(pa.string()) if pa.types.is_large_string(ids.type) else ids}
-        found |= {name: _to_arrow(values) for name, values in columns.items()}
-        if self._has_learned_vectors:
-            found["is_new"] = pa.array(self._nodes.attributes.codes[nodes, 0] == UNKNOWN)
-        for name, values in found.items():
-            if len(values) != len(nodes):
-                raise ValueError(f"infer_batch gave {len(values)} rows of {name} for {len(nodes)} roots")
+    def write(self, columns: Mapping[str, Any]) -> None:
+        found = {name: _to_arrow(values) for name, values in columns.items()}
         self._pending.append(pa.table(found, metadata=self._metadata))
         self._pending_bytes += self._pending[-1].nbytes
         if self._pending_bytes > _ROW_GROUP_BYTES:
@@ -66,6 +79,8 @@ class NodeWriter:
 
 def _to_arrow(values: Any) -> pa.Array:
     """A tensor or array of [rows, ...] becomes nested lists. Anything else is what `pyarrow.array` takes."""
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return values
     if isinstance(values, torch.Tensor):
         values = values.detach().cpu()
         values = (values.float() if values.dtype in (torch.bfloat16, torch.float16) else values).numpy()

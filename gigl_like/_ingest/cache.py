@@ -3,18 +3,29 @@
 import hashlib
 import time
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError
+from gigl_like._config.graph_types import link_types
+from gigl_like._config.tables import graph_tables, supervision_tables
 from gigl_like._ingest.files import File, find_files
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
 from gigl_like._runtime import terminal
 from gigl_like._runtime.staging import make_folder, publish, staging
 from gigl_like._store.graph import STORE_VERSION, Graph
 from gigl_like._store.schema import Schema
+
+# The fields of a task's metadata that ingest reads.
+_SHAPING = (
+    "supervision_node_types",
+    "labels",
+    "positive_class",
+    "supervision_edge_types",
+    "hard_negatives",
+    "eval_negatives",
+)
 
 
 def prepared_graph(config: Config, saved: Path | None = None) -> Graph:
@@ -25,11 +36,12 @@ def prepared_graph(config: Config, saved: Path | None = None) -> Graph:
     """
     cache = Path(config.pb.shared_config.cache_dir) / "graphs"
     make_folder(cache, "shared_config.cache_dir")
-    files = _find_files(config, with_split=saved is None)
+    files = _find_files(config, with_supervision=saved is None)
     tables, fit = _fingerprints(config, files)
     origin = Schema.load(saved).origin if saved else fit
     folder = cache / f"{tables}-{_digest(origin)}"
-    if saved and not _open(folder):  # One built here has no labels, so training must never find it.
+    # One built for inference has no labels and holds no link out, so training must never find it.
+    if saved and (link_types(config.pb) or not _open(folder)):
         folder = folder.with_name(f"{folder.name}-inference")
     with FileLock(f"{folder}.lock"):
         if graph := _open(folder):
@@ -43,7 +55,7 @@ def prepared_graph(config: Config, saved: Path | None = None) -> Graph:
             for name in ("store", "scratch"):
                 (work / name).mkdir()
             build(config, files, work / "store", work / "scratch", origin, saved)
-            if _fingerprints(config, _find_files(config, with_split=saved is None)) != (tables, fit):
+            if _fingerprints(config, _find_files(config, with_supervision=saved is None)) != (tables, fit):
                 raise InputError(f"{config.file}: a table changed while it was read. Run again once it is complete.")
             publish(work / "store", folder)
         terminal.say(f"Prepared the graph in {time.perf_counter() - start:.1f} s, in {folder}")
@@ -60,26 +72,25 @@ def _open(folder: Path) -> Graph | None:
     return graph
 
 
-def _find_files(config: Config, with_split: bool) -> dict[str, list[File]]:
-    dataset = config.pb.dataset_config
-    tables: dict[str, Any] = {f"dataset_config.nodes.{name}": table for name, table in sorted(dataset.nodes.items())}
-    tables |= {f"dataset_config.edges.{number}": table for number, table in enumerate(dataset.edges)}
-    if with_split and dataset.split.HasField("table"):
-        tables["dataset_config.split.table"] = dataset.split.table
+def _find_files(config: Config, with_supervision: bool) -> dict[str, list[File]]:
+    tables = graph_tables(config.pb) | (supervision_tables(config.pb) if with_supervision else {})
     return {path: find_files(config, path, table.uri) for path, table in tables.items()}
 
 
 def _fingerprints(config: Config, files: dict[str, list[File]]) -> tuple[str, str]:
     # A local file's key covers its size, inode and change time, so an edit that restores the modified time shows too.
     keys = {path: [(each.name, each.filesystem.ukey(each.path)) for each in found] for path, found in files.items()}
-    split_keys = keys.pop("dataset_config.split.table", None)
+    supervision_keys = [keys.pop(path, None) for path in supervision_tables(config.pb)]
     shape = GbmlConfig(dataset_config=config.pb.dataset_config)
     shape.shared_config.is_graph_directed = config.pb.shared_config.is_graph_directed
     for name in ("split", "sampling", "memory_limit"):
         shape.dataset_config.ClearField(name)
     tables = _digest(STORE_VERSION, shape.SerializeToString(deterministic=True), keys)
-    task = (config.pb.dataset_config.split, config.pb.task_metadata)
-    return tables, _digest(tables, split_keys, [each.SerializeToString(deterministic=True) for each in task])
+    task = [config.pb.dataset_config.split.SerializeToString(deterministic=True)]
+    for _, metadata in config.pb.task_metadata.ListFields():
+        shaping = {field.name: value for field, value in metadata.ListFields() if field.name in _SHAPING}
+        task.append(type(metadata)(**shaping).SerializeToString(deterministic=True))
+    return tables, _digest(tables, supervision_keys, task)
 
 
 def _digest(*parts: object) -> str:

@@ -14,7 +14,7 @@ from gigl_like._config.errors import quote
 from gigl_like._ingest import values
 from gigl_like._ingest.numeric import NumericColumns
 from gigl_like._ingest.table import Table
-from gigl_like._store.graph import create_array
+from gigl_like._store.arrays import create_array
 from gigl_like._store.schema import FIRST_CODE, MISSING, UNKNOWN, Category, Features
 
 _MAX_ONE_HOT = 64
@@ -37,7 +37,7 @@ class FeatureColumns:
     def choose(
         cls, config: Config, path: str, spec: Any, table: Table, roles: dict[str, str], fitted: Features | None
     ) -> "FeatureColumns":
-        """`roles` says what each column that is no feature is for. Only a weight or an id can be named as one too."""
+        """`roles` says what each column that is no feature is for. A label or a split cannot be named as one too."""
         if fitted is not None:
             return cls([each.name for each in fitted.numeric], [each.name for each in fitted.categorical], True, fitted)
         reserved = {table.header.resolve(name): role for name, role in roles.items()}
@@ -91,10 +91,11 @@ class FeatureWriter:
                 codes[position[is_kept], features.coded.index(category)] = found
         return features
 
-    def write_identity(self, ids: pa.Array, fitted: Features | None) -> Features:
+    def write_identity(self, ids: pa.Array, is_seen: np.ndarray | None, fitted: Features | None) -> Features:
         """For nodes with no features: each id that training saw has a code, and so a learned vector."""
         text = ids.cast(pa.large_string())
-        identity = fitted.identity if fitted and fitted.identity else self._save("id", 0, text, is_one_hot=False)
+        seen = text if is_seen is None else text.filter(pa.array(is_seen))
+        identity = fitted.identity if fitted and fitted.identity else self._save("id", 0, seen, is_one_hot=False)
         features = Features(identity=identity)
         _, codes = self._create(features)
         codes[:, 0] = self._encode(identity, text)

@@ -13,9 +13,8 @@ import pyarrow.compute as pc
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError, quote, suggest
 from gigl_like._ingest import values
-from gigl_like._ingest.splits import NO_SPLIT, TRAIN
 from gigl_like._ingest.table import Table
-from gigl_like._store.graph import SPLITS, create_array, save_array
+from gigl_like._store.arrays import NO_SPLIT, SPLITS, TRAIN, create_array, save_array
 from gigl_like._store.schema import Label
 
 _MAX_CLASSES = 100_000
@@ -25,8 +24,8 @@ _MAX_FRACTIONAL_CLASSES = 100  # Half stars can be classes; measurements cannot.
 @dataclass
 class LabelledTable:
     table: Table
-    row_of_node: np.ndarray
-    split: np.ndarray  # By node.
+    rows: np.ndarray  # By example.
+    split: np.ndarray
     folder: Path
 
 
@@ -55,12 +54,12 @@ def write_labels(config: Config, names: list[str], tables: Sequence[LabelledTabl
 
 
 def _read(tables: Sequence[LabelledTable], name: str) -> tuple[pa.Array, np.ndarray, str | None]:
-    """A column of every table, by node: as text, as numbers, and why it is not numbers if it is not."""
+    """A column of every table, by example: as text, as numbers, and why it is not numbers if it is not."""
     texts, amounts, not_numbers = [], [], None
     for each in tables:
         table, number = each.table, values.number(each.table, name)
-        texts.append(table.fetch(values.category(table, name)).take(each.row_of_node).combine_chunks())
-        amounts.append(table.fetch(number).to_numpy()[each.row_of_node])
+        texts.append(table.fetch(values.category(table, name)).take(each.rows).combine_chunks())
+        amounts.append(table.fetch(number).to_numpy()[each.rows])
         values.refuse_mixed_separators(table, name)
         try:
             table.refuse(name, f"{number} IS NULL", "is not a number", "Correct it, or leave it blank.")

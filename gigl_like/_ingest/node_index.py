@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from gigl_like._config.errors import InputError, quote
 from gigl_like._ingest import values
-from gigl_like._ingest.table import Database, Table
+from gigl_like._ingest.table import Database, Table, literal
 
 
 class NodeIndex:
@@ -74,7 +74,9 @@ class NodeIndex:
     def hashes(self, salt: str = "") -> np.ndarray:
         """uint64 for each node, from its id alone. MD5 is the same in every version of every library."""
         text = values.without_zero_fraction("id") if self._type == "VARCHAR" else "id::VARCHAR"
-        return self._db.arrow(f"SELECT md5_number_lower('{salt}' || {text}) FROM {self.sql}").column(0).to_numpy()
+        return (
+            self._db.arrow(f"SELECT md5_number_lower({literal(salt)} || {text}) FROM {self.sql}").column(0).to_numpy()
+        )
 
     def node_of_row(self, num_rows: int) -> np.ndarray:
         """For the table that the index was made from; -1 for a dropped duplicate."""

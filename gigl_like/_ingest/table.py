@@ -24,6 +24,11 @@ from gigl_like._ingest.parquet import ParquetPart, common_type
 Part = DelimitedPart | JsonLinesPart | ParquetPart
 
 
+def literal(text: str) -> str:
+    """Text, quoted for SQL."""
+    return "'" + text.replace("'", "''") + "'"
+
+
 class Database:
     """A private DuckDB that spills into `scratch`, and never uses the network."""
 
@@ -36,7 +41,9 @@ class Database:
             "temp_directory": str(scratch / "spill"),
         }
         self.connection = duckdb.connect(config=settings)
-        self.connection.execute("SET enable_progress_bar = false")
+        self.connection.execute(
+            "SET enable_progress_bar = false; SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'"
+        )
         self._numbers = itertools.count()
 
     def new_name(self) -> str:

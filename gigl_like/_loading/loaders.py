@@ -1,63 +1,13 @@
 """Loaders give one rank its share of the batches. Nothing is padded or dropped, so shares may be uneven or empty."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import partial
-from typing import Literal
+from collections.abc import Callable, Iterator
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from gigl_like._batch.batch import Batch, ExactEmbeddings
-from gigl_like._batch.tensors import GraphTensors
 from gigl_like._loading.prefetch import prefetch
-from gigl_like._runtime.ranks import Ranks
-from gigl_like._sampling.fanouts import Fanouts
-from gigl_like._sampling.padded import padded_sample, why_not_padded
-from gigl_like._sampling.sampler import sample
+from gigl_like._loading.source import BatchSource, LabelKind, Roots
 from gigl_like._sampling.seeds import derive_seed
-
-LabelKind = Literal["classes", "numbers"]
-Roots = Mapping[str, np.ndarray]
-
-
-@dataclass(frozen=True)
-class BatchSource:
-    """What every loader of a run shares."""
-
-    data: GraphTensors
-    fanouts: Fanouts
-    ranks: Ranks
-    seed: int
-
-    @property
-    def inference_seed(self) -> int:
-        return derive_seed(self.seed, "inference")
-
-    def batch(
-        self, name: str, roots: np.ndarray, labels: LabelKind | None, seed: int, disjoint: bool, exact: ExactEmbeddings
-    ) -> Batch:
-        """Its sample is drawn on first use."""
-        data, nodes = self.data, torch.from_numpy(np.array(roots))
-        draw = partial(sample, data, self.fanouts, {name: roots}, seed, disjoint)
-        is_padded = not disjoint and not why_not_padded(data, self.fanouts, name, len(roots))
-        padded = partial(padded_sample, data, self.fanouts, name, nodes, seed) if is_padded else None
-        return Batch(data, name, nodes, self._labels(name, roots, labels), seed, draw, padded, exact)
-
-    def subset(self, batch: Batch, is_kept: Tensor) -> Batch:
-        """Some roots of an inference batch, with their labels."""
-        roots = batch._roots[is_kept.cpu()].numpy()
-        found = self.batch(batch.root_node_type, roots, None, self.inference_seed, True, batch._exact)
-        found.root_node_labels = None if batch.root_node_labels is None else batch.root_node_labels[is_kept]
-        return found
-
-    def _labels(self, name: str, roots: np.ndarray, kind: LabelKind | None) -> Tensor | None:
-        stored = self.data.graph.nodes[name].labels
-        if kind is None or stored is None:
-            return None
-        found = stored.classes[roots].astype(np.int64) if kind == "classes" else stored.numbers[roots]
-        return self.data.send(torch.from_numpy(found).squeeze(1))
 
 
 class _Loader:
@@ -102,7 +52,9 @@ class TrainingLoader(_Loader):
         own = enumerate(batches[source.ranks.rank :: source.ranks.size])
         for item in own:  # Only a ragged sample is worth drawing ahead. See first whether the model reads one.
             yield (batch := load(item))
-            if batch._drawn is not None or batch._draw_padded is None:
+            is_ragged = batch._drawn is not None or batch._draw_padded is None
+            del batch
+            if is_ragged:
                 break
         yield from prefetch(load, own, source.data.device)
 

@@ -20,7 +20,7 @@ def prefetch(make: Callable[[Item], Batch], items: Iterable[Item], device: torch
     def load(item: Item) -> Batch:
         if streams is None:
             batch = make(item)
-            batch._sample()
+            batch._prepare()
             return batch
         # On a stream of its own, sampling and the copies from the host overlap the model's work.
         with torch.cuda.device(device), torch.cuda.stream(streams[0]):

@@ -7,9 +7,15 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+RANKING = ["roc_auc", "pr_auc", "recall_at_precision"]
+
 
 def classification(
-    probabilities: np.ndarray, labels: np.ndarray, positives: Sequence[int | None], ranks_each_class: bool = False
+    probabilities: np.ndarray,
+    labels: np.ndarray,
+    positives: Sequence[int | None],
+    min_precision: float,
+    ranks_each_class: bool = False,
 ) -> dict[str, float]:
     """`probabilities` is [rows, columns, classes] and `labels` is [rows, columns], -1 where missing.
 
@@ -17,7 +23,7 @@ def classification(
     columns are binary, or if `ranks_each_class` asks for each class against the rest.
     """
     is_binary = None not in positives
-    names = ["roc_auc", "pr_auc"] * is_binary + ["acc", "macro_f1"] + ["roc_auc", "pr_auc"] * ranks_each_class
+    names = RANKING * is_binary + ["acc", "macro_f1"] + RANKING * ranks_each_class
     found: dict[str, list[float]] = {name: [] for name in names}
     for column, positive in enumerate(positives):
         is_there = labels[:, column] >= 0
@@ -29,12 +35,11 @@ def classification(
         # Among several tags, what counts is finding each one: that is the F1 of its positive class.
         found["macro_f1"].append(_f1(truth, predicted, positive if is_binary and len(positives) > 1 else None))
         if "roc_auc" in found:
-            pairs = [
-                _ranking(truth == each, scores[:, each])
-                for each in ([positive] if positive is not None else range(scores.shape[1]))
-            ]
-            found["roc_auc"].append(_mean(pair[0] for pair in pairs))
-            found["pr_auc"].append(_mean(pair[1] for pair in pairs))
+            classes = [positive] if positive is not None else range(scores.shape[1])
+            for name, values in zip(
+                RANKING, zip(*(_ranking(truth == each, scores[:, each], min_precision) for each in classes))
+            ):
+                found[name].append(_mean(values))
     return {name: _mean(values) for name, values in found.items()}
 
 
@@ -55,12 +60,17 @@ def _f1(truth: np.ndarray, predicted: np.ndarray, only: int | None) -> float:
     return _mean(2 * hits[each] / totals[each] for each in (range(size) if only is None else [only]) if totals[each])
 
 
-def _ranking(is_positive: np.ndarray, scores: np.ndarray) -> tuple[float, float]:
+def _ranking(is_positive: np.ndarray, scores: np.ndarray, min_precision: float) -> tuple[float, float, float]:
     if is_positive.all() or not is_positive.any():
-        return np.nan, np.nan
-    from sklearn.metrics import average_precision_score, roc_auc_score
+        return np.nan, np.nan, np.nan
+    from sklearn.metrics import precision_recall_curve, roc_auc_score
 
-    return roc_auc_score(is_positive, scores), average_precision_score(is_positive, scores)
+    precision, recall, _ = precision_recall_curve(is_positive, scores)  # It ends at precision 1 and recall 0.
+    return (
+        roc_auc_score(is_positive, scores),
+        -np.diff(recall) @ precision[:-1],
+        recall[precision >= min_precision].max(),
+    )
 
 
 def _mean(values: Iterable[float]) -> float:

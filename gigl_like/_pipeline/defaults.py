@@ -5,6 +5,7 @@ from typing import Any
 
 from gigl_like._config.check import check_fanouts
 from gigl_like._config.config import Config
+from gigl_like._config.graph_types import link_task
 from gigl_like._pipeline.label_signal import label_agreement, own_feature_skill
 from gigl_like._runtime import terminal
 from gigl_like._store.graph import Graph
@@ -17,7 +18,9 @@ _TELLING = 0.8
 def choose_task(config: Config, graph: Graph) -> None:
     fractional = [label.name for label in graph.schema.labels if label.is_fractional]
     trainer = config.pb.trainer_config
-    if not trainer.cls_path:
+    if not trainer.cls_path and graph.links:
+        trainer.cls_path = "link_prediction"
+    elif not trainer.cls_path:
         trainer.cls_path = "node_regression" if fractional else "node_classification"
         terminal.say(
             f"Task: {trainer.cls_path}" + (f", since {fractional[0]} has fractional values" if fractional else "")
@@ -28,6 +31,8 @@ def choose_settings(config: Config, graph: Graph, labels_are_numbers: bool) -> N
     """None of them depends on the number of ranks."""
     model, trainer, sampling = config.pb.model_config, config.pb.trainer_config, config.pb.dataset_config.sampling
     examples = graph.split_size("train")
+    if graph.links:
+        _choose_for_links(config, graph, examples)
     is_scarce = examples < _FEW_LABELS
     model.conv.name = model.conv.name or _choose_conv(graph, examples, labels_are_numbers)
     smooths = is_scarce and model.conv.name == "gcn"
@@ -59,8 +64,18 @@ def choose_settings(config: Config, graph: Graph, labels_are_numbers: bool) -> N
     optimizer.args.update({name: value for name, value in chosen.items() if name not in optimizer.args})
 
 
+def _choose_for_links(config: Config, graph: Graph, examples: int) -> None:
+    model, trainer, task = config.pb.model_config, config.pb.trainer_config, link_task(config.pb)
+    model.conv.name = model.conv.name or "sage"
+    _fill(trainer, batch_size=1024)
+    _fill(task, num_uniform_negatives=trainer.batch_size, num_snapshots=min(max(examples // 256, 8), 64))
+    task.metric_cutoffs[:] = task.metric_cutoffs or [1, 5, 10, 20, 50, 100]
+
+
 def _choose_conv(graph: Graph, examples: int, labels_are_numbers: bool) -> str:
-    if examples >= _FEW_LABELS:
+    if graph.schema.clock or any(each.examples for each in graph.nodes.values()):
+        conv, why = "sage", "the data has times, and a node's own activity should be weighed apart from its neighbours'"
+    elif examples >= _FEW_LABELS:
         conv, why = "sage", f"{examples:,} training labels are enough to weigh a node apart from its neighbours"
     elif (skill := own_feature_skill(graph, labels_are_numbers)) >= _TELLING:
         conv, why = (

@@ -3,7 +3,9 @@
 from gigl_like._config.check import check_fanouts
 from gigl_like._config.config import Config
 from gigl_like._config.graph_types import EdgeType, node_types
+from gigl_like._config.tasks import check_top_k
 from gigl_like._pipeline.model_folder import SavedModel
+from gigl_like._proto.gbml_config_pb2 import GbmlConfig
 
 
 def inference_config(given: Config, saved: SavedModel) -> Config:
@@ -34,6 +36,7 @@ def inference_config(given: Config, saved: SavedModel) -> Config:
         problem = f"the model has {hops} layers, so num_neighbors needs {hops} numbers. Correct it, or leave it out."
         raise config.error("dataset_config.sampling.num_neighbors", problem)
     check_fanouts(config)
+    check_top_k(config)
     return config
 
 
@@ -52,8 +55,23 @@ def _check_tables(config: Config, saved: SavedModel) -> None:
     for name, features in saved.schema.nodes.items():
         if features.columns and name not in dataset.nodes:
             raise config.error("dataset_config.nodes", f"the model reads features of {name} nodes. Add their table.")
+    for name in sorted(set(dataset.label_tables) - set(saved.schema.supervised)):
+        raise config.error(
+            f"dataset_config.label_tables.{name}", f"the model does not predict {name} nodes. Remove this table."
+        )
+    timed = _timed(trained)
+    for name in sorted(timed ^ _timed(config.pb)):
+        problem = f"the model was trained {'with' if name in timed else 'without'} times on {name}."
+        raise config.error("dataset_config", f"{problem} Set time as it was in training.")
     for number, table in enumerate(dataset.edges):
         was_weighted = EdgeType.of(table) in saved.schema.weighted
         if was_weighted != bool(table.weight or table.parallel_edges == "sum"):
             problem = f"the model was trained {'with' if was_weighted else 'without'} weights on {EdgeType.of(table)}."
             raise config.error(f"dataset_config.edges.{number}.weight", f"{problem} Set weight as it was in training.")
+
+
+def _timed(config: GbmlConfig) -> set[str]:
+    dataset = config.dataset_config
+    return {name for name, table in dataset.nodes.items() if table.time} | {
+        str(EdgeType.of(table)) for table in dataset.edges if table.time
+    }

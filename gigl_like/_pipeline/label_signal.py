@@ -45,7 +45,7 @@ def label_agreement(graph: Graph, are_numbers: bool) -> float | None:
     name, labels = _largest(graph)
     known = np.union1d(labels.splits["train"], labels.splits["val"])
     roots = known[:: -(-len(known) // _ROOTS)]
-    fanouts = Fanouts(2, {kind: [_FANOUT, _FANOUT] for kind in graph.edges}, is_weighted=True)
+    fanouts = Fanouts(2, {kind: [_FANOUT, _FANOUT] for kind in graph.edges}, "weighted")
     drawn = sample(GraphTensors(graph, torch.device("cpu")), fanouts, {name: roots}, seed=0, disjoint=True).closed()
     # In a disjoint sample every node has one root. It is passed outward along the edges, a hop at a time.
     root_of = {each: np.full(len(nodes), -1) for each, nodes in drawn.nodes.items()}

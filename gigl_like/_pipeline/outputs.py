@@ -11,6 +11,7 @@ from torch import nn
 
 from gigl_like._config.config import HEADER, Config
 from gigl_like._config.errors import InputError
+from gigl_like._config.tables import graph_tables, supervision_tables
 from gigl_like._pipeline.model_folder import MANIFEST, save_model
 from gigl_like._runtime import terminal
 from gigl_like._runtime.staging import make_folder, publish, staging
@@ -59,10 +60,8 @@ def claim_inference(config: Config, target: Path) -> None:
 
 
 def _refuse_inputs(config: Config, target: Path) -> None:
-    dataset = config.pb.dataset_config
-    tables: list[Any] = [*dataset.nodes.values(), *dataset.edges, dataset.split.table]
-    for uri in (table.uri for table in tables):
-        if uri and Path(uri.removeprefix("file://")).resolve().is_relative_to(target.resolve()):
+    for uri in (table.uri for table in (graph_tables(config.pb) | supervision_tables(config.pb)).values()):
+        if Path(uri.removeprefix("file://")).resolve().is_relative_to(target.resolve()):
             raise InputError(
                 f"{uri}: the results would replace this table. Set shared_config.output_dir to another folder."
             )

@@ -14,4 +14,12 @@ def prepare(config: Config) -> Graph:
         raise config.error("task_metadata", problem)
     graph = prepared_graph(config)
     statistics.show(graph.statistics())
+    for kind, found in zip(graph.links, graph.statistics().get("links", [])):
+        if not found["train"]["count"]:
+            times = graph.statistics().get("time")
+            span = f" Its times run from {times['first']} to {times['last']}." if times else ""
+            raise config.error("dataset_config.split", f"{kind} has no training links. Check the split.{span}")
+        if found["train"]["with_no_negative"] == found["train"]["count"]:
+            problem = f"every source of {kind} is linked to every destination, so there is nothing to rank."
+            raise config.error("task_metadata", f"{problem} List the other {kind.dst} nodes in a node table.")
     return graph

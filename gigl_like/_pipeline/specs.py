@@ -13,7 +13,9 @@ from gigl_like._batch.tensors import GraphTensors
 from gigl_like._config.components import arguments, find_class, parameters
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError, quote
-from gigl_like._loading.loaders import BatchSource, LabelKind
+from gigl_like._config.graph_types import link_types
+from gigl_like._config.times import window
+from gigl_like._loading.source import BatchSource, LabelKind
 from gigl_like._runtime import terminal
 from gigl_like._runtime.ranks import Ranks
 from gigl_like._runtime.tracker import Tracker
@@ -23,8 +25,10 @@ from gigl_like._spec.spec import ModelingTaskSpec
 from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
 from gigl_like._store.graph import Graph
 from gigl_like._store.schema import Schema
+from gigl_like.tasks import LinkPrediction, NodeClassification, NodeRegression
 
 _BUILT_IN = {
+    "link_prediction": "gigl_like.tasks.LinkPrediction",
     "node_classification": "gigl_like.tasks.NodeClassification",
     "node_regression": "gigl_like.tasks.NodeRegression",
 }
@@ -35,6 +39,10 @@ def make_spec(config: Config, for_inference: bool = False) -> ModelingTaskSpec:
     is_replaced = for_inference and bool(inferencer.cls_path)
     path, name = ("inferencer_config", inferencer.cls_path) if is_replaced else ("trainer_config", trainer.cls_path)
     found = find_class(config, f"{path}.cls_path", name, _BUILT_IN, ModelingTaskSpec)
+    is_link_task = bool(link_types(config.pb))
+    if issubclass(found, (NodeClassification, NodeRegression) if is_link_task else LinkPrediction):
+        problem = f"{name} is not for a {'link' if is_link_task else 'node'} task. Change it, or task_metadata."
+        raise config.error(f"{path}.cls_path", problem)
     if "__annotations__" in vars(found.Args) and "__dataclass_fields__" not in vars(found.Args):
         raise config.error(f"{path}.cls_path", f"{found.__name__}.Args is not a dataclass. Put @dataclass above it.")
     # GiGL's specs take their arguments in the constructor.
@@ -91,7 +99,8 @@ def start(
 ) -> None:
     """Binds the spec to its run, and has it build its model."""
     seed = config.pb.trainer_config.seed
-    source = BatchSource(_place(config, graph, ranks.device), Fanouts.of(config.pb), ranks, seed)
+    data, as_of = _place(config, graph, ranks.device), graph.now if graph.links else None
+    source = BatchSource(data, Fanouts.of(config.pb), ranks, seed, window(config), as_of)
     spec.config = GbmlConfigPbWrapper(config, graph.schema)
     spec._run = Run(config, source, tracker, label_kind(spec, graph.schema))
     torch.manual_seed(seed)
@@ -100,7 +109,7 @@ def start(
     if any(map(torch.nn.parameter.is_lazy, spec.model.parameters())):
         problem = "the model has lazy parameters. Give its layers their input sizes, from config.feature_dims."
         raise config.error("trainer_config.cls_path", problem)
-    spec._run.exact_encoders(spec.model)  # A mode that cannot be had is refused now, and not after training.
+    spec._run.exact_encoders(spec.model, source)  # A mode that cannot be had is refused now, and not after training.
 
 
 def _place(config: Config, graph: Graph, device: torch.device) -> GraphTensors:

@@ -6,6 +6,7 @@ import torch
 
 from gigl_like._config.config import Config
 from gigl_like._pipeline import defaults, outputs, specs
+from gigl_like._pipeline.baselines import baselines
 from gigl_like._pipeline.prepare import prepare
 from gigl_like._runtime import terminal
 from gigl_like._runtime.ranks import Host, Ranks
@@ -15,6 +16,8 @@ from gigl_like._spec import evaluation
 from gigl_like._spec.spec import ModelingTaskSpec
 from gigl_like._store.graph import Graph
 from gigl_like._training.own_loop import JoinSafeParallel, unwrapped
+
+_SHOWN = ("hits@10", "recall@20", "ndcg@20")  # Of the metrics with a cut-off. metrics.json has them all.
 
 
 def train(given: Config, host: Host) -> None:
@@ -43,7 +46,7 @@ def train(given: Config, host: Host) -> None:
         model = unwrapped(spec.model)
         outputs.publish_training(config, graph, model, metrics, curves)
     ranks.gather("published")
-    _show(metrics)
+    _show(metrics, config.pb.trainer_config.monitor)
 
 
 def _final_metrics(spec: ModelingTaskSpec, config: Config, graph: Graph, ranks: Ranks) -> dict[str, Any]:
@@ -59,12 +62,15 @@ def _final_metrics(spec: ModelingTaskSpec, config: Config, graph: Graph, ranks: 
     spec._run.tracker.log("test", found["test"], spec._run.training_loader().epoch)
     names = dict.fromkeys([*found["val"], *found["test"]])
     splits = {split: names | values | {"count": graph.split_size(split)} for split, values in found.items()}
-    return splits | {"baselines": {}}
+    return splits | {"baselines": baselines(spec._run) if config.pb.trainer_config.should_run_baselines else {}}
 
 
-def _show(metrics: dict[str, Any]) -> None:
-    names = list(metrics["test"])
-    terminal.table(["Split", *names], ([split, *metrics[split].values()] for split in ("val", "test")))
+def _show(metrics: dict[str, Any], monitor: str) -> None:
+    rows = {f"model, {split}": metrics[split] for split in ("val", "test")} | {
+        f"{name}, test": each for name, each in metrics["baselines"].items()
+    }
+    names = [name for name in metrics["test"] if "@" not in name or name in (*_SHOWN, monitor)]
+    terminal.table(["", *names], ([title, *map(each.get, names)] for title, each in rows.items()))
     for split in ("val", "test"):
-        if metrics[split]["count"] and metrics[split].get("roc_auc", 0) is None:
+        if metrics[split]["count"] and metrics[split].get("roc_auc", 0) is None and "mrr" not in names:
             terminal.tip(f"roc_auc is undefined on {split}, whose labels are all of one class. Enlarge that split.")

@@ -7,7 +7,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class DatasetConfig(_message.Message):
-    __slots__ = ("nodes", "edges", "split", "sampling", "memory_limit")
+    __slots__ = ("nodes", "edges", "split", "sampling", "memory_limit", "label_tables")
     class NodesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -15,42 +15,55 @@ class DatasetConfig(_message.Message):
         key: str
         value: NodeTable
         def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[NodeTable, _Mapping]] = ...) -> None: ...
+    class LabelTablesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: LabelTable
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[LabelTable, _Mapping]] = ...) -> None: ...
     NODES_FIELD_NUMBER: _ClassVar[int]
     EDGES_FIELD_NUMBER: _ClassVar[int]
     SPLIT_FIELD_NUMBER: _ClassVar[int]
     SAMPLING_FIELD_NUMBER: _ClassVar[int]
     MEMORY_LIMIT_FIELD_NUMBER: _ClassVar[int]
+    LABEL_TABLES_FIELD_NUMBER: _ClassVar[int]
     nodes: _containers.MessageMap[str, NodeTable]
     edges: _containers.RepeatedCompositeFieldContainer[EdgeTable]
     split: Split
     sampling: Sampling
     memory_limit: str
-    def __init__(self, nodes: _Optional[_Mapping[str, NodeTable]] = ..., edges: _Optional[_Iterable[_Union[EdgeTable, _Mapping]]] = ..., split: _Optional[_Union[Split, _Mapping]] = ..., sampling: _Optional[_Union[Sampling, _Mapping]] = ..., memory_limit: _Optional[str] = ...) -> None: ...
+    label_tables: _containers.MessageMap[str, LabelTable]
+    def __init__(self, nodes: _Optional[_Mapping[str, NodeTable]] = ..., edges: _Optional[_Iterable[_Union[EdgeTable, _Mapping]]] = ..., split: _Optional[_Union[Split, _Mapping]] = ..., sampling: _Optional[_Union[Sampling, _Mapping]] = ..., memory_limit: _Optional[str] = ..., label_tables: _Optional[_Mapping[str, LabelTable]] = ...) -> None: ...
 
 class NodeTable(_message.Message):
-    __slots__ = ("uri", "id", "features", "categorical", "scaling", "on_duplicate_id", "columns", "delimiter", "encoding")
+    __slots__ = ("uri", "id", "features", "categorical", "scaling", "on_duplicate_id", "time", "columns", "delimiter", "encoding", "time_format")
     URI_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
     CATEGORICAL_FIELD_NUMBER: _ClassVar[int]
     SCALING_FIELD_NUMBER: _ClassVar[int]
     ON_DUPLICATE_ID_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
     COLUMNS_FIELD_NUMBER: _ClassVar[int]
     DELIMITER_FIELD_NUMBER: _ClassVar[int]
     ENCODING_FIELD_NUMBER: _ClassVar[int]
+    TIME_FORMAT_FIELD_NUMBER: _ClassVar[int]
     uri: str
     id: str
     features: _containers.RepeatedScalarFieldContainer[str]
     categorical: _containers.RepeatedScalarFieldContainer[str]
     scaling: str
     on_duplicate_id: str
+    time: str
     columns: _containers.RepeatedScalarFieldContainer[str]
     delimiter: str
     encoding: str
-    def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., scaling: _Optional[str] = ..., on_duplicate_id: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ...) -> None: ...
+    time_format: str
+    def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., scaling: _Optional[str] = ..., on_duplicate_id: _Optional[str] = ..., time: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ...) -> None: ...
 
 class EdgeTable(_message.Message):
-    __slots__ = ("uri", "src_node_type", "relation", "dst_node_type", "src", "dst", "features", "categorical", "scaling", "weight", "on_unknown_node", "parallel_edges", "columns", "delimiter", "encoding")
+    __slots__ = ("uri", "src_node_type", "relation", "dst_node_type", "src", "dst", "features", "categorical", "scaling", "weight", "on_unknown_node", "parallel_edges", "time", "mirrors_targets", "columns", "delimiter", "encoding", "time_format")
     URI_FIELD_NUMBER: _ClassVar[int]
     SRC_NODE_TYPE_FIELD_NUMBER: _ClassVar[int]
     RELATION_FIELD_NUMBER: _ClassVar[int]
@@ -63,9 +76,12 @@ class EdgeTable(_message.Message):
     WEIGHT_FIELD_NUMBER: _ClassVar[int]
     ON_UNKNOWN_NODE_FIELD_NUMBER: _ClassVar[int]
     PARALLEL_EDGES_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    MIRRORS_TARGETS_FIELD_NUMBER: _ClassVar[int]
     COLUMNS_FIELD_NUMBER: _ClassVar[int]
     DELIMITER_FIELD_NUMBER: _ClassVar[int]
     ENCODING_FIELD_NUMBER: _ClassVar[int]
+    TIME_FORMAT_FIELD_NUMBER: _ClassVar[int]
     uri: str
     src_node_type: str
     relation: str
@@ -78,20 +94,71 @@ class EdgeTable(_message.Message):
     weight: str
     on_unknown_node: str
     parallel_edges: str
+    time: str
+    mirrors_targets: bool
     columns: _containers.RepeatedScalarFieldContainer[str]
     delimiter: str
     encoding: str
-    def __init__(self, uri: _Optional[str] = ..., src_node_type: _Optional[str] = ..., relation: _Optional[str] = ..., dst_node_type: _Optional[str] = ..., src: _Optional[str] = ..., dst: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., scaling: _Optional[str] = ..., weight: _Optional[str] = ..., on_unknown_node: _Optional[str] = ..., parallel_edges: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ...) -> None: ...
+    time_format: str
+    def __init__(self, uri: _Optional[str] = ..., src_node_type: _Optional[str] = ..., relation: _Optional[str] = ..., dst_node_type: _Optional[str] = ..., src: _Optional[str] = ..., dst: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., scaling: _Optional[str] = ..., weight: _Optional[str] = ..., on_unknown_node: _Optional[str] = ..., parallel_edges: _Optional[str] = ..., time: _Optional[str] = ..., mirrors_targets: bool = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ...) -> None: ...
+
+class LabelTable(_message.Message):
+    __slots__ = ("uri", "id", "time", "columns", "delimiter", "encoding", "time_format")
+    URI_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    DELIMITER_FIELD_NUMBER: _ClassVar[int]
+    ENCODING_FIELD_NUMBER: _ClassVar[int]
+    TIME_FORMAT_FIELD_NUMBER: _ClassVar[int]
+    uri: str
+    id: str
+    time: str
+    columns: _containers.RepeatedScalarFieldContainer[str]
+    delimiter: str
+    encoding: str
+    time_format: str
+    def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., time: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ...) -> None: ...
+
+class NegativeTable(_message.Message):
+    __slots__ = ("uri", "src", "dst", "on_unknown_node", "columns", "delimiter", "encoding", "time_format")
+    URI_FIELD_NUMBER: _ClassVar[int]
+    SRC_FIELD_NUMBER: _ClassVar[int]
+    DST_FIELD_NUMBER: _ClassVar[int]
+    ON_UNKNOWN_NODE_FIELD_NUMBER: _ClassVar[int]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    DELIMITER_FIELD_NUMBER: _ClassVar[int]
+    ENCODING_FIELD_NUMBER: _ClassVar[int]
+    TIME_FORMAT_FIELD_NUMBER: _ClassVar[int]
+    uri: str
+    src: str
+    dst: str
+    on_unknown_node: str
+    columns: _containers.RepeatedScalarFieldContainer[str]
+    delimiter: str
+    encoding: str
+    time_format: str
+    def __init__(self, uri: _Optional[str] = ..., src: _Optional[str] = ..., dst: _Optional[str] = ..., on_unknown_node: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ...) -> None: ...
 
 class Split(_message.Message):
-    __slots__ = ("hash", "column", "table")
+    __slots__ = ("hash", "column", "table", "time")
     HASH_FIELD_NUMBER: _ClassVar[int]
     COLUMN_FIELD_NUMBER: _ClassVar[int]
     TABLE_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
     hash: HashSplit
     column: str
     table: SplitTable
-    def __init__(self, hash: _Optional[_Union[HashSplit, _Mapping]] = ..., column: _Optional[str] = ..., table: _Optional[_Union[SplitTable, _Mapping]] = ...) -> None: ...
+    time: TimeSplit
+    def __init__(self, hash: _Optional[_Union[HashSplit, _Mapping]] = ..., column: _Optional[str] = ..., table: _Optional[_Union[SplitTable, _Mapping]] = ..., time: _Optional[_Union[TimeSplit, _Mapping]] = ...) -> None: ...
+
+class TimeSplit(_message.Message):
+    __slots__ = ("val", "test")
+    VAL_FIELD_NUMBER: _ClassVar[int]
+    TEST_FIELD_NUMBER: _ClassVar[int]
+    val: str
+    test: str
+    def __init__(self, val: _Optional[str] = ..., test: _Optional[str] = ...) -> None: ...
 
 class HashSplit(_message.Message):
     __slots__ = ("val", "test", "seed")
@@ -104,30 +171,34 @@ class HashSplit(_message.Message):
     def __init__(self, val: _Optional[float] = ..., test: _Optional[float] = ..., seed: _Optional[int] = ...) -> None: ...
 
 class SplitTable(_message.Message):
-    __slots__ = ("uri", "id", "column", "columns", "delimiter", "encoding")
+    __slots__ = ("uri", "id", "column", "columns", "delimiter", "encoding", "time_format")
     URI_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     COLUMN_FIELD_NUMBER: _ClassVar[int]
     COLUMNS_FIELD_NUMBER: _ClassVar[int]
     DELIMITER_FIELD_NUMBER: _ClassVar[int]
     ENCODING_FIELD_NUMBER: _ClassVar[int]
+    TIME_FORMAT_FIELD_NUMBER: _ClassVar[int]
     uri: str
     id: str
     column: str
     columns: _containers.RepeatedScalarFieldContainer[str]
     delimiter: str
     encoding: str
-    def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., column: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ...) -> None: ...
+    time_format: str
+    def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., column: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ...) -> None: ...
 
 class Sampling(_message.Message):
-    __slots__ = ("num_neighbors", "strategy", "by_edge_type")
+    __slots__ = ("num_neighbors", "strategy", "by_edge_type", "window")
     NUM_NEIGHBORS_FIELD_NUMBER: _ClassVar[int]
     STRATEGY_FIELD_NUMBER: _ClassVar[int]
     BY_EDGE_TYPE_FIELD_NUMBER: _ClassVar[int]
+    WINDOW_FIELD_NUMBER: _ClassVar[int]
     num_neighbors: _containers.RepeatedScalarFieldContainer[int]
     strategy: str
     by_edge_type: _containers.RepeatedCompositeFieldContainer[EdgeTypeSampling]
-    def __init__(self, num_neighbors: _Optional[_Iterable[int]] = ..., strategy: _Optional[str] = ..., by_edge_type: _Optional[_Iterable[_Union[EdgeTypeSampling, _Mapping]]] = ...) -> None: ...
+    window: str
+    def __init__(self, num_neighbors: _Optional[_Iterable[int]] = ..., strategy: _Optional[str] = ..., by_edge_type: _Optional[_Iterable[_Union[EdgeTypeSampling, _Mapping]]] = ..., window: _Optional[str] = ...) -> None: ...
 
 class EdgeTypeSampling(_message.Message):
     __slots__ = ("src_node_type", "relation", "dst_node_type", "num_neighbors")

@@ -45,20 +45,44 @@ class EdgeType(_message.Message):
     def __init__(self, src_node_type: _Optional[str] = ..., relation: _Optional[str] = ..., dst_node_type: _Optional[str] = ...) -> None: ...
 
 class TaskMetadata(_message.Message):
-    __slots__ = ("node_based_task_metadata",)
+    __slots__ = ("node_based_task_metadata", "node_anchor_based_link_prediction_task_metadata")
     NODE_BASED_TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
+    NODE_ANCHOR_BASED_LINK_PREDICTION_TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
     node_based_task_metadata: NodeBasedTaskMetadata
-    def __init__(self, node_based_task_metadata: _Optional[_Union[NodeBasedTaskMetadata, _Mapping]] = ...) -> None: ...
+    node_anchor_based_link_prediction_task_metadata: NodeAnchorBasedLinkPredictionTaskMetadata
+    def __init__(self, node_based_task_metadata: _Optional[_Union[NodeBasedTaskMetadata, _Mapping]] = ..., node_anchor_based_link_prediction_task_metadata: _Optional[_Union[NodeAnchorBasedLinkPredictionTaskMetadata, _Mapping]] = ...) -> None: ...
 
 class NodeBasedTaskMetadata(_message.Message):
-    __slots__ = ("supervision_node_types", "labels", "positive_class")
+    __slots__ = ("supervision_node_types", "labels", "positive_class", "min_precision")
     SUPERVISION_NODE_TYPES_FIELD_NUMBER: _ClassVar[int]
     LABELS_FIELD_NUMBER: _ClassVar[int]
     POSITIVE_CLASS_FIELD_NUMBER: _ClassVar[int]
+    MIN_PRECISION_FIELD_NUMBER: _ClassVar[int]
     supervision_node_types: _containers.RepeatedScalarFieldContainer[str]
     labels: _containers.RepeatedScalarFieldContainer[str]
     positive_class: str
-    def __init__(self, supervision_node_types: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ...) -> None: ...
+    min_precision: float
+    def __init__(self, supervision_node_types: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ...) -> None: ...
+
+class NodeAnchorBasedLinkPredictionTaskMetadata(_message.Message):
+    __slots__ = ("supervision_edge_types", "hard_negatives", "eval_negatives", "use_in_batch_negatives", "num_uniform_negatives", "num_hard_negatives", "metric_cutoffs", "num_snapshots")
+    SUPERVISION_EDGE_TYPES_FIELD_NUMBER: _ClassVar[int]
+    HARD_NEGATIVES_FIELD_NUMBER: _ClassVar[int]
+    EVAL_NEGATIVES_FIELD_NUMBER: _ClassVar[int]
+    USE_IN_BATCH_NEGATIVES_FIELD_NUMBER: _ClassVar[int]
+    NUM_UNIFORM_NEGATIVES_FIELD_NUMBER: _ClassVar[int]
+    NUM_HARD_NEGATIVES_FIELD_NUMBER: _ClassVar[int]
+    METRIC_CUTOFFS_FIELD_NUMBER: _ClassVar[int]
+    NUM_SNAPSHOTS_FIELD_NUMBER: _ClassVar[int]
+    supervision_edge_types: _containers.RepeatedCompositeFieldContainer[EdgeType]
+    hard_negatives: _dataset_pb2.NegativeTable
+    eval_negatives: _dataset_pb2.NegativeTable
+    use_in_batch_negatives: bool
+    num_uniform_negatives: int
+    num_hard_negatives: int
+    metric_cutoffs: _containers.RepeatedScalarFieldContainer[int]
+    num_snapshots: int
+    def __init__(self, supervision_edge_types: _Optional[_Iterable[_Union[EdgeType, _Mapping]]] = ..., hard_negatives: _Optional[_Union[_dataset_pb2.NegativeTable, _Mapping]] = ..., eval_negatives: _Optional[_Union[_dataset_pb2.NegativeTable, _Mapping]] = ..., use_in_batch_negatives: bool = ..., num_uniform_negatives: _Optional[int] = ..., num_hard_negatives: _Optional[int] = ..., metric_cutoffs: _Optional[_Iterable[int]] = ..., num_snapshots: _Optional[int] = ...) -> None: ...
 
 class Component(_message.Message):
     __slots__ = ("name", "args")
@@ -85,7 +109,7 @@ class ModelConfig(_message.Message):
     def __init__(self, conv: _Optional[_Union[Component, _Mapping]] = ..., hidden_dim: _Optional[int] = ..., out_dim: _Optional[int] = ..., dropout: _Optional[float] = ..., norm: _Optional[str] = ..., residual: bool = ...) -> None: ...
 
 class TrainerConfig(_message.Message):
-    __slots__ = ("cls_path", "trainer_args", "num_epochs", "batch_size", "seed", "monitor", "monitor_mode", "early_stop_patience", "optimizer", "precision", "capture")
+    __slots__ = ("cls_path", "trainer_args", "num_epochs", "batch_size", "seed", "monitor", "monitor_mode", "early_stop_patience", "optimizer", "precision", "capture", "should_run_baselines")
     CLS_PATH_FIELD_NUMBER: _ClassVar[int]
     TRAINER_ARGS_FIELD_NUMBER: _ClassVar[int]
     NUM_EPOCHS_FIELD_NUMBER: _ClassVar[int]
@@ -97,6 +121,7 @@ class TrainerConfig(_message.Message):
     OPTIMIZER_FIELD_NUMBER: _ClassVar[int]
     PRECISION_FIELD_NUMBER: _ClassVar[int]
     CAPTURE_FIELD_NUMBER: _ClassVar[int]
+    SHOULD_RUN_BASELINES_FIELD_NUMBER: _ClassVar[int]
     cls_path: str
     trainer_args: _struct_pb2.Struct
     num_epochs: int
@@ -108,19 +133,22 @@ class TrainerConfig(_message.Message):
     optimizer: Component
     precision: str
     capture: str
-    def __init__(self, cls_path: _Optional[str] = ..., trainer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., num_epochs: _Optional[int] = ..., batch_size: _Optional[int] = ..., seed: _Optional[int] = ..., monitor: _Optional[str] = ..., monitor_mode: _Optional[str] = ..., early_stop_patience: _Optional[int] = ..., optimizer: _Optional[_Union[Component, _Mapping]] = ..., precision: _Optional[str] = ..., capture: _Optional[str] = ...) -> None: ...
+    should_run_baselines: bool
+    def __init__(self, cls_path: _Optional[str] = ..., trainer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., num_epochs: _Optional[int] = ..., batch_size: _Optional[int] = ..., seed: _Optional[int] = ..., monitor: _Optional[str] = ..., monitor_mode: _Optional[str] = ..., early_stop_patience: _Optional[int] = ..., optimizer: _Optional[_Union[Component, _Mapping]] = ..., precision: _Optional[str] = ..., capture: _Optional[str] = ..., should_run_baselines: bool = ...) -> None: ...
 
 class InferencerConfig(_message.Message):
-    __slots__ = ("cls_path", "inferencer_args", "inference_batch_size", "mode")
+    __slots__ = ("cls_path", "inferencer_args", "inference_batch_size", "mode", "top_k")
     CLS_PATH_FIELD_NUMBER: _ClassVar[int]
     INFERENCER_ARGS_FIELD_NUMBER: _ClassVar[int]
     INFERENCE_BATCH_SIZE_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
+    TOP_K_FIELD_NUMBER: _ClassVar[int]
     cls_path: str
     inferencer_args: _struct_pb2.Struct
     inference_batch_size: int
     mode: str
-    def __init__(self, cls_path: _Optional[str] = ..., inferencer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., inference_batch_size: _Optional[int] = ..., mode: _Optional[str] = ...) -> None: ...
+    top_k: int
+    def __init__(self, cls_path: _Optional[str] = ..., inferencer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., inference_batch_size: _Optional[int] = ..., mode: _Optional[str] = ..., top_k: _Optional[int] = ...) -> None: ...
 
 class SharedConfig(_message.Message):
     __slots__ = ("output_dir", "cache_dir", "is_graph_directed", "trained_model_metadata", "module_dirs", "gpu_memory_share")

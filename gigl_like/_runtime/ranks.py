@@ -45,6 +45,12 @@ class Ranks:
             dist.broadcast_object_list(box, source)
         return box[0]
 
+    def total(self, tensor: torch.Tensor) -> torch.Tensor:
+        """The sum over the ranks, in place."""
+        if self.size > 1:
+            dist.all_reduce(tensor)
+        return tensor
+
     def broadcast(self, tensor: torch.Tensor, source: int) -> None:
         if self.size > 1:
             dist.broadcast(tensor, source)

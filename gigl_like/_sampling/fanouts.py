@@ -10,7 +10,7 @@ from gigl_like._proto.gbml_config_pb2 import GbmlConfig
 class Fanouts:
     num_hops: int
     by_type: dict[EdgeType, list[int]]  # From the roots outward; -1 takes all.
-    is_weighted: bool
+    strategy: str
 
     @classmethod
     def of(cls, config: GbmlConfig) -> "Fanouts":
@@ -20,7 +20,7 @@ class Fanouts:
             kind: list(given.get(kind, given.get(table, sampling.num_neighbors)))
             for kind, table in message_types(config).items()
         }
-        return cls(len(sampling.num_neighbors), by_type, sampling.strategy == "weighted")
+        return cls(len(sampling.num_neighbors), by_type, sampling.strategy)
 
     @property
     def skips_some_hops(self) -> bool:
@@ -29,4 +29,4 @@ class Fanouts:
 
     def all_neighbours(self) -> "Fanouts":
         """One whole hop, along the edge types that are in use."""
-        return Fanouts(1, {kind: [-1 if any(each) else 0] for kind, each in self.by_type.items()}, self.is_weighted)
+        return Fanouts(1, {kind: [-1 if any(each) else 0] for kind, each in self.by_type.items()}, self.strategy)

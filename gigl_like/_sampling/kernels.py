@@ -8,6 +8,8 @@ import math
 import numpy as np
 from numba import njit
 
+from gigl_like._sampling.time_kernels import first_at_least
+
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -26,25 +28,49 @@ def _uniform(state: np.uint64, draw: int) -> float:
 
 
 @njit(nogil=True, cache=True)
-def draw_uniform(
-    indptr: np.ndarray, key: np.ndarray, nodes: np.ndarray, fanout: int, seed: np.uint64
+def spans(indptr: np.ndarray, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The loads that miss the cache have this loop to themselves, in which they overlap."""
+    starts, stops = np.empty(len(nodes), np.int64), np.empty(len(nodes), np.int64)
+    for i in range(len(nodes)):
+        starts[i], stops[i] = indptr[nodes[i]], indptr[nodes[i] + 1]
+    return starts, stops
+
+
+@njit(inline="always")
+def _within(hidden: np.ndarray, start: int, stop: int) -> tuple[int, int]:
+    """Which of the hidden places lie in a span."""
+    first = last = first_at_least(hidden, 0, len(hidden), start)
+    while last < len(hidden) and hidden[last] < stop:
+        last += 1
+    return first, last
+
+
+@njit(nogil=True, cache=True)
+def draw_unweighted(
+    starts: np.ndarray,
+    stops: np.ndarray,
+    hidden: np.ndarray,
+    keys: np.ndarray,
+    fanout: int,
+    seed: np.uint64,
+    takes_last: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Up to `fanout` edges into each node, without replacement: offsets by node, and the edges' places in the store."""
-    # The loads that miss the cache have a loop of their own, in which they overlap.
-    starts, degrees = np.empty(len(nodes), np.int64), np.empty(len(nodes), np.int64)
-    keys, ptr = np.empty(len(nodes), np.uint64), np.zeros(len(nodes) + 1, np.int64)
-    for i in range(len(nodes)):
-        starts[i] = indptr[nodes[i]]
-        degrees[i] = indptr[nodes[i] + 1] - starts[i]
-        keys[i] = key[nodes[i]]
-        ptr[i + 1] = ptr[i] + (degrees[i] if fanout < 0 else min(degrees[i], fanout))
+    """Up to `fanout` edges of each span, uniformly without replacement or else its last ones, and none that is hidden.
+
+    Returns offsets by span, and the edges' places in the store.
+    """
+    ptr, skipped = np.zeros(len(starts) + 1, np.int64), np.empty((len(starts), 2), np.int64)
+    for i in range(len(starts)):
+        skipped[i, 0], skipped[i, 1] = _within(hidden, starts[i], stops[i])
+        degree = stops[i] - starts[i] - (skipped[i, 1] - skipped[i, 0])
+        ptr[i + 1] = ptr[i] + (degree if fanout < 0 else min(degree, fanout))
     position = np.empty(ptr[-1], np.int64)
-    for i in range(len(nodes)):
-        start, degree, at, count = starts[i], degrees[i], ptr[i], ptr[i + 1] - ptr[i]
-        state = _mix(seed ^ keys[i])
-        if count == degree:
+    for i in range(len(starts)):
+        start, at, count, state = starts[i], ptr[i], ptr[i + 1] - ptr[i], _mix(seed ^ keys[i])
+        degree = stops[i] - start - (skipped[i, 1] - skipped[i, 0])
+        if count == degree or takes_last:
             for j in range(count):
-                position[at + j] = start + j
+                position[at + j] = start + degree - count + j
         elif count <= 64 or count * count <= 16 * degree:  # Floyd's algorithm, in count² steps.
             for j in range(count):
                 last = degree - count + j
@@ -59,34 +85,44 @@ def draw_uniform(
                 if _uniform(state, j) * (degree - j) < count - taken:
                     position[at + taken] = start + j
                     taken += 1
+        for gap in range(skipped[i, 0], skipped[i, 1]):  # The draw was among the visible edges, closed up.
+            for j in range(at, at + count):
+                position[j] += position[j] >= hidden[gap]
     return ptr, position
 
 
 @njit(nogil=True, cache=True)
 def draw_weighted(
-    indptr: np.ndarray, weight: np.ndarray, key: np.ndarray, nodes: np.ndarray, fanout: int, seed: np.uint64
+    starts: np.ndarray,
+    stops: np.ndarray,
+    hidden: np.ndarray,
+    keys: np.ndarray,
+    fanout: int,
+    seed: np.uint64,
+    weight: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """As `draw_uniform`, in proportion to weight, and never an edge of weight 0.
+    """As `draw_unweighted`, in proportion to weight, and never an edge of weight 0.
 
     Each edge gets an exponential clock of rate `weight`, and the earliest are taken. The third result is each taken
     edge's weight over its chance of beating the first clock that was not, so that weighted sums stay unbiased.
     """
     room = widest = 0
-    for node in nodes:
-        degree = indptr[node + 1] - indptr[node]
+    for degree in stops - starts:
         room += degree if fanout < 0 else min(degree, fanout)
         widest = max(widest, degree)
-    ptr, position, corrected = np.zeros(len(nodes) + 1, np.int64), np.empty(room, np.int64), np.empty(room, np.float32)
+    ptr, position, corrected = np.zeros(len(starts) + 1, np.int64), np.empty(room, np.int64), np.empty(room, np.float32)
     clocks, earliest = np.empty(widest), np.empty(min(max(fanout, 0), widest) + 1)
     at = 0
-    for i in range(len(nodes)):
-        start, state = indptr[nodes[i]], _mix(seed ^ key[nodes[i]])
-        degree = indptr[nodes[i] + 1] - start
+    for i in range(len(starts)):
+        start, degree, state = starts[i], stops[i] - starts[i], _mix(seed ^ keys[i])
+        gap, last_gap = _within(hidden, start, stops[i])
         is_drawn = 0 <= fanout < degree
         for j in range(fanout + 1 if is_drawn else 0):
             earliest[j] = np.inf
         for j in range(degree):
             rate = weight[start + j]
+            if gap < last_gap and hidden[gap] == start + j:
+                rate, gap = np.float32(0), gap + 1
             clocks[j] = np.inf if rate <= 0 else -math.log1p(-_uniform(state, j)) / rate if is_drawn else 0.0
             if is_drawn and clocks[j] < earliest[fanout]:  # Insertion keeps the fanout + 1 earliest in order.
                 place = fanout
@@ -102,6 +138,35 @@ def draw_weighted(
                 at += 1
         ptr[i + 1] = at
     return ptr, position[:at], corrected[:at]
+
+
+@njit(nogil=True, cache=True)
+def total_weights(weight: np.ndarray, starts: np.ndarray, stops: np.ndarray, hidden: np.ndarray) -> np.ndarray:
+    """The sum over each span, without the hidden edges."""
+    found = np.empty(len(starts), np.float32)
+    for i in range(len(starts)):
+        (gap, last_gap), total = _within(hidden, starts[i], stops[i]), 0.0
+        for edge in range(starts[i], stops[i]):
+            if gap < last_gap and hidden[gap] == edge:
+                gap += 1
+            else:
+                total += weight[edge]
+        found[i] = total
+    return found
+
+
+@njit(nogil=True, cache=True)
+def find_edges(indptr: np.ndarray, source: np.ndarray, keys: np.ndarray, is_sorted: bool) -> np.ndarray:
+    """The places of all edges of some pairs, given as ascending distinct keys with the destination first."""
+    found = []
+    for key in keys:
+        start, stop, wanted = indptr[key >> 32], indptr[(key >> 32) + 1], key & 0xFFFFFFFF
+        if is_sorted:
+            start, stop = first_at_least(source, start, stop, wanted), first_at_least(source, start, stop, wanted + 1)
+        for edge in range(start, stop):
+            if source[edge] == wanted:
+                found.append(edge)
+    return np.sort(np.array(found, np.int64))
 
 
 @njit(nogil=True, cache=True)

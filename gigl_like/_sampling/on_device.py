@@ -48,7 +48,7 @@ def draw_slots(indptr: Tensor, key: Tensor, nodes: Tensor, fanout: int, seed: Te
 
 
 class OnDevice:
-    """As `OnHost`. The sizes of its results depend on the data, so the host waits for them."""
+    """As `OnHost`, for the whole graph. The sizes of its results depend on the data, so the host waits for them."""
 
     int32, int64 = torch.int32, torch.int64
     concat = staticmethod(torch.cat)
@@ -56,11 +56,13 @@ class OnDevice:
     def __init__(self, data: GraphTensors) -> None:
         self._data = data
 
-    def draw(self, kind: EdgeType, nodes: Tensor, fanout: int, seed: int, is_weighted: bool) -> tuple[Any, ...]:
+    def draw(
+        self, kind: EdgeType, nodes: Tensor, times: None, fanout: int, seed: int, strategy: str
+    ) -> tuple[Any, ...]:
         data, edges = self._data, self._data.graph.edges[kind]
         indptr, key = data.table(edges.indptr), data.table(data.graph.nodes[kind.dst].key)
         assert indptr is not None and key is not None
-        is_weighted = is_weighted and edges.weight is not None
+        is_weighted = strategy == "weighted" and edges.weight is not None
         counts = indptr[nodes + 1] - indptr[nodes]
         if fanout >= 0 and not is_weighted:
             widest = min(fanout, int(counts.max())) if len(nodes) else 0

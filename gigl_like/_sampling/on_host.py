@@ -8,7 +8,7 @@ from torch import Tensor
 
 from gigl_like._config.graph_types import EdgeType
 from gigl_like._sampling import kernels
-from gigl_like._store.graph import Graph
+from gigl_like._sampling.view import View
 
 
 class OnHost:
@@ -16,16 +16,20 @@ class OnHost:
     number = staticmethod(kernels.number)
     concat = staticmethod(np.concatenate)
 
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
+    def __init__(self, view: View) -> None:
+        self._view = view
 
-    def draw(self, kind: EdgeType, nodes: np.ndarray, fanout: int, seed: int, is_weighted: bool) -> tuple[Any, ...]:
+    def draw(
+        self, kind: EdgeType, nodes: np.ndarray, times: np.ndarray | None, fanout: int, seed: int, strategy: str
+    ) -> tuple[Any, ...]:
         """Offsets by node; and for each edge its source, its place in the store, and its weight or None."""
-        edges, key, bits = self._graph.edges[kind], self._graph.nodes[kind.dst].key, np.uint64(seed % 2**64)
-        if edges.weight is not None and is_weighted:
-            ptr, position, weight = kernels.draw_weighted(edges.indptr, edges.weight, key, nodes, fanout, bits)
+        view, edges = self._view, self._view.graph.edges[kind]
+        keys = kernels.gather(view.graph.nodes[kind.dst].key, nodes)
+        arguments = (*view.span(kind, nodes, times), view.hidden_of(kind), keys, fanout, np.uint64(seed % 2**64))
+        if edges.weight is not None and strategy == "weighted":
+            ptr, position, weight = kernels.draw_weighted(*arguments, edges.weight)
         else:
-            ptr, position = kernels.draw_uniform(edges.indptr, key, nodes, fanout, bits)
+            ptr, position = kernels.draw_unweighted(*arguments, strategy == "recent" and edges.time is not None)
             weight = None if edges.weight is None else kernels.gather(edges.weight, position)
         return ptr, kernels.gather(edges.source, position), position, weight
 

@@ -21,9 +21,11 @@ _MAX_SLOTS = 1 << 22
 
 
 def why_not_padded(data: GraphTensors, fanouts: Fanouts, name: str, roots: int) -> str | None:
+    if data.graph.schema.clock or data.graph.links:
+        return "links and times are sampled on the host"
     if not data.is_whole:
         return "the graph and its features are not all on a GPU"
-    if fanouts.is_weighted or any(-1 in each for each in fanouts.by_type.values()):
+    if fanouts.strategy == "weighted" or any(-1 in each for each in fanouts.by_type.values()):
         return "weighted sampling and a fan-out of -1 have no fixed shape"
     frontier = dict.fromkeys(data.graph.nodes, 0) | {name: roots}
     for hop in range(fanouts.num_hops):

@@ -1,11 +1,12 @@
 """Samples neighbourhoods, where the graph's structure is. It keeps no state, so any thread may call it."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from gigl_like._batch.sample import Neighbours, Sample
@@ -16,20 +17,31 @@ from gigl_like._sampling.fanouts import Fanouts
 from gigl_like._sampling.on_device import OnDevice
 from gigl_like._sampling.on_host import OnHost
 from gigl_like._sampling.seeds import derive_seed
+from gigl_like._sampling.view import View
 from gigl_like._store.graph import Graph
 
 Array = Any  # A numpy array on the host, and a tensor on a device.
 
 
 def sample(
-    data: GraphTensors, fanouts: Fanouts, roots: Mapping[str, np.ndarray], seed: int, disjoint: bool = False
+    data: GraphTensors,
+    fanouts: Fanouts,
+    roots: Mapping[str, np.ndarray],
+    seed: int,
+    disjoint: bool = False,
+    view: View | None = None,
+    times: np.ndarray | int | None = None,
 ) -> Sample:
     """Draws outward from distinct roots, against the direction of messages.
 
     With `disjoint`, each root gets its own copy of every node that it reaches. That costs more, and makes its
-    neighbourhood independent of the other roots.
+    neighbourhood independent of the other roots. In a graph with times, `times` is one instant for all roots, or one
+    for each, which makes the sample disjoint and lets roots repeat.
     """
-    walk = _Walk(data, fanouts, roots, seed, disjoint)
+    disjoint |= isinstance(times, np.ndarray)
+    if isinstance(times, int):
+        times = np.full(sum(map(len, roots.values())) if disjoint else 1, times)
+    walk = _Walk(data, view or View(data.graph), fanouts, roots, times, seed, disjoint)
     for hop in range(fanouts.num_hops):
         if hop:
             walk.number()
@@ -56,17 +68,60 @@ class _Hop:
     source: Array
     position: Array
     weight: Array | None
+    age: Array | None
     col: Array
+
+
+class _Derived:
+    """Computes `Derived`'s values on first use: most models read only some of them."""
+
+    def __init__(
+        self,
+        view: View,
+        tags: dict[str, Array],
+        edges: dict[EdgeType, Neighbours],
+        locate: Callable[[Array], tuple[Array, Any]],
+    ) -> None:
+        self._view, self._tags, self._edges, self._locate = view, tags, edges, locate
+        self._found: dict[object, Tensor] = {}
+
+    def activity(self, name: str) -> Tensor:
+        if name not in self._found:
+            self._found[name] = torch.from_numpy(self._view.activity(name, *self._locate(self._tags[name])))
+        return self._found[name]
+
+    def in_degree(self, kind: EdgeType) -> Tensor:
+        if kind not in self._found:
+            expanded = self._tags[kind.dst][: len(self._edges[kind].ptr) - 1]
+            self._found[kind] = torch.from_numpy(self._view.in_degree(kind, *self._locate(expanded)))
+        return self._found[kind]
+
+    def source_degree(self, kind: EdgeType) -> Tensor:
+        if (kind, "source") not in self._found:
+            edges = self._edges[kind]
+            owner = np.repeat(np.arange(len(edges.ptr) - 1), np.diff(edges.ptr.numpy()))
+            _, times = self._locate(self._tags[kind.dst][owner])
+            found = self._view.source_degree(kind, edges.source.numpy(), times)
+            self._found[kind, "source"] = self.in_degree(kind)[owner] if found is None else torch.from_numpy(found)
+        return self._found[kind, "source"]
 
 
 class _Walk:
     """A node is held as an int64 tag: its number in the low 32 bits, and in a disjoint sample its root's above them."""
 
     def __init__(
-        self, data: GraphTensors, fanouts: Fanouts, roots: Mapping[str, np.ndarray], seed: int, disjoint: bool
+        self,
+        data: GraphTensors,
+        view: View,
+        fanouts: Fanouts,
+        roots: Mapping[str, np.ndarray],
+        times: np.ndarray | None,
+        seed: int,
+        disjoint: bool,
     ) -> None:
         self._graph, self._fanouts, self._seed, self._disjoint = data.graph, fanouts, seed, disjoint
-        self._ops: Any = OnDevice(data) if data.has_structure else OnHost(data.graph)
+        self._view, self._times = view, times
+        self._ops: Any = OnDevice(data) if data.has_structure and view.is_whole else OnHost(view)
         self._tags, first = {}, 0
         for name in data.graph.nodes:
             tags = np.array(roots.get(name, ()), np.int64)
@@ -80,11 +135,11 @@ class _Walk:
     def expand(self, hop: int) -> None:
         """Draws the edges into the nodes that the previous hop reached."""
         for kind, hops in self._hops.items():
-            nodes, fanout = self._ops.cast(self._frontier(kind.dst), self._ops.int32), self._fanouts.by_type[kind][hop]
-            ptr, source, position, weight = self._ops.draw(
-                kind, nodes, fanout, self._seed ^ derive_seed(kind), self._fanouts.is_weighted
-            )
-            hops.append(_Hop(ptr, source, position, weight, source[:0]))
+            nodes, times = self._locate(self._frontier(kind.dst))
+            fanout, seed = self._fanouts.by_type[kind][hop], self._seed ^ derive_seed(kind)
+            ptr, source, position, weight = self._ops.draw(kind, nodes, times, fanout, seed, self._fanouts.strategy)
+            age = self._view.ages(kind, ptr, position, times) if self._graph.schema.age_dim(kind) else None
+            hops.append(_Hop(ptr, source, position, weight, age, source[:0]))
         self._is_open = True
 
     def number(self) -> None:
@@ -119,10 +174,16 @@ class _Walk:
                 position=None if stored.weight is None and stored.row is None else join([hop.position for hop in hops]),
                 weight=None if stored.weight is None else join([hop.weight for hop in hops]),
                 ends=offsets[1:],
+                age=None if stored.time is None else join([hop.age for hop in hops]),
             )
         nodes = {name: join([self._ops.cast(tags, self._ops.int32)]) for name, tags in self._tags.items()}
         counts = {name: list(each) for name, each in self._counts.items()}
-        return Sample(nodes, counts, edges, self._close if self._is_open else None)
+        derived = None if self._view.is_whole else _Derived(self._view, dict(self._tags), edges, self._locate)
+        return Sample(nodes, counts, edges, self._close if self._is_open else None, derived)
+
+    def _locate(self, tags: Array) -> tuple[Array, Any]:
+        """The nodes, and the instant from which each is seen."""
+        return self._ops.cast(tags, self._ops.int32), None if self._times is None else self._times[tags >> 32]
 
     def _close(self) -> Sample:
         if self._is_open:

@@ -11,9 +11,11 @@ import torch
 from torch import Tensor, nn
 
 from gigl_like._batch.batch import Batch
-from gigl_like._config.errors import RunError, quote, suggest
+from gigl_like._config.errors import quote, suggest
+from gigl_like._loading.link_loader import LinkLoader
 from gigl_like._runtime import terminal
-from gigl_like._spec.results import InferBatchResults
+from gigl_like._spec import link_evaluation
+from gigl_like._spec.results import infer
 from gigl_like._training.best import Score
 from gigl_like._training.loop import mean_of_ranks
 
@@ -52,22 +54,13 @@ def evaluating(model: nn.Module) -> Iterator[None]:
             module.training = mode
 
 
-def infer(spec: "ModelingTaskSpec", batch: Batch) -> InferBatchResults:
-    """`infer_batch`, checked."""
-    results = spec.infer_batch(batch, batch._data.device)
-    for name, values in vars(results).items():
-        if values is not None and (values.dim() == 0 or len(values) != len(batch)):
-            shape = tuple(values.shape)
-            raise ValueError(
-                f"infer_batch gave {name} of shape {shape} for {len(batch)} roots. Take the rows at root_node_indices"
-            )
-        if values is not None and values.isnan().any():
-            raise RunError(f"the model's {name} hold NaN. Lower the optimizer's lr, or check the model.")
-    return results
-
-
-def measure(spec: "ModelingTaskSpec", loader: Iterable[Batch]) -> Metrics:
+def measure(spec: "ModelingTaskSpec", loader: Iterable[Batch], is_final: bool = True) -> Metrics:
     """Empty if there are no rows or no predictions."""
+    if isinstance(loader, LinkLoader):
+        if loader.split == "train":
+            raise ValueError("training links are in the graph, so they cannot be ranked. Score val or test")
+        with evaluating(spec.model):
+            return defined(link_evaluation.measure(spec, loader.periods, is_final))
     own: list[tuple[Tensor, Tensor]] = []
     with evaluating(spec.model):
         for batch in loader:
@@ -106,7 +99,7 @@ def monitored(spec: "ModelingTaskSpec", loader: Iterable[Batch]) -> float:
     """The monitored metric. Where the config names none, the spec's first becomes it."""
     run = spec._run
     settings = run.config.pb.trainer_config
-    found = {} if settings.monitor == "loss" else measure(spec, loader)
+    found = {} if settings.monitor == "loss" else measure(spec, loader, is_final=False)
     settings.monitor = settings.monitor or next(iter(found), "loss")
     if settings.monitor == "loss":
         found = defined({"loss": mean_loss(spec, loader)})

@@ -2,8 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from torch import Tensor
+
+from gigl_like._batch.batch import Batch
+from gigl_like._config.errors import RunError
+
+if TYPE_CHECKING:
+    from gigl_like._spec.spec import ModelingTaskSpec
 
 
 @dataclass
@@ -32,3 +39,17 @@ class EvalMetricsCollection:
 
     def __init__(self, metrics: Iterable[EvalMetric] = ()) -> None:
         self.metrics = {metric.name: metric for metric in metrics}
+
+
+def infer(spec: "ModelingTaskSpec", batch: Batch) -> InferBatchResults:
+    """`infer_batch`, checked."""
+    results = spec.infer_batch(batch, batch._data.device)
+    for name, values in vars(results).items():
+        if values is not None and (values.dim() == 0 or len(values) != len(batch)):
+            shape = tuple(values.shape)
+            raise ValueError(
+                f"infer_batch gave {name} of shape {shape} for {len(batch)} roots. Take the rows at root_node_indices"
+            )
+        if values is not None and values.isnan().any():
+            raise RunError(f"the model's {name} hold NaN. Lower the optimizer's lr, or check the model.")
+    return results

@@ -4,15 +4,21 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
+import numpy as np
 from torch import nn
 
 from gigl_like._batch.batch import ExactEmbeddings
 from gigl_like._config.config import Config
 from gigl_like._config.errors import quote, suggest
+from gigl_like._config.graph_types import link_task
+from gigl_like._config.times import split_instants
 from gigl_like._inference.layerwise import Layerwise, can_run_layerwise
-from gigl_like._loading.loaders import BatchSource, InferenceLoader, LabelKind, Roots, TrainingLoader
+from gigl_like._loading.link_loader import LinkLoader
+from gigl_like._loading.loaders import InferenceLoader, TrainingLoader
+from gigl_like._loading.periods import Period, held_out_periods, training_periods
+from gigl_like._loading.source import BatchSource, LabelKind, Roots
 from gigl_like._runtime.tracker import Tracker
-from gigl_like._store.graph import SPLITS
+from gigl_like._store.arrays import SPLITS
 from gigl_like.nn import Encoder
 
 
@@ -22,42 +28,57 @@ class Run:
     source: BatchSource
     tracker: Tracker
     labels: LabelKind
-    _training: TrainingLoader | None = field(default=None, init=False)
+    _training: TrainingLoader | LinkLoader | None = field(default=None, init=False)
 
     def log_scores(self, scores: Mapping[str, float | None]) -> None:
         self.tracker.log("val", scores, self.training_loader().epoch)
 
-    def training_loader(self) -> TrainingLoader:
+    def training_loader(self) -> TrainingLoader | LinkLoader:
         """Always the same one, so that asking again does not repeat an epoch's order."""
-        roots, size = self.source.data.graph.split("train"), self.config.pb.trainer_config.batch_size
-        if self._training is None:
-            self._training = TrainingLoader(self.source, roots, size, self.labels)
+        graph, config = self.source.data.graph, self.config.pb
+        if self._training is None and graph.links:
+            self._training = LinkLoader(
+                self.source, "train", training_periods(graph, link_task(config).num_snapshots), config
+            )
+        elif self._training is None:
+            self._training = TrainingLoader(
+                self.source, graph.split("train"), config.trainer_config.batch_size, self.labels
+            )
         return self._training
 
-    def split_loader(self, split: str, model: Callable[[], nn.Module]) -> InferenceLoader:
+    def split_loader(self, split: str, model: Callable[[], nn.Module]) -> InferenceLoader | LinkLoader:
         if split not in SPLITS:
             raise ValueError(f"there is no split {quote(split)}. {suggest(split, SPLITS)}")
-        return self.inference_loader(self.source.data.graph.split(split), model, self.labels)
+        if self.source.data.graph.links:
+            return LinkLoader(self.source, split, self.held_out_periods(split), self.config.pb)
+        return self.inference_loader(self.source, self.source.data.graph.split(split), model, self.labels)
+
+    def held_out_periods(self, split: str) -> list[Period]:
+        starts = dict(zip(SPLITS[1:], split_instants(self.config) or ()))
+        return held_out_periods(self.source.data.graph, split, starts.get(split))
 
     def inference_loader(
-        self, roots: Roots, model: Callable[[], nn.Module], labels: LabelKind | None
+        self, source: BatchSource, roots: Roots, model: Callable[[], nn.Module], labels: LabelKind | None
     ) -> InferenceLoader:
-        plan = cache(lambda: Layerwise(self.source, roots))
+        plan = cache(
+            lambda: Layerwise(source, {name: np.unique(source.locate(name, rows)[0]) for name, rows in roots.items()})
+        )
 
         def embed() -> ExactEmbeddings:
-            return {each: plan().embed(each) for each in self.exact_encoders(model()) if not each.training}
+            return {each: plan().embed(each) for each in self.exact_encoders(model(), source) if not each.training}
 
-        return InferenceLoader(self.source, roots, self.config.pb.inferencer_config.inference_batch_size, labels, embed)
+        return InferenceLoader(source, roots, self.config.pb.inferencer_config.inference_batch_size, labels, embed)
 
-    def exact_encoders(self, model: nn.Module) -> list[Encoder]:
+    def exact_encoders(self, model: nn.Module, source: BatchSource) -> list[Encoder]:
         """Those of the model's encoders that run layer by layer. Raises InputError if `mode` asks for more."""
         mode = self.config.pb.inferencer_config.mode
         encoders = [each for each in model.modules() if isinstance(each, Encoder)]
-        exact = [each for each in encoders if mode != "sampled" and can_run_layerwise(each, self.source)]
+        exact = [each for each in encoders if mode != "sampled" and can_run_layerwise(each, source)]
         if mode == "layerwise" and (not encoders or exact != encoders):
             raise self.config.error(
                 "inferencer_config.mode",
-                "layerwise needs gigl_like.nn.Encoder, with a conv that reads one hop and no edge type that is skipped "
-                "on some hops only. Use mode: auto or sampled.",
+                "layerwise needs gigl_like.nn.Encoder, with a conv that reads one hop, no edge type that is skipped "
+                "on some hops only, no recent sampling and no roots with times of their own. "
+                "Use mode: auto or sampled.",
             )
         return exact

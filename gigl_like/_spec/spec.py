@@ -58,7 +58,10 @@ class ModelingTaskSpec:
         return Encoder(config)
 
     def loss(self, batch: Batch) -> Tensor:
-        """The mean loss over the batch's roots. Ranks are weighted by their numbers of roots."""
+        """The mean loss over the batch's roots. Ranks are weighted by their numbers of roots.
+
+        In a link task the batch is a `LinkBatch`.
+        """
         raise self._run.config.error("trainer_config.cls_path", f"{type(self).__name__} must define loss or train.")
 
     def infer_batch(self, batch: Batch, device: torch.device) -> InferBatchResults:
@@ -69,9 +72,17 @@ class ModelingTaskSpec:
         """Called with a whole split's rows, from all ranks, on the CPU. NaN means undefined.
 
         The first metric is monitored unless the config names another. A class that training lacks has the number
-        after the last class.
+        after the last class. A link task's ranking metrics are built in, and these are added: from the scores that
+        `roc_auc` compares, with label 1 for a link and 0 for a negative.
         """
         return {}
+
+    def link_scores(self, src: Tensor, dst: Tensor, edge_type: tuple[str, str, str]) -> Tensor:
+        """For a link task: from embeddings [..., S, width] and [..., D, width], a score for each pair, [..., S, D].
+
+        Metrics and top-k rank by it. By default it is the dot product.
+        """
+        return src @ dst.mT
 
     def prediction_columns(self, predictions: Tensor) -> Mapping[str, Any]:
         """The output columns for a batch's predictions, as tensors, arrays or lists.

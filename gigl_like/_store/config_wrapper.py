@@ -21,12 +21,22 @@ class GbmlConfigPbWrapper:
     @property
     def feature_dims(self) -> dict[str, int]:
         """The width of `x` in `batch.graph`, by node type."""
-        return {name: max(features.dense_dim, 1) for name, features in self._schema.nodes.items()}
+        return {
+            name: max(each.dense_dim + self._schema.activity_dim(name), 1) for name, each in self._schema.nodes.items()
+        }
 
     @property
     def edge_feature_dims(self) -> dict[tuple[str, str, str], int]:
         """The width of `edge_attr` in `batch.graph`, by edge type, reverses included. It is 0 where there is none."""
-        return {(kind.src, kind.relation, kind.dst): each.dense_dim for kind, each in self._schema.edges.items()}
+        return {
+            (kind.src, kind.relation, kind.dst): each.dense_dim + self._schema.age_dim(kind)
+            for kind, each in self._schema.edges.items()
+        }
+
+    @property
+    def supervision_edge_types(self) -> list[tuple[str, str, str]]:
+        """The edge types that a link task predicts, as (source type, relation, destination type)."""
+        return list(self._schema.links)
 
     @property
     def label_names(self) -> list[str]:

@@ -12,6 +12,7 @@ from gigl_like._config.graph_types import EdgeType
 
 # Codes of a categorical column. Its vocabulary follows from FIRST_CODE.
 UNKNOWN, MISSING, FIRST_CODE = 0, 1, 2
+_NUM_WINDOWS = 6
 
 
 @dataclass
@@ -84,6 +85,25 @@ class Label:
 
 
 @dataclass
+class Clock:
+    """Which types have times, and the scale of those that training saw. Durations are in microseconds."""
+
+    nodes: list[str]
+    edges: list[EdgeType]  # The message types whose edges have times, or whose sources do.
+    span: int  # From the first edge to the last.
+    tick: int  # The usual gap from one distinct time to the next.
+
+    @property
+    def windows(self) -> list[int]:
+        """The stretches of the past over which a node's edges are counted, shortest first."""
+        return [self.span // 4**power for power in range(_NUM_WINDOWS, 0, -1)]
+
+    def activity_dim(self, name: str) -> int:
+        """For each edge type into a node: its counts, its total and its latest edge's age. Then the node's own age."""
+        return (_NUM_WINDOWS + 2) * sum(kind.dst == name for kind in self.edges) + (name in self.nodes)
+
+
+@dataclass
 class Schema:
     origin: str  # The fingerprint of the graph that it was fitted on.
     nodes: dict[str, Features]
@@ -91,6 +111,15 @@ class Schema:
     weighted: list[EdgeType]
     supervised: list[str]
     labels: list[Label]
+    # Each edge type to predict, with the message types from which a batch's targets must be hidden.
+    links: dict[EdgeType, list[EdgeType]] = field(default_factory=dict)
+    clock: Clock | None = None
+
+    def activity_dim(self, name: str) -> int:
+        return self.clock.activity_dim(name) if self.clock else 0
+
+    def age_dim(self, kind: EdgeType) -> int:
+        return int(self.clock is not None and kind in self.clock.edges)
 
     def save(self, folder: Path) -> None:
         saved = {
@@ -100,12 +129,15 @@ class Schema:
             "weighted": self.weighted,
             "supervised": self.supervised,
             "labels": [asdict(label) for label in self.labels],
+            "links": list(self.links.items()),
+            "clock": self.clock and asdict(self.clock),
         }
         (folder / "schema.json").write_text(json.dumps(saved), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> "Schema":
         saved = json.loads((folder / "schema.json").read_text(encoding="utf-8"))
+        clock = saved["clock"]
         return cls(
             origin=saved["origin"],
             nodes={name: Features.from_json(each) for name, each in saved["nodes"].items()},
@@ -113,4 +145,6 @@ class Schema:
             weighted=[EdgeType(*kind) for kind in saved["weighted"]],
             supervised=saved["supervised"],
             labels=[Label(**each) for each in saved["labels"]],
+            links={EdgeType(*kind): [EdgeType(*each) for each in hidden] for kind, hidden in saved["links"]},
+            clock=clock and Clock(**clock | {"edges": [EdgeType(*kind) for kind in clock["edges"]]}),
         )

@@ -6,12 +6,24 @@ from typing import Any
 import numpy as np
 
 from gigl_like._config.errors import quote
+from gigl_like._config.graph_types import EdgeType
 from gigl_like._runtime import terminal
-from gigl_like._store.graph import SPLITS, Graph
+from gigl_like._store import link_statistics, time_statistics
+from gigl_like._store.arrays import SPLITS
+from gigl_like._store.graph import Graph
 
 
-def describe(graph: Graph, nodes: dict[str, dict[str, Any]], edges: list[dict[str, Any]]) -> dict[str, Any]:
-    """Completes what ingest counted for each node type and edge table."""
+def describe(
+    graph: Graph,
+    nodes: dict[str, dict[str, Any]],
+    edges: list[dict[str, Any]],
+    links: dict[EdgeType, dict[str, Any]],
+    instants: tuple[int, int] | None,
+) -> dict[str, Any]:
+    """Completes what ingest counted for each node type, edge table and supervised edge type.
+
+    `instants` are those of a time split.
+    """
     for name, counts in nodes.items():
         degree = np.zeros(len(graph.nodes[name]), np.int64)
         sends = np.zeros(len(degree), bool)
@@ -28,6 +40,11 @@ def describe(graph: Graph, nodes: dict[str, dict[str, Any]], edges: list[dict[st
     if any(each.labels for each in graph.nodes.values()):
         found["splits"] = {name: graph.split_size(name) for name in SPLITS}
         found["labels"] = {label.name: _balance(graph, column) for column, label in enumerate(graph.schema.labels)}
+    if links:
+        found["splits"] = {name: graph.split_size(name) for name in SPLITS}
+        found["links"] = [link_statistics.describe(graph, kind, instants) | counts for kind, counts in links.items()]
+    if times := time_statistics.describe(graph, instants):
+        found["time"] = times
     totals = {"nodes": sum(each["count"] for each in nodes.values()), "edges": sum(each["count"] for each in edges)}
     return found | {"partitions": [totals], "tips": list(_tips(graph, found))}
 
@@ -54,7 +71,9 @@ def show(statistics: dict[str, Any]) -> None:
             for each in statistics["edges"]
         ),
     )
-    if "splits" in statistics:
+    if "links" in statistics:
+        link_statistics.show(statistics["links"])
+    if "labels" in statistics:
         rows = [["all", *statistics["splits"].values()]]
         for name, label in list(statistics["labels"].items())[:4]:
             classes = label.get("classes", [])
@@ -63,7 +82,7 @@ def show(statistics: dict[str, Any]) -> None:
                 for each in classes
                 if len(classes) <= 12
             ]
-        terminal.table(["Labelled nodes", *SPLITS], rows)
+        terminal.table(["Labelled examples", *SPLITS], rows)
     for text in statistics["tips"]:
         terminal.tip(text)
 
@@ -88,7 +107,7 @@ def _tips(graph: Graph, found: dict[str, Any]) -> Iterator[str]:
     for name, each in found["nodes"].items():
         if each["duplicates_dropped"]:
             yield f"{each['duplicates_dropped']:,} {name} rows repeat an id and were dropped, as on_duplicate_id asks."
-        if each["isolated"] > 0.05 * each["count"]:
+        if each["isolated"] > 0.05 * each["count"] and "links" not in found:  # Held-out edges leave nodes alone too.
             yield (
                 f"{each['isolated']:,} of {each['count']:,} {name} nodes have no edge, so only their own features "
                 "describe them. Check that the edge tables are complete."
@@ -96,7 +115,7 @@ def _tips(graph: Graph, found: dict[str, Any]) -> Iterator[str]:
         if name in graph.schema.supervised and each["isolated"] < each["no_incoming_edges"] == each["count"]:
             yield f"no edge leads into a {name} node, so the model cannot use the graph. Unset is_graph_directed."
         if each["new"]:
-            yield f"{each['new']:,} {name} nodes have no learned vector. They get zeros, and is_new in the results."
+            yield f"{each['new']:,} {name} nodes are not in training. Their learned vector is zeros, and is_new is set."
         if each.get("unlabelled_in_splits"):
             yield f"{each['unlabelled_in_splits']:,} {name} nodes have no label. They get predictions, and no score."
         yield from _column_tips(name, each)
@@ -111,6 +130,10 @@ def _tips(graph: Graph, found: dict[str, Any]) -> Iterator[str]:
                 "message. If the table lists both directions, set is_graph_directed. To merge them, set parallel_edges."
             )
         yield from _column_tips(each["name"], each)
+    for each in found.get("links", []):
+        yield from link_statistics.tips(each)
+    if "time" in found:
+        yield from time_statistics.tips(found["time"])
     for split, size in found.get("splits", {}).items():
         if not size:
             lost = "The last model is kept, with no early stopping" if split == "val" else "It gets no scores"

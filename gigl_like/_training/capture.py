@@ -13,7 +13,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from gigl_like._batch.batch import Batch
 from gigl_like._config.errors import RunError
-from gigl_like._loading.loaders import BatchSource
+from gigl_like._loading.source import BatchSource
 from gigl_like._proto.gbml_config_pb2 import TrainerConfig
 from gigl_like._runtime import terminal
 from gigl_like._runtime.compiling import compiling
@@ -31,7 +31,9 @@ _HOST_VALUES = (_ATEN._local_scalar_dense, _ATEN.lift_fresh, _ATEN.equal, _ATEN.
 def make_gradient(
     model: nn.Module, loss_of: Callable[[Batch], Tensor], settings: TrainerConfig, source: BatchSource, steps: int
 ) -> Gradient:
-    if settings.capture == "auto" and steps < _STEPS_THAT_REPAY:
+    if settings.capture != "never" and (source.data.graph.links or source.data.graph.schema.clock):
+        terminal.say("The step runs eagerly, since links and times are sampled on the host")
+    elif settings.capture == "auto" and steps < _STEPS_THAT_REPAY:
         terminal.say(f"The step runs eagerly, since {steps:,} steps would not repay compiling it")
     elif settings.capture != "never":
         return CapturedGradient(model, loss_of, settings, source)
@@ -40,6 +42,8 @@ def make_gradient(
 
 class CapturedGradient(Gradient):
     """Replays full batches. A short one, and every batch of a spec that cannot be captured, runs eagerly."""
+
+    can_be_sparse = False  # A sparse gradient has no fixed shape.
 
     def __init__(
         self, model: nn.Module, loss_of: Callable[[Batch], Tensor], settings: TrainerConfig, source: BatchSource

@@ -13,6 +13,8 @@ from gigl_like._runtime.ranks import Ranks
 class Gradient:
     """Calling it sets the parameters' gradients as `StepSync.step` expects them, and returns the batch's mean loss."""
 
+    can_be_sparse = True
+
     def __init__(self, model: nn.Module, loss_of: Callable[[Batch], Tensor], precision: str, ranks: Ranks) -> None:
         self._parameters = [each for each in model.parameters() if each.requires_grad]
         self._loss_of, self._is_bf16, self._ranks = loss_of, precision == "bf16", ranks

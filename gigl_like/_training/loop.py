@@ -10,6 +10,7 @@ from torch import nn
 from torch.distributed.algorithms.join import Join
 
 from gigl_like._config.errors import RunError
+from gigl_like._loading.link_loader import LinkLoader
 from gigl_like._loading.loaders import TrainingLoader
 from gigl_like._proto.gbml_config_pb2 import TrainerConfig
 from gigl_like._runtime import terminal
@@ -18,6 +19,7 @@ from gigl_like._runtime.tracker import Tracker
 from gigl_like._sampling.seeds import derive_seed
 from gigl_like._training.best import BestModel, Score
 from gigl_like._training.gradient import Gradient, tensor_float
+from gigl_like._training.sparse_rows import sparse_tables
 from gigl_like._training.step_sync import StepSync
 
 _SECONDS_BETWEEN_LINES = 5
@@ -26,7 +28,7 @@ _SECONDS_BETWEEN_LINES = 5
 def fit(
     model: nn.Module,
     optimizer: torch.optim.Optimizer,
-    loader: TrainingLoader,
+    loader: TrainingLoader | LinkLoader,
     gradient: Gradient,
     validate: Callable[[], Score | None],
     settings: TrainerConfig,
@@ -35,9 +37,13 @@ def fit(
     profiler: Any = None,
 ) -> None:
     """Leaves the best weights in the model. `validate` gives the same score on every rank."""
-    sync, best = StepSync(model, optimizer, ranks), BestModel(model, settings.early_stop_patience)
+    best = BestModel(model, settings.early_stop_patience)
     said_at, note = -math.inf, ""
-    with terminal.progress("Training", settings.num_epochs * len(loader)) as advance:
+    with (
+        sparse_tables(model, optimizer, gradient.can_be_sparse) as tables,
+        terminal.progress("Training", settings.num_epochs * len(loader)) as advance,
+    ):
+        sync = StepSync(model, optimizer, tables, ranks)
         for epoch in range(1, settings.num_epochs + 1):
             model.train()
             torch.manual_seed(derive_seed(settings.seed, epoch, ranks.rank))

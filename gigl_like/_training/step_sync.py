@@ -9,17 +9,23 @@ from typing import Any
 
 import torch
 import torch.distributed as dist
+import torch.nn.functional as F
 from torch import nn
 from torch.distributed.algorithms.join import Join, Joinable, JoinHook
 
 from gigl_like._runtime.ranks import Ranks
+from gigl_like._training.sparse_rows import step_rows
 
 
 class StepSync(Joinable):
-    def __init__(self, model: nn.Module, optimizer: torch.optim.Optimizer, ranks: Ranks) -> None:
+    def __init__(
+        self, model: nn.Module, optimizer: torch.optim.Optimizer, tables: list[nn.Parameter], ranks: Ranks
+    ) -> None:
+        """`tables` are the parameters whose gradients are sparse."""
         super().__init__()
         self._model, self._optimizer, self._ranks = model, optimizer, ranks
-        self._parameters = [each for each in model.parameters() if each.requires_grad]
+        self._tables, sparse = tables, set(map(id, tables))
+        self._parameters = [each for each in model.parameters() if each.requires_grad and id(each) not in sparse]
         for tensor in (*model.parameters(), *model.buffers()):
             ranks.broadcast(tensor.data, 0)
 
@@ -43,7 +49,7 @@ class StepSync(Joinable):
     def _step(self, count: int) -> None:
         if self._ranks.size > 1:
             self._reduce(count)
-        self._optimizer.step()
+        step_rows(self._optimizer, self._tables)
         self._model.zero_grad()
 
     def _reduce(self, count: int) -> None:
@@ -52,18 +58,43 @@ class StepSync(Joinable):
             [count * (rank == ranks.rank) for rank in range(ranks.size)]
             + [each.grad is not None for each in parameters]
         )
-        flat = torch.cat(
-            [(torch.zeros_like(each) if each.grad is None else each.grad.to_dense()).flatten() for each in parameters]
-        )
+        parts = [
+            (torch.zeros_like(each) if each.grad is None else each.grad.to_dense()).flatten() for each in parameters
+        ]
+        flat = torch.cat(parts) if parts else torch.zeros(1, device=ranks.device)
         dist.all_reduce(tally)  # On the host, so reading it never waits for a GPU.
         dist.all_reduce(flat)
         counts, users = tally[: ranks.size].tolist(), tally[ranks.size :].tolist()
         flat /= sum(counts)
-        for each, grad, is_used in zip(parameters, flat.split([each.numel() for each in parameters]), users):
+        for each, grad, is_used in zip(parameters, flat.split([each.numel() for each in parameters] or 1), users):
             # One that no rank used gets no gradient, as in one process, so momentum and decay leave it alone.
             each.grad = grad.view_as(each).to(each.dtype) if is_used else None
+        for table in self._tables:
+            self._reduce_rows(table, sum(counts))
         for buffer in self._model.buffers():  # Such as BatchNorm's statistics, from the rank that saw the most.
             ranks.broadcast(buffer, counts.index(max(counts)))
+
+    def _reduce_rows(self, table: nn.Parameter, count: int) -> None:
+        """Only the rows that some rank used are sent. Their union is found first, and then they are summed."""
+        own = table.grad if table.grad is None or table.grad.is_sparse else table.grad.to_sparse(1)
+        own = own if own is None else own.coalesce()
+        rows = torch.empty(0, dtype=torch.int64, device=table.device) if own is None else own.indices()[0]
+        longest = torch.tensor(len(rows))
+        dist.all_reduce(longest, dist.ReduceOp.MAX)
+        table.grad = None
+        if not longest:
+            return
+        every = [rows.new_empty(int(longest)) for _ in range(self._ranks.size)]
+        dist.all_gather(every, F.pad(rows, (0, int(longest) - len(rows)), value=-1))
+        union = torch.cat(every).unique()
+        union = union[union >= 0]
+        values = table.new_zeros(len(union), table.shape[1])
+        if own is not None:
+            values[torch.searchsorted(union, rows)] = own.values()
+        dist.all_reduce(values)
+        table.grad = torch.sparse_coo_tensor(
+            union[None], values / count, table.shape, is_coalesced=True, check_invariants=False
+        )
 
 
 class _StepWithNothing(JoinHook):

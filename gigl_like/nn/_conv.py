@@ -38,6 +38,8 @@ class Conv(nn.Module):
     reads_tables = False
     # Whether a node's own features have weights apart from its neighbours'.
     has_root_weight = False
+    # Whether a conv that reads tables still makes a vector for each edge.
+    has_edge_messages = False
 
     def forward(self, x: NodeTensors, edge_x: EdgeTensors, block: Block, activations: ByType) -> NodeTensors:
         """[destinations, out] for each type of the block, through that type's activation if it has one."""

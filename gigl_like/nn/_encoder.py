@@ -1,8 +1,11 @@
 """The graph neural network that `model_config` describes."""
 
-from torch import Tensor, nn
+from typing import Any
+
+from torch import nn
 
 from gigl_like._batch.batch import Batch
+from gigl_like._batch.link_batch import LinkBatch
 from gigl_like._batch.sample import Block
 from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
 from gigl_like.nn._by_type import ByType
@@ -35,11 +38,9 @@ class Layer(nn.Module):
     def forward(self, x: NodeTensors, edge_inputs: ByType, block: Block) -> NodeTensors:
         edge_x = {}
         for kind, edges in block.edges.items():
-            stored = block.data.graph.edges[kind]
-            if stored.row is not None and edges.position is not None and kind in edge_inputs:
-                edge_x[kind] = edge_inputs[kind](
-                    block.data, stored.attributes, block.data.take(stored.row, edges.position)
-                )
+            if kind in edge_inputs:
+                attributes = block.data.graph.edges[kind].attributes
+                edge_x[kind] = edge_inputs[kind](block.data, attributes, *edges.features(block.data, kind))
         out = self.conv(x, edge_x, block, self.activations)
         for name in out:
             if name in self.skips:
@@ -65,7 +66,10 @@ class Encoder(nn.Module):
         )
         self.out_dim = model.out_dim
         self.node_inputs = NodeInputs(config)
-        edges = {kind: Input(features, model.hidden_dim) for kind, features in config._schema.edges.items()}
+        edges = {
+            kind: Input(features, config._schema.age_dim(kind), model.hidden_dim)
+            for kind, features in config._schema.edges.items()
+        }
         self.edge_inputs = ByType({kind: each for kind, each in edges.items() if each.dim})
         self._layers: list[Layer] = []
         dims = self.node_inputs.dims
@@ -77,12 +81,20 @@ class Encoder(nn.Module):
             dims = dict.fromkeys(dims, out)
         self.layers = nn.ModuleList(self._layers)
 
-    def forward(self, batch: Batch) -> Tensor:
-        """[roots, out_dim]."""
-        data, hops = batch._data, len(self._layers)
+    def forward(self, batch: Batch) -> Any:
+        """[roots, out_dim]. For a `LinkBatch`, a pair: [links, out_dim] and [candidates, out_dim]."""
         if self in batch._exact and not self.training:
             exact = batch._exact[self][batch.root_node_type]
-            return data.send(exact.index_select(0, batch._roots.to(exact.device)))
+            return batch._data.send(exact.index_select(0, batch._roots.to(exact.device)))
+        x = self._embed(batch)
+        if isinstance(batch, LinkBatch):
+            sources, candidates = x[batch.root_node_type], x[batch.edge_type[2]]
+            return sources.index_select(0, batch.root_node_indices), candidates.index_select(0, batch.candidate_indices)
+        return x[batch.root_node_type][: len(batch)]
+
+    def _embed(self, batch: Batch) -> NodeTensors:
+        """By type, with the roots first."""
+        data, hops = batch._data, len(self._layers)
         tables = {
             name: table for name in data.graph.nodes if (table := self.node_inputs._table(data, name)) is not None
         }
@@ -103,4 +115,4 @@ class Encoder(nn.Module):
             # A type that is not within reach has no rows, and still has edge types that name it.
             none = next(iter(out.values())).new_zeros(0, layer.out_dim)
             x = {name: out.get(name, none) for name in x}
-        return x[batch.root_node_type][: len(batch)]
+        return x

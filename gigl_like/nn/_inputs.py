@@ -14,27 +14,27 @@ _CATEGORY_DIM = 32
 
 
 class Input(nn.Module):
-    """A type's dense features, followed by a learned vector for each coded column.
+    """A type's dense features, then any that derive from times, then a learned vector for each coded column.
 
     The vectors start at unit scale: tiny ones lose their signal beside other inputs. A code that training never saw
     gets zeros.
     """
 
-    def __init__(self, features: Features, hidden_dim: int) -> None:
+    def __init__(self, features: Features, time_dim: int, hidden_dim: int) -> None:
         super().__init__()
         width = hidden_dim if features.identity else min(hidden_dim, _CATEGORY_DIM)
         self.vectors = nn.ModuleList(
             nn.Embedding(each.num_codes, width, padding_idx=UNKNOWN) for each in features.coded
         )
-        self.dim = features.dense_dim + width * len(self.vectors)
+        self.dim = features.dense_dim + time_dim + width * len(self.vectors)
 
-    def forward(self, data: GraphTensors, attributes: Attributes, rows: Tensor, dense: Tensor | None = None) -> Tensor:
-        """`dense` is the rows' features, if they have been fetched."""
-        dense = data.take(attributes.dense, rows) if dense is None else dense
+    def forward(self, data: GraphTensors, attributes: Attributes, rows: Tensor, dense: Tensor) -> Tensor:
+        """`dense` is what comes before the learned vectors."""
         if not self.vectors:
             return dense
         codes = data.take(attributes.codes, rows)
-        return torch.cat([dense, *(vectors(codes[:, column]) for column, vectors in enumerate(self.vectors))], dim=1)
+        parts = [dense] * bool(dense.shape[1]) + [each(codes[:, column]) for column, each in enumerate(self.vectors)]
+        return torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]
 
 
 class NodeInputs(nn.Module):
@@ -49,7 +49,7 @@ class NodeInputs(nn.Module):
     def __init__(self, config: GbmlConfigPbWrapper) -> None:
         super().__init__()
         inputs = {
-            name: Input(each, config.gbml_config_pb.model_config.hidden_dim)
+            name: Input(each, config._schema.activity_dim(name), config.gbml_config_pb.model_config.hidden_dim)
             for name, each in config._schema.nodes.items()
         }
         self.types = ByType(inputs)
@@ -61,8 +61,13 @@ class NodeInputs(nn.Module):
         return {name: self._rows(batch._data, name, nodes[name], batch._dense(name)) for name in nodes}
 
     def _rows(self, data: GraphTensors, name: str, nodes: Tensor, dense: Tensor | None = None) -> Tensor:
-        return self.types[name](data, data.graph.nodes[name].attributes, nodes, dense)
+        attributes = data.graph.nodes[name].attributes
+        return self.types[name](data, attributes, nodes, data.take(attributes.dense, nodes) if dense is None else dense)
+
+    def _is_stored(self, data: GraphTensors, name: str) -> bool:
+        """Whether the store holds a type's inputs as they are."""
+        return self.dims[name] == data.graph.nodes[name].attributes.dense.shape[1]
 
     def _table(self, data: GraphTensors, name: str) -> Tensor | None:
-        """The inputs of all a type's nodes, where the store holds them as they are."""
-        return None if self.types[name].vectors else data.table(data.graph.nodes[name].attributes.dense)
+        """The inputs of all a type's nodes, if they are stored where the device can read them."""
+        return data.table(data.graph.nodes[name].attributes.dense) if self._is_stored(data, name) else None

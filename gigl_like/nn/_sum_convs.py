@@ -31,11 +31,8 @@ def _mean(x: Tensor, edges: Neighbours) -> Term:
 
 
 def _sum(x: Tensor, kind: EdgeType, block: Block) -> Term:
-    term, degree = (
-        _mean(x, block.edges[kind]),
-        block.data.take(block.data.graph.edges[kind].in_degree, block.nodes[kind.dst]),
-    )
-    return replace(term, scale=term.scale * degree)  # type: ignore[operator]
+    term = _mean(x, block.edges[kind])
+    return replace(term, scale=term.scale * block.in_degree(kind))  # type: ignore[operator]
 
 
 def _over_edges(term: Term, messages: Tensor) -> Term:
@@ -50,11 +47,11 @@ class _SumConv(Conv):
 
     reads_tables = True
 
-    def __init__(self, sizes: Sizes, has_edge_terms: bool = True) -> None:
+    def __init__(self, sizes: Sizes) -> None:
         super().__init__()
         self._kinds = list(sizes.edges)
         rooted = [name for name in sizes.nodes if self.has_root_weight or not sizes.has_own_relation(name)]
-        featured = [kind for kind, dim in sizes.edges.items() if dim and has_edge_terms]
+        featured = [kind for kind, dim in sizes.edges.items() if dim and not self.has_edge_messages]
         self.neighbours = ByType(
             {kind: nn.Linear(sizes.nodes[kind.src], sizes.out, bias=False) for kind in sizes.edges}
         )
@@ -83,9 +80,7 @@ class _SumConv(Conv):
 
     def project(self, x: NodeTensors) -> EdgeTensors:
         """A narrower row is cheaper to read for each edge. GINE cannot do this: its ReLU comes before its weights."""
-        linears = (
-            {} if isinstance(self, Gine) else {kind: self.neighbours[kind] for kind in self._kinds if kind.src in x}
-        )
+        linears = {kind: self.neighbours[kind] for kind in self._kinds if kind.src in x and not self.has_edge_messages}
         return {kind: each(x[kind.src]) for kind, each in linears.items() if 2 * each.out_features <= each.in_features}
 
     def _term(self, x: Tensor, edge_x: Tensor | None, kind: EdgeType, block: Block) -> Term:
@@ -99,9 +94,6 @@ class Sage(_SumConv):
     """W₁ xᵢ + W₂ mean(xⱼ), as PyG's `SAGEConv`."""
 
     has_root_weight = True
-
-    def __init__(self, sizes: Sizes) -> None:
-        super().__init__(sizes)
 
     def _term(self, x: Tensor, edge_x: Tensor | None, kind: EdgeType, block: Block) -> Term:
         return _mean(x, block.edges[kind])
@@ -121,14 +113,12 @@ class Gcn(_SumConv):
     def _term(self, x: Tensor, edge_x: Tensor | None, kind: EdgeType, block: Block) -> Term:
         data, edges, nodes = block.data, block.edges[kind], block.nodes[kind.dst]
         stored, term = data.graph.edges[kind], _sum(x, kind, block)
-        to_degree = data.take(stored.in_degree, nodes)
+        to_degree, from_degree = block.in_degree(kind), block.source_degree(kind)
         if kind.src == kind.dst:
             is_added = ~data.take(stored.has_loop, nodes)
             to_degree = to_degree + is_added
-            from_degree = data.take(stored.in_degree, edges.source) + ~data.take(stored.has_loop, edges.source)
+            from_degree = from_degree + ~data.take(stored.has_loop, edges.source)
             term = replace(term, own=block.own[kind.dst], own_scale=is_added * _inverse_root(to_degree).square())
-        else:
-            from_degree = data.take(stored.out_degree, edges.source)
         coef = _inverse_root(from_degree) if edges.weight is None else edges.weight * _inverse_root(from_degree)
         return replace(term, coef=coef, scale=term.scale * _inverse_root(to_degree))  # type: ignore[operator]
 
@@ -141,7 +131,7 @@ class Gin(_SumConv):
     """MLP((1 + eps) xᵢ + Σ xⱼ), as PyG's `GINConv` with two linear layers."""
 
     def __init__(self, sizes: Sizes, eps: float = 0.0) -> None:
-        super().__init__(sizes, has_edge_terms=not isinstance(self, Gine))
+        super().__init__(sizes)
         self.eps, self.relu = eps, Activation(sizes.out)
         self.outputs = ByType({name: nn.Linear(sizes.out, sizes.out) for name in sizes.nodes})
 
@@ -159,6 +149,8 @@ class Gin(_SumConv):
 
 class Gine(Gin):
     """MLP((1 + eps) xᵢ + Σ relu(xⱼ + W eᵢⱼ)), as PyG's `GINEConv`."""
+
+    has_edge_messages = True
 
     def __init__(self, sizes: Sizes, eps: float = 0.0) -> None:
         super().__init__(sizes, eps)

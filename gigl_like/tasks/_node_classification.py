@@ -38,10 +38,11 @@ class NodeClassification(ModelingTaskSpec):
         return InferBatchResults(embeddings, self._logits(outputs).softmax(dim=2).squeeze(1))
 
     def metrics(self, predictions: Tensor, labels: Tensor) -> Mapping[str, float]:
-        positives, rows = self._positives(), len(labels)
-        is_asked = self.config.gbml_config_pb.trainer_config.monitor in ("roc_auc", "pr_auc")
+        positives, rows, config = self._positives(), len(labels), self.config.gbml_config_pb
+        precision = config.task_metadata.node_based_task_metadata.min_precision
+        is_asked = config.trainer_config.monitor in node_metrics.RANKING
         probabilities = predictions.view(rows, len(positives), -1).numpy()
-        return node_metrics.classification(probabilities, labels.view(rows, -1).numpy(), positives, is_asked)
+        return node_metrics.classification(probabilities, labels.view(rows, -1).numpy(), positives, precision, is_asked)
 
     def prediction_columns(self, predictions: Tensor) -> Mapping[str, Any]:
         columns, positives = super().prediction_columns(predictions.argmax(dim=-1)), self._positives()

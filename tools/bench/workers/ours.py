@@ -8,6 +8,7 @@ from torch import Tensor
 
 from gigl_like import Batch
 from gigl_like._spec import evaluation
+from gigl_like._spec.results import infer
 from gigl_like.tasks import NodeClassification
 from tools.bench.workers.pace import Pacer, serve
 
@@ -56,5 +57,5 @@ class Infer(NodeClassification):
         with evaluation.evaluating(self.model):
             while True:
                 _PACER.tick()
-                for batch in self._run.inference_loader(roots, lambda: self.model, None):
-                    evaluation.infer(self, batch)
+                for batch in self._run.inference_loader(self._run.source, roots, lambda: self.model, None):
+                    infer(self, batch)

@@ -1,0 +1,23 @@
+"""The tables that a config names, by their dotted paths."""
+
+from typing import Any
+
+from gigl_like._config.graph_types import LINK_TASK, link_task
+from gigl_like._proto.gbml_config_pb2 import GbmlConfig
+
+
+def graph_tables(config: GbmlConfig) -> dict[str, Any]:
+    """Those that the trainer and the inferencer both read."""
+    dataset = config.dataset_config
+    tables: dict[str, Any] = {f"nodes.{name}": table for name, table in sorted(dataset.nodes.items())}
+    tables |= {f"edges.{number}": table for number, table in enumerate(dataset.edges)}
+    tables |= {f"label_tables.{name}": table for name, table in sorted(dataset.label_tables.items())}
+    return {f"dataset_config.{path}": table for path, table in tables.items()}
+
+
+def supervision_tables(config: GbmlConfig) -> dict[str, Any]:
+    """Those that only the trainer reads."""
+    tables: dict[str, Any] = {"dataset_config.split.table": config.dataset_config.split.table}
+    for name in ("hard_negatives", "eval_negatives"):
+        tables[f"task_metadata.{LINK_TASK}.{name}"] = getattr(link_task(config), name)
+    return {path: table for path, table in tables.items() if table.uri}

@@ -1,0 +1,69 @@
+"""Checks the task against the tables, and fills in what it supervises where there is one candidate."""
+
+from gigl_like._config.config import Config
+from gigl_like._config.errors import quote, suggest
+from gigl_like._config.graph_types import LINK_TASK, EdgeType, link_task, link_types
+
+
+def check_task(config: Config) -> None:
+    if config.pb.task_metadata.HasField("node_based_task_metadata"):
+        _check_node_task(config)
+        check_top_k(config)
+    elif config.pb.task_metadata.WhichOneof("task") == LINK_TASK:
+        _check_link_task(config)
+
+
+def check_top_k(config: Config) -> None:
+    if config.pb.inferencer_config.top_k and not link_types(config.pb):
+        raise config.error("inferencer_config.top_k", "top_k needs a link prediction model. Remove it.")
+
+
+def _check_node_task(config: Config) -> None:
+    task, dataset = config.pb.task_metadata.node_based_task_metadata, config.pb.dataset_config
+    path, tables = "task_metadata.node_based_task_metadata.supervision_node_types", sorted(dataset.nodes)
+    if not task.supervision_node_types:
+        if len(tables) != 1 and not dataset.label_tables:
+            raise config.error(path, f"set supervision_node_types to the node table with the labels, of {tables}.")
+        task.supervision_node_types.extend(dataset.label_tables or tables)
+    task.supervision_node_types[:] = sorted(set(task.supervision_node_types))
+    for name in set(dataset.label_tables) - set(task.supervision_node_types):
+        raise config.error(path, f"{quote(name)} has a label table. Add it to supervision_node_types.")
+    for name in set(task.supervision_node_types) - set(dataset.label_tables):
+        if name not in tables:
+            raise config.error(path, f"{quote(name)} has no node table to hold labels. {suggest(name, tables)}")
+        if dataset.split.HasField("time") and not dataset.nodes[name].time:
+            problem = f"a time split needs the time of each {name} label. Set the table's time, or use label_tables."
+            raise config.error("dataset_config.split.time", problem)
+    if len(task.supervision_node_types) > 1 and dataset.split.HasField("table"):
+        problem = "a split table cannot tell the ids of several supervised types apart. Use a split column."
+        raise config.error("dataset_config.split.table", problem)
+
+
+def _check_link_task(config: Config) -> None:
+    task, dataset, path = link_task(config.pb), config.pb.dataset_config, f"task_metadata.{LINK_TASK}"
+    tables = {EdgeType.of(table): table for table in dataset.edges}
+    if not (kinds := sorted(set(link_types(config.pb)))) and len(kinds := list(tables)) != 1:
+        problem = f"set supervision_edge_types to the edge types to predict, of {list(map(str, tables))}."
+        raise config.error(path, problem if tables else "link prediction needs an edge table. Add one.")
+    task.ClearField("supervision_edge_types")
+    for kind in kinds:
+        task.supervision_edge_types.add(src_node_type=kind.src, relation=kind.relation, dst_node_type=kind.dst)
+        if kind not in tables:
+            problem = f"there is no edge table for {kind}. {suggest(str(kind), map(str, tables))}"
+            raise config.error(f"{path}.supervision_edge_types", problem)
+        if dataset.split.HasField("time") and not tables[kind].time:
+            problem = f"a time split needs the time of each edge of {kind}. Set its table's time."
+            raise config.error("dataset_config.split.time", problem)
+    for name in ("hard_negatives", "eval_negatives"):
+        if getattr(task, name).uri and len({(kind.src, kind.dst) for kind in kinds}) > 1:
+            problem = f"{name} has one pair of node types, and the supervised edge types have several. Remove it."
+            raise config.error(f"{path}.{name}", problem)
+    has_uniform = task.num_uniform_negatives or not task.HasField("num_uniform_negatives")
+    if not (has_uniform or task.use_in_batch_negatives or task.hard_negatives.uri):
+        raise config.error(path, "training has no negatives. Turn on in-batch, uniform or hard ones.")
+    if dataset.split.HasField("table"):
+        raise config.error(
+            "dataset_config.split.table", "a split table lists nodes. Split links by hash, column or time."
+        )
+    if dataset.label_tables:
+        raise config.error("dataset_config.label_tables", "link prediction reads no labels. Remove label_tables.")

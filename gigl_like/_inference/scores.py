@@ -1,0 +1,80 @@
+"""Scores sources against a whole catalogue, a block of them at a time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gigl_like._config.errors import RunError
+from gigl_like._runtime.ranks import Ranks
+from gigl_like._store.links import Lists, Pairs
+
+_BLOCK = 1 << 24  # Scores that are held at once.
+_TILE = 1 << 18  # Scores in a call of the spec's decoder, which may make a vector for each.
+_PAIRS = 1 << 12
+
+
+class Scorer(Protocol):
+    """Both give new float32 arrays."""
+
+    def rows(self, sources: np.ndarray) -> np.ndarray:
+        """[sources, all destinations]."""
+
+    def pairs(self, pairs: Pairs) -> np.ndarray: ...
+
+
+@dataclass(frozen=True)
+class ModelScorer:
+    decode: Callable[[Tensor, Tensor], Tensor]
+    src: Tensor  # Embeddings, by node, on the host.
+    dst: Tensor
+    device: torch.device
+
+    def rows(self, sources: np.ndarray) -> np.ndarray:
+        own, found = self.src[torch.tensor(sources)].to(self.device), torch.empty(len(sources), len(self.dst))
+        width = max(1, _TILE // len(own))
+        for start in range(0, len(self.dst), width):
+            found[:, start : start + width] = self._decode(own, self.dst[start : start + width].to(self.device))
+        return found.numpy()
+
+    def pairs(self, pairs: Pairs) -> np.ndarray:
+        found = torch.empty(len(pairs))
+        for start in range(0, len(pairs), _PAIRS):
+            part = pairs[start : start + _PAIRS]
+            ends = (
+                table[torch.tensor(nodes), None].to(self.device)
+                for table, nodes in ((self.src, part.src), (self.dst, part.dst))
+            )
+            found[start : start + _PAIRS] = self._decode(*ends).flatten()
+        return found.numpy()
+
+    def _decode(self, src: Tensor, dst: Tensor) -> Tensor:
+        found, shape = self.decode(src, dst), (*src.shape[:-1], dst.shape[-2])
+        if found.shape != shape:
+            raise ValueError(f"link_scores gave shape {tuple(found.shape)}, and not {shape}: a score for each pair")
+        if found.amax().isnan():
+            raise RunError("the model's link scores hold NaN. Lower the optimizer's lr, or check the model.")
+        return found
+
+
+def own_blocks(num_sources: int, num_destinations: int, ranks: Ranks) -> Iterator[slice]:
+    """Blocks are dealt to the ranks in turn. Their bounds do not depend on the number of ranks."""
+    size = min(max(1, _BLOCK // max(num_destinations, 1)), 512)
+    return (
+        slice(start, min(start + size, num_sources))
+        for start in range(ranks.rank * size, num_sources, ranks.size * size)
+    )
+
+
+def strike_known(scores: np.ndarray, sources: np.ndarray, known: Lists, split: int, is_one_type: bool) -> None:
+    """Sets NaN for each source's links that are known in a split, and for the source itself."""
+    starts, sizes = known.indptr[sources], known.indptr[sources + 1] - known.indptr[sources]
+    row = np.repeat(np.arange(len(sources)), sizes)
+    edge = np.arange(len(row)) + (starts - (np.cumsum(sizes) - sizes))[row]
+    is_known = known.split[edge] <= split
+    scores[row[is_known], known.dst[edge[is_known]]] = np.nan
+    if is_one_type:
+        scores[np.arange(len(sources)), sources] = np.nan

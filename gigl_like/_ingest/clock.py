@@ -1,0 +1,37 @@
+"""Fits the scale of a graph's times, and finds its present."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from gigl_like._config.graph_types import EdgeType, message_types
+from gigl_like._config.times import SECOND
+from gigl_like._ingest.edge_rows import EdgeRows
+from gigl_like._ingest.workspace import Workspace
+from gigl_like._store.arrays import TRAIN
+from gigl_like._store.schema import Clock
+
+
+def fit_clock(work: Workspace, tables: Mapping[EdgeType, EdgeRows]) -> Clock | None:
+    """None if no node or edge has a time."""
+    kinds = [
+        kind
+        for kind, table in message_types(work.config.pb).items()
+        if tables[table].spec.time or kind.src in work.node_times
+    ]
+    if not (kinds or work.node_times):
+        return None
+    seen = [
+        np.unique(times[rows.known_in == TRAIN])
+        for rows in tables.values()
+        if (times := rows.times(work, "src", "dst")) is not None
+    ]
+    gaps = np.diff(np.unique(np.concatenate([np.empty(0, np.int64), *seen])))
+    span, tick = (int(gaps.sum()), int(np.median(gaps))) if len(gaps) else (SECOND, SECOND)
+    return Clock(sorted(work.node_times), kinds, span, tick)
+
+
+def present(work: Workspace, tables: Mapping[EdgeType, EdgeRows], clock: Clock) -> int:
+    """One tick after the latest time. With daily data, the latest edges are then a day old, as they are in training."""
+    times = [rows.pairs.time[~rows.is_held_out] for rows in tables.values() if rows.pairs.time is not None]
+    return max((int(each.max()) for each in (*times, *work.node_times.values()) if len(each)), default=0) + clock.tick

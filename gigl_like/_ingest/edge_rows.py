@@ -1,0 +1,93 @@
+"""An edge table, read into arrays with its ends numbered."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gigl_like._config.graph_types import EdgeType, link_types
+from gigl_like._ingest import values
+from gigl_like._ingest.features import FeatureColumns
+from gigl_like._ingest.node_index import NodeIndex
+from gigl_like._ingest.table import Table
+from gigl_like._ingest.times import read_times
+from gigl_like._ingest.workspace import Workspace
+from gigl_like._proto.dataset_pb2 import EdgeTable
+from gigl_like._store.arrays import TRAIN
+from gigl_like._store.links import Pairs
+
+
+def load_edge_table(work: Workspace, number: int) -> tuple[Table, FeatureColumns]:
+    path, spec = f"dataset_config.edges.{number}", work.config.pb.dataset_config.edges[number]
+    fitted = work.saved.edges[EdgeType.of(spec)] if work.saved else None
+    roles = {spec.src: "id", spec.dst: "id", spec.weight: "weight", spec.time: "time"}
+    roles = {name: role for name, role in roles.items() if name}
+    if not work.saved and EdgeType.of(spec) in link_types(work.config.pb):
+        roles |= work.split_column
+    table = work.open(path, spec, list(roles), fitted)
+    columns = FeatureColumns.choose(work.config, path, spec, table, roles, fitted)
+    table.load([*roles, *columns.names])
+    return table, columns
+
+
+def read_pairs(table: Table, spec: Any, src: NodeIndex, dst: NodeIndex) -> tuple[Pairs, np.ndarray]:
+    """The rows whose ends are both known, and a mask of them."""
+    pairs = Pairs(src.find(table, spec.src), dst.find(table, spec.dst))
+    if spec.on_unknown_node == "error":
+        for nodes, name, index in ((pairs.src, spec.src, src), (pairs.dst, spec.dst, dst)):
+            table.refuse(name, nodes < 0, f"is not in {index.origin}", "Add the node, or set on_unknown_node: drop.")
+    is_kept = (pairs.src >= 0) & (pairs.dst >= 0)
+    return pairs if is_kept.all() else pairs[is_kept], is_kept
+
+
+@dataclass
+class EdgeRows:
+    """But for `is_kept`, the arrays have an entry for each row that is kept."""
+
+    spec: EdgeTable
+    table: Table
+    features: FeatureColumns
+    is_kept: np.ndarray
+    pairs: Pairs  # With the table's own times.
+    # `weight` if there are weights; and with features, `row` and `tie`, a hash of them.
+    extras: dict[str, np.ndarray]
+    known_in: np.ndarray  # int8: the first split in which the edge is known.
+    is_held_out: np.ndarray  # Whether it is left out of the adjacency.
+
+    @property
+    def kind(self) -> EdgeType:
+        return EdgeType.of(self.spec)
+
+    @classmethod
+    def read(cls, work: Workspace, spec: EdgeTable, table: Table, features: FeatureColumns) -> "EdgeRows":
+        kind, extras = EdgeType.of(spec), {}
+        pairs, is_kept = read_pairs(table, spec, work.indexes[kind.src], work.indexes[kind.dst])
+        if spec.weight:
+            values.refuse_mixed_separators(table, spec.weight)
+            weight = table.fetch(values.number(table, spec.weight)).to_numpy()
+            is_bad = is_kept & ~((weight >= 0) & (weight < 1e30))
+            table.refuse(spec.weight, is_bad, "is not a weight", "Give every edge a finite weight of 0 or more.")
+            extras["weight"] = weight[is_kept].astype(np.float32)
+        if features.names:
+            extras["row"] = np.flatnonzero(is_kept)
+            extras["tie"] = table.fetch(f"hash({', '.join(map(table.column, features.names))})").to_numpy()[is_kept]
+        if spec.time:
+            pairs = Pairs(pairs.src, pairs.dst, read_times(table, spec.time, spec.time_format)[is_kept])
+        rows = cls(spec, table, features, is_kept, pairs, extras, np.empty(0, np.int8), np.zeros(len(pairs), bool))
+        rows.known_in = work.period(rows.times(work, "src", "dst"), len(pairs))
+        return rows
+
+    def times(self, work: Workspace, *ends: str) -> np.ndarray | None:
+        """The latest of each edge's own time and those of the nodes at these ends, `src` or `dst`."""
+        found = self.pairs.time
+        for end in ends:
+            if (of_node := work.node_times.get(getattr(self.kind, end))) is not None:
+                own = of_node[getattr(self.pairs, end)]
+                found = own if found is None else np.maximum(found, own)
+        return found
+
+    def is_training_row(self) -> np.ndarray:
+        """By row of the table."""
+        found = self.is_kept.copy()
+        found[self.is_kept] = self.known_in == TRAIN
+        return found

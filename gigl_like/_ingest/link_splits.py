@@ -1,0 +1,68 @@
+"""Splits the supervised edges, and holds the same pairs out of the tables that repeat them."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from gigl_like._config.graph_types import EdgeType, link_types, message_types
+from gigl_like._ingest import splits
+from gigl_like._ingest.edge_rows import EdgeRows
+from gigl_like._ingest.workspace import Workspace
+from gigl_like._store.arrays import NO_SPLIT, TEST, TRAIN, VAL
+from gigl_like._store.links import pair_keys
+
+
+def split_links(
+    work: Workspace, tables: Mapping[EdgeType, EdgeRows]
+) -> tuple[dict[EdgeType, np.ndarray], dict[EdgeType, int]]:
+    """Sets `known_in` and `is_held_out` in the tables, and `links` in the schema.
+
+    Returns, by supervised type, each row's split, and how many rows followed their pair into a later one.
+    """
+    given = {kind: _given_split(work, tables[kind]) for kind in link_types(work.config.pb)}
+    latest = {kind: np.full(len(rows.pairs), NO_SPLIT, np.int8) for kind, rows in tables.items()}
+    for kind, split in given.items():
+        keys = {other: _keys(rows, kind) for other, rows in tables.items() if other.joins(kind)}
+        mirrors = [other for other in keys if other == kind or _mirrors(tables[other], keys[other], keys[kind])]
+        # A target with a time is not yet there for its batch, and neither is a copy that has one.
+        hidden = [other for other in mirrors if not (tables[kind].spec.time and tables[other].spec.time)]
+        work.schema.links[kind] = [each for each, table in message_types(work.config.pb).items() if table in hidden]
+        for other in hidden if work.splits_by_time else mirrors:
+            follows = np.full(len(keys[other]), NO_SPLIT, np.int8)
+            # Across time, a pair that training has seen stays seen. Otherwise its latest split wins.
+            for code in (TEST, VAL, TRAIN) if work.splits_by_time else (VAL, TEST):
+                follows[np.isin(keys[other], keys[kind][split == code])] = code
+            np.maximum(latest[other], follows, out=latest[other])
+    found = {kind: np.maximum(split, latest[kind]) for kind, split in given.items()}
+    for kind, rows in tables.items():
+        rows.is_held_out = latest[kind] > TRAIN
+        rows.known_in = np.maximum(rows.known_in, latest[kind])
+    return found, {kind: int((found[kind] != split).sum()) for kind, split in given.items()}
+
+
+def _given_split(work: Workspace, rows: EdgeRows) -> np.ndarray:
+    split, kind, pairs = work.config.pb.dataset_config.split, rows.kind, rows.pairs
+    if split.HasField("column"):
+        return splits.by_column(rows.table, split.column)[rows.is_kept]
+    if split.HasField("time"):
+        return work.period(pairs.time, len(pairs))
+    src, dst = (work.indexes[name].hashes(f"split {split.hash.seed} {name} ") for name in (kind.src, kind.dst))
+    found = splits.by_hash(splits.pair_hashes(src[pairs.src], dst[pairs.dst]), split.hash)
+    if kind.src == kind.dst:
+        found[pairs.src == pairs.dst] = NO_SPLIT
+    return found
+
+
+def _keys(rows: EdgeRows, kind: EdgeType) -> np.ndarray:
+    """The same for a pair and its reverse, in any table between the node types of `kind`."""
+    src, dst = rows.pairs.src, rows.pairs.dst
+    if kind.src == kind.dst:
+        return pair_keys(np.minimum(src, dst), np.maximum(src, dst))
+    return pair_keys(src, dst) if rows.kind.src == kind.src else pair_keys(dst, src)
+
+
+def _mirrors(rows: EdgeRows, keys: np.ndarray, supervised: np.ndarray) -> bool:
+    if rows.spec.HasField("mirrors_targets"):
+        return rows.spec.mirrors_targets
+    distinct = np.unique(keys)
+    return 2 * int(np.isin(distinct, supervised).sum()) > len(distinct)

@@ -1,0 +1,50 @@
+"""What the stages of one build share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gigl_like._config.config import Config
+from gigl_like._config.times import split_instants
+from gigl_like._ingest import splits
+from gigl_like._ingest.files import File
+from gigl_like._ingest.node_index import NodeIndex
+from gigl_like._ingest.table import Database, Table
+from gigl_like._store.graph import Layout
+from gigl_like._store.schema import Features, Schema
+
+
+@dataclass
+class Workspace:
+    config: Config
+    files: dict[str, list[File]]  # By the config path of their table.
+    db: Database
+    layout: Layout
+    transforms: Path
+    schema: Schema  # What this build fits.
+    saved: Schema | None  # A model's transforms. With them, nothing is fitted or split, and no label is read.
+    indexes: dict[str, NodeIndex] = field(default_factory=dict)
+    node_times: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def open(self, path: str, spec: Any, names: Sequence[str], fitted: Features | None = None) -> Table:
+        features = fitted.columns if fitted else [*getattr(spec, "features", ()), *getattr(spec, "categorical", ())]
+        return Table(self.db, self.files[path], spec, [*names, *features])
+
+    @property
+    def split_column(self) -> dict[str, str]:
+        """As a role of a supervised table's columns. It is empty under another kind of split."""
+        split = self.config.pb.dataset_config.split
+        return {split.column: "split"} if split.HasField("column") else {}
+
+    @property
+    def splits_by_time(self) -> bool:
+        return not self.saved and split_instants(self.config) is not None
+
+    def period(self, times: np.ndarray | None, count: int) -> np.ndarray:
+        """The split in which each time falls. Without times or a time split, that is training."""
+        if times is None or self.saved or not (instants := split_instants(self.config)):
+            return np.zeros(count, np.int8)
+        return splits.by_time(times, instants)

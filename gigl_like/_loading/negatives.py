@@ -1,0 +1,75 @@
+"""Chooses a batch's negatives. Nothing here loops until it succeeds, so a source with no negative cannot stall it."""
+
+import numpy as np
+from numba import njit
+
+from gigl_like._loading.periods import Period
+from gigl_like._sampling import kernels
+from gigl_like._sampling.time_kernels import first_at_least
+from gigl_like._store.links import Pairs
+
+Array = np.ndarray
+
+
+def allowed(period: Period, pairs: Pairs, candidates: Array) -> Array:
+    """bool [links, candidates], for ascending candidates: which may be set against each link."""
+    links, known = period.links, period.links.known
+    is_allowed = np.empty((len(pairs), len(candidates)), bool)
+    is_allowed[:] = links.candidate_split[candidates] <= period.split
+    if pairs.time is not None:
+        is_allowed &= links.created[candidates] <= pairs.time[:, None]
+    is_one_type = period.kind.src == period.kind.dst
+    _clear_known(known.indptr, known.dst, known.split, period.split, pairs.src, candidates, is_one_type, is_allowed)
+    return is_allowed
+
+
+def draw_hard(period: Period, sources: Array, count: int, random: np.random.Generator) -> Array:
+    """[links, at most `count`]: some of each source's hard negatives, and -1 where it has no more."""
+    lists = period.links.hard_negatives
+    if not len(lists.dst):
+        return np.empty((len(sources), 0), np.int32)
+    keys, nothing = random.integers(2**64, size=len(sources), dtype=np.uint64), np.empty(0, np.int64)
+    ptr, position = kernels.draw_unweighted(
+        *kernels.spans(lists.indptr, sources), nothing, keys, count, np.uint64(0), False
+    )
+    sizes = np.diff(ptr)
+    found = np.full((len(sources), sizes.max()), -1, np.int32)
+    found[np.arange(found.shape[1]) < sizes[:, None]] = lists.dst[position]
+    return found
+
+
+def log_frequency(period: Period, candidates: Array, batch_size: int, uniform_share: float) -> Array:
+    """The log of the chance that a batch has each candidate: as a link's destination, or by the uniform draw."""
+    every = period.destinations
+    count = every.searchsorted(candidates, "right") - every.searchsorted(candidates)
+    absent = (1 - batch_size / len(every)) ** count * (1 - uniform_share)
+    return np.log((1 - absent).clip(min=1e-12))
+
+
+@njit(nogil=True, cache=True)
+def _clear_known(
+    indptr: Array,
+    dst: Array,
+    known_in: Array,
+    split: int,
+    sources: Array,
+    candidates: Array,
+    is_one_type: bool,
+    out: Array,
+) -> None:
+    """The shorter of a source's list and the candidates is looked up in the longer."""
+    for i, source in enumerate(sources):
+        start, stop = indptr[source], indptr[source + 1]
+        if stop - start <= len(candidates):
+            for edge in range(start, stop):
+                place = first_at_least(candidates, 0, len(candidates), dst[edge])
+                if place < len(candidates) and candidates[place] == dst[edge] and known_in[edge] <= split:
+                    out[i, place] = False
+        else:
+            for place, node in enumerate(candidates):
+                edge = first_at_least(dst, start, stop, node)
+                if edge < stop and dst[edge] == node and known_in[edge] <= split:
+                    out[i, place] = False
+        place = first_at_least(candidates, 0, len(candidates), source)
+        if is_one_type and place < len(candidates) and candidates[place] == source:
+            out[i, place] = False

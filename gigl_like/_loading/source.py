@@ -1,0 +1,95 @@
+"""Makes a batch of given roots. It decides the instant from which each root sees the graph."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gigl_like._batch.batch import Batch, ExactEmbeddings
+from gigl_like._batch.tensors import GraphTensors
+from gigl_like._runtime.ranks import Ranks
+from gigl_like._sampling.fanouts import Fanouts
+from gigl_like._sampling.padded import padded_sample, why_not_padded
+from gigl_like._sampling.sampler import sample
+from gigl_like._sampling.seeds import derive_seed
+from gigl_like._sampling.view import View
+
+LabelKind = Literal["classes", "numbers"]
+Roots = Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class BatchSource:
+    """What every loader of a run shares.
+
+    A root is seen from `as_of` if that is set, or else from its own time, or else from the graph's present.
+    """
+
+    data: GraphTensors
+    fanouts: Fanouts
+    ranks: Ranks
+    seed: int
+    window: int | None = None
+    as_of: int | None = None
+    # Whether the roots of a type with a label table are its examples. Otherwise they are nodes.
+    reads_examples: bool = True
+
+    @property
+    def inference_seed(self) -> int:
+        return derive_seed(self.seed, "inference")
+
+    @property
+    def view(self) -> View:
+        return View(self.data.graph, self.window)
+
+    @property
+    def common_time(self) -> int | None:
+        """For roots with no time of their own."""
+        return self.data.graph.now if self.as_of is None else self.as_of
+
+    @property
+    def has_one_time(self) -> bool:
+        """Whether all roots see the graph from the same instant."""
+        graph = self.data.graph
+        has_own = (each.time is not None or (each.examples and self.reads_examples) for each in graph.nodes.values())
+        return graph.now is None or self.as_of is not None or not any(has_own)
+
+    def locate(self, name: str, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        """The roots' nodes, and their own times if they have any."""
+        stored = self.data.graph.nodes[name]
+        return (
+            stored.locate(rows) if self.reads_examples else (rows, None if stored.time is None else stored.time[rows])
+        )
+
+    def batch(
+        self, name: str, rows: np.ndarray, labels: LabelKind | None, seed: int, disjoint: bool, exact: ExactEmbeddings
+    ) -> Batch:
+        """Its sample is drawn on first use."""
+        data, (roots, own_times) = self.data, self.locate(name, rows)
+        times = self.common_time if own_times is None or self.has_one_time else own_times
+        disjoint |= self.reads_examples and data.graph.nodes[name].examples is not None  # A node may repeat.
+        nodes = torch.from_numpy(np.array(roots))
+        draw = partial(sample, data, self.fanouts, {name: roots}, seed, disjoint, self.view, times)
+        is_padded = not disjoint and not why_not_padded(data, self.fanouts, name, len(roots))
+        padded = partial(padded_sample, data, self.fanouts, name, nodes, seed) if is_padded else None
+        batch = Batch(data, name, nodes, self._labels(name, rows, labels), seed, draw, padded, exact)
+        batch._rows = torch.from_numpy(np.array(rows))
+        return batch
+
+    def subset(self, batch: Batch, is_kept: Tensor) -> Batch:
+        """Some roots of an inference batch, with their labels."""
+        rows = batch._rows[is_kept.cpu()].numpy()
+        found = self.batch(batch.root_node_type, rows, None, self.inference_seed, True, batch._exact)
+        found.root_node_labels = None if batch.root_node_labels is None else batch.root_node_labels[is_kept]
+        return found
+
+    def _labels(self, name: str, rows: np.ndarray, kind: LabelKind | None) -> Tensor | None:
+        stored = self.data.graph.nodes[name].labels
+        if kind is None or stored is None:
+            return None
+        found = stored.classes[rows].astype(np.int64) if kind == "classes" else stored.numbers[rows]
+        return self.data.send(torch.from_numpy(found).squeeze(1))

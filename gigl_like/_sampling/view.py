@@ -1,0 +1,99 @@
+"""The part of the stored graph that a sample may see, and everything that is derived from that part alone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gigl_like._config.graph_types import EdgeType
+from gigl_like._sampling import kernels, time_kernels
+from gigl_like._store.graph import Graph
+from gigl_like._store.links import Pairs
+
+_NOTHING = np.empty(0, np.int64)
+_FOREVER = 2**61
+
+
+@dataclass(frozen=True)
+class View:
+    """Each method takes `times`: for each node, the instant that it is seen from. That is None in a graph with none."""
+
+    graph: Graph
+    window: int | None = None
+    hidden: Mapping[EdgeType, np.ndarray] = field(default_factory=dict)  # Places in the store, ascending.
+
+    @classmethod
+    def without(cls, graph: Graph, window: int | None, kind: EdgeType, targets: Pairs) -> "View":
+        """With the targets, their reverses and their copies hidden."""
+        hidden = {}
+        for other in graph.schema.links[kind]:
+            edges = graph.edges[other]
+            ways = [way for name, way in ((kind.src, targets), (kind.dst, targets.reversed())) if name == other.src]
+            keys = np.unique(np.concatenate([way.reversed().keys for way in ways]))
+            hidden[other] = kernels.find_edges(edges.indptr, edges.source, keys, edges.time is None)
+        return cls(graph, window, hidden)
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.hidden and self.graph.schema.clock is None
+
+    def hidden_of(self, kind: EdgeType) -> np.ndarray:
+        return self.hidden.get(kind, _NOTHING)
+
+    def span(self, kind: EdgeType, nodes: np.ndarray, times: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        """Where each node's edges of the past start and stop in the store. Hidden ones may be among them."""
+        edges = self.graph.edges[kind]
+        starts, stops = kernels.spans(edges.indptr, nodes)
+        if edges.time is not None:
+            time_kernels.narrow(edges.time, starts, stops, times, self.window or _FOREVER)
+        return starts, stops
+
+    def in_degree(self, kind: EdgeType, nodes: np.ndarray, times: np.ndarray | None) -> np.ndarray:
+        """float32, weighted."""
+        (starts, stops), weight, hidden = (
+            self.span(kind, nodes, times),
+            self.graph.edges[kind].weight,
+            self.hidden_of(kind),
+        )
+        if weight is not None:
+            return kernels.total_weights(weight, starts, stops, hidden)
+        return (stops - starts - (hidden.searchsorted(stops) - hidden.searchsorted(starts))).astype(np.float32)
+
+    def source_degree(self, kind: EdgeType, sources: np.ndarray, times: np.ndarray | None) -> np.ndarray | None:
+        """The in-degree within a node type, and the out-degree between two. None if the past of that is not kept."""
+        edges = self.graph.edges[kind]
+        if back := kind if kind.src == kind.dst else self.graph.opposite(kind):
+            return self.in_degree(back, sources, times)
+        if (clock := self.graph.schema.clock) and (kind in clock.edges or kind.dst in clock.nodes):
+            return None
+        hidden = self.hidden_of(kind)
+        order = np.argsort(lost := edges.source[hidden], kind="stable")
+        totals = np.r_[0, np.cumsum(np.ones(len(hidden)) if edges.weight is None else edges.weight[hidden[order]])]
+        first, last = (lost[order].searchsorted(sources, side) for side in ("left", "right"))
+        return (edges.out_degree[sources] - (totals[last] - totals[first])).clip(min=0).astype(np.float32)
+
+    def ages(self, kind: EdgeType, ptr: np.ndarray, position: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """float32 [edges, 1], for edges that are grouped by destination."""
+        return self._scaled(time_kernels.ages(self.graph.edges[kind].time, ptr, position, times))[:, None]
+
+    def activity(self, name: str, nodes: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """float32 [nodes, activity_dim], as `Clock.activity_dim` lays it out. Counts and ages are logarithmic."""
+        clock, parts = self.graph.schema.clock, [np.empty((len(nodes), 0), np.float32)]
+        assert clock is not None
+        for kind in (each for each in clock.edges if each.dst == name):
+            arguments = (*self.span(kind, nodes, times), self.hidden_of(kind), times, np.array(clock.windows))
+            found = time_kernels.count_recent(self.graph.edges[kind].time, *arguments, clock.span)
+            latest = self._scaled(found[:, -1])
+            np.log1p(found, out=found)
+            found *= 0.5
+            found[:, -1] = latest
+            parts.append(found)
+        if (created := self.graph.nodes[name].time) is not None:
+            parts.append(self._scaled((times - created[nodes]).clip(min=0).astype(np.float32))[:, None])
+        return parts[1] if len(parts) == 2 else np.concatenate(parts, axis=1)
+
+    def _scaled(self, ages: np.ndarray) -> np.ndarray:
+        """From -2 for a new event to 1 for one as old as training's whole span."""
+        clock = self.graph.schema.clock
+        assert clock is not None
+        return np.log1p(ages / np.float32(clock.tick)) * np.float32(3 / np.log1p(clock.span / clock.tick)) - 2

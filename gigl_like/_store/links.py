@@ -1,0 +1,93 @@
+"""What the store keeps for an edge type that is predicted: its targets, and what may be set against them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gigl_like._store.arrays import SPLITS, map_array, map_if_there, save_array
+
+
+def pair_keys(src: np.ndarray, dst: np.ndarray) -> np.ndarray:
+    """One int64 for each pair, which sorts by source and then destination."""
+    return src.astype(np.int64) << 32 | dst
+
+
+@dataclass(frozen=True)
+class Pairs:
+    src: np.ndarray  # int32
+    dst: np.ndarray
+    time: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.src)
+
+    def __getitem__(self, rows: Any) -> "Pairs":
+        return Pairs(self.src[rows], self.dst[rows], None if self.time is None else self.time[rows])
+
+    @property
+    def keys(self) -> np.ndarray:
+        return pair_keys(self.src, self.dst)
+
+    def reversed(self) -> "Pairs":
+        return Pairs(self.dst, self.src, self.time)
+
+
+@dataclass(frozen=True)
+class Lists:
+    """The distinct destinations of each source, ascending: those of node v are `indptr[v]:indptr[v + 1]`."""
+
+    indptr: np.ndarray  # int64 [sources + 1]
+    dst: np.ndarray  # int32
+    split: np.ndarray  # int8: the first split in which each pair is known.
+
+    @classmethod
+    def of(cls, keys: np.ndarray, split: np.ndarray, num_sources: int) -> "Lists":
+        order = np.argsort(split, kind="stable")
+        keys, first = np.unique(keys[order], return_index=True)
+        indptr = np.searchsorted(keys, np.arange(num_sources + 1) << 32)
+        return cls(indptr, keys.astype(np.int32), split[order[first]])
+
+
+@dataclass(frozen=True)
+class Links:
+    # Training links are in order of time and then pair, copies included. Held-out ones are distinct, in order of pair.
+    splits: dict[str, Pairs]
+    known: Lists  # Every edge of the type, both ways if it is symmetric.
+    hard_negatives: Lists
+    eval_negatives: dict[str, Pairs]  # By held-out split. Empty if the config names none.
+    candidate_split: np.ndarray  # int8 [destinations]: the first split in which each node is known.
+    created: np.ndarray  # [destinations]: the time from which each can be a negative.
+    is_symmetric: bool  # Whether (a, b) and (b, a) are one link.
+
+    def save(self, folder: Path) -> None:
+        parts: dict[str, Any] = {"known": self.known, "hard": self.hard_negatives} | self.splits
+        parts |= {f"not_{split}": pairs for split, pairs in self.eval_negatives.items()}
+        for name, part in parts.items():
+            for field, array in vars(part).items():
+                if array is not None:
+                    save_array(folder, f"{name}_{field}", array)
+        save_array(folder, "candidate_split", self.candidate_split)
+        save_array(folder, "created", self.created)
+        save_array(folder, "is_symmetric", np.array([self.is_symmetric]))
+
+    @classmethod
+    def open(cls, folder: Path) -> "Links":
+        def pairs(name: str) -> Pairs:
+            ends = (map_array(folder, f"{name}_{end}") for end in ("src", "dst"))
+            return Pairs(next(ends), next(ends), map_if_there(folder, f"{name}_time"))
+
+        def lists(name: str) -> Lists:
+            return Lists(*(map_array(folder, f"{name}_{field}") for field in ("indptr", "dst", "split")))
+
+        has_negatives = map_if_there(folder, "not_test_src") is not None
+        return cls(
+            {split: pairs(split) for split in SPLITS},
+            lists("known"),
+            lists("hard"),
+            {split: pairs(f"not_{split}") for split in SPLITS[1:] if has_negatives},
+            map_array(folder, "candidate_split"),
+            map_array(folder, "created"),
+            bool(map_array(folder, "is_symmetric")[0]),
+        )

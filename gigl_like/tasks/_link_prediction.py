@@ -1,0 +1,74 @@
+"""Link prediction and recommendation."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from gigl_like._batch.link_batch import LinkBatch
+from gigl_like._config.errors import InputError
+from gigl_like._spec.spec import ModelingTaskSpec
+from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
+from gigl_like.tasks._link_model import LinkModel
+
+
+class LinkPrediction(ModelingTaskSpec):
+    """Scores a pair from the embeddings of its ends, and trains each link to outscore its negatives."""
+
+    @dataclass
+    class Args:
+        decoder: Literal["cosine", "dot", "mlp"] = "cosine"
+        loss: Literal["retrieval", "margin", "binary"] = "retrieval"
+        # Scores are divided by it in the loss. By default 0.1 for cosine, whose scores lie within ±1, and otherwise 1.
+        temperature: float | None = None
+        margin: float = 1.0
+        # Whether the retrieval loss allows for popular nodes being in more batches.
+        correct_frequency: bool = True
+        # How many of the batch's negatives each link draws; 0 takes all. By default all, but 32 for mlp.
+        num_negatives: int | None = None
+
+        def __post_init__(self) -> None:
+            if self.temperature is None:
+                self.temperature = 0.1 if self.decoder == "cosine" else 1.0
+            if self.num_negatives is None:
+                self.num_negatives = 32 if self.decoder == "mlp" else 0
+            if self.temperature <= 0 or self.num_negatives < 0:
+                raise InputError("trainer_args: temperature must be above 0, and num_negatives 0 or more.")
+
+    def build_model(self, config: GbmlConfigPbWrapper) -> nn.Module:
+        return LinkModel(config, self.args.decoder)
+
+    def link_scores(self, src: Tensor, dst: Tensor, edge_type: tuple[str, str, str]) -> Tensor:
+        model = getattr(self.model, "module", self.model)  # It is wrapped if a subclass has its own loop.
+        return model.decode(src, dst, edge_type)  # type: ignore[operator]
+
+    def loss(self, batch: LinkBatch) -> Tensor:  # type: ignore[override]
+        args, (src, candidates) = self.args, self.model(batch)
+
+        def scores(places: Tensor) -> Tensor:
+            """[links, k], for k candidates of each link."""
+            own = candidates.index_select(0, places.flatten()).view(*places.shape, candidates.shape[1])
+            return self.link_scores(src[:, None], own, batch.edge_type)[:, 0].float() / args.temperature
+
+        positive, hard = scores(batch.positives[:, None]), scores(batch.hard_negatives.clamp(min=0))
+        is_negative, log_frequency = batch.is_negative, batch.log_frequency
+        if args.num_negatives:
+            usable = is_negative.view(torch.uint8).amax(dim=0).float() + 1e-20
+            places = torch.multinomial(usable, len(batch) * args.num_negatives, replacement=True).view(len(batch), -1)
+            shared, is_negative, log_frequency = scores(places), is_negative.gather(1, places), log_frequency[places]
+        else:
+            shared = self.link_scores(src, candidates, batch.edge_type).float() / args.temperature
+        groups = [(shared, is_negative), (hard, batch.hard_negatives >= 0)]
+        if args.loss == "retrieval":
+            if args.correct_frequency:  # A hard negative counts as much as the positive.
+                groups[0] = (shared + (batch.log_frequency[batch.positives, None] - log_frequency), is_negative)
+            logits = torch.cat([positive, *(each.where(is_there, -torch.inf) for each, is_there in groups)], dim=1)
+            return F.cross_entropy(logits, torch.zeros_like(batch.positives))
+        has_negative = is_negative.any(dim=1) | (batch.hard_negatives >= 0).any(dim=1)
+        total = F.softplus(-positive[:, 0]) * has_negative if args.loss == "binary" else 0
+        for each, is_there in groups:
+            losses = F.softplus(each) if args.loss == "binary" else (args.margin + each - positive).relu()
+            total = total + (losses * is_there).sum(dim=1) / is_there.sum(dim=1).clamp(min=1)
+        return torch.as_tensor(total).mean()
