@@ -36,7 +36,9 @@ def _command(argv, folder, log):
     import torch
 
     from gigl_like._cli import main
+    from gigl_like._runtime import launch
 
+    launch.START_METHOD = "fork"  # Nothing has run here yet, and the ranks are spared the imports too.
     torch.set_num_threads(1)
     os.environ.update(OMP_NUM_THREADS="1", XDG_CACHE_HOME=str(folder / "cache"), COLUMNS="200")
     os.chdir(folder)

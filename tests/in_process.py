@@ -7,10 +7,15 @@ from pathlib import Path
 import numpy as np
 import torch
 from harness import Job, edge_table
+from link_jobs import TASK
 
 from gigl_like._batch.tensors import GraphTensors
+from gigl_like._config.graph_types import link_task
 from gigl_like._config.load import load_config
+from gigl_like._config.times import window
 from gigl_like._ingest.cache import prepared_graph
+from gigl_like._loading.link_loader import LinkLoader
+from gigl_like._loading.periods import training_periods
 from gigl_like._loading.source import BatchSource
 from gigl_like._runtime.ranks import Ranks
 from gigl_like._sampling.fanouts import Fanouts
@@ -54,7 +59,9 @@ def load(job, *sets, device=CPU, budget=None):
     """The config wrapper and batch source that a run would have."""
     config = load_config(job.save(), [*PLAIN, *sets])
     graph = prepared_graph(config)
-    source = BatchSource(GraphTensors(graph, device, budget), Fanouts.of(config.pb), Ranks(0, 1, device), seed=0)
+    source = BatchSource(
+        GraphTensors(graph, device, budget), Fanouts.of(config.pb), Ranks(0, 1, device), 0, window(config)
+    )
     return GbmlConfigPbWrapper(config, graph.schema), source
 
 
@@ -64,3 +71,12 @@ def fanout(*numbers):
 
 def batch_of(source, roots, seed=0, disjoint=False, node_type="node"):
     return source.batch(node_type, np.array(roots, np.int32), "classes", seed, disjoint, {})
+
+
+def link_batches(job, *sets, epochs=1):
+    config, source = load(
+        job, "trainer_config.batch_size=1024", f"{TASK}={{num_uniform_negatives: 1024, num_snapshots: 1}}", *sets
+    )
+    periods = training_periods(source.data.graph, link_task(config.gbml_config_pb).num_snapshots)
+    loader = LinkLoader(source, "train", periods, config.gbml_config_pb)
+    return [batch for _ in range(epochs) for batch in loader]

@@ -21,10 +21,12 @@ def test_help_imports_no_torch(command):
 
 def test_the_demo_the_quick_start_and_every_example_config(job):
     environment = os.environ | {"XDG_CACHE_HOME": str(job.folder / "cache"), "OMP_NUM_THREADS": "1"}
-    done = subprocess.run([BIN / "gigl-like", "demo"], cwd=job.folder, capture_output=True, text=True, env=environment)
+    done = subprocess.run(
+        [BIN / "gigl-like", "demo", "--nproc", "2"], cwd=job.folder, capture_output=True, text=True, env=environment
+    )
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
     assert "synthetic" in done.stderr and "Warning" not in done.stderr
-    for name in ("karate", "shop"):
+    for name in ("karate", "shop", "payments", "books"):
         out = job.folder / "gigl-like-demo" / name / "out"
         assert json.loads((out / "metrics.json").read_text())["test"]["roc_auc"] > 0.8
         assert list(out.glob("inference/nodes/*/part-*.parquet"))

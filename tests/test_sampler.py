@@ -16,16 +16,19 @@ from gigl_like._sampling import kernels
 DIRECTED = "shared_config.is_graph_directed=true"
 
 
-def stars(degree, count):
-    """`count` nodes, each with its own `degree` edges."""
-    keys = np.random.default_rng(0).integers(2**63, size=count).astype(np.uint64)
-    return np.arange(count + 1) * degree, keys, np.arange(count, dtype=np.int32)
+def draw(degree, count, size, seed, weights=None):
+    """For `count` nodes, each with its own `degree` edges."""
+    keys, starts = np.random.default_rng(0).integers(2**63, size=count).astype(np.uint64), np.arange(count) * degree
+    arguments = starts, starts + degree, np.empty(0, np.int64), keys, size, np.uint64(seed)
+    if weights is None:
+        return kernels.draw_unweighted(*arguments, False)
+    return kernels.draw_weighted(*arguments, np.tile(np.float32(weights), count))
 
 
 @given(degree=st.integers(2, 7), share=st.floats(0, 1), seed=st.integers(0, 2**64 - 1))
 def test_every_subset_of_neighbours_is_equally_likely(degree, share, seed):
     size = 1 + int(share * (degree - 2))
-    _, position = kernels.draw_uniform(*stars(degree, 4000), size, np.uint64(seed))
+    _, position = draw(degree, 4000, size, seed)
     seen = Counter(map(tuple, np.sort(position.reshape(-1, size) % degree).tolist()))
     assert set(seen) == set(itertools.combinations(range(degree), size))
     assert chisquare(list(seen.values())).pvalue > 1e-5
@@ -33,8 +36,8 @@ def test_every_subset_of_neighbours_is_equally_likely(degree, share, seed):
 
 @pytest.mark.parametrize(("degree", "size"), [(4, 1), (300, 15), (40, 30)])
 def test_one_node_draws_each_position_equally_often_over_seeds(degree, size):
-    draws = np.array([kernels.draw_uniform(*stars(degree, 1), size, np.uint64(seed))[1] for seed in range(4000)])
-    assert all(len(set(draw)) == size for draw in draws)
+    draws = np.array([draw(degree, 1, size, seed)[1] for seed in range(4000)])
+    assert all(len(set(each)) == size for each in draws)
     expected = 4000 * size / degree
     assert np.abs(np.bincount(draws.ravel(), minlength=degree) - expected).max() < 4.5 * np.sqrt(
         expected * (1 - size / degree)
@@ -42,19 +45,17 @@ def test_one_node_draws_each_position_equally_often_over_seeds(degree, size):
 
 
 def test_weighted_draws_follow_the_weights_and_skip_zeros():
-    indptr, keys, nodes = stars(3, 8000)
-    weight = np.tile(np.float32([0, 1, 3]), 8000)
-    ptr, position, corrected = kernels.draw_weighted(indptr, weight, keys, nodes, 3, np.uint64(1))
+    weights = np.array([0, 1, 3])
+    ptr, position, corrected = draw(3, 8000, 3, 1, weights)
     assert set(np.diff(ptr)) == {2}
-    assert corrected.tolist() == weight[position].tolist()
-    _, position, corrected = kernels.draw_weighted(indptr, weight, keys, nodes, 1, np.uint64(1))
+    assert corrected.tolist() == weights[position % 3].tolist()
+    _, position, corrected = draw(3, 8000, 1, 1, weights)
     assert np.bincount(position % 3) / 8000 == pytest.approx([0, 0.25, 0.75], abs=0.02)
 
 
 def test_corrected_weights_are_unbiased():
-    indptr, keys, nodes = stars(6, 40_000)
     weights = np.float32([1, 1, 2, 3, 5, 20])
-    _, position, corrected = kernels.draw_weighted(indptr, np.tile(weights, 40_000), keys, nodes, 3, np.uint64(2))
+    _, position, corrected = draw(6, 40_000, 3, 2, weights)
     assert np.bincount(position % 6, corrected) / 40_000 == pytest.approx(weights, rel=0.05)
 
 

@@ -32,8 +32,10 @@ def test_binary_metrics_are_those_of_the_written_predictions(job, mode):
     for split in ("val", "test"):
         truth, rows = rows_of(job, nodes, split)
         scores, predicted = [row["probabilities"][0] for row in rows], [row["prediction"] for row in rows]
+        precision, recall, _ = reference.precision_recall_curve(truth == "fraud", scores)
         assert job.json("metrics.json")[split] == pytest.approx(
             {
+                "recall_at_precision": recall[precision >= 0.9].max(),
                 "roc_auc": reference.roc_auc_score(truth == "fraud", scores),
                 "pr_auc": reference.average_precision_score(truth == "fraud", scores),
                 "acc": reference.accuracy_score(truth, predicted),
@@ -51,6 +53,8 @@ def test_multi_class_learns_from_the_graph_and_sorts_numbers_as_numbers(job):
     assert json.loads(job.table().schema.metadata[b"classes"]) == [-1, 2, 10]
     truth, rows = rows_of(job, nodes, "test")
     assert np.mean(truth == [row["prediction"] for row in rows]) == job.json("metrics.json")["test"]["acc"] > 0.85
+    baselines = job.json("metrics.json")["baselines"]
+    assert baselines["majority_class"]["acc"] < 0.4 < baselines["no_graph"]["acc"] < 0.8
 
 
 def test_the_default_keeps_a_nodes_own_features_where_neighbours_differ(job):
@@ -96,6 +100,9 @@ def test_regression_is_chosen_for_fractions_and_predicts_in_the_labels_units(job
     expected = {"rmse": np.sqrt(np.mean(errors**2)), "mae": np.abs(errors).mean(), "count": len(truth)}
     assert job.json("metrics.json")["test"] == pytest.approx(expected, rel=1e-4)
     assert expected["rmse"] < 0.5 * truth.std()
+    baselines, mean = job.json("metrics.json")["baselines"], rows_of(job, nodes, "train")[0].mean()
+    assert baselines["mean"]["mae"] == pytest.approx(np.abs(truth - mean).mean(), rel=1e-4)
+    assert baselines["no_graph"]["rmse"] < 0.2 * truth.std()
     job.write("nodes.csv", "id,x,y,split\na,1,1.5,train\nb,2,high,train\n")
     job.write("edges.csv", "src,dst\na,b\n")
     assert 'line 3: y "high" is not a number' in job.refused(
@@ -115,7 +122,7 @@ def test_missing_labels_are_left_out_and_still_predicted(job):
     job.run()
     found = job.json("metrics.json")
     assert (found["test"]["acc"], found["test"]["count"]) == (0.5, 2)
-    assert found["val"] == {"roc_auc": None, "pr_auc": None, "acc": None, "macro_f1": None, "count": 0}
+    assert found["val"] == dict.fromkeys(["roc_auc", "pr_auc", "recall_at_precision", "acc", "macro_f1"]) | {"count": 0}
     assert [row["prediction"] for row in job.results().values()] == [0] * 6
 
 
@@ -136,8 +143,8 @@ def test_loss_stands_in_for_an_undefined_metric(job):
 
 def test_binary_metrics_by_hand():
     scores = np.array([0.2, 0.6, 0.5, 0.9])
-    found = classification(np.stack([1 - scores, scores], axis=1)[:, None], np.array([[0], [0], [1], [1]]), [1])
-    assert (found["roc_auc"], found["pr_auc"]) == pytest.approx((0.75, 5 / 6))
+    found = classification(np.stack([1 - scores, scores], axis=1)[:, None], np.array([[0], [0], [1], [1]]), [1], 0.9)
+    assert (found["roc_auc"], found["pr_auc"], found["recall_at_precision"]) == pytest.approx((0.75, 5 / 6, 0.5))
 
 
 def test_held_out_and_unsplit_labels_never_reach_the_weights(job):

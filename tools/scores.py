@@ -13,7 +13,14 @@ import time
 from pathlib import Path
 
 # A job's metric, and the test score that the defaults must reach.
-TARGETS = {"cora": ("acc", 0.80), "tolokers": ("roc_auc", 0.80), "acm": ("macro_f1", 0.84)}
+TARGETS = {
+    "cora": ("acc", 0.80),
+    "tolokers": ("roc_auc", 0.80),
+    "acm": ("macro_f1", 0.84),
+    "cora_link": ("roc_auc", 0.93),
+    "pubmed_link": ("mrr", 0.24),
+    "movies": ("recall@20", 0.28),
+}
 SEEDS = (0, 1, 2)
 
 

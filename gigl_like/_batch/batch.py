@@ -99,6 +99,10 @@ class Batch:
             return torch.cat([found, data.send(sample.derived.activity(name))], dim=1)
         return found
 
+    def _newcomers(self, name: str) -> Tensor | None:
+        """The rows of the nodes that are to look as if training had never seen them."""
+        return None
+
     def _prepare(self) -> None:
         """Does the host's part of what any model will need, with no torch operation."""
         schema = self._data.graph.schema

@@ -56,3 +56,14 @@ class LinkBatch(Batch):
     def root_node_indices(self) -> Tensor:
         """int64 [links]: the sources' rows among the nodes of their type in `graph`."""
         return self._source_indices
+
+    def _newcomers(self, name: str) -> Tensor | None:
+        """A root with no visible edge has a learned vector only because of its targets, so it must do without."""
+        graph, sample = self._data.graph, self._sample()
+        # In a directed graph, a node with no edge into it may still have edges out.
+        if graph.schema.is_directed or not (graph.schema.nodes[name].identity and sample.derived):
+            return None
+        degree = sum(
+            sample.derived.in_degree(kind)[: sample.counts[name][0]] for kind in graph.edges if kind.dst == name
+        )
+        return torch.as_tensor(degree == 0).nonzero().flatten()

@@ -36,7 +36,7 @@ class Neighbours:
         return torch.stack([self.col.long(), torch.repeat_interleave(self.ptr.diff(), output_size=len(self.col))])
 
     def features(self, data: GraphTensors, kind: EdgeType) -> tuple[Tensor | None, Tensor]:
-        """The edges' rows of the stored attributes, if there are any, and their dense features followed by their ages."""
+        """The edges' rows of the stored attributes, if there are any, and their dense features and then ages."""
         stored, rows = data.graph.edges[kind], None
         parts = [] if self.age is None else [data.send(self.age)]
         if stored.row is not None and self.position is not None:

@@ -16,7 +16,7 @@ from gigl_like._store.graph import Graph
 
 
 def top_k(graph: Graph, kind: EdgeType, scorer: Scorer, k: int, ranks: Ranks) -> Iterator[dict[str, Any]]:
-    """This rank's output columns, a block of sources at a time. A source with fewer unseen destinations gets fewer rows."""
+    """This rank's output columns, a block of sources at a time. A source may have fewer than k rows."""
     count = len(graph.nodes[kind.dst])
     for block in own_blocks(len(graph.nodes[kind.src]), count, ranks):
         sources = np.arange(block.start, block.stop)

@@ -37,7 +37,10 @@ def build(
         transforms.mkdir()
     layout = Layout(folder, node_types(config.pb), list(message_types(config.pb)))
     supervised = [] if saved else list(config.pb.task_metadata.node_based_task_metadata.supervision_node_types)
-    schema, fitted = Schema(origin, {}, {}, [], supervised, []), Schema.load(saved) if saved else None
+    schema, fitted = (
+        Schema(origin, {}, {}, [], supervised, [], config.pb.shared_config.is_graph_directed),
+        Schema.load(saved) if saved else None,
+    )
     db = Database(scratch)
     limit = config.pb.dataset_config.memory_limit
     try:

@@ -13,6 +13,8 @@ from gigl_like._store.graph import Graph
 _FEW_LABELS = 1000
 _ALIKE = 0.4
 _TELLING = 0.8
+_LARGE_CATALOGUE = 200_000
+_WEIGHS_ACTIVITY = "the data has times, and it weighs a node's own activity apart from its neighbours'"
 
 
 def choose_task(config: Config, graph: Graph) -> None:
@@ -30,16 +32,10 @@ def choose_task(config: Config, graph: Graph) -> None:
 def choose_settings(config: Config, graph: Graph, labels_are_numbers: bool) -> None:
     """None of them depends on the number of ranks."""
     model, trainer, sampling = config.pb.model_config, config.pb.trainer_config, config.pb.dataset_config.sampling
-    examples = graph.split_size("train")
-    if graph.links:
-        _choose_for_links(config, graph, examples)
-    is_scarce = examples < _FEW_LABELS
-    model.conv.name = model.conv.name or _choose_conv(graph, examples, labels_are_numbers)
-    smooths = is_scarce and model.conv.name == "gcn"
-    _fill(model, hidden_dim=64 if is_scarce else 128)
-    can_drop_most = smooths and not labels_are_numbers and model.hidden_dim >= 64
-    _fill(model, dropout=0.8 if can_drop_most else 0.5 if is_scarce else 0.2)
-    _fill(model, out_dim=model.hidden_dim, norm="none" if smooths else "layer", residual=not smooths)
+    rate, decay = (
+        _choose_for_links(config, graph) if graph.links else _choose_for_nodes(config, graph, labels_are_numbers)
+    )
+    _fill(model, out_dim=model.hidden_dim)
     hops = max((len(entry.num_neighbors) for entry in sampling.by_edge_type), default=2)
     sampling.num_neighbors[:] = sampling.num_neighbors or [25] + [10] * (hops - 1)
     _fill(sampling, strategy="weighted" if graph.schema.weighted else "uniform")
@@ -48,33 +44,56 @@ def choose_settings(config: Config, graph: Graph, labels_are_numbers: bool) -> N
             "dataset_config.sampling.strategy", "weighted sampling needs an edge table with weight. Add one."
         )
     check_fanouts(config)
-    _fill(trainer, batch_size=256 if examples < 50_000 else 1024)
-    steps = math.ceil(examples / trainer.batch_size)
-    _fill(
-        trainer,
-        num_epochs=min(max(round(3000 / steps), 10), 300),
-        early_stop_patience=min(max(round(500 / steps), 3), 50),
-    )
     optimizer = trainer.optimizer
     optimizer.name = optimizer.name or "adamw"
-    # Adam's own decay would erase the learned vectors that a batch does not use.
-    decay = {"weight_decay": 0.5 if is_scarce else 0.01}
-    rate = {"lr": 0.01 if is_scarce else 0.003}
-    chosen = {"adam": rate, "adamw": rate | decay}.get(optimizer.name.lower(), {})
+    # Adam's own decay would erase learned vectors.
+    chosen = {"adam": {"lr": rate}, "adamw": {"lr": rate, "weight_decay": decay}}.get(optimizer.name.lower(), {})
     optimizer.args.update({name: value for name, value in chosen.items() if name not in optimizer.args})
 
 
-def _choose_for_links(config: Config, graph: Graph, examples: int) -> None:
+def _choose_for_nodes(config: Config, graph: Graph, labels_are_numbers: bool) -> tuple[float, float]:
+    """Returns AdamW's rate and decay."""
+    model, trainer, examples = config.pb.model_config, config.pb.trainer_config, graph.split_size("train")
+    is_scarce = examples < _FEW_LABELS
+    model.conv.name = model.conv.name or _choose_conv(graph, examples, labels_are_numbers)
+    smooths = is_scarce and model.conv.name == "gcn"
+    _fill(model, hidden_dim=64 if is_scarce else 128)
+    can_drop_most = smooths and not labels_are_numbers and model.hidden_dim >= 64
+    _fill(model, dropout=0.8 if can_drop_most else 0.5 if is_scarce else 0.2)
+    _fill(model, norm="none" if smooths else "layer", residual=not smooths)
+    _fill(trainer, batch_size=256 if examples < 50_000 else 1024)
+    steps = math.ceil(examples / trainer.batch_size)
+    _fill(trainer, num_epochs=_within(3000 / steps, 10, 300), early_stop_patience=_within(500 / steps, 3, 50))
+    return (0.01, 0.5) if is_scarce else (0.003, 0.01)
+
+
+def _choose_for_links(config: Config, graph: Graph) -> tuple[float, float]:
+    """Returns AdamW's rate and decay."""
     model, trainer, task = config.pb.model_config, config.pb.trainer_config, link_task(config.pb)
-    model.conv.name = model.conv.name or "sage"
-    _fill(trainer, batch_size=1024)
-    _fill(task, num_uniform_negatives=trainer.batch_size, num_snapshots=min(max(examples // 256, 8), 64))
+    examples = graph.split_size("train")
+    has_times = any(each.splits["train"].time is not None for each in graph.links.values())
+    if not model.conv.name:
+        model.conv.name, why = ("sage", _WEIGHS_ACTIVITY) if has_times else ("gcn", "shared neighbours tell of links")
+        terminal.say(f"Conv: {model.conv.name}, since {why}")
+    _fill(model, hidden_dim=64 if has_times else 128, dropout=0, norm="none", residual=True)
+    _fill(trainer, batch_size=_within(examples / 8, 1, 1024))
+    steps = math.ceil(examples / trainer.batch_size)
+    if steps <= 2 and not has_times:
+        terminal.tip("a batch's links are hidden from it, and these batches hide most of the graph. Lower batch_size.")
+    _fill(task, num_uniform_negatives=trainer.batch_size, num_snapshots=_within(steps, 32, 128))
     task.metric_cutoffs[:] = task.metric_cutoffs or [1, 5, 10, 20, 50, 100]
+    steps = max(steps, task.num_snapshots * has_times)
+    _fill(trainer, num_epochs=_within(2000 / steps, 3, 100), early_stop_patience=_within(200 / steps, 5, 20))
+    # Against a few shared negatives, MRR swings with the luck of the top ones.
+    if task.eval_negatives.uri and max(len(graph.nodes[kind.dst]) for kind in graph.links) > _LARGE_CATALOGUE:
+        _fill(trainer, monitor="mrr")
+    _fill(trainer, monitor="ndcg@20")
+    return 0.003, 0.01
 
 
 def _choose_conv(graph: Graph, examples: int, labels_are_numbers: bool) -> str:
     if graph.schema.clock or any(each.examples for each in graph.nodes.values()):
-        conv, why = "sage", "the data has times, and a node's own activity should be weighed apart from its neighbours'"
+        conv, why = "sage", _WEIGHS_ACTIVITY
     elif examples >= _FEW_LABELS:
         conv, why = "sage", f"{examples:,} training labels are enough to weigh a node apart from its neighbours"
     elif (skill := own_feature_skill(graph, labels_are_numbers)) >= _TELLING:
@@ -90,6 +109,10 @@ def _choose_conv(graph: Graph, examples: int, labels_are_numbers: bool) -> str:
         conv, why = "sage", f"nearby labels are not much alike (agreement {agreement:.2f})"
     terminal.say(f"Conv: {conv}, since {why}")
     return conv
+
+
+def _within(value: float, least: int, most: int) -> int:
+    return min(max(round(value), least), most)
 
 
 def _fill(message: Any, **values: Any) -> None:

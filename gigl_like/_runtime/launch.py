@@ -16,11 +16,12 @@ from typing import Any
 from gigl_like._config.errors import InputError, RunError
 
 STORE_VARIABLE = "GIGL_LIKE_STORE"
+START_METHOD = "spawn"  # A fork is unsafe once the caller has used CUDA or OpenMP.
 
 
 def launch(job: Callable[[], None], size: int) -> None:
     """Runs a picklable job on each of `size` ranks. Raises the first rank's failure, as InputError or RunError."""
-    context = multiprocessing.get_context("spawn")
+    context = multiprocessing.get_context(START_METHOD)
     with tempfile.TemporaryDirectory(prefix="gigl-like-") as folder:
         pipes = [context.Pipe(duplex=False) for _ in range(size)]
         store = str(Path(folder) / "store")

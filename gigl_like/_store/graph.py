@@ -131,8 +131,9 @@ class Graph:
 
     def opposite(self, kind: EdgeType) -> EdgeType | None:
         """The type that holds the same edges the other way, if the graph is undirected between two node types."""
-        found = (each for each in (kind.reverse(), _forward(kind)) if each in self.edges and each != kind)
-        return next(found, None)
+        if self.schema.is_directed or kind.src == kind.dst:
+            return None
+        return kind.reverse() if kind.reverse() in self.edges else _forward(kind)
 
 
 def _forward(kind: EdgeType) -> EdgeType:

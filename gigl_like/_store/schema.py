@@ -111,6 +111,7 @@ class Schema:
     weighted: list[EdgeType]
     supervised: list[str]
     labels: list[Label]
+    is_directed: bool
     # Each edge type to predict, with the message types from which a batch's targets must be hidden.
     links: dict[EdgeType, list[EdgeType]] = field(default_factory=dict)
     clock: Clock | None = None
@@ -129,6 +130,7 @@ class Schema:
             "weighted": self.weighted,
             "supervised": self.supervised,
             "labels": [asdict(label) for label in self.labels],
+            "is_directed": self.is_directed,
             "links": list(self.links.items()),
             "clock": self.clock and asdict(self.clock),
         }
@@ -145,6 +147,7 @@ class Schema:
             weighted=[EdgeType(*kind) for kind in saved["weighted"]],
             supervised=saved["supervised"],
             labels=[Label(**each) for each in saved["labels"]],
+            is_directed=saved["is_directed"],
             links={EdgeType(*kind): [EdgeType(*each) for each in hidden] for kind, hidden in saved["links"]},
             clock=clock and Clock(**clock | {"edges": [EdgeType(*kind) for kind in clock["edges"]]}),
         )

@@ -7,10 +7,11 @@ from gigl_like._batch.batch import Batch
 from gigl_like._batch.tensors import GraphTensors
 from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
 from gigl_like._store.graph import Attributes
-from gigl_like._store.schema import UNKNOWN, Features
+from gigl_like._store.schema import FIRST_CODE, UNKNOWN, Features
 from gigl_like.nn._by_type import ByType
 
 _CATEGORY_DIM = 32
+_LINK_SCALE = 0.1  # Links train every node's vector, and a large random start only slows that.
 
 
 class Input(nn.Module):
@@ -28,11 +29,20 @@ class Input(nn.Module):
         )
         self.dim = features.dense_dim + time_dim + width * len(self.vectors)
 
-    def forward(self, data: GraphTensors, attributes: Attributes, rows: Tensor, dense: Tensor) -> Tensor:
-        """`dense` is what comes before the learned vectors."""
-        if not self.vectors:
+    def forward(
+        self,
+        data: GraphTensors,
+        attributes: Attributes,
+        rows: Tensor | None,
+        dense: Tensor,
+        unknown: Tensor | None = None,
+    ) -> Tensor:
+        """`dense` is what comes before the learned vectors. The places in `unknown` get those of an unknown code."""
+        if not self.vectors or rows is None:
             return dense
         codes = data.take(attributes.codes, rows)
+        if unknown is not None:
+            codes[data.send(unknown)] = UNKNOWN
         parts = [dense] * bool(dense.shape[1]) + [each(codes[:, column]) for column, each in enumerate(self.vectors)]
         return torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]
 
@@ -52,13 +62,20 @@ class NodeInputs(nn.Module):
             name: Input(each, config._schema.activity_dim(name), config.gbml_config_pb.model_config.hidden_dim)
             for name, each in config._schema.nodes.items()
         }
+        for name, each in inputs.items():
+            if config._schema.links and config._schema.nodes[name].identity:
+                nn.init.normal_(each.vectors[0].weight[FIRST_CODE:], std=_LINK_SCALE)  # type: ignore[index]
         self.types = ByType(inputs)
         self.dims = {name: each.dim for name, each in inputs.items()}
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         """[nodes, dims[type]] by node type, for the nodes of `batch.graph` in order."""
-        nodes = batch._closed_sample().nodes
-        return {name: self._rows(batch._data, name, nodes[name], batch._dense(name)) for name in nodes}
+        return {
+            name: self.types[name](
+                batch._data, batch._data.graph.nodes[name].attributes, nodes, batch._dense(name), batch._newcomers(name)
+            )
+            for name, nodes in batch._closed_sample().nodes.items()
+        }
 
     def _rows(self, data: GraphTensors, name: str, nodes: Tensor, dense: Tensor | None = None) -> Tensor:
         attributes = data.graph.nodes[name].attributes

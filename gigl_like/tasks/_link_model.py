@@ -11,16 +11,22 @@ from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
 from gigl_like.nn import Encoder
 
 _MLP_WIDTH = 64
+_OPEN = 2  # The gate starts nearly open.
 
 
 class LinkModel(nn.Module):
-    """The encoder, and a decoder for each supervised edge type. With `cosine`, embeddings have unit length."""
+    """The encoder, and a decoder for each supervised edge type.
+
+    With `cosine`, embeddings have unit length. With `gated_cosine` their length is a learned confidence below 1, so
+    that two nodes of which nothing is known, and which are thus alike, need not score best. Both are then dot products.
+    """
 
     def __init__(self, config: GbmlConfigPbWrapper, decoder: str) -> None:
         super().__init__()
         self.encoder = Encoder(config)
-        self._edge_types, self._is_normalised = config.supervision_edge_types, decoder == "cosine"
+        self._edge_types, self._is_normalised = config.supervision_edge_types, decoder.endswith("cosine")
         width, is_alone = self.encoder.out_dim, len(self._edge_types) == 1
+        self.gate = nn.Linear(width, 1) if decoder == "gated_cosine" else None
         self.decoders = nn.ModuleList(
             _Mlp(width) if decoder == "mlp" else _Dot(width, is_alone) for _ in self._edge_types
         )
@@ -34,7 +40,8 @@ class LinkModel(nn.Module):
         return self.decoders[self._edge_types.index(edge_type)](src, dst)
 
     def _finish(self, embeddings: Tensor) -> Tensor:
-        return F.normalize(embeddings, dim=1) if self._is_normalised else embeddings
+        found = F.normalize(embeddings, dim=1) if self._is_normalised else embeddings
+        return found * (self.gate(embeddings) + _OPEN).sigmoid() if self.gate else found
 
 
 class _Dot(nn.Module):

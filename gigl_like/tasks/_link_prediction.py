@@ -19,9 +19,9 @@ class LinkPrediction(ModelingTaskSpec):
 
     @dataclass
     class Args:
-        decoder: Literal["cosine", "dot", "mlp"] = "cosine"
+        decoder: Literal["gated_cosine", "cosine", "dot", "mlp"] = "gated_cosine"
         loss: Literal["retrieval", "margin", "binary"] = "retrieval"
-        # Scores are divided by it in the loss. By default 0.1 for cosine, whose scores lie within ±1, and otherwise 1.
+        # Scores are divided by it in the loss. By default 0.1 for a cosine, whose scores lie within ±1, and otherwise 1.
         temperature: float | None = None
         margin: float = 1.0
         # Whether the retrieval loss allows for popular nodes being in more batches.
@@ -31,7 +31,7 @@ class LinkPrediction(ModelingTaskSpec):
 
         def __post_init__(self) -> None:
             if self.temperature is None:
-                self.temperature = 0.1 if self.decoder == "cosine" else 1.0
+                self.temperature = 0.1 if self.decoder.endswith("cosine") else 1.0
             if self.num_negatives is None:
                 self.num_negatives = 32 if self.decoder == "mlp" else 0
             if self.temperature <= 0 or self.num_negatives < 0:

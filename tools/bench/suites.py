@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from gigl_like._config.graph_types import LINK_TASK
 from tools.bench.environments import python_of
 from tools.bench.race import TUNED, Contender, race_commands, race_units, report
 
@@ -26,7 +27,12 @@ class Bench:
         )
 
     def write_config(
-        self, name: str, nodes: dict[str, str], edges: list[tuple[str, str, str]], fanouts: list[int]
+        self,
+        name: str,
+        nodes: dict[str, str],
+        edges: list[tuple[str, str, str]],
+        fanouts: list[int],
+        edit: Callable[[Any], None] = lambda config: None,
     ) -> Path:
         """Also prepares the graph, so that ingest is in no other figure."""
         config: dict[str, Any] = {
@@ -53,6 +59,7 @@ class Bench:
             "trainer_config": {"batch_size": 1024, "num_epochs": 1000, "early_stop_patience": 0},
             "shared_config": {"output_dir": "out", "cache_dir": "cache"},
         }
+        edit(config)
         file = self.graph / f"{name}.json"
         file.write_text(json.dumps(config))
         subprocess.run([BIN / "gigl-like", "prepare", "--gbml-config", file], check=True, capture_output=True)
@@ -112,6 +119,45 @@ def hetero(bench: Bench) -> None:
     contenders = [bench.ours("gigl-like", "Step", config=config), peer, tuned(peer)]
     race_units(contenders, bench.rounds, units=3, skipped=3)
     report("Heterogeneous step", contenders)
+
+
+def links(bench: Bench) -> None:
+    def edit(config: Any) -> None:
+        config["dataset_config"]["split"] = {"hash": {"val": 0, "test": 0}}
+        config["task_metadata"] = {LINK_TASK: {}}
+        config["model_config"]["out_dim"] = 256
+
+    config = bench.write_config("links", {"node": "nodes.parquet"}, [("node", "node", "edges.parquet")], [10, 10], edit)
+    paired = "trainer_config.trainer_args={decoder: dot, loss: binary, num_negatives: 1}"
+    peers = [bench.peer(name, "link_step") for name in ("DGL", "GraphBolt", "PyG")]
+    contenders = [
+        bench.ours(
+            "gigl-like", "LinkStep", paired, f"task_metadata.{LINK_TASK}.use_in_batch_negatives=false", config=config
+        ),
+        bench.ours("gigl-like, softmax over all 2,048 candidates", "LinkStep", config=config),
+        *peers,
+        *map(tuned, peers),
+    ]
+    race_units(contenders, bench.rounds, units=15, skipped=4)
+    report("Link step", contenders)
+
+
+def past(bench: Bench) -> None:
+    def edit(config: Any) -> None:
+        dataset = config["dataset_config"]
+        dataset["edges"][0]["time"] = "time"
+        dataset |= {"label_tables": {"node": {"uri": "labels.parquet"}}, "split": {"hash": {"val": 0, "test": 0}}}
+
+    config = bench.write_config("past", {"node": "nodes.parquet"}, [("node", "node", "events.parquet")], [15, 10], edit)
+    for strategy, work in (("uniform", "sample_past"), ("recent", "sample_recent")):
+        chosen = f"dataset_config.sampling.strategy={strategy}"
+        contenders = [
+            bench.ours("gigl-like", "SampleBare", chosen, config=config),
+            bench.ours("gigl-like, with every node's activity", "SampleWhole", chosen, config=config),
+            bench.peer("PyG", work),
+        ]
+        race_units(contenders, bench.rounds, units=15, skipped=4)
+        report(f"Point-in-time sampling, {strategy}", contenders)
 
 
 def sampling(bench: Bench) -> None:
@@ -205,5 +251,5 @@ def gpu(bench: Bench) -> None:
     report(f"Inference for all nodes, on {bench.device}", alone)
 
 
-CPU_SUITES = [step, models, gat, hetero, sampling, inference, ingest, small]
+CPU_SUITES = [step, models, gat, hetero, links, sampling, past, inference, ingest, small]
 SUITES: dict[str, Callable[[Bench], None]] = {each.__name__: each for each in (*CPU_SUITES, gpu)}

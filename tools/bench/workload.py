@@ -8,11 +8,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 FEATURES, CLASSES, MEAN_DEGREE = 100, 47, 50
+YEAR = 365 * 86_400
 
 
 def ensure_graph(folder: Path, count: int) -> None:
     """`count` nodes. The edge table lists each edge once, and the arrays list it both ways."""
-    if (folder / "done").exists():
+    if (folder / "time.npy").exists():
         return
     folder.mkdir(parents=True, exist_ok=True)
     random, wanted = np.random.default_rng(0), count * MEAN_DEGREE // 2
@@ -37,7 +38,18 @@ def ensure_graph(folder: Path, count: int) -> None:
     a, b = np.where(src % 2 <= dst % 2, (src, dst), (dst, src))
     for kind, name in enumerate(("even-even", "even-odd", "odd-odd")):
         pq.write_table(pa.table({"src": a, "dst": b}).filter(a % 2 + b % 2 == kind), folder / f"{name}.parquet")
-    (folder / "done").touch()
+    _write_times(folder, count, src, dst, random)
+
+
+def _write_times(folder: Path, count: int, src: np.ndarray, dst: np.ndarray, random: np.random.Generator) -> None:
+    """Each edge at a random second of a year, and each node labelled at one."""
+    time, at = random.integers(YEAR, size=len(src)), random.integers(YEAR, size=count)
+    pq.write_table(pa.table({"src": src, "dst": dst, "time": time}), folder / "events.parquet")
+    pq.write_table(pa.table({"id": np.arange(count), "time": at, "y": at % CLASSES}), folder / "labels.parquet")
+    order = np.argsort(np.concatenate([src * count + dst, dst * count + src]))  # That of source.npy.
+    np.save(folder / "reverse.npy", np.argsort(order)[(order + len(src)) % len(order)].astype(np.int32))
+    np.save(folder / "label_time.npy", at)
+    np.save(folder / "time.npy", np.tile(time, 2)[order])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Two jobs on built-in data. Their tables and configs are left beside the results, as examples to copy."""
+"""Jobs on built-in data. Their tables and configs are left beside the results, as examples to copy."""
 
 import shutil
 from pathlib import Path
@@ -12,6 +12,11 @@ from gigl_like._runtime.staging import make_folder
 _JOBS = {
     "karate": ("Zachary's karate club (real): which side does each member take?", tables.write_karate),
     "shop": ("A generated shop (synthetic): which customers are fraudsters?", tables.write_shop),
+    "payments": (
+        "Generated card payments (synthetic): which are fraud, as far as was known then?",
+        tables.write_payments,
+    ),
+    "books": ("A generated bookshop (synthetic): what will each reader buy next?", tables.write_books),
 }
 
 

@@ -10,6 +10,9 @@ import pyarrow.csv
 
 _CUSTOMERS, _PRODUCTS, _RINGS = 4000, 300, 40
 _CATEGORIES = np.array(["gift card", "phone", "book", "shoes", "toy", "garden"])
+_CARDS, _TERMINALS, _PAYMENTS = 600, 120, 6000
+_READERS, _BOOKS, _DAYS = 800, 240, 182
+_GENRES = np.array(["crime", "history", "poetry", "romance", "science", "travel"])
 
 
 def write_karate(folder: Path) -> None:
@@ -49,6 +52,64 @@ def write_shop(folder: Path) -> None:
     _write(folder / "devices.csv", device_id=_ids("d", devices), logins=random.poisson(20, len(devices)))
     _write(folder / "orders.csv", customer_id=_ids("c", buyer), product_id=_ids("p", product), quantity=quantity)
     _write(folder / "logins.csv", customer_id=_ids("c", np.arange(_CUSTOMERS)), device_id=_ids("d", device))
+
+
+def write_payments(folder: Path) -> None:
+    """A stolen card pays five times in two days, at lax terminals. Each fraud is reported days later."""
+    random = np.random.default_rng(0)
+    card, terminal, day = (
+        random.integers(_CARDS, size=_PAYMENTS),
+        random.integers(_TERMINALS, size=_PAYMENTS),
+        random.uniform(0, _DAYS, _PAYMENTS),
+    )
+    stolen = random.uniform(0, 4 * _DAYS, _CARDS)  # Most cards are not stolen within the data.
+    misused = np.repeat(np.flatnonzero(stolen < _DAYS - 2), 5)
+    is_fraud = np.arange(_PAYMENTS + len(misused)) >= _PAYMENTS
+    card, day = np.r_[card, misused], np.r_[day, stolen[misused] + random.uniform(0, 2, len(misused))]
+    terminal = np.r_[terminal, random.integers(_TERMINALS // 4, size=len(misused))]
+    amount = random.lognormal(np.where(is_fraud, 3.4, 3), 0.8).round(2)
+    order = np.argsort(day)
+    card, terminal, day, amount, is_fraud = (each[order] for each in (card, terminal, day, amount, is_fraud))
+    ids, cards, terminals = _ids("p", np.arange(len(day))), _ids("c", card), np.array(_ids("t", terminal))
+    _write(
+        folder / "payments.csv",
+        payment_id=ids,
+        card_id=cards,
+        terminal_id=terminals,
+        paid_at=_iso(day),
+        amount=amount,
+        is_fraud=is_fraud,
+    )
+    reported = day[is_fraud] + random.uniform(5, 20, is_fraud.sum())
+    _write(
+        folder / "chargebacks.csv",
+        card_id=np.array(cards)[is_fraud],
+        terminal_id=terminals[is_fraud],
+        reported_at=_iso(reported),
+    )
+
+
+def write_books(folder: Path) -> None:
+    """Readers keep to a genre, and a book sells best in the weeks after it comes out."""
+    random = np.random.default_rng(0)
+    genre, released = random.integers(len(_GENRES), size=_BOOKS), random.integers(-20, _DAYS, _BOOKS)
+    taste, reader = random.integers(len(_GENRES), size=_READERS), random.integers(_READERS, size=8 * _READERS)
+    day = random.uniform(0, _DAYS, len(reader))
+    age = day[:, None] - released
+    appeal = (age > 0) * (0.03 + np.exp(-age.clip(min=0) / 20)) * (0.04 + (taste[reader, None] == genre))
+    book = (appeal / random.exponential(size=appeal.shape)).argmax(axis=1)
+    firsts = np.sort(np.unique(reader * _BOOKS + book, return_index=True)[1])
+    _write(folder / "books.csv", book_id=_ids("b", np.arange(_BOOKS)), genre=_GENRES[genre], released=_iso(released))
+    _write(
+        folder / "purchases.csv",
+        reader_id=_ids("r", reader[firsts]),
+        book_id=_ids("b", book[firsts]),
+        bought_at=_iso(day[firsts]),
+    )
+
+
+def _iso(days: np.ndarray) -> np.ndarray:
+    return (np.datetime64("2024-01-01T00:00:00") + (days * 86_400).astype(int)).astype(str)
 
 
 def _ids(prefix: str, numbers: np.ndarray) -> list[str]:

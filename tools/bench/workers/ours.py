@@ -1,5 +1,6 @@
 """Specs that let the benchmark pace the real trainer. They add nothing to its work but a clock."""
 
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from torch import Tensor
 from gigl_like import Batch
 from gigl_like._spec import evaluation
 from gigl_like._spec.results import infer
-from gigl_like.tasks import NodeClassification
+from gigl_like.tasks import LinkPrediction, NodeClassification
 from tools.bench.workers.pace import Pacer, serve
 
 _PACER = Pacer()
@@ -24,6 +25,17 @@ class Step(NodeClassification):
 
     def score(self, data_loader: Any, device: torch.device) -> float:
         return 0.0  # The peers do not validate between epochs either.
+
+
+class LinkStep(LinkPrediction):
+    """As `Step`."""
+
+    def loss(self, batch: Any) -> Tensor:
+        _PACER.tick()
+        return super().loss(batch)
+
+    def score(self, data_loader: Any, device: torch.device) -> float:
+        return 0.0
 
 
 class Epoch(NodeClassification):
@@ -46,6 +58,18 @@ class SampleWhole(NodeClassification):
 
     def train(self, gbml_config_pb_wrapper: Any, device: torch.device, profiler: Any = None) -> None:
         serve(batch._closed_sample() for _ in iter(int, 1) for batch in self.data_loader("train"))
+
+
+class SampleBare(NodeClassification):
+    """Sampling and numbering with no prefetch thread, and without the nodes' activity, which the peers lack."""
+
+    def train(self, gbml_config_pb_wrapper: Any, device: torch.device, profiler: Any = None) -> None:
+        source, (rows,) = self._run.source, self._run.source.data.graph.split("train").values()
+        batches = (
+            source.batch("node", np.random.default_rng(seed).choice(rows, 1024), None, seed, False, {})
+            for seed in count()
+        )
+        serve(batch._closed_sample() for batch in batches)
 
 
 class Infer(NodeClassification):

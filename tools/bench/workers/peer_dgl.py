@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -92,6 +93,45 @@ def hetero(_: str) -> Iterator[None]:
             F.cross_entropy(h["even"], y[roots["even"]]).backward()
             optimizer.step()
             yield
+
+
+def link_batches(loader: str) -> Iterator[tuple[Any, ...]]:
+    """Input nodes, blocks, and the rows of 1,024 links and then 1,024 negatives. Targets and reverses are removed."""
+    indptr, source = adjacency(torch.int32)
+    picked = torch.randint(len(source), (400 * BATCH,))
+    if loader == "graphbolt":
+        graph = gb.fused_csc_sampling_graph(indptr, source)
+        pairs = torch.stack([source[picked], torch.searchsorted(indptr, picked, right=True).int() - 1], dim=1)
+        pipe = gb.ItemSampler(gb.ItemSet(pairs, names="seeds"), BATCH).sample_uniform_negative(graph, 1)
+        pipe = pipe.sample_neighbor(graph, [10, 10]).transform(
+            partial(gb.exclude_seed_edges, include_reverse_edges=True)
+        )
+        for batch in gb.DataLoader(pipe):
+            yield batch.input_nodes, batch.blocks, *batch.compacted_seeds.long().T
+        return
+    sampler = dgl.dataloading.as_edge_prediction_sampler(
+        dgl.dataloading.NeighborSampler([10, 10]),
+        exclude="reverse_id",
+        reverse_eids=torch.from_numpy(np.load(FOLDER / "reverse.npy")).long(),
+        negative_sampler=dgl.dataloading.negative_sampler.Uniform(1),
+    )
+    for inputs, links, negatives, blocks in dgl.dataloading.DataLoader(
+        whole_graph(), picked, sampler, batch_size=BATCH
+    ):
+        yield inputs, blocks, *map(torch.cat, zip(links.edges(), negatives.edges()))
+
+
+def link_step(loader: str) -> Iterator[None]:
+    model = torch.nn.ModuleList(SAGEConv(width, 256, "mean") for width in (100, 256))
+    optimizer, labels = torch.optim.Adam(model.parameters()), (torch.arange(2 * BATCH) < BATCH).float()
+    for inputs, blocks, src, dst in link_batches(loader):
+        optimizer.zero_grad()
+        h = forward(model, blocks, X.index_select(0, inputs))
+        F.binary_cross_entropy_with_logits(
+            (h.index_select(0, src) * h.index_select(0, dst)).sum(dim=1), labels
+        ).backward()
+        optimizer.step()
+        yield
 
 
 def sample(loader: str) -> Iterator[Any]:

@@ -1,0 +1,193 @@
+"""What a link task must not see: its targets, held-out edges, and false negatives."""
+
+import numpy as np
+import pytest
+import torch
+from harness import assert_close, stored_edges
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from in_process import batch_of, fanout, link_batches, load, random_graph, temporary_job
+from link_jobs import TASK, add_table, as_links, as_shop, purchases
+
+from gigl_like._sampling.sampler import sample
+from gigl_like._sampling.view import View
+from gigl_like._store.links import Pairs
+from gigl_like.nn import Encoder
+
+DIRECTED = "shared_config.is_graph_directed=true"
+
+
+def named(batch):
+    """A link batch under the user's ids: its links, each link's negatives, and the edges of its graph."""
+    graph, drawn = batch._data.graph, batch._closed_sample()
+    ids = {name: graph.nodes[name].ids.take(nodes.numpy()).to_numpy() for name, nodes in drawn.nodes.items()}
+    sources = ids[batch.edge_type[0]][batch.root_node_indices.numpy()]
+    candidates = ids[batch.edge_type[2]][batch.candidate_indices.numpy()]
+    links = list(zip(sources, candidates[batch.positives.numpy()]))
+    negatives = [set(candidates[row]) for row in batch.is_negative.numpy()]
+    edges = {
+        (ids[kind.src][a], kind.relation, ids[kind.dst][b])
+        for kind, each in drawn.edges.items()
+        for a, b in each.edge_index().t().tolist()
+    }
+    return links, negatives, edges
+
+
+@pytest.mark.parametrize("split", ["column", "time"])
+def test_changing_test_edges_leaves_the_trained_weights_unchanged(job, split):
+    as_shop(job)
+    edges = purchases()
+    edges["amount"] = np.arange(480.0)
+    job.edges["features"] = ["amount"]
+    if split == "time":
+        edges["t"] = np.array([{"train": 0, "val": 1000, "test": 2000}[each] for each in edges["split"]]) + np.arange(
+            480
+        )
+        job.edges["time"], job.dataset["split"] = "t", {"time": {"val": 1000, "test": 2000}}
+    weights = []
+    for is_changed in (False, True):
+        for row in np.flatnonzero(np.array(edges["split"]) == "test") if is_changed else ():
+            edges["src"][row], edges["dst"][row], edges["amount"][row] = f"u{row % 90}", f"a{row % 7}", 1e5
+        job.write("edges.csv", edges)
+        job.train("trainer_config.num_epochs=4", "model_config.conv=gcn", "trainer_config.should_run_baselines=false")
+        weights.append((job.weights(), job.json("metrics.json")["val"]))
+    assert_close(weights[0][0], weights[1][0], 0)
+    assert weights[0][1] == weights[1][1]
+
+
+def test_a_random_graph_scores_at_chance_even_with_its_reverse_as_a_second_table(job):
+    as_shop(job)
+    job.dataset["split"] = {"hash": {"val": 0.1, "test": 0.4}}
+    edges = purchases(300, 200, tastes=1)
+    job.write("edges.csv", edges)
+    add_table(job, "item", "bought_by", "user", {"src": edges["dst"][::-1], "dst": edges["src"][::-1]})
+    job.train("trainer_config.num_epochs=20", "trainer_config.early_stop_patience=0")
+    found, (buys, bought_by) = job.json("dataset.json"), job.json("dataset.json")["edges"]
+    assert buys["held_out"] == bought_by["held_out"] == found["splits"]["val"] + found["splits"]["test"]
+    assert set(found["links"][0]["test"]["overlap"].values()) == {0}
+    assert job.json("metrics.json")["test"]["roc_auc"] == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_pair_its_reverse_and_its_copies_share_a_split(job):
+    as_links(job)
+    job.write("edges.csv", "src,dst,split\na,b,train\nb,a,test\na,b,val\nb,c,train\nc,d,\nc,c,train\nd,e,train\n")
+    graph = job.prepare(DIRECTED)
+    assert [edge[:2] for edge in stored_edges(graph)] == [("b", "c"), ("c", "c"), ("c", "d"), ("d", "e")]
+    found = graph.statistics()
+    assert found["splits"] == {"train": 2, "val": 0, "test": 2}
+    assert "2 edges of node -to-> node have a reverse or a copy in a later split" in " ".join(found["tips"])
+    src, dst = np.triu_indices(30, 1)
+    job.write("edges.csv", {"src": np.r_[src, dst, src], "dst": np.r_[dst, src, dst]})
+    found = job.prepare(DIRECTED, "dataset_config.split={hash: {}}").statistics()
+    assert found["links"][0]["moved_to_a_later_split"] == found["links"][0]["test"]["overlap"]["node -to-> node"] == 0
+    assert 50 < found["splits"]["test"] < 130
+
+
+@pytest.mark.parametrize("sets", [[], [DIRECTED]])
+def test_a_target_with_its_reverse_and_copies_is_not_in_its_batch(job, sets):
+    as_links(job)
+    job.write("edges.csv", "src,dst,split\na,b,train\nb,a,train\na,b,train\nb,c,train\nc,d,train\n")
+    seen = set()
+    for batch in link_batches(job, fanout(-1, -1), "trainer_config.batch_size=1", *sets):
+        (link,), _, edges = named(batch)
+        assert {frozenset(edge[::2]) for edge in edges} == set(map(frozenset, ["ab", "bc", "cd"])) - {frozenset(link)}
+        seen.add(frozenset(link))
+    assert len(seen) == 3
+
+
+def test_a_mirror_table_is_matched_by_its_ends_and_another_relation_stays(job):
+    as_shop(job)
+    job.write("edges.csv", "src,dst,split\nu,i,train\nv,j,train\n")
+    add_table(job, "item", "bought_by", "user", {"src": ["j", "i"], "dst": ["v", "u"]})
+    add_table(job, "user", "views", "item", {"src": list("uuvvu"), "dst": list("ijikk")})
+
+    def relations():
+        found = map(named, link_batches(job, fanout(-1, -1), "trainer_config.batch_size=1", DIRECTED))
+        return next(
+            {name for a, name, b in edges if {a, b} == {"u", "i"}} for links, _, edges in found if ("u", "i") in links
+        )
+
+    assert relations() == {"views"}
+    job.dataset["edges"][2]["mirrors_targets"] = True
+    assert relations() == set()
+
+
+def test_negatives_are_of_the_right_type_and_never_training_links(job):
+    as_shop(job)
+    job.dataset["nodes"] = {"item": {"uri": "items.csv"}}
+    job.write("items.csv", "id\ni1\ni2\ni3\ni4\n")
+    rows = [
+        "u,i1,train",
+        "u,i2,test",
+        "w,i1,train",
+        "w,i2,train",
+        "w,i3,train",
+        *(f"v,i{item},train" for item in range(1, 5)),
+    ]
+    job.write("edges.csv", "\n".join(["src,dst,split", *rows, *(f"x{user},i1,train" for user in range(50))]))
+    ((links, negatives, _),) = map(named, link_batches(job, fanout(2)))
+    expected = {"u": {"i2", "i3", "i4"}, "w": {"i4"}, "v": set(), "x": {"i2", "i3", "i4"}}
+    assert len(links) == 58 and negatives == [expected[source[0]] for source, _ in links]
+    assert job.prepare().statistics()["links"][0]["train"]["with_no_negative"] == 4
+
+
+def test_in_batch_negatives_leave_out_the_sources_other_links(job):
+    as_shop(job)
+    job.write("edges.csv", "src,dst,split\nu,i1,train\nu,i2,train\nv,i1,train\nw,i3,\n")
+    ((links, negatives, _),) = map(named, link_batches(job, fanout(2), f"{TASK}.num_uniform_negatives=0"))
+    assert dict(zip(links, negatives)) == {("u", "i1"): set(), ("u", "i2"): set(), ("v", "i1"): {"i2"}}
+
+
+def test_a_negative_exists_at_its_links_time_and_an_earlier_event_of_the_pair_is_seen(job):
+    as_shop(job)
+    job.dataset["nodes"] = {"item": {"uri": "items.csv", "time": "t"}}
+    job.edges["time"], job.dataset["split"] = "t", {"time": {"val": 50, "test": 60}}
+    job.write("items.csv", "id,t\nold,0\nother,0\nnew,30\n")
+    job.write("edges.csv", "src,dst,t\nu,old,10\nu,old,40\nu,old,70\n")
+    found = sorted(
+        (len(edges), negatives)
+        for _, negatives, edges in map(named, link_batches(job, fanout(-1), f"{TASK}.num_snapshots=2"))
+    )
+    assert found == [(0, [{"other"}]), (2, [{"other", "new"}])]
+    ((_, negatives, edges),) = map(named, link_batches(job, fanout(-1), f"{TASK}.num_snapshots=1"))
+    assert sorted(map(len, negatives)) == [1, 2] and not edges
+    assert job.prepare().statistics()["splits"] == {"train": 2, "val": 0, "test": 1}
+
+
+def test_the_frequency_correction_is_each_candidates_chance_of_being_in_a_batch(job):
+    as_shop(job)
+    job.write("edges.csv", {"src": np.arange(200), "dst": np.arange(200) ** 2 // 2000, "split": ["train"] * 200})
+    sets = [fanout(0), "trainer_config.batch_size=10", f"{TASK}.num_uniform_negatives=3"]
+    counts, stated = np.zeros(20), np.zeros(20)
+    for batch in link_batches(job, *sets, epochs=60):
+        nodes = batch._closed_sample().nodes["item"][batch.candidate_indices]
+        counts[nodes], stated[nodes] = counts[nodes] + 1, batch.log_frequency.exp()
+    assert counts / 1200 == pytest.approx(stated, abs=0.05)
+
+
+@pytest.mark.parametrize("conv", ["sage", "gcn", "gin"])
+@settings(max_examples=6)
+@given(seed=st.integers(0, 10**6), size=st.sampled_from([-1, 2]), flags=st.tuples(*[st.booleans()] * 3))
+def test_hiding_edges_equals_a_graph_that_never_had_them(conv, seed, size, flags):
+    """Degrees included, and with the fan-out filled from the edges that are left."""
+    has_weights, is_directed, is_bipartite = flags
+    with temporary_job() as job:
+        _, edges = random_graph(job, seed, 10, 40, weights=has_weights)
+        nodes = job.dataset["nodes"]
+        as_links(job)
+        job.dataset.update(
+            nodes=nodes | ({"other": job.nodes} if is_bipartite else {}), split={"hash": {"val": 0, "test": 0}}
+        )
+        job.edges["dst_node_type"] = name = "other" if is_bipartite else "node"
+        sets = [fanout(size, size), f"model_config.conv.name={conv}", *[DIRECTED] * is_directed]
+        config, source = load(job, *sets)
+        edges = {key: each.numpy() for key, each in edges.items()}
+        targets, encoder = Pairs(edges["src"][:6], edges["dst"][:6]), Encoder(config)
+        view = View.without(source.data.graph, None, *source.data.graph.links, targets)
+        batch = batch_of(source, range(10), seed, node_type=name)
+        batch._draw = lambda: sample(source.data, source.fanouts, {name: np.arange(10)}, seed, view=view)
+        keys = np.r_[targets.keys, targets.reversed().keys[: 6 * (not is_bipartite)]]
+        is_left = ~np.isin(Pairs(edges["src"], edges["dst"]).keys, keys)
+        job.write("edges.parquet", {key: each[is_left] for key, each in edges.items()})
+        expected = encoder(batch_of(load(job, *sets)[1], range(10), seed, node_type=name))
+        torch.testing.assert_close(encoder(batch), expected, atol=1e-4, rtol=1e-4)
