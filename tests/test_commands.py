@@ -21,9 +21,7 @@ def test_help_imports_no_torch(command):
 
 def test_the_demo_the_quick_start_and_every_example_config(job):
     environment = os.environ | {"XDG_CACHE_HOME": str(job.folder / "cache"), "OMP_NUM_THREADS": "1"}
-    done = subprocess.run(
-        [BIN / "gigl-like", "demo", "--nproc", "2"], cwd=job.folder, capture_output=True, text=True, env=environment
-    )
+    done = subprocess.run([BIN / "gigl-like", "demo"], cwd=job.folder, capture_output=True, text=True, env=environment)
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
     assert "synthetic" in done.stderr and "Warning" not in done.stderr
     for name in ("karate", "shop", "payments", "books"):

@@ -182,7 +182,7 @@ def test_hiding_edges_equals_a_graph_that_never_had_them(conv, seed, size, flags
         sets = [fanout(size, size), f"model_config.conv.name={conv}", *[DIRECTED] * is_directed]
         config, source = load(job, *sets)
         edges = {key: each.numpy() for key, each in edges.items()}
-        targets, encoder = Pairs(edges["src"][:6], edges["dst"][:6]), Encoder(config)
+        targets, encoder = Pairs(edges["src"], edges["dst"])[edges["src"] != edges["dst"]][:6], Encoder(config)
         view = View.without(source.data.graph, None, *source.data.graph.links, targets)
         batch = batch_of(source, range(10), seed, node_type=name)
         batch._draw = lambda: sample(source.data, source.fanouts, {name: np.arange(10)}, seed, view=view)

@@ -171,6 +171,13 @@ def test_ranks_end_with_their_launcher(job):
     assert len(files) == 2 and not alive()
 
 
+def test_the_installed_command_spawns_its_ranks(job):
+    done = subprocess.run(
+        [BIN / "trainer", "--gbml-config", job.save(), "--nproc=2", "--device=cpu"], capture_output=True, text=True
+    )
+    assert done.returncode == 0 and "on 2 cpu ranks" in done.stderr, done.stderr
+
+
 def test_torchrun(job):
     job.communities(40)
     with socket.create_server(("127.0.0.1", 0)) as probe:

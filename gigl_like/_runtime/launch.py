@@ -21,22 +21,23 @@ START_METHOD = "spawn"  # A fork is unsafe once the caller has used CUDA or Open
 
 def launch(job: Callable[[], None], size: int) -> None:
     """Runs a picklable job on each of `size` ranks. Raises the first rank's failure, as InputError or RunError."""
-    context = multiprocessing.get_context(START_METHOD)
+    context: Any = multiprocessing.get_context(START_METHOD)
     with tempfile.TemporaryDirectory(prefix="gigl-like-") as folder:
-        pipes = [context.Pipe(duplex=False) for _ in range(size)]
-        store = str(Path(folder) / "store")
-        ranks = [context.Process(target=_run, args=(job, rank, size, store, pipes[rank][1])) for rank in range(size)]
+        store, ranks = str(Path(folder) / "store"), []
+        waiting: dict[Any, int] = {}
         try:
-            for process, (_, sender) in zip(ranks, pipes):
-                process.start()
+            for rank in range(size):
+                receiver, sender = context.Pipe(duplex=False)
+                ranks.append(context.Process(target=_run, args=(job, rank, size, store, sender)))
+                ranks[rank].start()
                 sender.close()
-            waiting: dict[Any, int] = {receiver: rank for rank, (receiver, _) in enumerate(pipes)}
+                waiting[receiver] = rank
             while waiting:
                 failures: list[Any] = []
                 for receiver in wait(list(waiting)):
                     rank = waiting.pop(receiver)
                     try:
-                        failures.append(pipes[rank][0].recv())
+                        failures.append(receiver.recv())
                     except EOFError:  # It died without a word. That comes before the errors that it caused in others.
                         ranks[rank].join()
                         failures.append((0.0, RunError(f"rank {rank} {_ending(ranks[rank].exitcode)}")))

@@ -21,7 +21,7 @@ class LinkPrediction(ModelingTaskSpec):
     class Args:
         decoder: Literal["gated_cosine", "cosine", "dot", "mlp"] = "gated_cosine"
         loss: Literal["retrieval", "margin", "binary"] = "retrieval"
-        # Scores are divided by it in the loss. By default 0.1 for a cosine, whose scores lie within ±1, and otherwise 1.
+        # Scores are divided by it in the loss. By default 0.1 for a cosine, which lies within ±1, and otherwise 1.
         temperature: float | None = None
         margin: float = 1.0
         # Whether the retrieval loss allows for popular nodes being in more batches.

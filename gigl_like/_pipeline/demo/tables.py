@@ -69,7 +69,7 @@ def write_payments(folder: Path) -> None:
     terminal = np.r_[terminal, random.integers(_TERMINALS // 4, size=len(misused))]
     amount = random.lognormal(np.where(is_fraud, 3.4, 3), 0.8).round(2)
     order = np.argsort(day)
-    card, terminal, day, amount, is_fraud = (each[order] for each in (card, terminal, day, amount, is_fraud))
+    card, terminal, day, amount, is_fraud = card[order], terminal[order], day[order], amount[order], is_fraud[order]
     ids, cards, terminals = _ids("p", np.arange(len(day))), _ids("c", card), np.array(_ids("t", terminal))
     _write(
         folder / "payments.csv",
