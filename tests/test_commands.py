@@ -7,6 +7,7 @@ import shutil
 import subprocess
 
 import pytest
+import yaml
 from harness import BIN, ROOT
 
 
@@ -35,9 +36,28 @@ def test_the_demo_the_quick_start_and_every_example_config(job):
         ["bash", "-ec", blocks["sh"]], cwd=job.folder, capture_output=True, text=True, env=environment
     )
     assert done.returncode == 0 and "probabilities" in done.stdout, done.stderr
+    for name, page in (("books", "recommendations"), ("payments", "fraud")):
+        (block, *_), folder = (
+            re.findall(r"```yaml\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL),
+            job.folder / "gigl-like-demo" / name,
+        )
+        assert (
+            yaml.safe_load(block)["dataset_config"]
+            == yaml.safe_load((folder / "config.yaml").read_text())["dataset_config"]
+        )
+        job.command("gigl-like prepare", config=job.write(folder / "guide.yaml", block))
+        found, metric = (
+            json.loads((folder / "out/metrics.json").read_text()),
+            {"books": "recall@20", "payments": "pr_auc"}[name],
+        )
+        assert found["test"][metric] > max(each[metric] for each in found["baselines"].values())
     for folder in ("configs", "task_specs"):
         shutil.copytree(ROOT / folder, job.folder / folder)
-    expected = {"karate_own_loop": ("acc", 0.7, 2), "shop_quantiles": ("covered", 0.75, 1)}
+    expected = {
+        "books_bpr": ("roc_auc", 0.8, 2),
+        "karate_own_loop": ("acc", 0.7, 2),
+        "shop_quantiles": ("covered", 0.75, 1),
+    }
     for config in (job.folder / "configs").iterdir():
         metric, floor, nproc = expected[config.stem]
         job.run("shared_config.output_dir=out", config=config, nproc=nproc)

@@ -74,7 +74,7 @@ def _write_roots(
                 if kept:
                     kept.add(batch, results.embeddings)
             nodes, times = source.locate(name, batch._rows.numpy())
-            writers[name].write(node_columns(graph, name, nodes, times if source.reads_examples else None, columns))
+            writers[name].write(node_columns(graph, name, nodes, times if source.as_of is None else None, columns))
             advance()
 
 

@@ -57,10 +57,10 @@ class ModelingTaskSpec:
         """A new model, with no lazy parameters. By default, the encoder that `model_config` describes."""
         return Encoder(config)
 
-    def loss(self, batch: Batch) -> Tensor:
+    def loss(self, batch: Any) -> Tensor:
         """The mean loss over the batch's roots. Ranks are weighted by their numbers of roots.
 
-        In a link task the batch is a `LinkBatch`.
+        The batch is a `Batch`, or in a link task a `LinkBatch`.
         """
         raise self._run.config.error("trainer_config.cls_path", f"{type(self).__name__} must define loss or train.")
 

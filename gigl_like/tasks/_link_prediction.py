@@ -44,7 +44,7 @@ class LinkPrediction(ModelingTaskSpec):
         model = getattr(self.model, "module", self.model)  # It is wrapped if a subclass has its own loop.
         return model.decode(src, dst, edge_type)  # type: ignore[operator]
 
-    def loss(self, batch: LinkBatch) -> Tensor:  # type: ignore[override]
+    def loss(self, batch: LinkBatch) -> Tensor:
         args, (src, candidates) = self.args, self.model(batch)
 
         def scores(places: Tensor) -> Tensor:
