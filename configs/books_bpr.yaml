@@ -9,6 +9,6 @@ dataset_config:
     time: {val: 2024-06-03, test: 2024-06-17}
 task_metadata:
   node_anchor_based_link_prediction_task_metadata: {}
-trainer_config: {cls_path: bpr.Bpr, num_epochs: 4}
+trainer_config: {cls_path: task_specs.bpr.Bpr, num_epochs: 4}
 inferencer_config: {top_k: 5}
-shared_config: {output_dir: ../gigl-like-demo/books/bpr, module_dirs: [../task_specs]}
+shared_config: {module_dirs: [..]}

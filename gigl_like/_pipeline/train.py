@@ -66,11 +66,11 @@ def _final_metrics(spec: ModelingTaskSpec, config: Config, graph: Graph, ranks: 
 
 
 def _show(metrics: dict[str, Any], monitor: str) -> None:
-    rows = {f"model, {split}": metrics[split] for split in ("val", "test")} | {
-        f"{name}, test": each for name, each in metrics["baselines"].items()
-    }
+    columns = {split: metrics[split] for split in ("val", "test")} | metrics["baselines"]
     names = [name for name in metrics["test"] if "@" not in name or name in (*_SHOWN, monitor)]
-    terminal.table(["", *names], ([title, *map(each.get, names)] for title, each in rows.items()))
+    terminal.table(["", *columns], ([name, *(each.get(name) for each in columns.values())] for name in names))
+    if metrics["baselines"]:
+        terminal.say("The columns after test are baselines, on the same split.")
     for split in ("val", "test"):
         if metrics[split]["count"] and metrics[split].get("roc_auc", 0) is None and "mrr" not in names:
             terminal.tip(f"roc_auc is undefined on {split}, whose labels are all of one class. Enlarge that split.")

@@ -34,7 +34,8 @@ def launch(job: Callable[[], None], size: int) -> None:
                 waiting[receiver] = rank
             while waiting:
                 failures: list[Any] = []
-                for receiver in wait(list(waiting)):
+                ready: list[Any] = wait(list(waiting))
+                for receiver in ready:
                     rank = waiting.pop(receiver)
                     try:
                         failures.append(receiver.recv())
