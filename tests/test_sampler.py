@@ -19,7 +19,15 @@ DIRECTED = "shared_config.is_graph_directed=true"
 def draw(degree, count, size, seed, weights=None):
     """For `count` nodes, each with its own `degree` edges."""
     keys, starts = np.random.default_rng(0).integers(2**63, size=count).astype(np.uint64), np.arange(count) * degree
-    arguments = starts, starts + degree, np.empty(0, np.int64), keys, size, np.uint64(seed)
+    arguments = (
+        starts,
+        starts + degree,
+        np.zeros((count, 2), np.int32),
+        np.empty(0, np.int64),
+        keys,
+        size,
+        np.uint64(seed),
+    )
     if weights is None:
         return kernels.draw_unweighted(*arguments, False)
     return kernels.draw_weighted(*arguments, np.tile(np.float32(weights), count))

@@ -67,7 +67,8 @@ class LinkLoader:
         is_negative, hard_places = negatives.allowed(period, pairs, candidates), candidates.searchsorted(hard)
         is_hard = (hard >= 0) & np.take_along_axis(is_negative, hard_places, axis=1)
         in_batch = pairs.dst[: len(pairs) * task.use_in_batch_negatives]
-        is_negative &= np.isin(candidates, np.concatenate([in_batch, uniform]))
+        if not (is_shared := np.isin(candidates, np.concatenate([in_batch, uniform]))).all():
+            is_negative &= is_shared
         roots = {kind.dst: candidates}
         roots[kind.src] = np.union1d(pairs.src, roots.get(kind.src, pairs.src))
         view = View.without(source.data.graph, source.window, kind, pairs)

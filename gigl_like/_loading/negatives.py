@@ -6,6 +6,7 @@ from numba import njit
 from gigl_like._loading.periods import Period
 from gigl_like._sampling import kernels
 from gigl_like._sampling.time_kernels import first_at_least
+from gigl_like._sampling.view import Spans
 from gigl_like._store.links import Pairs
 
 Array = np.ndarray
@@ -18,8 +19,10 @@ def allowed(period: Period, pairs: Pairs, candidates: Array) -> Array:
     is_allowed[:] = links.candidate_split[candidates] <= period.split
     if pairs.time is not None:
         is_allowed &= links.created[candidates] <= pairs.time[:, None]
-    is_one_type = period.kind.src == period.kind.dst
-    _clear_known(known.indptr, known.dst, known.split, period.split, pairs.src, candidates, is_one_type, is_allowed)
+    may_be, is_one_type = kernels.filter_of(candidates), period.kind.src == period.kind.dst
+    _clear_known(
+        known.indptr, known.dst, known.split, period.split, pairs.src, candidates, may_be, is_one_type, is_allowed
+    )
     return is_allowed
 
 
@@ -28,10 +31,9 @@ def draw_hard(period: Period, sources: Array, count: int, random: np.random.Gene
     lists = period.links.hard_negatives
     if not len(lists.dst):
         return np.empty((len(sources), 0), np.int32)
-    keys, nothing = random.integers(2**64, size=len(sources), dtype=np.uint64), np.empty(0, np.int64)
-    ptr, position = kernels.draw_unweighted(
-        *kernels.spans(lists.indptr, sources), nothing, keys, count, np.uint64(0), False
-    )
+    keys, no_gaps = random.integers(2**64, size=len(sources), dtype=np.uint64), np.zeros((len(sources), 2), np.int32)
+    spans = Spans(lists.indptr[sources], lists.indptr[sources + 1], no_gaps, np.empty(0, np.int64))
+    ptr, position = kernels.draw_unweighted(*spans, keys, count, np.uint64(0), False)
     sizes = np.diff(ptr)
     found = np.full((len(sources), sizes.max()), -1, np.int32)
     found[np.arange(found.shape[1]) < sizes[:, None]] = lists.dst[position]
@@ -54,14 +56,17 @@ def _clear_known(
     split: int,
     sources: Array,
     candidates: Array,
+    may_be: Array,
     is_one_type: bool,
     out: Array,
 ) -> None:
-    """The shorter of a source's list and the candidates is looked up in the longer."""
+    """A source's list is looked up among the candidates, or for a hub, they are in it."""
     for i, source in enumerate(sources):
         start, stop = indptr[source], indptr[source + 1]
-        if stop - start <= len(candidates):
+        if stop - start <= 32 * len(candidates):
             for edge in range(start, stop):
+                if not may_be[dst[edge] & (len(may_be) - 1)]:
+                    continue
                 place = first_at_least(candidates, 0, len(candidates), dst[edge])
                 if place < len(candidates) and candidates[place] == dst[edge] and known_in[edge] <= split:
                     out[i, place] = False

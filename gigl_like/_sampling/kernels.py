@@ -36,19 +36,31 @@ def spans(indptr: np.ndarray, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return starts, stops
 
 
-@njit(inline="always")
-def _within(hidden: np.ndarray, start: int, stop: int) -> tuple[int, int]:
-    """Which of the hidden places lie in a span."""
-    first = last = first_at_least(hidden, 0, len(hidden), start)
-    while last < len(hidden) and hidden[last] < stop:
-        last += 1
-    return first, last
+def filter_of(nodes: np.ndarray) -> np.ndarray:
+    """True at these nodes' low bits. It fits in cache, and spares most other nodes a search."""
+    found = np.zeros(1 << 16, bool)
+    found[nodes & (len(found) - 1)] = True
+    return found
+
+
+@njit(nogil=True, cache=True)
+def find_gaps(
+    hidden: np.ndarray, may_have: np.ndarray, nodes: np.ndarray, starts: np.ndarray, stops: np.ndarray
+) -> np.ndarray:
+    """[spans, 2]: which of the hidden places lie in each. `may_have` is a `filter_of` nodes."""
+    gaps = np.zeros((len(nodes), 2), np.int32)
+    for i in range(len(nodes) if len(hidden) else 0):
+        if may_have[nodes[i] & (len(may_have) - 1)]:
+            gaps[i, 0] = first_at_least(hidden, 0, len(hidden), starts[i])
+            gaps[i, 1] = first_at_least(hidden, gaps[i, 0], len(hidden), stops[i])
+    return gaps
 
 
 @njit(nogil=True, cache=True)
 def draw_unweighted(
     starts: np.ndarray,
     stops: np.ndarray,
+    gaps: np.ndarray,
     hidden: np.ndarray,
     keys: np.ndarray,
     fanout: int,
@@ -59,15 +71,14 @@ def draw_unweighted(
 
     Returns offsets by span, and the edges' places in the store.
     """
-    ptr, skipped = np.zeros(len(starts) + 1, np.int64), np.empty((len(starts), 2), np.int64)
+    ptr = np.zeros(len(starts) + 1, np.int64)
     for i in range(len(starts)):
-        skipped[i, 0], skipped[i, 1] = _within(hidden, starts[i], stops[i])
-        degree = stops[i] - starts[i] - (skipped[i, 1] - skipped[i, 0])
+        degree = stops[i] - starts[i] - (gaps[i, 1] - gaps[i, 0])
         ptr[i + 1] = ptr[i] + (degree if fanout < 0 else min(degree, fanout))
     position = np.empty(ptr[-1], np.int64)
     for i in range(len(starts)):
         start, at, count, state = starts[i], ptr[i], ptr[i + 1] - ptr[i], _mix(seed ^ keys[i])
-        degree = stops[i] - start - (skipped[i, 1] - skipped[i, 0])
+        degree = stops[i] - start - (gaps[i, 1] - gaps[i, 0])
         if count == degree or takes_last:
             for j in range(count):
                 position[at + j] = start + degree - count + j
@@ -85,7 +96,7 @@ def draw_unweighted(
                 if _uniform(state, j) * (degree - j) < count - taken:
                     position[at + taken] = start + j
                     taken += 1
-        for gap in range(skipped[i, 0], skipped[i, 1]):  # The draw was among the visible edges, closed up.
+        for gap in range(gaps[i, 0], gaps[i, 1]):  # The draw was among the visible edges, closed up.
             for j in range(at, at + count):
                 position[j] += position[j] >= hidden[gap]
     return ptr, position
@@ -95,6 +106,7 @@ def draw_unweighted(
 def draw_weighted(
     starts: np.ndarray,
     stops: np.ndarray,
+    gaps: np.ndarray,
     hidden: np.ndarray,
     keys: np.ndarray,
     fanout: int,
@@ -115,7 +127,7 @@ def draw_weighted(
     at = 0
     for i in range(len(starts)):
         start, degree, state = starts[i], stops[i] - starts[i], _mix(seed ^ keys[i])
-        gap, last_gap = _within(hidden, start, stops[i])
+        gap, last_gap = gaps[i, 0], gaps[i, 1]
         is_drawn = 0 <= fanout < degree
         for j in range(fanout + 1 if is_drawn else 0):
             earliest[j] = np.inf
@@ -141,11 +153,13 @@ def draw_weighted(
 
 
 @njit(nogil=True, cache=True)
-def total_weights(weight: np.ndarray, starts: np.ndarray, stops: np.ndarray, hidden: np.ndarray) -> np.ndarray:
+def total_weights(
+    starts: np.ndarray, stops: np.ndarray, gaps: np.ndarray, hidden: np.ndarray, weight: np.ndarray
+) -> np.ndarray:
     """The sum over each span, without the hidden edges."""
     found = np.empty(len(starts), np.float32)
     for i in range(len(starts)):
-        (gap, last_gap), total = _within(hidden, starts[i], stops[i]), 0.0
+        gap, last_gap, total = gaps[i, 0], gaps[i, 1], 0.0
         for edge in range(starts[i], stops[i]):
             if gap < last_gap and hidden[gap] == edge:
                 gap += 1

@@ -25,7 +25,7 @@ class OnHost:
         """Offsets by node; and for each edge its source, its place in the store, and its weight or None."""
         view, edges = self._view, self._view.graph.edges[kind]
         keys = kernels.gather(view.graph.nodes[kind.dst].key, nodes)
-        arguments = (*view.span(kind, nodes, times), view.hidden_of(kind), keys, fanout, np.uint64(seed % 2**64))
+        arguments = (*view.span(kind, nodes, times), keys, fanout, np.uint64(seed % 2**64))
         if edges.weight is not None and strategy == "weighted":
             ptr, position, weight = kernels.draw_weighted(*arguments, edges.weight)
         else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +11,16 @@ from gigl_like._sampling import kernels, time_kernels
 from gigl_like._store.graph import Graph
 from gigl_like._store.links import Pairs
 
-_NOTHING = np.empty(0, np.int64)
-_FOREVER = 2**61
+_NOTHING = np.empty(0, np.int64), np.empty(0, bool)
+
+
+class Spans(NamedTuple):
+    """For some nodes, where their edges of the past start and stop in the store, and the hidden ones among those."""
+
+    starts: np.ndarray
+    stops: np.ndarray
+    gaps: np.ndarray  # [nodes, 2]: each one's part of `hidden`.
+    hidden: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -20,7 +29,8 @@ class View:
 
     graph: Graph
     window: int | None = None
-    hidden: Mapping[EdgeType, np.ndarray] = field(default_factory=dict)  # Places in the store, ascending.
+    # Places in the store, ascending; and a filter for the nodes that they lead into.
+    hidden: Mapping[EdgeType, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
 
     @classmethod
     def without(cls, graph: Graph, window: int | None, kind: EdgeType, targets: Pairs) -> "View":
@@ -30,34 +40,30 @@ class View:
             edges = graph.edges[other]
             ways = [way for name, way in ((kind.src, targets), (kind.dst, targets.reversed())) if name == other.src]
             keys = np.unique(np.concatenate([way.reversed().keys for way in ways]))
-            hidden[other] = kernels.find_edges(edges.indptr, edges.source, keys, edges.time is None)
+            hidden[other] = (
+                kernels.find_edges(edges.indptr, edges.source, keys, edges.time is None),
+                kernels.filter_of(keys >> 32),
+            )
         return cls(graph, window, hidden)
 
     @property
     def is_whole(self) -> bool:
         return not self.hidden and self.graph.schema.clock is None
 
-    def hidden_of(self, kind: EdgeType) -> np.ndarray:
-        return self.hidden.get(kind, _NOTHING)
-
-    def span(self, kind: EdgeType, nodes: np.ndarray, times: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-        """Where each node's edges of the past start and stop in the store. Hidden ones may be among them."""
+    def span(self, kind: EdgeType, nodes: np.ndarray, times: np.ndarray | None) -> Spans:
         edges = self.graph.edges[kind]
         starts, stops = kernels.spans(edges.indptr, nodes)
         if edges.time is not None:
-            time_kernels.narrow(edges.time, starts, stops, times, self.window or _FOREVER)
-        return starts, stops
+            time_kernels.narrow(edges.time, starts, stops, times, self.window or 0)
+        hidden, may_have = self.hidden.get(kind, _NOTHING)
+        return Spans(starts, stops, kernels.find_gaps(hidden, may_have, nodes, starts, stops), hidden)
 
     def in_degree(self, kind: EdgeType, nodes: np.ndarray, times: np.ndarray | None) -> np.ndarray:
         """float32, weighted."""
-        (starts, stops), weight, hidden = (
-            self.span(kind, nodes, times),
-            self.graph.edges[kind].weight,
-            self.hidden_of(kind),
-        )
+        spans, weight = self.span(kind, nodes, times), self.graph.edges[kind].weight
         if weight is not None:
-            return kernels.total_weights(weight, starts, stops, hidden)
-        return (stops - starts - (hidden.searchsorted(stops) - hidden.searchsorted(starts))).astype(np.float32)
+            return kernels.total_weights(*spans, weight)
+        return (spans.stops - spans.starts - (spans.gaps[:, 1] - spans.gaps[:, 0])).astype(np.float32)
 
     def source_degree(self, kind: EdgeType, sources: np.ndarray, times: np.ndarray | None) -> np.ndarray | None:
         """The in-degree within a node type, and the out-degree between two. None if the past of that is not kept."""
@@ -66,7 +72,7 @@ class View:
             return self.in_degree(back, sources, times)
         if (clock := self.graph.schema.clock) and (kind in clock.edges or kind.dst in clock.nodes):
             return None
-        hidden = self.hidden_of(kind)
+        hidden, _ = self.hidden.get(kind, _NOTHING)
         order = np.argsort(lost := edges.source[hidden], kind="stable")
         totals = np.r_[0, np.cumsum(np.ones(len(hidden)) if edges.weight is None else edges.weight[hidden[order]])]
         first, last = (lost[order].searchsorted(sources, side) for side in ("left", "right"))
@@ -81,7 +87,7 @@ class View:
         clock, parts = self.graph.schema.clock, [np.empty((len(nodes), 0), np.float32)]
         assert clock is not None
         for kind in (each for each in clock.edges if each.dst == name):
-            arguments = (*self.span(kind, nodes, times), self.hidden_of(kind), times, np.array(clock.windows))
+            arguments = (*self.span(kind, nodes, times), times, np.array(clock.windows))
             found = time_kernels.count_recent(self.graph.edges[kind].time, *arguments, clock.span)
             latest = self._scaled(found[:, -1])
             np.log1p(found, out=found)

@@ -6,10 +6,9 @@ An empty array stands for an argument that is absent, so that each kernel is com
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, prange, types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numba import njit, prange
+
+from gigl_like._runtime.intrinsics import prefetch
 
 Array = np.ndarray
 STRIPE = 32  # Rows that one thread takes at a time.
@@ -18,25 +17,10 @@ _AHEAD = 16  # Edges between asking for a row and reading it.
 _kernel = njit(nogil=True, cache=True, parallel=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
 
 
-@intrinsic
-def _prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Asks the CPU to load a flat element of a C-contiguous array. It never faults."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address, word = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, word(0), word(2), word(1)])  # To read, into L2, as data.
-        return context.get_dummy_value()
-
-    return types.void(array, types.int64), generate
-
-
 @njit(inline="always")
 def _prefetch_row(x: Array, row: int) -> None:
     for offset in range(0, min(x.shape[1], 256) + 15, 16):
-        _prefetch(x, np.int64(row) * x.shape[1] + offset)
+        prefetch(x, np.int64(row) * x.shape[1] + offset)
 
 
 @njit(inline="always")

@@ -52,7 +52,10 @@ class _Dot(nn.Module):
         self.relation = None if is_alone else nn.Parameter(torch.eye(width))
 
     def forward(self, src: Tensor, dst: Tensor) -> Tensor:
-        return (src if self.relation is None else src @ self.relation) @ dst.mT
+        src = src if self.relation is None else src @ self.relation
+        if src.dim() == 3 and src.shape[1] == 1:  # Many products of one row each are slow as matrix products.
+            return (src * dst).sum(dim=2)[:, None]
+        return src @ dst.mT
 
 
 class _Mlp(nn.Module):

@@ -52,7 +52,7 @@ class LinkPrediction(ModelingTaskSpec):
             own = candidates.index_select(0, places.flatten()).view(*places.shape, candidates.shape[1])
             return self.link_scores(src[:, None], own, batch.edge_type)[:, 0].float() / args.temperature
 
-        positive, hard = scores(batch.positives[:, None]), scores(batch.hard_negatives.clamp(min=0))
+        positive = scores(batch.positives[:, None])
         is_negative, log_frequency = batch.is_negative, batch.log_frequency
         if args.num_negatives:
             usable = is_negative.view(torch.uint8).amax(dim=0).float() + 1e-20
@@ -60,7 +60,9 @@ class LinkPrediction(ModelingTaskSpec):
             shared, is_negative, log_frequency = scores(places), is_negative.gather(1, places), log_frequency[places]
         else:
             shared = self.link_scores(src, candidates, batch.edge_type).float() / args.temperature
-        groups = [(shared, is_negative), (hard, batch.hard_negatives >= 0)]
+        groups = [(shared, is_negative)]
+        if batch.hard_negatives.numel():
+            groups.append((scores(batch.hard_negatives.clamp(min=0)), batch.hard_negatives >= 0))
         if args.loss == "retrieval":
             if args.correct_frequency:  # A hard negative counts as much as the positive.
                 groups[0] = (shared + (batch.log_frequency[batch.positives, None] - log_frequency), is_negative)
