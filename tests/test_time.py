@@ -52,6 +52,7 @@ def neighbours(batch):
         (pa.array([SECONDS * 10**9, (SECONDS + 1) * 10**9], pa.timestamp("ns", "Asia/Tokyo")), None),
         ([f"{SECONDS}000", f"{SECONDS + 1}000"], "milliseconds"),
         ([f"{SECONDS}000000000", f"{SECONDS + 1}000000000"], "nanoseconds"),
+        (["45323.5", "45323.500011574"], "spreadsheet_days"),
         (["01/02/24 12'00'00", "01/02/24 12'00'01"], "%d/%m/%y %H'%M'%S"),
     ],
 )
@@ -59,7 +60,8 @@ def test_each_way_to_write_a_time(job, values, time_format):
     job.write("edges.parquet", {"src": ["a", "a"], "dst": ["b", "b"], "t": values})
     job.edges.update(uri="edges.parquet", time="t", time_format=time_format)
     (edges,) = load(job, fanout(1))[1].data.graph.edges.values()
-    assert edges.time.tolist() == [SECONDS * 10**6, (SECONDS + 1) * 10**6] * 2
+    error = 10 * (time_format == "spreadsheet_days")  # A second is no whole number of billionths of a day.
+    assert np.abs(edges.time - np.array([SECONDS, SECONDS + 1] * 2) * 10**6).max() <= error
 
 
 @pytest.mark.parametrize(
@@ -72,6 +74,7 @@ def test_each_way_to_write_a_time(job, values, time_format):
         (["2024-02-01", None], None, "row 2: t is blank"),
         (["1", "nan"], None, "row 2: .* is not a time"),
         (["20240201", "20240202"], None, "may be a date or seconds"),
+        (["45323.5", "45324"], None, "spreadsheet_days or seconds"),
         ([SECONDS * 1000] * 2, None, "too large for seconds.* Set time_format to milliseconds"),
         (np.float32([SECONDS] * 2), None, "float32"),
         (["01/02/24"] * 2, "%d/%m/%Y", "is not a time"),

@@ -23,6 +23,8 @@ from gigl_like._training.sparse_rows import sparse_tables
 from gigl_like._training.step_sync import StepSync
 
 _SECONDS_BETWEEN_LINES = 5
+# A node task steps a smaller table whole. That costs little, and decay then reaches the vectors that few labels touch.
+_LARGE_TABLE = 1 << 22
 
 
 def fit(
@@ -38,9 +40,9 @@ def fit(
 ) -> None:
     """Leaves the best weights in the model. `validate` gives the same score on every rank."""
     best = BestModel(model, settings.early_stop_patience)
-    said_at, note = -math.inf, ""
+    said_at, note, least = -math.inf, "", 0 if isinstance(loader, LinkLoader) else _LARGE_TABLE
     with (
-        sparse_tables(model, optimizer, gradient.can_be_sparse) as tables,
+        sparse_tables(model, optimizer, least if gradient.can_be_sparse else math.inf) as tables,
         terminal.progress("Training", settings.num_epochs * len(loader)) as advance,
     ):
         sync = StepSync(model, optimizer, tables, ranks)

@@ -27,14 +27,16 @@ _ELEMENTWISE = (
 
 
 @contextmanager
-def sparse_tables(model: nn.Module, optimizer: optim.Optimizer, is_wanted: bool) -> Iterator[list[nn.Parameter]]:
-    """Yields the tables that get sparse gradients meanwhile: the built-in ones, and any that the model made so."""
+def sparse_tables(model: nn.Module, optimizer: optim.Optimizer, least: float) -> Iterator[list[nn.Parameter]]:
+    """Yields the tables that get sparse gradients meanwhile.
+
+    They are the built-in ones with at least `least` values, and any that the model itself made sparse.
+    """
     if type(optimizer) not in _ELEMENTWISE:
         yield []
         return
-    own: list[Any] = [
-        table for each in model.modules() if isinstance(each, Input) and is_wanted for table in each.vectors
-    ]
+    own: list[Any] = [table for each in model.modules() if isinstance(each, Input) for table in each.vectors]
+    own = [table for table in own if table.weight.numel() >= least]
     for table in own:
         table.sparse = True
     try:
