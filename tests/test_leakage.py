@@ -68,6 +68,27 @@ def test_a_random_graph_scores_at_chance_even_with_its_reverse_as_a_second_table
     assert job.json("metrics.json")["test"]["roc_auc"] == pytest.approx(0.5, abs=0.05)
 
 
+def test_a_catalogue_that_is_known_only_from_its_links_does_not_give_them_away(job):
+    as_shop(job)
+    job.dataset["split"] = {"hash": {"val": 0.1, "test": 0.3}}
+    job.write("edges.csv", purchases(200, 2000, tastes=1, each=10))
+    assert "only held-out links reveal" in job.train("trainer_config.num_epochs=6")
+    assert job.json("metrics.json")["test"]["roc_auc"] < 0.5
+    job.write("items.csv", {"id": [f"i{item}" for item in range(2000)]})
+    job.train("trainer_config.num_epochs=6", "dataset_config.nodes.item.uri=items.csv")
+    assert job.json("metrics.json")["test"]["roc_auc"] == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_mirror_of_timed_links_must_not_come_before_them(job):
+    as_shop(job)
+    job.edges["time"], job.dataset["split"] = "t", {"time": {"val": 20, "test": 30}}
+    job.write("edges.csv", "src,dst,t\nu,i,10\nv,j,15\nu,j,35\n")
+    add_table(job, "item", "bought_by", "user", {"src": list("ijj"), "dst": list("uvu"), "t": [10, 15, 29]})
+    assert "without its times" in job.refused()
+    job.dataset["edges"][1].update(time="t", mirrors_targets=True)
+    assert 'line 4: t "29" is before the edge' in job.refused()
+
+
 def test_a_pair_its_reverse_and_its_copies_share_a_split(job):
     as_links(job)
     job.write("edges.csv", "src,dst,split\na,b,train\nb,a,test\na,b,val\nb,c,train\nc,d,\nc,c,train\nd,e,train\n")

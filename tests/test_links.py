@@ -166,6 +166,28 @@ def test_a_users_spec_with_a_pyg_model_and_its_own_metric(job):
     assert len(top_k(job)) == 80
 
 
+def test_an_own_loop_trains_a_decoder_that_runs_outside_the_model(job):
+    as_shop(job)
+    job.write("edges.csv", purchases())
+    job.spec("""
+        import os
+        from torch.distributed.algorithms.join import Join
+
+        class Spec(LinkPrediction):
+            def train(self, config, device, profiler=None):
+                before = self.model.module.decoders[0].out.weight.clone()
+                with Join([self.model]):
+                    for batch in self.data_loader("train"):
+                        self.optimizer.zero_grad()
+                        self.loss(batch).backward()
+                        self.optimizer.step()
+                torch.save((before, self.model.module.decoders[0].out.weight), f"rank-{os.environ['RANK']}.pt")
+    """)
+    job.train("trainer_config.trainer_args.decoder=mlp", "trainer_config.batch_size=70", nproc=2)
+    (before, first), (_, second) = (torch.load(job.folder / f"rank-{rank}.pt") for rank in (0, 1))
+    assert torch.equal(first, second) and not torch.equal(first, before)
+
+
 def test_empty_held_out_splits_are_said_and_get_no_scores(job):
     as_shop(job)
     job.write("edges.csv", purchases() | {"split": ["train"] * 480})

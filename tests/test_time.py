@@ -217,3 +217,27 @@ def test_timed_links_under_a_hash_split_are_scored_from_their_past(job):
     assert "is not split by them" in job.train("trainer_config.num_epochs=1", fanout(2))
     # Counting an item's later edges too would put the week's hits on top.
     assert job.json("metrics.json")["baselines"]["popularity"]["roc_auc"] < 0.6
+
+
+def test_an_item_that_is_yet_to_come_moves_nothing_and_is_not_scored(job):
+    trending(job)
+    job.dataset["nodes"] = {"item": {"uri": "items.csv", "time": "t"}}
+    job.write("items.csv", {"id": np.arange(49), "t": [0] * 48 + [10**9]})
+    job.spec("""
+        class Spec(LinkPrediction):
+            def link_scores(self, src, dst, edge_type):
+                return src @ (dst / dst.norm(dim=-1, keepdim=True)).mT
+    """)
+    assert "as of 1970-03-2" in job.run("trainer_config.num_epochs=1", "inferencer_config.top_k=49", fanout(2))
+    assert {row["dst"] for rows in top_k(job).values() for row in rows} == set(map(str, range(48)))
+
+
+def test_a_node_that_is_labelled_over_time_is_inferred_as_of_now(job):
+    with_label_table(job, "id,t,y\na,5,0\nb,5,1\n", "src,dst,t\na,c,3\n")
+    job.dataset["nodes"] = {"node": {"uri": "nodes.csv", "features": ["x"], "time": "t"}}
+    job.write("nodes.csv", "id,x,t\na,1,0\nb,1,0\nc,1,0\n")
+    job.train()
+    job.dataset.pop("label_tables")
+    job.config.pop("task_metadata")
+    job.infer()
+    assert np.abs(job.embeddings()["a"] - job.embeddings()["b"]).max() > 1e-3

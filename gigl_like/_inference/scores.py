@@ -28,16 +28,21 @@ class Scorer(Protocol):
 
 @dataclass(frozen=True)
 class ModelScorer:
+    """A destination that is not `is_scored` ranks last."""
+
     decode: Callable[[Tensor, Tensor], Tensor]
     src: Tensor  # Embeddings, by node, on the host.
     dst: Tensor
+    is_scored: np.ndarray
     device: torch.device
 
     def rows(self, sources: np.ndarray) -> np.ndarray:
         own, found = self.src[torch.tensor(sources)].to(self.device), torch.empty(len(sources), len(self.dst))
         width = max(1, _TILE // len(own))
         for start in range(0, len(self.dst), width):
-            found[:, start : start + width] = self._decode(own, self.dst[start : start + width].to(self.device))
+            part = slice(start, start + width)
+            scores = self._decode(own, self.dst[part].to(self.device))
+            found[:, part] = self._checked(scores, self.is_scored[part])
         return found.numpy()
 
     def pairs(self, pairs: Pairs) -> np.ndarray:
@@ -48,15 +53,20 @@ class ModelScorer:
                 table[torch.tensor(nodes), None].to(self.device)
                 for table, nodes in ((self.src, part.src), (self.dst, part.dst))
             )
-            found[start : start + _PAIRS] = self._decode(*ends).flatten()
+            found[start : start + _PAIRS] = self._checked(self._decode(*ends).flatten(), self.is_scored[part.dst])
         return found.numpy()
+
+    def _checked(self, scores: Tensor, is_scored: np.ndarray) -> Tensor:
+        if not is_scored.all():
+            scores = scores.float().where(torch.from_numpy(is_scored).to(self.device), -torch.inf)
+        if scores.amax().isnan():
+            raise RunError("the model's link scores hold NaN. Lower the optimizer's lr, or check the model.")
+        return scores
 
     def _decode(self, src: Tensor, dst: Tensor) -> Tensor:
         found, shape = self.decode(src, dst), (*src.shape[:-1], dst.shape[-2])
         if found.shape != shape:
             raise ValueError(f"link_scores gave shape {tuple(found.shape)}, and not {shape}: a score for each pair")
-        if found.amax().isnan():
-            raise RunError("the model's link scores hold NaN. Lower the optimizer's lr, or check the model.")
         return found
 
 

@@ -74,7 +74,7 @@ def _write(work: Workspace, folder: Path) -> None:
         ]
         nodes.from_edges(name, ends)
     tables = {EdgeType.of(each[0]): EdgeRows.read(work, *each) for each in loaded}
-    splits, moved = ({}, {}) if work.saved else split_links(work, tables)
+    splits, notes = ({}, {}) if work.saved else split_links(work, tables)
     holds_edges_back = bool(splits) or work.splits_by_time
     for name in sorted(set(work.layout.nodes) - set(work.schema.nodes)):
         nodes.write_identity(name, first_split(work, tables, name) == TRAIN if holds_edges_back else None)
@@ -85,9 +85,9 @@ def _write(work: Workspace, folder: Path) -> None:
     if not work.saved:
         schema = work.schema
         schema.nodes, schema.edges = dict(sorted(schema.nodes.items())), dict(sorted(schema.edges.items()))
-        schema.clock = clock
+        schema.clock, schema.with_examples = clock, sorted(dataset.label_tables)
         schema.save(work.transforms)
     del tables
-    link_counts = {kind: link_counts[kind] | {"moved_to_a_later_split": count} for kind, count in moved.items()}
+    link_counts = {kind: link_counts[kind] | each for kind, each in notes.items()}
     found = statistics.describe(Graph(folder), nodes.counts, edge_counts, link_counts, split_instants(work.config))
     (folder / "dataset.json").write_text(json.dumps(found, indent=1, ensure_ascii=False), encoding="utf-8")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from gigl_like._config.graph_types import EdgeType, message_types
+from gigl_like._config.graph_types import EdgeType, link_types, message_types
 from gigl_like._config.times import SECOND
 from gigl_like._ingest.edge_rows import EdgeRows
 from gigl_like._ingest.workspace import Workspace
@@ -32,6 +32,11 @@ def fit_clock(work: Workspace, tables: Mapping[EdgeType, EdgeRows]) -> Clock | N
 
 
 def present(work: Workspace, tables: Mapping[EdgeType, EdgeRows], clock: Clock) -> int:
-    """One tick after the latest time. With daily data, the latest edges are then a day old, as they are in training."""
+    """One tick after the latest time. With daily data, the latest edges are then a day old, as they are in training.
+
+    Where links have times, nodes do not count: a catalogue may list what is yet to come.
+    """
     times = [rows.pairs.time[~rows.is_held_out] for rows in tables.values() if rows.pairs.time is not None]
-    return max((int(each.max()) for each in (*times, *work.node_times.values()) if len(each)), default=0) + clock.tick
+    if not any(tables[kind].spec.time for kind in link_types(work.config.pb)):
+        times += work.node_times.values()
+    return max((int(each.max()) for each in times if len(each)), default=0) + clock.tick

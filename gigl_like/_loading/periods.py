@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from gigl_like._config.graph_types import EdgeType
-from gigl_like._store.arrays import ALWAYS, SPLITS
+from gigl_like._store.arrays import ALWAYS, SPLITS, TRAIN
 from gigl_like._store.graph import Graph
-from gigl_like._store.links import Links, Pairs
+from gigl_like._store.links import Links, Pairs, last_seen
 
 # Held-out links that have times, and are not split by them. Each period costs an inference pass.
 _HELD_OUT_PERIODS = 8
@@ -24,6 +24,14 @@ class Period:
     split: int
     pairs: Pairs
     as_of: int | None  # None in a graph with no times.
+    last_seen: int = TRAIN  # The last split whose edges it sees.
+
+    @property
+    def is_revealed(self) -> np.ndarray:
+        """For a destination type with no table: which of its nodes the visible edges tell of."""
+        return (self.links.candidate_split <= self.last_seen) & (
+            self.links.created < (-ALWAYS if self.as_of is None else self.as_of)
+        )
 
     @property
     def candidates(self) -> np.ndarray:
@@ -43,13 +51,13 @@ def training_periods(graph: Graph, count: int) -> list[Period]:
         pairs = links.splits["train"]
         cuts = np.unique(np.linspace(0, len(pairs), (1 if pairs.time is None else count) + 1).astype(np.int64))
         for part in map(pairs.__getitem__, map(slice, cuts, cuts[1:])):
-            periods.append(Period(kind, links, 0, part, graph.now if part.time is None else int(part.time[0])))
+            periods.append(Period(kind, links, TRAIN, part, graph.now if part.time is None else int(part.time[0])))
     return periods
 
 
 def held_out_periods(graph: Graph, split: str, start: int | None) -> list[Period]:
     """`start` is the split's, under a time split. All edge types share their instants."""
-    periods, code = [], SPLITS.index(split)
+    periods, code, seen = [], SPLITS.index(split), last_seen(split, start)
     times = [each.splits[split].time for each in graph.links.values()]
     every = np.sort(np.concatenate([np.empty(0, np.int64), *(each for each in times if each is not None)]))
     starts = np.unique(every[:: max(1, -(-len(every) // _HELD_OUT_PERIODS))]) if start is None else np.array([start])
@@ -59,5 +67,7 @@ def held_out_periods(graph: Graph, split: str, start: int | None) -> list[Period
             periods.append(Period(kind, links, code, pairs, graph.now))
             continue
         number = starts.searchsorted(pairs.time, "right") - 1
-        periods += [Period(kind, links, code, pairs[number == index], int(each)) for index, each in enumerate(starts)]
+        periods += [
+            Period(kind, links, code, pairs[number == index], int(each), seen) for index, each in enumerate(starts)
+        ]
     return [each for each in periods if len(each.pairs)]

@@ -55,15 +55,15 @@ class BatchSource:
     def has_one_time(self) -> bool:
         """Whether all roots see the graph from the same instant."""
         graph = self.data.graph
-        has_own = (each.time is not None or (each.examples and self.reads_examples) for each in graph.nodes.values())
+        has_own = (self.locate(name, np.empty(0, np.int32))[1] is not None for name in graph.nodes)
         return graph.now is None or self.as_of is not None or not any(has_own)
 
     def locate(self, name: str, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-        """The roots' nodes, and their own times if they have any."""
-        stored = self.data.graph.nodes[name]
-        return (
-            stored.locate(rows) if self.reads_examples else (rows, None if stored.time is None else stored.time[rows])
-        )
+        """The roots' nodes, and their own times if they have any. A node that is labelled over time has none."""
+        graph = self.data.graph
+        if name in graph.schema.with_examples and not (self.reads_examples and graph.nodes[name].examples):
+            return rows, None
+        return graph.nodes[name].locate(rows)
 
     def batch(
         self, name: str, rows: np.ndarray, labels: LabelKind | None, seed: int, disjoint: bool, exact: ExactEmbeddings

@@ -55,9 +55,9 @@ def _check_tables(config: Config, saved: SavedModel) -> None:
     for name, features in saved.schema.nodes.items():
         if features.columns and name not in dataset.nodes:
             raise config.error("dataset_config.nodes", f"the model reads features of {name} nodes. Add their table.")
-    for name in sorted(set(dataset.label_tables) - set(saved.schema.supervised)):
+    for name in sorted(set(dataset.label_tables) - set(saved.schema.with_examples)):
         raise config.error(
-            f"dataset_config.label_tables.{name}", f"the model does not predict {name} nodes. Remove this table."
+            f"dataset_config.label_tables.{name}", f"the model was trained with no label table for {name}. Remove it."
         )
     timed = _timed(trained)
     for name in sorted(timed ^ _timed(config.pb)):

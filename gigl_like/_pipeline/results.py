@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
+from gigl_like._config.times import iso
 from gigl_like._inference.top_k import top_k
 from gigl_like._inference.writer import PartWriter, node_columns
 from gigl_like._loading.source import BatchSource
@@ -28,6 +29,8 @@ def write_results(spec: ModelingTaskSpec, folder: Path) -> str:
     if skipped := sorted(set(graph.nodes) - set(nodes)):
         terminal.say(f"No results for {', '.join(skipped)}: the spec's model embeds only the supervised types")
     examples = {name: len(each.examples.node) for name, each in graph.nodes.items() if each.examples}
+    if graph.now is not None:
+        terminal.say(f"Roots with no time of their own are seen as of {iso(graph.now)}")
     k = run.config.pb.inferencer_config.top_k
     kept = Embeddings(run.source) if k else None
     with evaluating(spec.model):
@@ -83,7 +86,9 @@ def _write_top_k(spec: ModelingTaskSpec, embeddings: Mapping[str, Tensor], k: in
     with PartWriter(folder, ranks.rank, {}) as writer:
         for kind in graph.links:
             if kind.src in embeddings and kind.dst in embeddings:  # A type may have no nodes today.
-                for columns in top_k(graph, kind, scorer(spec, kind, embeddings), k, ranks):
+                created = graph.links[kind].created
+                exists = created <= (created.max() if graph.now is None else graph.now)
+                for columns in top_k(graph, kind, scorer(spec, kind, embeddings, exists), k, ranks):
                     writer.write(columns)
 
 

@@ -50,11 +50,11 @@ class Embeddings:
         return self._tables[name]
 
 
-def scorer(spec: "ModelingTaskSpec", kind: EdgeType, embeddings: Mapping[str, Tensor]) -> ModelScorer:
-    device = spec._run.source.ranks.device
-    return ModelScorer(
-        lambda src, dst: spec.link_scores(src, dst, kind), embeddings[kind.src], embeddings[kind.dst], device
-    )
+def scorer(
+    spec: "ModelingTaskSpec", kind: EdgeType, embeddings: Mapping[str, Tensor], is_scored: np.ndarray
+) -> ModelScorer:
+    decode, device = (lambda src, dst: spec.link_scores(src, dst, kind)), spec._run.source.ranks.device
+    return ModelScorer(decode, embeddings[kind.src], embeddings[kind.dst], is_scored, device)
 
 
 def cutoffs(config: GbmlConfig) -> list[int]:
@@ -80,15 +80,24 @@ def measure(spec: "ModelingTaskSpec", periods: Sequence[Period], is_final: bool)
             found.add(batch, infer(spec, batch).embeddings)
         return found.shared()
 
+    def scorer_of(period: Period) -> ModelScorer:
+        is_scored = np.zeros(len(graph.nodes[period.kind.dst]), bool)
+        is_scored[_roots([period], needs_catalogue)[period.kind.dst]] = True
+        # With no table, a node that has no visible edge is there only because of a held-out link. That would tell.
+        if period.kind.dst not in run.config.pb.dataset_config.nodes:
+            is_scored &= period.is_revealed
+        return scorer(spec, period.kind, embed(period.as_of), is_scored)
+
     ranking = rank_links(
         graph,
         periods,
-        lambda each: scorer(spec, each.kind, embed(each.as_of)),
+        scorer_of,
         cutoffs(run.config.pb),
         run.source.ranks,
         needs_catalogue,
     )
-    scores = torch.from_numpy(np.concatenate([ranking.positives, ranking.negatives]))
+    every = np.concatenate([ranking.positives, ranking.negatives])
+    scores = torch.from_numpy(every.clip(min=every.min(where=every > -np.inf, initial=0)))  # Finite, for any metric.
     own = dict(spec.metrics(scores, (torch.arange(len(scores)) < len(ranking.positives)).long()))
     return own | ranking.metrics | own
 

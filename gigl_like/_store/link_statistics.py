@@ -9,7 +9,7 @@ from gigl_like._config.graph_types import EdgeType
 from gigl_like._runtime import terminal
 from gigl_like._store.arrays import SPLITS, TRAIN
 from gigl_like._store.graph import Graph
-from gigl_like._store.links import Links, Pairs, pair_keys
+from gigl_like._store.links import Links, Pairs, last_seen, pair_keys
 
 
 def describe(graph: Graph, kind: EdgeType, instants: tuple[int, int] | None) -> dict[str, Any]:
@@ -19,6 +19,7 @@ def describe(graph: Graph, kind: EdgeType, instants: tuple[int, int] | None) -> 
         "has_times": links.splits["train"].time is not None,
         "hidden_from": list(map(str, graph.schema.links[kind])),
     }
+    found["ends_have_times"] = any(graph.nodes[name].time is not None for name in (kind.src, kind.dst))
     found["train"] = {"count": len(links.splits["train"]), "with_no_negative": _saturated(links, kind)}
     known, training = _keys(links.known.indptr, links.known.dst), links.splits["train"]
     trained = [np.union1d(training.src, training.dst)] * 2 if kind.src == kind.dst else [training.src, training.dst]
@@ -29,6 +30,7 @@ def describe(graph: Graph, kind: EdgeType, instants: tuple[int, int] | None) -> 
             "count": len(pairs),
             "new_sources": len(np.setdiff1d(pairs.src, trained[0])),
             "new_destinations": len(np.setdiff1d(pairs.dst, trained[1])),
+            "to_unknown_destinations": int((links.candidate_split[pairs.dst] > last_seen(split, start)).sum()),
             "overlap": overlap,
         }
         if negatives := links.eval_negatives.get(split):
@@ -50,6 +52,15 @@ def tips(found: dict[str, Any]) -> Iterator[str]:
     name, held_out = found["name"], found["val"]["count"] + found["test"]["count"]
     if moved := found["moved_to_a_later_split"]:
         yield f"{moved:,} edges of {name} have a reverse or a copy in a later split, and were moved to that split."
+    for other in found["mirrored_by"]:
+        yield f"{other} is taken to repeat {name}, so a link's copies in it are hidden too. See mirrors_targets."
+    if (count := found["test"]["to_unknown_destinations"]) > 0.05 * found["test"]["count"]:
+        yield (
+            f"{count:,} of {found['test']['count']:,} test links of {name} lead to a node that only held-out links "
+            "reveal, so they rank last. List the destinations in a node table."
+        )
+    if found["ends_have_times"] and not found["has_times"]:
+        yield f"the nodes of {name} have times and its links do not, so links see later nodes. Set its table's time."
     if stuck := found["train"]["with_no_negative"]:
         yield f"{stuck:,} training links of {name} have a source that is linked to every destination, and are skipped."
     for other in found["test"]["overlap"]:

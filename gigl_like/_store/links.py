@@ -6,12 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from gigl_like._store.arrays import SPLITS, map_array, map_if_there, save_array
+from gigl_like._store.arrays import SPLITS, TRAIN, map_array, map_if_there, save_array
 
 
 def pair_keys(src: np.ndarray, dst: np.ndarray) -> np.ndarray:
     """One int64 for each pair, which sorts by source and then destination."""
     return src.astype(np.int64) << 32 | dst
+
+
+def last_seen(split: str, start: int | None) -> int:
+    """The last split whose edges a held-out one sees. `start` is its own, under a time split."""
+    return TRAIN if start is None else SPLITS.index(split) - 1
 
 
 @dataclass(frozen=True)

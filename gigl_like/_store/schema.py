@@ -115,6 +115,7 @@ class Schema:
     # Each edge type to predict, with the message types from which a batch's targets must be hidden.
     links: dict[EdgeType, list[EdgeType]] = field(default_factory=dict)
     clock: Clock | None = None
+    with_examples: list[str] = field(default_factory=list)  # The node types that were labelled by a label table.
 
     def activity_dim(self, name: str) -> int:
         return self.clock.activity_dim(name) if self.clock else 0
@@ -132,6 +133,7 @@ class Schema:
             "labels": [asdict(label) for label in self.labels],
             "is_directed": self.is_directed,
             "links": list(self.links.items()),
+            "with_examples": self.with_examples,
             "clock": self.clock and asdict(self.clock),
         }
         (folder / "schema.json").write_text(json.dumps(saved), encoding="utf-8")
@@ -149,5 +151,6 @@ class Schema:
             labels=[Label(**each) for each in saved["labels"]],
             is_directed=saved["is_directed"],
             links={EdgeType(*kind): [EdgeType(*each) for each in hidden] for kind, hidden in saved["links"]},
+            with_examples=saved["with_examples"],
             clock=clock and Clock(**clock | {"edges": [EdgeType(*kind) for kind in clock["edges"]]}),
         )

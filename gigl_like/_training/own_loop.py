@@ -9,7 +9,9 @@ from torch.distributed.algorithms.join import JoinHook
 from torch.nn.parallel import DistributedDataParallel
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler
+from torch.utils._pytree import tree_map_only
 
+from gigl_like._batch.link_batch import LinkBatch
 from gigl_like._runtime.ranks import Ranks
 
 
@@ -29,11 +31,22 @@ class JoinSafeParallel(DistributedDataParallel):
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         is_evaluation = not torch.is_grad_enabled() or (self.has_left_join and not self.training)
-        return self.module(*args, **kwargs) if is_evaluation else super().forward(*args, **kwargs)
+        if is_evaluation:
+            return self.module(*args, **kwargs)
+        if not any(isinstance(each, LinkBatch) for each in args):
+            return super().forward(*args, **kwargs)
+        with self.module.register_forward_hook(_tie_to_parameters):
+            return super().forward(*args, **kwargs)
 
     def join_hook(self, **kwargs: Any) -> JoinHook:
         self.has_left_join = False
         return _CatchUp(super().join_hook(**kwargs), self)
+
+
+def _tie_to_parameters(module: nn.Module, _: Any, outputs: Any) -> Any:
+    """A link decoder runs after `forward`. DDP would take its weights for unused, and fail when they got gradients."""
+    nothing = sum(each.flatten()[:0].sum() for each in module.parameters() if each.requires_grad)
+    return tree_map_only(torch.Tensor, lambda each: each + nothing if each.requires_grad else each, outputs)
 
 
 def unwrapped(model: nn.Module) -> nn.Module:
