@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from gigl_like._batch.batch import Batch
     from gigl_like._batch.link_batch import LinkBatch
     from gigl_like._config.errors import InputError
+    from gigl_like._runtime.trackers import Tracker
     from gigl_like._spec.results import EvalMetric, EvalMetricsCollection, InferBatchResults
     from gigl_like._spec.spec import ModelingTaskSpec
     from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
@@ -20,6 +21,7 @@ __all__ = [
     "InputError",
     "LinkBatch",
     "ModelingTaskSpec",
+    "Tracker",
 ]
 
 # Imported on first use, so that the commands start without torch.
@@ -32,6 +34,7 @@ _MODULES = {
     "InputError": "_config.errors",
     "LinkBatch": "_batch.link_batch",
     "ModelingTaskSpec": "_spec.spec",
+    "Tracker": "_runtime.trackers",
 }
 
 

@@ -40,7 +40,9 @@ def _command(argv, folder, log):
 
     launch.START_METHOD = "fork"  # Nothing has run here yet, and the ranks are spared the imports too.
     torch.set_num_threads(1)
-    os.environ.update(OMP_NUM_THREADS="1", XDG_CACHE_HOME=str(folder / "cache"), COLUMNS="200")
+    os.environ.update(
+        OMP_NUM_THREADS="1", XDG_CACHE_HOME=str(folder / "cache"), COLUMNS="200", MLFLOW_DISABLE_TELEMETRY="true"
+    )
     os.chdir(folder)
     os.dup2(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)
     sys.argv = argv
@@ -165,7 +167,11 @@ class Job:
         return {key: np.array(row["embedding"]) for key, row in self.results(node_type).items()}
 
     def snapshot(self):
-        files = (path for path in self.out.rglob("*") if path.is_file() and "tensorboard" not in path.parts)
+        files = (
+            path
+            for path in self.out.rglob("*")
+            if path.is_file() and not {"tensorboard", "checkpoints"} & set(path.parts)
+        )
         return {path: path.read_bytes() for path in files}
 
 

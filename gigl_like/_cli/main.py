@@ -30,6 +30,20 @@ def gigl_like() -> None:
 
     _job_arguments(add("run", "Train, then infer."), partial(_run, ["train", "infer"]))
     _job_arguments(add("prepare", "Prepare and cache the graph, and print its statistics."), _prepare)
+    evaluate = _job_arguments(
+        add("evaluate", "Score the saved model on a split, and write its predictions and labels."), _evaluate
+    )
+    evaluate.add_argument("--split", choices=["train", "val", "test"], default="test", help="(default: test)")
+    sweep = _job_arguments(
+        add("sweep", "Train with several settings and seeds, and pick the best on validation."), _sweep
+    )
+    text = "a field and the values to try, as a YAML list; may be repeated"
+    sweep.add_argument("--vary", action="append", default=[], metavar="a.b.c=[VALUE,...]", help=text)
+    sweep.add_argument("--seeds", type=_seeds, default=[0, 1, 2], metavar="N,...", help="(default: 0,1,2)")
+    sweep.add_argument("--trials", type=_positive, metavar="N", help="try N settings at random (default: all of them)")
+    _job_arguments(
+        add("check-spec", "Check the task spec: saving and loading, one rank against two, an empty rank."), _check_spec
+    )
     demo = add("demo", "Train and infer on built-in data, in ./gigl-like-demo.")
     _rank_arguments(demo).set_defaults(command=_demo)
     _execute(parser)
@@ -59,6 +73,12 @@ def _positive(text: str) -> int:
     return int(text)
 
 
+def _seeds(text: str) -> list[int]:
+    if not all(each.strip().isdecimal() and int(each) < 2**31 for each in text.split(",")):
+        raise argparse.ArgumentTypeError("give whole numbers with commas between them, such as 0,1,2")
+    return list(dict.fromkeys(map(int, text.split(","))))
+
+
 def _execute(parser: argparse.ArgumentParser) -> None:
     arguments = parser.parse_args()
     try:
@@ -79,6 +99,23 @@ def _run(stages: list[Any], arguments: argparse.Namespace) -> None:
     from gigl_like._pipeline.jobs import run
 
     run(load_config(arguments.gbml_config, arguments.set), stages, arguments.nproc, arguments.device)
+
+
+def _evaluate(arguments: argparse.Namespace) -> None:
+    _run([f"evaluate {arguments.split}"], arguments)
+
+
+def _sweep(given: argparse.Namespace) -> None:
+    from gigl_like._pipeline.sweep import sweep
+
+    sweep(given.gbml_config, given.set, given.vary, given.seeds, given.trials, given.nproc, given.device)
+
+
+def _check_spec(arguments: argparse.Namespace) -> None:
+    from gigl_like._config.load import load_config
+    from gigl_like._pipeline.contract import check_spec
+
+    check_spec(load_config(arguments.gbml_config, arguments.set), arguments.device)
 
 
 def _prepare(arguments: argparse.Namespace) -> None:

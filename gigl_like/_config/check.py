@@ -17,6 +17,11 @@ def check(config: Config) -> None:
     _check_times(config)
     check_task(config)
     _check_folders(config)
+    for field, share in config.pb.trainer_config.ratio.ListFields():
+        if share > 1 or (not share and field.name == "train"):
+            raise config.error(
+                f"trainer_config.ratio.{field.name}", f"a ratio is a share of the split, such as 0.1, not {share:g}."
+            )
 
 
 def check_fanouts(config: Config) -> None:

@@ -21,6 +21,9 @@ class Config:
     file: Path
     # "cfg.yaml, line 3" or "--set a.b=c", by dotted path. Only fields that the user gave have one.
     places: dict[str, str] = field(default_factory=dict)
+    # GiGL's fields that are honoured and have no place in our message, by name; and what is said of those that are not.
+    gigl: dict[str, Any] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
 
     @property
     def folder(self) -> Path:

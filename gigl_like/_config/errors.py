@@ -13,6 +13,10 @@ class RunError(Exception):
     """A failure that its message explains in full, such as a lost rank. The commands exit with status 1."""
 
 
+class Stopped(RunError):
+    """The run was asked to stop, by SIGTERM or Ctrl-C."""
+
+
 def quote(value: object) -> str:
     """A user's value, short and with control characters visible."""
     text = str(value)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,11 @@ from gigl_like._config.check import check
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError, quote
 from gigl_like._config.fields import STRUCT, element, is_list, is_map, rule_of
-from gigl_like._config.parser import Parser
+from gigl_like._config.gigl import Translation, translate
+from gigl_like._config.parser import BOOLEANS, Parser
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
 
+_MAP, _TEXT = "tag:yaml.org,2002:map", "tag:yaml.org,2002:str"
 _SURROGATE_PAIR = re.compile(r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
 
 
@@ -51,8 +53,36 @@ def read_config(file: Path) -> Config:
         text = _SURROGATE_PAIR.sub(lambda pair: json.loads(f'"{pair[0]}"'), text.replace("\t", " "))
     parser = Parser(str(file), config.folder, config.places)
     if (root := parser.compose(text)) is not None:
+        translation = translate(root)
         parser.message(config.pb, root)
+        _apply(
+            config,
+            translation,
+            lambda node: f"{file}, line {node.start_mark.line + 1}",
+            config.folder,
+            is_override=False,
+        )
     return config
+
+
+def _apply(
+    config: Config, translation: Translation, place: Callable[[yaml.Node], str], folder: Path, is_override: bool
+) -> None:
+    """In a file, a field of ours wins over GiGL's name for it."""
+    if translation.refusals:
+        raise InputError("\n".join(f"{place(node)}: {problem}" for problem, node in translation.refusals))
+    own = [] if is_override else list(config.places)
+    for path, value, node in translation.values:
+        if path not in own and not (path.startswith("dataset_config.split.") and "dataset_config.split" in own):
+            # GiGL's values are all text. Without its quotes, a number is read as one.
+            text = value if isinstance(value, str) and re.fullmatch(r"[\w.+@-]+", value) else json.dumps(value)
+            _set(config, place(node), path, text)
+    for name, text, node in translation.kept:
+        if name.startswith("should_") and text.lower() not in BOOLEANS:
+            raise InputError(f"{place(node)}: {name} must be true or false, not {quote(text)}.")
+        config.gigl[name] = BOOLEANS[text.lower()] if name.startswith("should_") else folder / text
+    for reason, names in translation.notices.items():
+        config.notices.append(f"GiGL's {', '.join(dict.fromkeys(names))} ignored: {reason}.")
 
 
 def _override(config: Config, override: str) -> None:
@@ -60,8 +90,22 @@ def _override(config: Config, override: str) -> None:
     dotted, equals, text = override.partition("=")
     if not equals:
         raise InputError(f"{source}: write it as a.b.c=VALUE.")
+    root: Any = Parser(source, Path.cwd(), {}, has_lines=False).compose(text) or yaml.compose("null")
+    for key in reversed(dotted.strip().split(".")):
+        root = yaml.MappingNode(_MAP, [(yaml.ScalarNode(_TEXT, key), root)])
+    translation = translate(root, config.pb.trainer_config.cls_path)
+    if root.value:  # Otherwise all of it was GiGL's.
+        keys = []
+        for _ in dotted.split("."):
+            name, root = root.value[0]
+            keys.append(name.value)
+        _set(config, source, ".".join(keys), root)
+    _apply(config, translation, lambda node: source, Path.cwd(), is_override=True)
+
+
+def _set(config: Config, source: str, dotted: str, value: str | yaml.Node) -> None:
     parser = Parser(source, Path.cwd(), config.places, has_lines=False)
-    node: Any = parser.compose(text) or yaml.compose("null")
+    node: Any = parser.compose(value) if isinstance(value, str) else value
     keys = dotted.strip().replace("[", ".").replace("]", "").split(".")
     message: Any = config.pb
     path = ""
@@ -81,9 +125,7 @@ def _override(config: Config, override: str) -> None:
                 parser.message(message, node, path)
         elif is_map(field) or field.message_type.full_name == STRUCT:
             for key in reversed(keys):
-                node = yaml.MappingNode(
-                    "tag:yaml.org,2002:map", [(yaml.ScalarNode("tag:yaml.org,2002:str", key), node)]
-                )
+                node = yaml.MappingNode(_MAP, [(yaml.ScalarNode(_TEXT, key), node)])
             parser.field(message, field, node, path)
             return
         else:

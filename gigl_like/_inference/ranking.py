@@ -19,6 +19,7 @@ class Ranking:
     metrics: dict[str, float]
     positives: np.ndarray  # The scores that `roc_auc` compares.
     negatives: np.ndarray
+    links: list[tuple[Period, np.ndarray, np.ndarray]]  # Each period, with its links' scores and ranks.
 
 
 def rank_links(
@@ -30,6 +31,7 @@ def rank_links(
     needs_catalogue: bool = True,
 ) -> Ranking:
     """Without `needs_catalogue`, a task with `eval_negatives` skips the metrics that rank every destination."""
+    links = []
     ranked, compared, retrieved, scores, sources = [], [], [], [], 0
     for period in periods:
         scorer, given = scorer_of(period), period.links.eval_negatives.get(SPLITS[period.split])
@@ -46,12 +48,14 @@ def rank_links(
             ranked.append(link_metrics.places(positives, drawn))
         compared.append(link_metrics.places(positives, drawn))
         scores.append((positives, drawn))
+        links.append((period, found[:, 6] if given is None else positives, ranked[-1].rank))
     metrics = link_metrics.ranking(Places(*_join(ranked)), cutoffs)
     metrics = {"mrr": metrics["mrr"], "roc_auc": link_metrics.roc_auc(Places(*_join(compared)))} | metrics
     if retrieved:
         above, level, source = _join(retrieved)
         metrics |= link_metrics.retrieval(above, level, source, cutoffs)
-    return Ranking(metrics, *(each.astype(np.float32) for each in _join(scores)))
+    positives, drawn = (each.astype(np.float32) for each in _join(scores))
+    return Ranking(metrics, positives, drawn, links)
 
 
 def _join(parts: Sequence[Sequence[np.ndarray]]) -> list[np.ndarray]:

@@ -27,16 +27,22 @@ from gigl_like._store.schema import Schema
 
 
 def build(
-    config: Config, files: dict[str, list[File]], folder: Path, scratch: Path, origin: str, saved: Path | None
+    config: Config,
+    files: dict[str, list[File]],
+    folder: Path,
+    scratch: Path,
+    origin: str,
+    saved: Path | None,
+    with_supervision: bool,
 ) -> None:
-    """`files` are by the config path of their table. With `saved` transforms nothing is fitted and no label is read."""
+    """`files` are by the config path of their table. With `saved` transforms nothing is fitted."""
     transforms = folder / "transforms"
     if saved:
         shutil.copytree(saved, transforms)
     else:
         transforms.mkdir()
     layout = Layout(folder, node_types(config.pb), list(message_types(config.pb)))
-    supervised = [] if saved else list(config.pb.task_metadata.node_based_task_metadata.supervision_node_types)
+    supervised = list(config.pb.task_metadata.node_based_task_metadata.supervision_node_types) * with_supervision
     schema, fitted = (
         Schema(origin, {}, {}, [], supervised, [], config.pb.shared_config.is_graph_directed),
         Schema.load(saved) if saved else None,
@@ -51,7 +57,7 @@ def build(
                 raise config.error(
                     "dataset_config.memory_limit", f"{quote(limit)} is no size. Write it as 2GB."
                 ) from None
-        _write(Workspace(config, files, db, layout, transforms, schema, fitted), folder)
+        _write(Workspace(config, files, db, layout, transforms, schema, fitted, with_supervision), folder)
     except duckdb.OutOfMemoryException:
         raise config.error(
             "dataset_config.memory_limit", "preparing the data ran out of memory. Raise memory_limit."
@@ -74,7 +80,7 @@ def _write(work: Workspace, folder: Path) -> None:
         ]
         nodes.from_edges(name, ends)
     tables = {EdgeType.of(each[0]): EdgeRows.read(work, *each) for each in loaded}
-    splits, notes = ({}, {}) if work.saved else split_links(work, tables)
+    splits, notes = split_links(work, tables) if work.has_supervision else ({}, {})
     holds_edges_back = bool(splits) or work.splits_by_time
     for name in sorted(set(work.layout.nodes) - set(work.schema.nodes)):
         nodes.write_identity(name, first_split(work, tables, name) == TRAIN if holds_edges_back else None)

@@ -28,20 +28,24 @@ _SHAPING = (
 )
 
 
-def prepared_graph(config: Config, saved: Path | None = None) -> Graph:
-    """With `saved`, the folder of a model's transforms, those are applied and nothing is fitted.
+def prepared_graph(config: Config, saved: Path | None = None, with_supervision: bool = False) -> Graph:
+    """With `saved`, the folder of a model's transforms, those are applied and nothing is fitted. Labels and splits
+    are then read only `with_supervision`.
 
     A store is named `TABLES-FIT`, for a fingerprint of the node and edge tables and one of what the transforms were
     fitted on. So inference on unchanged tables finds the graph that training prepared.
     """
+    with_supervision |= saved is None
     cache = Path(config.pb.shared_config.cache_dir) / "graphs"
     make_folder(cache, "shared_config.cache_dir")
-    files = _find_files(config, with_supervision=saved is None)
+    files = _find_files(config, with_supervision)
     tables, fit = _fingerprints(config, files)
     origin = Schema.load(saved).origin if saved else fit
     folder = cache / f"{tables}-{_digest(origin)}"
     # One built for inference has no labels and holds no link out, so training must never find it.
-    if saved and (link_types(config.pb) or not _open(folder)):
+    if saved and with_supervision and (origin != fit or not _open(folder)):
+        folder = folder.with_name(f"{folder.name}-{fit}")
+    elif not with_supervision and (link_types(config.pb) or not _open(folder)):
         folder = folder.with_name(f"{folder.name}-inference")
     with FileLock(f"{folder}.lock"):
         if graph := _open(folder):
@@ -54,8 +58,8 @@ def prepared_graph(config: Config, saved: Path | None = None) -> Graph:
         with staging(cache) as work:
             for name in ("store", "scratch"):
                 (work / name).mkdir()
-            build(config, files, work / "store", work / "scratch", origin, saved)
-            if _fingerprints(config, _find_files(config, with_supervision=saved is None)) != (tables, fit):
+            build(config, files, work / "store", work / "scratch", origin, saved, with_supervision)
+            if _fingerprints(config, _find_files(config, with_supervision)) != (tables, fit):
                 raise InputError(f"{config.file}: a table changed while it was read. Run again once it is complete.")
             publish(work / "store", folder)
         terminal.say(f"Prepared the graph in {time.perf_counter() - start:.1f} s, in {folder}")

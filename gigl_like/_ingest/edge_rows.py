@@ -22,7 +22,7 @@ def load_edge_table(work: Workspace, number: int) -> tuple[Table, FeatureColumns
     fitted = work.saved.edges[EdgeType.of(spec)] if work.saved else None
     roles = {spec.src: "id", spec.dst: "id", spec.weight: "weight", spec.time: "time"}
     roles = {name: role for name, role in roles.items() if name}
-    if not work.saved and EdgeType.of(spec) in link_types(work.config.pb):
+    if work.has_supervision and EdgeType.of(spec) in link_types(work.config.pb):
         roles |= work.split_column
     table = work.open(path, spec, list(roles), fitted)
     columns = FeatureColumns.choose(work.config, path, spec, table, roles, fitted)

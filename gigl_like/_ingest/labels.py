@@ -29,7 +29,9 @@ class LabelledTable:
     folder: Path
 
 
-def write_labels(config: Config, names: list[str], tables: Sequence[LabelledTable]) -> tuple[list[Label], list[int]]:
+def write_labels(
+    config: Config, names: list[str], tables: Sequence[LabelledTable], fitted: list[Label] | None
+) -> tuple[list[Label], list[int]]:
     """Returns the fitted labels, and for each table how many nodes of its splits have no label."""
     classes = [create_array(each.folder, "classes", np.int32, len(each.split), len(names)) for each in tables]
     numbers = [create_array(each.folder, "numbers", np.float32, len(each.split), len(names)) for each in tables]
@@ -38,11 +40,23 @@ def write_labels(config: Config, names: list[str], tables: Sequence[LabelledTabl
     has_label, labels = np.zeros(len(is_training), bool), []
     for column, name in enumerate(names):
         text, amounts, not_numbers = _read(tables, name)
-        label, codes = _fit(tables[0].table, name, text, amounts, not_numbers, is_training, len(names) > 1)
+        if fitted and not_numbers and not fitted[column].not_numbers and fitted[column].is_fractional:
+            raise InputError(not_numbers)
+        label = (
+            fitted[column]
+            if fitted
+            else _fit(tables[0].table, name, text, amounts, not_numbers, is_training, len(names) > 1)
+        )
+        found = pc.fill_null(pc.index_in(text, pa.array(label.words, text.type)), len(label.words))
+        codes = pc.if_else(pc.is_valid(text), found, -1).to_numpy()
+        if not fitted:
+            label.counts = np.bincount(codes[is_training & (codes >= 0)], minlength=len(label.words))[
+                : len(label.words)
+            ].tolist()
         labels.append(label)
         has_label |= codes >= 0
-        for arrays, found in ((classes, codes), (numbers, amounts)):
-            for array, part in zip(arrays, np.split(found, ends)):
+        for arrays, read in ((classes, codes), (numbers, amounts)):
+            for array, part in zip(arrays, np.split(read, ends)):
                 array[:, column] = part
     unlabelled = []
     for each, is_labelled in zip(tables, np.split(has_label, ends)):
@@ -85,7 +99,7 @@ def _fit(
     not_numbers: str | None,
     is_training: np.ndarray,
     is_one_of_many: bool,
-) -> tuple[Label, np.ndarray]:
+) -> Label:
     is_there = pc.is_valid(text).to_numpy(zero_copy_only=False)
     if not (is_there & is_training).any():
         raise InputError(
@@ -105,10 +119,8 @@ def _fit(
         if is_one_of_many and len(words) == 1 and words[0] in pair:
             words = pair
     ranked = sorted(zip(_own_values(table, name, words), words))
-    codes = pc.fill_null(pc.index_in(text, pa.array([word for _, word in ranked], text.type)), len(words)).to_numpy()
-    classes = [value for value, _ in ranked]
-    label = Label(name, classes, 1, float(seen.mean()), float(seen.std()), is_fractional, not_numbers)
-    return label, np.where(is_there, codes, -1)
+    classes, words = [value for value, _ in ranked], [word for _, word in ranked]
+    return Label(name, classes, words, [], 1, float(seen.mean()), float(seen.std()), is_fractional, not_numbers)
 
 
 def _own_values(table: Table, name: str, words: list[str]) -> list[Any]:

@@ -39,9 +39,9 @@ def write_links(
     targets = {name: _ordered(pairs[(split == code) & ~is_loop], code) for code, name in enumerate(SPLITS)}
     hard = _NO_PAIRS
     negatives: dict[str, Pairs] = {}
-    if task.hard_negatives.uri and not work.saved:
+    if task.hard_negatives.uri and work.has_supervision:
         hard, _, counts["hard_negatives_dropped"] = _read_negatives(work, kind, "hard_negatives", [])
-    if task.eval_negatives.uri and not work.saved:
+    if task.eval_negatives.uri and work.has_supervision:
         negatives, counts["eval_negatives_dropped"] = _eval_negatives(work, kind, targets)
     hard_lists = Lists.of(hard.keys, np.zeros(len(hard), np.int8), sources)
     Links(targets, known, hard_lists, negatives, *_candidates(work, tables, kind.dst), is_symmetric).save(

@@ -25,7 +25,7 @@ class NodeBuilder:
     def __init__(self, work: Workspace) -> None:
         self._work, self._dataset = work, work.config.pb.dataset_config
         self._labelled: dict[str, LabelledTable] = {}
-        self._label_names: list[str] = []
+        self._label_names = [label.name for label in work.saved.labels] if work.saved else []
         self._has_training_label: dict[str, np.ndarray] = {}
         self.counts: dict[str, dict[str, Any]] = {
             name: {"duplicates_dropped": 0, "new": 0} for name in sorted(work.layout.nodes)
@@ -145,7 +145,9 @@ class NodeBuilder:
         if not self._labelled or len(self._labelled) < len(schema.supervised):
             return
         tables = [self._labelled.pop(name) for name in schema.supervised]
-        schema.labels, unlabelled = write_labels(self._work.config, self._label_names, tables)
+        schema.labels, unlabelled = write_labels(
+            self._work.config, self._label_names, tables, self._work.saved.labels if self._work.saved else None
+        )
         for name, count, each in zip(schema.supervised, unlabelled, tables):
             self.counts[name]["unlabelled_in_splits"] = count
             each.table.drop()

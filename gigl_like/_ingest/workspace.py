@@ -25,7 +25,8 @@ class Workspace:
     layout: Layout
     transforms: Path
     schema: Schema  # What this build fits.
-    saved: Schema | None  # A model's transforms. With them, nothing is fitted or split, and no label is read.
+    saved: Schema | None  # A model's transforms. With them, nothing is fitted.
+    has_supervision: bool  # Without it, nothing is split and no label is read.
     indexes: dict[str, NodeIndex] = field(default_factory=dict)
     node_times: dict[str, np.ndarray] = field(default_factory=dict)
 
@@ -41,10 +42,10 @@ class Workspace:
 
     @property
     def splits_by_time(self) -> bool:
-        return not self.saved and split_instants(self.config) is not None
+        return self.has_supervision and split_instants(self.config) is not None
 
     def period(self, times: np.ndarray | None, count: int) -> np.ndarray:
         """The split in which each time falls. Without times or a time split, that is training."""
-        if times is None or self.saved or not (instants := split_instants(self.config)):
+        if times is None or not self.has_supervision or not (instants := split_instants(self.config)):
             return np.zeros(count, np.int8)
         return splits.by_time(times, instants)

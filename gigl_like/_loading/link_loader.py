@@ -26,16 +26,17 @@ class LinkLoader:
     """
 
     def __init__(self, source: BatchSource, split: str, periods: Sequence[Period], config: GbmlConfig) -> None:
-        self.split, self.periods, self.epoch = split, periods, 0
+        self.split, self.periods, self.epoch, self.skipped = split, periods, 0, 0
         self._source, self._task = source, link_task(config)
         self._sizes = [-(-len(each.pairs) // config.trainer_config.batch_size) for each in periods]
+        self.num_batches = sum(self._sizes)
         self._pool = lru_cache(len(source.data.graph.links))(lambda index: periods[index].candidates)
 
     def __len__(self) -> int:
-        return len(range(self._source.ranks.rank, sum(self._sizes), self._source.ranks.size))
+        return len(range(self._source.ranks.rank, self.num_batches, self._source.ranks.size))
 
     def __iter__(self) -> Iterator[Batch]:
-        source, epoch = self._source, self.epoch
+        source, epoch, skipped, self.skipped = self._source, self.epoch, self.skipped, 0
         self.epoch += self.split == "train"
         random = np.random.default_rng([source.seed, epoch])
         batches = [
@@ -45,13 +46,13 @@ class LinkLoader:
         ]
         own = [
             (number, *batches[number])
-            for number in random.permutation(len(batches))[source.ranks.rank :: source.ranks.size]
+            for number in random.permutation(len(batches))[skipped + source.ranks.rank :: source.ranks.size]
         ]
 
         def load(item: tuple[int, int, np.ndarray]) -> Batch:
             return self._batch(*item[1:], derive_seed(source.seed, self.split, epoch, item[0]))
 
-        return prefetch(load, own, source.data.device)
+        return prefetch(load, own, source.data.device, source.loading)
 
     def _batch(self, index: int, rows: np.ndarray, seed: int) -> LinkBatch:
         source, task, period = self._source, self._task, self.periods[index]

@@ -30,15 +30,20 @@ class TrainingLoader(_Loader):
 
     Batches are dealt to the ranks in turn, and a step's ranks share a sampling seed. So N ranks see in each step what
     one process sees in a batch N times as large.
+
+    Attributes:
+        skipped: The batches, of all ranks, that the next pass leaves out because they are done.
     """
 
-    epoch = 0
+    epoch = skipped = 0
+    accumulation_steps = 1
 
     def __iter__(self) -> Iterator[Batch]:
         self.epoch += 1
-        return self._batches(self.epoch - 1)
+        skipped, self.skipped = self.skipped, 0
+        return self._batches(self.epoch - 1, skipped)
 
-    def _batches(self, epoch: int) -> Iterator[Batch]:
+    def _batches(self, epoch: int, skipped: int) -> Iterator[Batch]:
         source = self._source
         random = np.random.default_rng([source.seed, epoch])
         batches = self._cut({name: random.permutation(each) for name, each in self._roots.items()})
@@ -49,14 +54,15 @@ class TrainingLoader(_Loader):
             step, (name, roots) = item
             return source.batch(name, roots, self._labels, derive_seed(source.seed, epoch, step), False, {})
 
-        own = enumerate(batches[source.ranks.rank :: source.ranks.size])
+        numbers = range(skipped + source.ranks.rank, len(batches), source.ranks.size)
+        own = ((number // (source.ranks.size * self.accumulation_steps), batches[number]) for number in numbers)
         for item in own:  # Only a ragged sample is worth drawing ahead. See first whether the model reads one.
             yield (batch := load(item))
             is_ragged = batch._drawn is not None or batch._draw_padded is None
             del batch
             if is_ragged:
                 break
-        yield from prefetch(load, own, source.data.device)
+        yield from prefetch(load, own, source.data.device, source.loading)
 
 
 class InferenceLoader(_Loader):
@@ -83,4 +89,4 @@ class InferenceLoader(_Loader):
             return source.batch(*item, self._labels, source.inference_seed, True, exact)
 
         own = self._cut(self._roots)[source.ranks.rank :: source.ranks.size]
-        return map(load, own) if exact else prefetch(load, own, source.data.device)
+        return map(load, own) if exact else prefetch(load, own, source.data.device, source.loading)

@@ -1,4 +1,4 @@
-"""Runs work ahead of its use, in one thread."""
+"""Runs work ahead of its use, in threads."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -8,12 +8,14 @@ from typing import TypeVar
 import torch
 
 from gigl_like._batch.batch import Batch
+from gigl_like._proto.gbml_config_pb2 import Loading
 
 Item = TypeVar("Item")
-_DEPTH = 2
 
 
-def prefetch(make: Callable[[Item], Batch], items: Iterable[Item], device: torch.device) -> Iterator[Batch]:
+def prefetch(
+    make: Callable[[Item], Batch], items: Iterable[Item], device: torch.device, loading: Loading
+) -> Iterator[Batch]:
     """As `map`, with each batch's sample drawn before the batch is asked for. An error is raised in its turn."""
     streams = (torch.cuda.Stream(device), torch.cuda.current_stream(device)) if device.type == "cuda" else None
 
@@ -31,12 +33,16 @@ def prefetch(make: Callable[[Item], Batch], items: Iterable[Item], device: torch
         streams[0].synchronize()
         return batch
 
-    pool = ThreadPoolExecutor(1, "prefetch")
+    workers = loading.num_workers or 1
+    pool, depth = (
+        ThreadPoolExecutor(workers, "prefetch"),
+        workers * (loading.prefetch if loading.HasField("prefetch") else 2),
+    )
     pending: deque[Future[Batch]] = deque()
     try:
         for item in items:
             pending.append(pool.submit(load, item))
-            if len(pending) > _DEPTH:
+            if len(pending) > depth:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -1,7 +1,7 @@
 """Makes a batch of given roots. It decides the instant from which each root sees the graph."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
 
@@ -11,6 +11,7 @@ from torch import Tensor
 
 from gigl_like._batch.batch import Batch, ExactEmbeddings
 from gigl_like._batch.tensors import GraphTensors
+from gigl_like._proto.gbml_config_pb2 import Loading
 from gigl_like._runtime.ranks import Ranks
 from gigl_like._sampling.fanouts import Fanouts
 from gigl_like._sampling.padded import padded_sample, why_not_padded
@@ -37,6 +38,7 @@ class BatchSource:
     as_of: int | None = None
     # Whether the roots of a type with a label table are its examples. Otherwise they are nodes.
     reads_examples: bool = True
+    loading: Loading = field(default_factory=Loading)
 
     @property
     def inference_seed(self) -> int:

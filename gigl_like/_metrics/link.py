@@ -16,6 +16,11 @@ class Places(NamedTuple):
     level: Array  # Rivals that score the same.
     rivals: Array
 
+    @property
+    def rank(self) -> Array:
+        """From 1. Tied scores share their mean rank."""
+        return 1 + self.above + self.level / 2
+
 
 def places(positives: Array, negatives: Array) -> Places:
     """With the same negatives for every positive."""
@@ -25,14 +30,14 @@ def places(positives: Array, negatives: Array) -> Places:
 
 
 def ranking(found: Places, cutoffs: Sequence[int]) -> dict[str, float]:
-    """Tied scores share their mean rank. A positive with no rival says nothing, and is left out."""
-    rank = (1 + found.above + found.level / 2)[found.rivals > 0]
+    """A positive with no rival says nothing, and is left out."""
+    rank = found.rank[found.rivals > 0]
     return {"mrr": _mean(1 / rank)} | {f"hits@{k}": _mean(rank <= k) for k in cutoffs}
 
 
 def roc_auc(found: Places) -> float:
     has_rival = found.rivals > 0
-    return _mean(1 - (found.above + found.level / 2)[has_rival] / found.rivals[has_rival])
+    return _mean(1 - (found.rank - 1)[has_rival] / found.rivals[has_rival])
 
 
 def retrieval(above: Array, level: Array, source: Array, cutoffs: Sequence[int]) -> dict[str, float]:

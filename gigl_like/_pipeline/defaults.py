@@ -63,7 +63,11 @@ def _choose_for_nodes(config: Config, graph: Graph, labels_are_numbers: bool) ->
     _fill(model, norm="none" if smooths else "layer", residual=not smooths)
     _fill(trainer, batch_size=256 if examples < 50_000 else 1024)
     steps = math.ceil(examples / trainer.batch_size)
-    _fill(trainer, num_epochs=_within(3000 / steps, 10, 300), early_stop_patience=_within(500 / steps, 3, 50))
+    _fill(
+        trainer,
+        num_epochs=_within(3000 / steps, 10, 300),
+        early_stop_patience=_within(500 / (trainer.val_every_num_steps or steps), 3, 50),
+    )
     return (0.01, 0.5) if is_scarce else (0.003, 0.01)
 
 
@@ -83,7 +87,11 @@ def _choose_for_links(config: Config, graph: Graph) -> tuple[float, float]:
     _fill(task, num_uniform_negatives=trainer.batch_size, num_snapshots=_within(steps, 32, 128))
     task.metric_cutoffs[:] = task.metric_cutoffs or [1, 5, 10, 20, 50, 100]
     steps = max(steps, task.num_snapshots * has_times)
-    _fill(trainer, num_epochs=_within(2000 / steps, 3, 100), early_stop_patience=_within(200 / steps, 5, 20))
+    _fill(
+        trainer,
+        num_epochs=_within(2000 / steps, 3, 100),
+        early_stop_patience=_within(200 / (trainer.val_every_num_steps or steps), 5, 20),
+    )
     # Against a few shared negatives, MRR swings with the luck of the top ones.
     if task.eval_negatives.uri and max(len(graph.nodes[kind.dst]) for kind in graph.links) > _LARGE_CATALOGUE:
         _fill(trainer, monitor="mrr")

@@ -2,18 +2,24 @@
 
 from gigl_like._config.check import check_fanouts
 from gigl_like._config.config import Config
-from gigl_like._config.graph_types import EdgeType, node_types
-from gigl_like._config.tasks import check_top_k
+from gigl_like._config.graph_types import EdgeType, link_task, link_types, node_types
+from gigl_like._config.tasks import check_task, check_top_k
 from gigl_like._pipeline.model_folder import SavedModel
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
 
 
-def inference_config(given: Config, saved: SavedModel) -> Config:
+def inference_config(given: Config, saved: SavedModel, with_supervision: bool = False) -> Config:
     """Raises InputError if the tables are not of the kind that the model was trained on."""
     config, trained = given.copy(), saved.config.pb
     _check_tables(config, saved)
     for name in ("task_metadata", "model_config", "trainer_config"):
         getattr(config.pb, name).CopyFrom(getattr(trained, name))
+    if with_supervision:  # The split and the negatives belong to the tables.
+        for name in ("hard_negatives", "eval_negatives") if link_types(config.pb) and link_types(given.pb) else ():
+            link_task(config.pb).ClearField(name)  # type: ignore[arg-type]
+            if (table := getattr(link_task(given.pb), name)).uri:
+                getattr(link_task(config.pb), name).CopyFrom(table)
+        check_task(config)
     config.places = {path: place for path, place in given.places.items() if not path.startswith(("model_", "trainer_"))}
     config.places |= {
         path: place for path, place in saved.config.places.items() if path.startswith(("model_", "trainer_"))

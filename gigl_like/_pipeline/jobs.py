@@ -7,13 +7,24 @@ from typing import Literal
 
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError
+from gigl_like._runtime import terminal
 from gigl_like._runtime.launch import launch
 
-Stage = Literal["train", "infer"]
+Stage = Literal["train", "infer", "evaluate train", "evaluate val", "evaluate test"]
+_SKIPPED_BY = {"train": "should_skip_training", "infer": "should_skip_inference"}
 
 
-def run(config: Config, stages: Sequence[Stage], nproc: int = 1, device: str = "auto") -> None:
-    if nproc == 1:
+def run(
+    config: Config, stages: Sequence[Stage], nproc: int = 1, device: str = "auto", in_fresh_processes: bool = False
+) -> None:
+    for notice in config.notices:
+        terminal.say(notice, "yellow")
+    skipped = [stage for stage in stages if config.gigl.get(_SKIPPED_BY.get(stage, ""))]
+    for stage in skipped:
+        terminal.say(f"Not running {stage}, as {_SKIPPED_BY[stage]} asks")
+    if not (stages := [stage for stage in stages if stage not in skipped]):
+        return
+    if nproc == 1 and not in_fresh_processes:
         _run_rank(config, stages, device)
     elif "RANK" in os.environ:
         raise InputError("--nproc: this process is already a rank, as under torchrun. Use torchrun's --nproc-per-node.")
@@ -23,10 +34,14 @@ def run(config: Config, stages: Sequence[Stage], nproc: int = 1, device: str = "
 
 def _run_rank(config: Config, stages: Sequence[Stage], device_name: str) -> None:
     # These import torch, which a launcher does without.
+    from gigl_like._pipeline.evaluate import evaluate
     from gigl_like._pipeline.infer import infer
     from gigl_like._pipeline.train import train
     from gigl_like._runtime.ranks import Host
 
     with Host(device_name) as host:
         for stage in stages:
-            (train if stage == "train" else infer)(config, host)
+            if stage.startswith("evaluate"):
+                evaluate(config, host, stage.split()[1])
+            else:
+                (train if stage == "train" else infer)(config, host)

@@ -2,7 +2,8 @@
 
 import json
 import shutil
-import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,11 @@ from gigl_like._config.errors import InputError
 from gigl_like._config.tables import graph_tables, supervision_tables
 from gigl_like._pipeline.model_folder import MANIFEST, save_model
 from gigl_like._runtime import terminal
+from gigl_like._runtime.ranks import Ranks
 from gigl_like._runtime.staging import make_folder, publish, staging
 from gigl_like._store.graph import Graph
 
 INFERENCE_MARKER = "_GIGL_LIKE"  # Spark writes _SUCCESS too.
-_RUN_PREFIX = "gigl-like-run-"
 
 
 def claim(config: Config) -> None:
@@ -48,8 +49,8 @@ def claim(config: Config) -> None:
             pass
 
 
-def claim_inference(config: Config, target: Path) -> None:
-    make_folder(config.output_dir, "shared_config.output_dir")
+def claim_results(config: Config, target: Path) -> None:
+    make_folder(target.parent, "shared_config.output_dir")
     _refuse_inputs(config, target)
     if target.exists() and not (
         target.is_dir() and ((target / INFERENCE_MARKER).exists() or not any(target.iterdir()))
@@ -67,18 +68,31 @@ def _refuse_inputs(config: Config, target: Path) -> None:
             )
 
 
-def new_curves_dir(config: Config) -> Path:
-    """Curves are written live, beside those of earlier runs, which go when this run is published."""
-    return (
-        config.output_dir / "tensorboard" / f"{_RUN_PREFIX}{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() % 10**6:06}"
-    )
+@contextmanager
+def replacing(config: Config, target: Path, ranks: Ranks) -> Iterator[Path]:
+    """Yields a folder that all ranks write results in. It replaces `target` once they all have."""
+    with ExitStack() as stack:
+        work = ranks.share(stack.enter_context(staging(config.output_dir)) if ranks.is_first else Path())
+        if not all(ranks.gather(work.is_dir())):
+            raise config.error(
+                "shared_config.output_dir", "every host must see the same output_dir. Use a shared folder."
+            )
+        (folder := work / "results").mkdir(exist_ok=True)
+        yield folder
+        ranks.gather("written")
+        if ranks.is_first:
+            for marker in ("_SUCCESS", INFERENCE_MARKER):
+                (folder / marker).touch()
+            with output_lock(config):
+                publish(folder, target)
+        ranks.gather("published")
 
 
 def output_lock(config: Config) -> FileLock:
     return FileLock(config.output_dir / ".gigl-like.lock")
 
 
-def publish_training(config: Config, graph: Graph, model: nn.Module, metrics: dict[str, Any], curves: Path) -> None:
+def publish_training(config: Config, graph: Graph, model: nn.Module, metrics: dict[str, Any]) -> None:
     out = config.output_dir
     with staging(out) as work, staging(config.model_dir.parent) as model_work:
         save_model(model_work / "model", model, config, graph)
@@ -89,9 +103,9 @@ def publish_training(config: Config, graph: Graph, model: nn.Module, metrics: di
             publish(model_work / "model", config.model_dir)
             for name in ("config.yaml", "dataset.json", "metrics.json"):
                 publish(work / name, out / name)
-    for old in curves.parent.glob(f"{_RUN_PREFIX}*"):
-        if old != curves:
-            shutil.rmtree(old, ignore_errors=True)
+    if copy := config.gigl.get("eval_metrics_uri"):
+        make_folder(copy.parent, "eval_metrics_uri")
+        shutil.copyfile(out / "metrics.json", copy)
     terminal.say(f"Saved the model in {config.model_dir}, and its metrics in {out / 'metrics.json'}")
 
 

@@ -2,6 +2,7 @@
 
 from gigl_like._config.config import Config
 from gigl_like._ingest.cache import prepared_graph
+from gigl_like._runtime import terminal
 from gigl_like._store import statistics
 from gigl_like._store.graph import Graph
 
@@ -23,3 +24,9 @@ def prepare(config: Config) -> Graph:
             problem = f"every source of {kind} is linked to every destination, so there is nothing to rank."
             raise config.error("task_metadata", f"{problem} List the other {kind.dst} nodes in a node table.")
     return graph
+
+
+def subsample(config: Config, graph: Graph) -> None:
+    for field, share in config.pb.trainer_config.ratio.ListFields():
+        graph.subsample(field.name, share)
+        terminal.say(f"Using {graph.split_size(field.name):,} {field.name} examples, as ratio asks")

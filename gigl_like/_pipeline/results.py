@@ -12,8 +12,9 @@ from torch import Tensor
 from gigl_like._config.times import iso
 from gigl_like._inference.top_k import top_k
 from gigl_like._inference.writer import PartWriter, node_columns
-from gigl_like._loading.source import BatchSource
+from gigl_like._loading.source import BatchSource, LabelKind, Roots
 from gigl_like._runtime import terminal
+from gigl_like._spec.columns import class_values
 from gigl_like._spec.evaluation import evaluating
 from gigl_like._spec.link_evaluation import Embeddings, scorer
 from gigl_like._spec.results import infer
@@ -33,15 +34,24 @@ def write_results(spec: ModelingTaskSpec, folder: Path) -> str:
         terminal.say(f"Roots with no time of their own are seen as of {iso(graph.now)}")
     k = run.config.pb.inferencer_config.top_k
     kept = Embeddings(run.source) if k else None
+    source = replace(run.source, loading=run.config.pb.inferencer_config.loading)
     with evaluating(spec.model):
-        _write_roots(spec, replace(run.source, reads_examples=False), nodes, folder / "nodes", kept)
+        _write_roots(spec, replace(source, reads_examples=False), _every(nodes), folder / "nodes", kept)
         if examples:
-            _write_roots(spec, run.source, examples, folder / "examples", None)
+            _write_roots(spec, source, _every(examples), folder / "examples", None)
         if kept:
             _write_top_k(spec, kept.shared(), k, folder / "top_k")
-    run.source.ranks.gather("written")
     parts = [f"{sum(nodes.values()):,} nodes"] + [f"{sum(examples.values()):,} examples"] * bool(examples)
     return " and ".join(parts) + f", with each source's top {k}," * bool(k)
+
+
+def write_labelled(spec: ModelingTaskSpec, split: str, folder: Path) -> None:
+    """A split's results, with their labels."""
+    _write_roots(spec, spec._run.eval_source, spec._run.source.data.graph.split(split), folder, None, spec._run.labels)
+
+
+def _every(counts: Mapping[str, int]) -> Roots:
+    return {name: np.arange(count, dtype=np.int32) for name, count in counts.items()}
 
 
 def _supervised(spec: ModelingTaskSpec) -> set[str]:
@@ -50,15 +60,19 @@ def _supervised(spec: ModelingTaskSpec) -> set[str]:
 
 
 def _write_roots(
-    spec: ModelingTaskSpec, source: BatchSource, counts: Mapping[str, int], folder: Path, kept: Embeddings | None
+    spec: ModelingTaskSpec,
+    source: BatchSource,
+    roots: Roots,
+    folder: Path,
+    kept: Embeddings | None,
+    labels: LabelKind | None = None,
 ) -> None:
     """Supervised types get what the spec infers. The others get the embeddings of the model's one built-in encoder."""
     graph, supervised = source.data.graph, _supervised(spec)
     encoders = [each for each in spec.model.modules() if isinstance(each, Encoder)]
     is_exact = spec._run.exact_encoders(spec.model, source)
     terminal.say(f"Inferring {folder.name} {'layer by layer' if is_exact else 'from sampled neighbourhoods'}")
-    roots = {name: np.arange(count, dtype=np.int32) for name, count in counts.items()}
-    loader = spec._run.inference_loader(source, roots, lambda: spec.model, None)
+    loader = spec._run.inference_loader(source, roots, lambda: spec.model, labels)
     with ExitStack() as stack, terminal.progress("Inferring", len(loader)) as advance:
         writers = {
             name: stack.enter_context(PartWriter(folder / name, source.ranks.rank, _describe(spec, name)))
@@ -66,6 +80,11 @@ def _write_roots(
         }
         for batch in loader:
             name, columns = batch.root_node_type, {}
+            if (truth := batch.root_node_labels) is not None:
+                batch.root_node_labels = None
+                columns["label"] = (
+                    class_values(truth, spec.config.classes, may_be_unknown=True) if labels == "classes" else truth
+                )
             if name not in supervised:
                 columns["embedding"] = encoders[0](batch)
             else:

@@ -16,13 +16,13 @@ from gigl_like._config.errors import InputError, quote
 from gigl_like._config.graph_types import link_types
 from gigl_like._config.times import window
 from gigl_like._loading.source import BatchSource, LabelKind
+from gigl_like._pipeline.model_folder import SavedModel
 from gigl_like._runtime import terminal
 from gigl_like._runtime.ranks import Ranks
-from gigl_like._runtime.tracker import Tracker
+from gigl_like._runtime.trackers import Trackers
 from gigl_like._sampling.fanouts import Fanouts
 from gigl_like._spec.run import Run
 from gigl_like._spec.spec import ModelingTaskSpec
-from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
 from gigl_like._store.graph import Graph
 from gigl_like._store.schema import Schema
 from gigl_like.tasks import LinkPrediction, NodeClassification, NodeRegression
@@ -49,16 +49,23 @@ def make_spec(config: Config, for_inference: bool = False) -> ModelingTaskSpec:
     target = found if parameters(found) else found.Args
     given = Struct()
     given.update(
-        {name: value for name, value in trainer.trainer_args.items() if not is_replaced or name in parameters(target)}
+        {
+            name: value
+            for name, value in trainer.trainer_args.items()
+            if not is_replaced or found._takes_text_args or name in parameters(target)
+        }
     )
     if for_inference:
         given.update(dict(inferencer.inferencer_args.items()))
     is_overridden = for_inference and len(inferencer.inferencer_args)
     args_path = "inferencer_config.inferencer_args" if is_overridden else "trainer_config.trainer_args"
+    if found._takes_text_args:
+        args = arguments(config, args_path, given, target, also=list(given.keys()))
+        return found(**{name: value if name in parameters(target) else str(value) for name, value in args.items()})
     spec = found(**arguments(config, args_path, given, target))
-    if not for_inference and dataclasses.is_dataclass(args := getattr(spec, "args", None)):
+    if not for_inference and dataclasses.is_dataclass(own := getattr(spec, "args", None)):
         trainer.trainer_args.update(
-            {name: value for name, value in vars(args).items() if name in parameters(target) and _is_plain(value)}
+            {name: value for name, value in vars(own).items() if name in parameters(target) and _is_plain(value)}
         )
     return spec
 
@@ -94,15 +101,14 @@ def start(
     config: Config,
     graph: Graph,
     ranks: Ranks,
-    tracker: Tracker,
+    trackers: Trackers,
     weights: Mapping[str, Tensor] | None = None,
 ) -> None:
     """Binds the spec to its run, and has it build its model."""
     seed = config.pb.trainer_config.seed
     data, as_of = _place(config, graph, ranks.device), graph.now if graph.links else None
     source = BatchSource(data, Fanouts.of(config.pb), ranks, seed, window(config), as_of)
-    spec.config = GbmlConfigPbWrapper(config, graph.schema)
-    spec._run = Run(config, source, tracker, label_kind(spec, graph.schema))
+    spec._bind(Run(config, source, trackers, label_kind(spec, graph.schema)))
     torch.manual_seed(seed)
     model = spec.init_model(spec.config, weights)
     spec.model = (spec.model if model is None else model).to(ranks.device)
@@ -110,6 +116,16 @@ def start(
         problem = "the model has lazy parameters. Give its layers their input sizes, from config.feature_dims."
         raise config.error("trainer_config.cls_path", problem)
     spec._run.exact_encoders(spec.model, source)  # A mode that cannot be had is refused now, and not after training.
+
+
+def start_saved(spec: ModelingTaskSpec, config: Config, graph: Graph, ranks: Ranks, saved: SavedModel) -> None:
+    try:
+        start(spec, config, graph, ranks, Trackers(), saved.weights)
+    except RuntimeError as error:
+        if "state_dict" not in str(error):
+            raise
+        problem = f"the spec no longer builds the model that was saved. Retrain. {error}"
+        raise InputError(f"{config.model_dir}: {problem}") from None
 
 
 def _place(config: Config, graph: Graph, device: torch.device) -> GraphTensors:

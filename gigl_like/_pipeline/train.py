@@ -5,16 +5,19 @@ from typing import Any
 import torch
 
 from gigl_like._config.config import Config
-from gigl_like._pipeline import defaults, outputs, specs
+from gigl_like._config.errors import RunError
+from gigl_like._pipeline import defaults, observers, outputs, specs
 from gigl_like._pipeline.baselines import baselines
-from gigl_like._pipeline.prepare import prepare
+from gigl_like._pipeline.prepare import prepare, subsample
+from gigl_like._pipeline.warm_start import warm_start
 from gigl_like._runtime import terminal
 from gigl_like._runtime.ranks import Host, Ranks
-from gigl_like._runtime.tracker import Tracker
+from gigl_like._runtime.trackers import Trackers
 from gigl_like._sampling.seeds import derive_seed
 from gigl_like._spec import evaluation
 from gigl_like._spec.spec import ModelingTaskSpec
 from gigl_like._store.graph import Graph
+from gigl_like._training.checkpoints import Checkpoints
 from gigl_like._training.own_loop import JoinSafeParallel, unwrapped
 
 _SHOWN = ("hits@10", "recall@20", "ndcg@20")  # Of the metrics with a cut-off. metrics.json has them all.
@@ -26,43 +29,75 @@ def train(given: Config, host: Host) -> None:
         specs.make_spec(config)  # A mistake here is reported before the data is read.
     outputs.claim(config)
     graph = prepare(config)  # Before the ranks meet, so that no timeout runs while one of them builds it.
+    subsample(config, graph)
     defaults.choose_task(config, graph)
     spec = specs.make_spec(config)
     specs.make_spec(config, for_inference=True)
     specs.check_labels(config, spec, graph.schema)
     defaults.choose_settings(config, graph, specs.label_kind(spec, graph.schema) == "numbers")
     ranks = host.meet()
-    curves = outputs.new_curves_dir(config)
-    specs.start(spec, config, graph, ranks, Tracker(curves if ranks.is_first else None))
+    trackers = observers.make_trackers(config, ranks)
+    specs.start(spec, config, graph, ranks, Trackers(trackers))
+    if config.pb.trainer_config.warm_start_uri:
+        warm_start(config, graph, spec.model)
+    spec._run.checkpoints = Checkpoints(config.output_dir / "checkpoints", _job(config, graph, spec.model), ranks)
     size = sum(each.numel() for each in spec.model.parameters())
     terminal.say(f"Training {size:,} parameters on {ranks.size} {ranks.device.type} rank{'s' * (ranks.size > 1)}")
     if type(spec).train is not ModelingTaskSpec.train:
         spec.model = JoinSafeParallel(spec.model, spec, ranks)
-    torch.manual_seed(derive_seed(config.pb.trainer_config.seed, ranks.rank))
-    spec.setup_for_training()
-    spec.train(spec.config, ranks.device)
-    metrics = _final_metrics(spec, config, graph, ranks)
-    if ranks.is_first:
-        model = unwrapped(spec.model)
-        outputs.publish_training(config, graph, model, metrics, curves)
+    with observers.tracking(trackers, config, graph):
+        torch.manual_seed(derive_seed(config.pb.trainer_config.seed, ranks.rank))
+        spec.setup_for_training()
+        with observers.profiling(config, ranks) as profiler:
+            spec.train(spec.config, ranks.device, *[profiler] * (profiler is not None))
+        _require_equal_weights(spec.model, ranks)
+        metrics = _final_metrics(spec, config, graph, ranks)
+        if ranks.is_first:
+            outputs.publish_training(config, graph, unwrapped(spec.model), metrics)
+        spec._run.checkpoints.finish()
     ranks.gather("published")
     _show(metrics, config.pb.trainer_config.monitor)
 
 
+def _job(config: Config, graph: Graph, model: torch.nn.Module) -> str:
+    """Tells runs apart by their data, settings and model. Where things are kept, and the ranks, do not count."""
+    settings = config.copy().pb
+    settings.shared_config.Clear()
+    settings.ClearField("profiler_config")
+    for name in ("trackers", "loading", "eval_loading"):
+        settings.trainer_config.ClearField(name)
+    shapes = [(name, each.shape) for name, each in model.state_dict().items()]
+    return f"{derive_seed(graph.schema.origin, settings.SerializeToString(deterministic=True), shapes) % 2**64:016x}"
+
+
+def _require_equal_weights(model: torch.nn.Module, ranks: Ranks) -> None:
+    """Otherwise the metrics would not be those of the model that is saved."""
+    sums = ranks.gather(
+        [repr(float(each.detach().cpu().double().numpy().sum())) for each in model.parameters() if ranks.size > 1]
+    )
+    if any(each != sums[0] for each in sums):
+        raise RunError("the ranks ended with different weights. In your own loop, make the same changes on every rank.")
+
+
 def _final_metrics(spec: ModelingTaskSpec, config: Config, graph: Graph, ranks: Ranks) -> dict[str, Any]:
-    inferencer = config.pb.inferencer_config
+    inferencer, trained, skips_test = config.pb.inferencer_config, spec, config.gigl.get("should_skip_model_evaluation")
     if inferencer.cls_path or len(inferencer.inferencer_args):  # Then it is another spec that writes the predictions.
-        model = unwrapped(spec.model)
-        spec, tracker = specs.make_spec(config, for_inference=True), spec._run.tracker
-        specs.start(spec, config, graph, ranks, tracker, model.state_dict())
+        spec = specs.make_spec(config, for_inference=True)
+        specs.start(spec, config, graph, ranks, trained._run.trackers, unwrapped(trained.model).state_dict())
     with evaluation.evaluating(spec.model):
         found = {"val": evaluation.measure(spec, spec.data_loader("val"))}
-        tested = spec.eval(spec.config, ranks.device).metrics
+        if config.pb.trainer_config.monitor == "loss":
+            found["val"] |= evaluation.defined({"loss": evaluation.mean_loss(trained, trained.data_loader("val"))})
+        tested = {} if skips_test else spec.eval(spec.config, ranks.device).metrics
     found["test"] = evaluation.defined({name: metric.value for name, metric in tested.items()})
-    spec._run.tracker.log("test", found["test"], spec._run.training_loader().epoch)
+    trained._run.log_scores("test", found["test"])
     names = dict.fromkeys([*found["val"], *found["test"]])
     splits = {split: names | values | {"count": graph.split_size(split)} for split, values in found.items()}
-    return splits | {"baselines": baselines(spec._run) if config.pb.trainer_config.should_run_baselines else {}}
+    if skips_test:
+        splits["test"]["count"] = 0
+    return splits | {
+        "baselines": baselines(spec._run) if config.pb.trainer_config.should_run_baselines and not skips_test else {}
+    }
 
 
 def _show(metrics: dict[str, Any], monitor: str) -> None:

@@ -9,7 +9,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class GbmlConfig(_message.Message):
-    __slots__ = ("dataset_config", "graph_metadata", "task_metadata", "model_config", "trainer_config", "inferencer_config", "shared_config")
+    __slots__ = ("dataset_config", "graph_metadata", "task_metadata", "model_config", "trainer_config", "inferencer_config", "shared_config", "profiler_config")
     DATASET_CONFIG_FIELD_NUMBER: _ClassVar[int]
     GRAPH_METADATA_FIELD_NUMBER: _ClassVar[int]
     TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
@@ -17,6 +17,7 @@ class GbmlConfig(_message.Message):
     TRAINER_CONFIG_FIELD_NUMBER: _ClassVar[int]
     INFERENCER_CONFIG_FIELD_NUMBER: _ClassVar[int]
     SHARED_CONFIG_FIELD_NUMBER: _ClassVar[int]
+    PROFILER_CONFIG_FIELD_NUMBER: _ClassVar[int]
     dataset_config: _dataset_pb2.DatasetConfig
     graph_metadata: GraphMetadata
     task_metadata: TaskMetadata
@@ -24,7 +25,34 @@ class GbmlConfig(_message.Message):
     trainer_config: TrainerConfig
     inferencer_config: InferencerConfig
     shared_config: SharedConfig
-    def __init__(self, dataset_config: _Optional[_Union[_dataset_pb2.DatasetConfig, _Mapping]] = ..., graph_metadata: _Optional[_Union[GraphMetadata, _Mapping]] = ..., task_metadata: _Optional[_Union[TaskMetadata, _Mapping]] = ..., model_config: _Optional[_Union[ModelConfig, _Mapping]] = ..., trainer_config: _Optional[_Union[TrainerConfig, _Mapping]] = ..., inferencer_config: _Optional[_Union[InferencerConfig, _Mapping]] = ..., shared_config: _Optional[_Union[SharedConfig, _Mapping]] = ...) -> None: ...
+    profiler_config: ProfilerConfig
+    def __init__(self, dataset_config: _Optional[_Union[_dataset_pb2.DatasetConfig, _Mapping]] = ..., graph_metadata: _Optional[_Union[GraphMetadata, _Mapping]] = ..., task_metadata: _Optional[_Union[TaskMetadata, _Mapping]] = ..., model_config: _Optional[_Union[ModelConfig, _Mapping]] = ..., trainer_config: _Optional[_Union[TrainerConfig, _Mapping]] = ..., inferencer_config: _Optional[_Union[InferencerConfig, _Mapping]] = ..., shared_config: _Optional[_Union[SharedConfig, _Mapping]] = ..., profiler_config: _Optional[_Union[ProfilerConfig, _Mapping]] = ...) -> None: ...
+
+class ProfilerConfig(_message.Message):
+    __slots__ = ("should_enable_profiler", "profiler_log_dir")
+    SHOULD_ENABLE_PROFILER_FIELD_NUMBER: _ClassVar[int]
+    PROFILER_LOG_DIR_FIELD_NUMBER: _ClassVar[int]
+    should_enable_profiler: bool
+    profiler_log_dir: str
+    def __init__(self, should_enable_profiler: bool = ..., profiler_log_dir: _Optional[str] = ...) -> None: ...
+
+class Loading(_message.Message):
+    __slots__ = ("num_workers", "prefetch")
+    NUM_WORKERS_FIELD_NUMBER: _ClassVar[int]
+    PREFETCH_FIELD_NUMBER: _ClassVar[int]
+    num_workers: int
+    prefetch: int
+    def __init__(self, num_workers: _Optional[int] = ..., prefetch: _Optional[int] = ...) -> None: ...
+
+class SplitRatio(_message.Message):
+    __slots__ = ("train", "val", "test")
+    TRAIN_FIELD_NUMBER: _ClassVar[int]
+    VAL_FIELD_NUMBER: _ClassVar[int]
+    TEST_FIELD_NUMBER: _ClassVar[int]
+    train: float
+    val: float
+    test: float
+    def __init__(self, train: _Optional[float] = ..., val: _Optional[float] = ..., test: _Optional[float] = ...) -> None: ...
 
 class GraphMetadata(_message.Message):
     __slots__ = ("node_types", "edge_types")
@@ -109,7 +137,7 @@ class ModelConfig(_message.Message):
     def __init__(self, conv: _Optional[_Union[Component, _Mapping]] = ..., hidden_dim: _Optional[int] = ..., out_dim: _Optional[int] = ..., dropout: _Optional[float] = ..., norm: _Optional[str] = ..., residual: bool = ...) -> None: ...
 
 class TrainerConfig(_message.Message):
-    __slots__ = ("cls_path", "trainer_args", "num_epochs", "batch_size", "seed", "monitor", "monitor_mode", "early_stop_patience", "optimizer", "precision", "capture", "should_run_baselines")
+    __slots__ = ("cls_path", "trainer_args", "num_epochs", "batch_size", "seed", "monitor", "monitor_mode", "early_stop_patience", "optimizer", "precision", "capture", "should_run_baselines", "scheduler", "ema_decay", "accumulation_steps", "max_grad_norm", "should_shard_optimizer", "val_every_num_steps", "eval_batch_size", "loading", "eval_loading", "ratio", "warm_start_uri", "trackers")
     CLS_PATH_FIELD_NUMBER: _ClassVar[int]
     TRAINER_ARGS_FIELD_NUMBER: _ClassVar[int]
     NUM_EPOCHS_FIELD_NUMBER: _ClassVar[int]
@@ -122,6 +150,18 @@ class TrainerConfig(_message.Message):
     PRECISION_FIELD_NUMBER: _ClassVar[int]
     CAPTURE_FIELD_NUMBER: _ClassVar[int]
     SHOULD_RUN_BASELINES_FIELD_NUMBER: _ClassVar[int]
+    SCHEDULER_FIELD_NUMBER: _ClassVar[int]
+    EMA_DECAY_FIELD_NUMBER: _ClassVar[int]
+    ACCUMULATION_STEPS_FIELD_NUMBER: _ClassVar[int]
+    MAX_GRAD_NORM_FIELD_NUMBER: _ClassVar[int]
+    SHOULD_SHARD_OPTIMIZER_FIELD_NUMBER: _ClassVar[int]
+    VAL_EVERY_NUM_STEPS_FIELD_NUMBER: _ClassVar[int]
+    EVAL_BATCH_SIZE_FIELD_NUMBER: _ClassVar[int]
+    LOADING_FIELD_NUMBER: _ClassVar[int]
+    EVAL_LOADING_FIELD_NUMBER: _ClassVar[int]
+    RATIO_FIELD_NUMBER: _ClassVar[int]
+    WARM_START_URI_FIELD_NUMBER: _ClassVar[int]
+    TRACKERS_FIELD_NUMBER: _ClassVar[int]
     cls_path: str
     trainer_args: _struct_pb2.Struct
     num_epochs: int
@@ -134,21 +174,35 @@ class TrainerConfig(_message.Message):
     precision: str
     capture: str
     should_run_baselines: bool
-    def __init__(self, cls_path: _Optional[str] = ..., trainer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., num_epochs: _Optional[int] = ..., batch_size: _Optional[int] = ..., seed: _Optional[int] = ..., monitor: _Optional[str] = ..., monitor_mode: _Optional[str] = ..., early_stop_patience: _Optional[int] = ..., optimizer: _Optional[_Union[Component, _Mapping]] = ..., precision: _Optional[str] = ..., capture: _Optional[str] = ..., should_run_baselines: bool = ...) -> None: ...
+    scheduler: Component
+    ema_decay: float
+    accumulation_steps: int
+    max_grad_norm: float
+    should_shard_optimizer: bool
+    val_every_num_steps: int
+    eval_batch_size: int
+    loading: Loading
+    eval_loading: Loading
+    ratio: SplitRatio
+    warm_start_uri: str
+    trackers: _containers.RepeatedCompositeFieldContainer[Component]
+    def __init__(self, cls_path: _Optional[str] = ..., trainer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., num_epochs: _Optional[int] = ..., batch_size: _Optional[int] = ..., seed: _Optional[int] = ..., monitor: _Optional[str] = ..., monitor_mode: _Optional[str] = ..., early_stop_patience: _Optional[int] = ..., optimizer: _Optional[_Union[Component, _Mapping]] = ..., precision: _Optional[str] = ..., capture: _Optional[str] = ..., should_run_baselines: bool = ..., scheduler: _Optional[_Union[Component, _Mapping]] = ..., ema_decay: _Optional[float] = ..., accumulation_steps: _Optional[int] = ..., max_grad_norm: _Optional[float] = ..., should_shard_optimizer: bool = ..., val_every_num_steps: _Optional[int] = ..., eval_batch_size: _Optional[int] = ..., loading: _Optional[_Union[Loading, _Mapping]] = ..., eval_loading: _Optional[_Union[Loading, _Mapping]] = ..., ratio: _Optional[_Union[SplitRatio, _Mapping]] = ..., warm_start_uri: _Optional[str] = ..., trackers: _Optional[_Iterable[_Union[Component, _Mapping]]] = ...) -> None: ...
 
 class InferencerConfig(_message.Message):
-    __slots__ = ("cls_path", "inferencer_args", "inference_batch_size", "mode", "top_k")
+    __slots__ = ("cls_path", "inferencer_args", "inference_batch_size", "mode", "top_k", "loading")
     CLS_PATH_FIELD_NUMBER: _ClassVar[int]
     INFERENCER_ARGS_FIELD_NUMBER: _ClassVar[int]
     INFERENCE_BATCH_SIZE_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
     TOP_K_FIELD_NUMBER: _ClassVar[int]
+    LOADING_FIELD_NUMBER: _ClassVar[int]
     cls_path: str
     inferencer_args: _struct_pb2.Struct
     inference_batch_size: int
     mode: str
     top_k: int
-    def __init__(self, cls_path: _Optional[str] = ..., inferencer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., inference_batch_size: _Optional[int] = ..., mode: _Optional[str] = ..., top_k: _Optional[int] = ...) -> None: ...
+    loading: Loading
+    def __init__(self, cls_path: _Optional[str] = ..., inferencer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., inference_batch_size: _Optional[int] = ..., mode: _Optional[str] = ..., top_k: _Optional[int] = ..., loading: _Optional[_Union[Loading, _Mapping]] = ...) -> None: ...
 
 class SharedConfig(_message.Message):
     __slots__ = ("output_dir", "cache_dir", "is_graph_directed", "trained_model_metadata", "module_dirs", "gpu_memory_share")

@@ -13,7 +13,8 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
 
-from gigl_like._config.errors import InputError, RunError
+from gigl_like._config.errors import InputError, RunError, Stopped
+from gigl_like._runtime.signals import stop_requests
 
 STORE_VARIABLE = "GIGL_LIKE_STORE"
 START_METHOD = "spawn"  # A fork is unsafe once the caller has used CUDA or OpenMP.
@@ -22,8 +23,15 @@ START_METHOD = "spawn"  # A fork is unsafe once the caller has used CUDA or Open
 def launch(job: Callable[[], None], size: int) -> None:
     """Runs a picklable job on each of `size` ranks. Raises the first rank's failure, as InputError or RunError."""
     context: Any = multiprocessing.get_context(START_METHOD)
-    with tempfile.TemporaryDirectory(prefix="gigl-like-") as folder:
-        store, ranks = str(Path(folder) / "store"), []
+    ranks: list[Any] = []
+
+    def pass_on() -> None:
+        for process in ranks:
+            if process.pid:
+                process.terminate()
+
+    with tempfile.TemporaryDirectory(prefix="gigl-like-") as folder, stop_requests(pass_on) as is_asked_to_stop:
+        store = str(Path(folder) / "store")
         waiting: dict[Any, int] = {}
         try:
             for rank in range(size):
@@ -43,7 +51,8 @@ def launch(job: Callable[[], None], size: int) -> None:
                         ranks[rank].join()
                         failures.append((0.0, RunError(f"rank {rank} {_ending(ranks[rank].exitcode)}")))
                 if errors := [each for each in failures if each is not None]:
-                    raise min(errors, key=lambda each: each[0])[1]
+                    error = min(errors, key=lambda each: each[0])[1]
+                    raise Stopped("stopped.") if is_asked_to_stop() and not isinstance(error, Stopped) else error
             for process in ranks:
                 process.join()
         finally:
@@ -63,12 +72,13 @@ def _run(job: Callable[[], None], rank: int, size: int, store: str, report: Conn
     """Reports None, or the time and the error."""
     os.environ.update({"RANK": str(rank), "LOCAL_RANK": str(rank), STORE_VARIABLE: store})
     os.environ.update({"WORLD_SIZE": str(size), "LOCAL_WORLD_SIZE": str(size)})
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the launcher's to handle.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The launcher passes Ctrl-C on, as SIGTERM.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_die_with_launcher, daemon=True).start()
     try:
         job()
     except Exception as error:
-        own = error if type(error) in (InputError, RunError) else None
+        own = error if type(error) in (InputError, RunError, Stopped) else None
         sys.stdout.flush()
         report.send((time.time(), own or RunError(f"rank {rank} failed.\n{traceback.format_exc()}")))
         threading.Event().wait()  # Until the launcher ends it. Leaving now would make the others fail too.

@@ -8,15 +8,16 @@ import pyarrow as pa
 from torch import Tensor
 
 
-def class_values(numbers: Tensor, classes: Sequence[Sequence[Any]]) -> pa.Array:
-    """[rows] becomes a column of values, and [rows, labels] a column of lists."""
+def class_values(numbers: Tensor, classes: Sequence[Sequence[Any]], may_be_unknown: bool = False) -> pa.Array:
+    """[rows] becomes a column of values, and [rows, labels] a column of lists. An unknown class is null."""
     values = [value for each in classes for value in each]
     if len({type(value) for value in values}) > 1:  # A list has one type.
         values = [str(value) for value in values]
     found, sizes = numbers.cpu().long().numpy(), np.array([len(each) for each in classes])
-    if ((found < 0) | (found >= sizes)).any():
+    is_unknown = (found < 0) | (found >= sizes)
+    if is_unknown.any() and not may_be_unknown:
         raise ValueError("integer predictions must be class numbers. For other integers, override prediction_columns")
-    flat = pa.array(values).take((found + (np.cumsum(sizes) - sizes)).ravel())
+    flat = pa.array(values).take(pa.array((found + (np.cumsum(sizes) - sizes)).ravel(), mask=is_unknown.ravel()))
     if found.ndim == 1:
         return flat
     return pa.ListArray.from_arrays(np.arange(len(found) + 1, dtype=np.int32) * found.shape[1], flat)

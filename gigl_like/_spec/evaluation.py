@@ -17,7 +17,6 @@ from gigl_like._runtime import terminal
 from gigl_like._spec import link_evaluation
 from gigl_like._spec.results import infer
 from gigl_like._training.best import Score
-from gigl_like._training.loop import mean_of_ranks
 
 if TYPE_CHECKING:
     from gigl_like._spec.spec import ModelingTaskSpec
@@ -60,7 +59,7 @@ def measure(spec: "ModelingTaskSpec", loader: Iterable[Batch], is_final: bool = 
         if loader.split == "train":
             raise ValueError("training links are in the graph, so they cannot be ranked. Score val or test")
         with evaluating(spec.model):
-            return defined(link_evaluation.measure(spec, loader.periods, is_final))
+            return defined(link_evaluation.rank(spec, loader.periods, is_final).metrics) if loader.periods else {}
     own: list[tuple[Tensor, Tensor]] = []
     with evaluating(spec.model):
         for batch in loader:
@@ -92,7 +91,8 @@ def mean_loss(spec: "ModelingTaskSpec", loader: Iterable[Batch]) -> float:
                     batch = spec._run.source.subset(batch, labels >= 0)
             if len(batch):
                 total, count = total + float(spec.loss(batch)) * len(batch), count + len(batch)
-    return mean_of_ranks(total, count, spec._run.source.ranks)
+    totals, counts = zip(*spec._run.source.ranks.gather((total, count)))
+    return sum(totals) / sum(counts) if sum(counts) else math.nan
 
 
 def monitored(spec: "ModelingTaskSpec", loader: Iterable[Batch]) -> float:
@@ -106,7 +106,7 @@ def monitored(spec: "ModelingTaskSpec", loader: Iterable[Batch]) -> float:
     elif settings.monitor not in found and run.source.data.graph.split_size("val"):
         problem = f"the task has no metric {quote(settings.monitor)}. {suggest(settings.monitor, [*found, 'loss'])}"
         raise run.config.error("trainer_config.monitor", problem)
-    run.log_scores(found)
+    run.log_scores("val", found)
     value = found.get(settings.monitor)
     return math.nan if value is None else value
 

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from gigl_like._batch.batch import Batch
 from gigl_like._config.graph_types import EdgeType, link_task
-from gigl_like._inference.ranking import rank_links
+from gigl_like._inference.ranking import Ranking, rank_links
 from gigl_like._inference.scores import ModelScorer
 from gigl_like._loading.periods import Period
 from gigl_like._loading.source import BatchSource
@@ -62,11 +62,9 @@ def cutoffs(config: GbmlConfig) -> list[int]:
     return sorted({*link_task(config).metric_cutoffs, *monitored, config.inferencer_config.top_k} - {0})
 
 
-def measure(spec: "ModelingTaskSpec", periods: Sequence[Period], is_final: bool) -> dict[str, float]:
+def rank(spec: "ModelingTaskSpec", periods: Sequence[Period], is_final: bool) -> Ranking:
     """Unless `is_final`, only what early stopping needs."""
     run, graph = spec._run, spec._run.source.data.graph
-    if not periods:
-        return {}
     needs_catalogue = is_final or run.config.pb.trainer_config.monitor.startswith(("recall", "ndcg"))
     periods = sorted(
         periods if is_final else (_thinned(spec, each) for each in periods), key=lambda each: each.as_of or 0
@@ -74,9 +72,9 @@ def measure(spec: "ModelingTaskSpec", periods: Sequence[Period], is_final: bool)
 
     @lru_cache(1)
     def embed(as_of: int | None) -> dict[str, Tensor]:
-        source, found = replace(run.source, as_of=as_of), Embeddings(run.source)
+        source, found = replace(run.eval_source, as_of=as_of), Embeddings(run.source)
         roots = _roots([each for each in periods if each.as_of == as_of], needs_catalogue)
-        for batch in run.inference_loader(source, roots, lambda: spec.model, None):
+        for batch in run.inference_loader(source, roots, lambda: spec.model, None, run.eval_batch_size):
             found.add(batch, infer(spec, batch).embeddings)
         return found.shared()
 
@@ -99,7 +97,7 @@ def measure(spec: "ModelingTaskSpec", periods: Sequence[Period], is_final: bool)
     every = np.concatenate([ranking.positives, ranking.negatives])
     scores = torch.from_numpy(every.clip(min=every.min(where=every > -np.inf, initial=0)))  # Finite, for any metric.
     own = dict(spec.metrics(scores, (torch.arange(len(scores)) < len(ranking.positives)).long()))
-    return own | ranking.metrics | own
+    return replace(ranking, metrics=own | ranking.metrics | own)
 
 
 def _thinned(spec: "ModelingTaskSpec", period: Period) -> Period:

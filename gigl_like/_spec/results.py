@@ -40,6 +40,9 @@ class EvalMetricsCollection:
     def __init__(self, metrics: Iterable[EvalMetric] = ()) -> None:
         self.metrics = {metric.name: metric for metric in metrics}
 
+    def add_metric(self, model_metric: EvalMetric) -> None:
+        self.metrics[model_metric.name] = model_metric
+
 
 def infer(spec: "ModelingTaskSpec", batch: Batch) -> InferBatchResults:
     """`infer_batch`, checked."""

@@ -1,7 +1,7 @@
-"""What the pipeline lends a spec for one run: its data, its ranks and its tracker."""
+"""What the pipeline lends a spec for one run: its data, its ranks and its trackers."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
@@ -17,8 +17,9 @@ from gigl_like._loading.link_loader import LinkLoader
 from gigl_like._loading.loaders import InferenceLoader, TrainingLoader
 from gigl_like._loading.periods import Period, held_out_periods, training_periods
 from gigl_like._loading.source import BatchSource, LabelKind, Roots
-from gigl_like._runtime.tracker import Tracker
+from gigl_like._runtime.trackers import Trackers
 from gigl_like._store.arrays import SPLITS
+from gigl_like._training.checkpoints import Checkpoints
 from gigl_like.nn import Encoder
 
 
@@ -26,39 +27,55 @@ from gigl_like.nn import Encoder
 class Run:
     config: Config
     source: BatchSource
-    tracker: Tracker
+    trackers: Trackers
     labels: LabelKind
+    checkpoints: Checkpoints | None = None  # Only the trainer has them.
     _training: TrainingLoader | LinkLoader | None = field(default=None, init=False)
 
-    def log_scores(self, scores: Mapping[str, float | None]) -> None:
-        self.tracker.log("val", scores, self.training_loader().epoch)
+    def log_scores(self, split: str, scores: Mapping[str, float | None]) -> None:
+        self.trackers.log(split, scores, self.trackers.position or (self._training.epoch if self._training else 0))
+
+    @property
+    def eval_source(self) -> BatchSource:
+        return replace(self.source, loading=self.config.pb.trainer_config.eval_loading)
+
+    @property
+    def eval_batch_size(self) -> int:
+        return self.config.pb.trainer_config.eval_batch_size or self.config.pb.inferencer_config.inference_batch_size
 
     def training_loader(self) -> TrainingLoader | LinkLoader:
         """Always the same one, so that asking again does not repeat an epoch's order."""
         graph, config = self.source.data.graph, self.config.pb
+        source = replace(self.source, loading=config.trainer_config.loading)
         if self._training is None and graph.links:
             self._training = LinkLoader(
-                self.source, "train", training_periods(graph, link_task(config).num_snapshots), config
+                source, "train", training_periods(graph, link_task(config).num_snapshots), config
             )
         elif self._training is None:
-            self._training = TrainingLoader(
-                self.source, graph.split("train"), config.trainer_config.batch_size, self.labels
-            )
+            self._training = TrainingLoader(source, graph.split("train"), config.trainer_config.batch_size, self.labels)
+            self._training.accumulation_steps = config.trainer_config.accumulation_steps
         return self._training
 
     def split_loader(self, split: str, model: Callable[[], nn.Module]) -> InferenceLoader | LinkLoader:
         if split not in SPLITS:
             raise ValueError(f"there is no split {quote(split)}. {suggest(split, SPLITS)}")
         if self.source.data.graph.links:
-            return LinkLoader(self.source, split, self.held_out_periods(split), self.config.pb)
-        return self.inference_loader(self.source, self.source.data.graph.split(split), model, self.labels)
+            return LinkLoader(self.eval_source, split, self.held_out_periods(split), self.config.pb)
+        return self.inference_loader(
+            self.eval_source, self.source.data.graph.split(split), model, self.labels, self.eval_batch_size
+        )
 
     def held_out_periods(self, split: str) -> list[Period]:
         starts = dict(zip(SPLITS[1:], split_instants(self.config) or ()))
         return held_out_periods(self.source.data.graph, split, starts.get(split))
 
     def inference_loader(
-        self, source: BatchSource, roots: Roots, model: Callable[[], nn.Module], labels: LabelKind | None
+        self,
+        source: BatchSource,
+        roots: Roots,
+        model: Callable[[], nn.Module],
+        labels: LabelKind | None,
+        batch_size: int = 0,
     ) -> InferenceLoader:
         plan = cache(
             lambda: Layerwise(source, {name: np.unique(source.locate(name, rows)[0]) for name, rows in roots.items()})
@@ -67,7 +84,9 @@ class Run:
         def embed() -> ExactEmbeddings:
             return {each: plan().embed(each) for each in self.exact_encoders(model(), source) if not each.training}
 
-        return InferenceLoader(source, roots, self.config.pb.inferencer_config.inference_batch_size, labels, embed)
+        return InferenceLoader(
+            source, roots, batch_size or self.config.pb.inferencer_config.inference_batch_size, labels, embed
+        )
 
     def exact_encoders(self, model: nn.Module, source: BatchSource) -> list[Encoder]:
         """Those of the model's encoders that run layer by layer. Raises InputError if `mode` asks for more."""

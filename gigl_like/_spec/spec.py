@@ -15,7 +15,7 @@ from gigl_like._spec.results import EvalMetric, EvalMetricsCollection, InferBatc
 from gigl_like._spec.run import Run
 from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
 from gigl_like._training.capture import make_gradient
-from gigl_like._training.loop import fit
+from gigl_like._training.loop import Loop
 from gigl_like._training.optimizer import make_optimizer
 from gigl_like._training.own_loop import unwrapped
 from gigl_like.nn import Encoder
@@ -47,9 +47,13 @@ class ModelingTaskSpec:
     model: nn.Module
     optimizer: torch.optim.Optimizer
     _run: Run
+    _takes_text_args: ClassVar[bool] = False
 
     def __init__(self, **trainer_args: Any) -> None:
         self.args = self.Args(**trainer_args)
+
+    def _bind(self, run: Run) -> None:
+        self._run, self.config = run, GbmlConfigPbWrapper(run.config, run.source.data.graph.schema)
 
     # What a new task writes.
 
@@ -115,20 +119,23 @@ class ModelingTaskSpec:
 
     def setup_for_training(self) -> None:
         """Makes `self.optimizer`."""
-        self.optimizer = make_optimizer(self._run.config, self.model)
+        self.optimizer = make_optimizer(self._run.config, self.model, self._run.source.ranks)
 
     def train(self, gbml_config_pb_wrapper: GbmlConfigPbWrapper, device: torch.device, profiler: Any = None) -> None:
-        """Minimises `loss`, checks `score` after each epoch, and leaves the best weights in the model."""
+        """Minimises `loss`, checks `score` at each validation, and leaves the best weights in the model."""
         run, given = self._run, self.model
         if not hasattr(self, "optimizer"):
-            self.optimizer = make_optimizer(run.config, self.model)
+            self.optimizer = make_optimizer(run.config, self.model, run.source.ranks)
         validate = partial(evaluation.validate, self, self.data_loader("val"))
         # An override that calls this method has a wrapped model, and this loop does its own reductions.
         self.model = unwrapped(given)
         settings, ranks = run.config.pb.trainer_config, run.source.ranks
         loader = run.training_loader()
         gradient = make_gradient(self.model, self.loss, settings, run.source, settings.num_epochs * len(loader))
-        fit(self.model, self.optimizer, loader, gradient, validate, settings, ranks, run.tracker, profiler)
+        assert run.checkpoints is not None
+        Loop(self.model, self.optimizer, loader, gradient, validate, run.config, ranks, run.trackers).run(
+            run.checkpoints, profiler
+        )
         self.model = given
 
     def score(self, data_loader: Iterable[Batch], device: torch.device) -> float:

@@ -48,6 +48,11 @@ class GbmlConfigPbWrapper:
         return [list(label.classes) for label in self._schema.labels]
 
     @property
+    def class_counts(self) -> list[list[int]]:
+        """For each label column, how many training examples each class has."""
+        return [list(label.counts) for label in self._schema.labels]
+
+    @property
     def positive_classes(self) -> list[int]:
         """For each label column with two classes, the number of the positive one."""
         return [label.positive for label in self._schema.labels]

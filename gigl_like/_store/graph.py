@@ -18,7 +18,7 @@ from gigl_like._store.links import Links
 from gigl_like._store.schema import Schema
 
 # Part of every fingerprint. Raise it when the layout, or the way that tables are read, changes.
-STORE_VERSION = 2
+STORE_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -128,6 +128,13 @@ class Graph:
 
     def split_size(self, name: str) -> int:
         return sum(map(len, self.split(name).values())) + sum(len(each.splits[name]) for each in self.links.values())
+
+    def subsample(self, split: str, share: float) -> None:
+        """Keeps a fixed random share of a split's examples, in this process. Any share above 0 keeps one."""
+        groups: list[Any] = [each.labels.splits for each in self.nodes.values() if each.labels]
+        for splits in groups + [each.splits for each in self.links.values()]:
+            order = np.random.default_rng(0).permutation(len(splits[split]))
+            splits[split] = splits[split][np.sort(order[: max(round(share * len(order)), share > 0)])]
 
     def opposite(self, kind: EdgeType) -> EdgeType | None:
         """The type that holds the same edges the other way, if the graph is undirected between two node types."""

@@ -77,6 +77,8 @@ class Label:
 
     name: str
     classes: list[Any]  # Sorted, as the user's own values. Empty if there are too many.
+    words: list[str]  # The same, as ingest reads them.
+    counts: list[int]  # Their training examples.
     positive: int  # Which of two classes is the positive one.
     mean: float
     std: float

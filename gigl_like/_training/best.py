@@ -1,6 +1,7 @@
 """Early stopping: remembers the best weights, and says when to give up on better ones."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from torch import Tensor, nn
 
@@ -23,19 +24,27 @@ class BestModel:
         self._weights: dict[str, Tensor] = {}
         self._improved_at = 0
         self.score: Score | None = None
-        self.epoch = 0
+        self.position = 0
 
-    def update(self, epoch: int, score: Score | None) -> bool:
+    def update(self, validation: int, score: Score | None, position: int = 0) -> bool:
         """Returns whether to stop. Of equal scores the later model is kept: a metric saturates before the loss does."""
         if score is None or not self._patience:
             return False
         if self.score is None or score.merit > self.score.merit:
-            self._improved_at = epoch
+            self._improved_at = validation
         if self.score is None or score.merit >= self.score.merit:
-            self.score, self.epoch = score, epoch
+            self.score, self.position = score, position
             self._weights = {name: each.detach().clone() for name, each in self._model.state_dict().items()}
-        return epoch - self._improved_at >= self._patience
+        return validation - self._improved_at >= self._patience
 
     def restore(self) -> None:
         if self._weights:
             self._model.load_state_dict(self._weights)
+
+    def state_dict(self) -> dict[str, Any]:
+        marks = {"improved_at": self._improved_at, "position": self.position}
+        return marks | {"weights": self._weights, "score": self.score and asdict(self.score)}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._weights, self._improved_at, self.position = state["weights"], state["improved_at"], state["position"]
+        self.score = state["score"] and Score(**state["score"])

@@ -33,11 +33,13 @@ def make_gradient(
 ) -> Gradient:
     if settings.capture != "never" and (source.data.graph.links or source.data.graph.schema.clock):
         terminal.say("The step runs eagerly, since links and times are sampled on the host")
+    elif settings.capture != "never" and settings.accumulation_steps > 1:
+        terminal.say("The step runs eagerly, since a replay replaces the gradients and cannot add to them")
     elif settings.capture == "auto" and steps < _STEPS_THAT_REPAY:
         terminal.say(f"The step runs eagerly, since {steps:,} steps would not repay compiling it")
     elif settings.capture != "never":
         return CapturedGradient(model, loss_of, settings, source)
-    return Gradient(model, loss_of, settings.precision, source.ranks)
+    return Gradient(model, loss_of, settings, source.ranks)
 
 
 class CapturedGradient(Gradient):
@@ -48,7 +50,7 @@ class CapturedGradient(Gradient):
     def __init__(
         self, model: nn.Module, loss_of: Callable[[Batch], Tensor], settings: TrainerConfig, source: BatchSource
     ) -> None:
-        super().__init__(model, loss_of, settings.precision, source.ranks)
+        super().__init__(model, loss_of, settings, source.ranks)
         self._source, self._batch_size = source, settings.batch_size
         self._captured: dict[str, tuple[list[Tensor], Pass] | None] = {}  # By root type: its inputs, and the replay.
 

@@ -7,17 +7,26 @@ import torch
 from torch import Tensor, nn
 
 from gigl_like._batch.batch import Batch
+from gigl_like._proto.gbml_config_pb2 import TrainerConfig
 from gigl_like._runtime.ranks import Ranks
 
 
+def is_summed(settings: TrainerConfig, ranks: Ranks) -> bool:
+    """Whether a step has several batches, whose gradients are then sums over their examples and not means."""
+    return ranks.size * settings.accumulation_steps > 1
+
+
 class Gradient:
-    """Calling it sets the parameters' gradients as `StepSync.step` expects them, and returns the batch's mean loss."""
+    """Calling it adds to the gradients as `StepSync.step` expects them, and returns the batch's mean loss."""
 
     can_be_sparse = True
 
-    def __init__(self, model: nn.Module, loss_of: Callable[[Batch], Tensor], precision: str, ranks: Ranks) -> None:
+    def __init__(
+        self, model: nn.Module, loss_of: Callable[[Batch], Tensor], settings: TrainerConfig, ranks: Ranks
+    ) -> None:
         self._parameters = [each for each in model.parameters() if each.requires_grad]
-        self._loss_of, self._is_bf16, self._ranks = loss_of, precision == "bf16", ranks
+        self._loss_of, self._is_bf16, self._ranks = loss_of, settings.precision == "bf16", ranks
+        self._is_summed = is_summed(settings, ranks)
 
     def __call__(self, batch: Batch) -> Tensor:
         loss, objective = self._forward(batch)
@@ -28,7 +37,7 @@ class Gradient:
         # Autocast's cache of cast weights cannot be captured.
         with torch.autocast(self._ranks.device.type, torch.bfloat16, self._is_bf16, cache_enabled=False):
             loss = self._loss_of(batch)
-        return loss.detach(), loss if self._ranks.size == 1 else loss * len(batch)
+        return loss.detach(), loss * len(batch) if self._is_summed else loss
 
 
 @contextmanager

@@ -1,82 +1,195 @@
-"""The training loop that every spec shares, unless it writes its own."""
+"""The training loop that every spec shares, unless it writes its own.
+
+Whatever follows a step runs on every rank, even one that has run out of batches, so it may use collectives.
+"""
 
 import math
 import time
 from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import torch
 from torch import nn
 from torch.distributed.algorithms.join import Join
 
-from gigl_like._config.errors import RunError
+from gigl_like._config.config import Config
+from gigl_like._config.errors import Stopped
 from gigl_like._loading.link_loader import LinkLoader
 from gigl_like._loading.loaders import TrainingLoader
-from gigl_like._proto.gbml_config_pb2 import TrainerConfig
 from gigl_like._runtime import terminal
 from gigl_like._runtime.ranks import Ranks
-from gigl_like._runtime.tracker import Tracker
+from gigl_like._runtime.signals import stop_requests
+from gigl_like._runtime.trackers import Trackers
 from gigl_like._sampling.seeds import derive_seed
+from gigl_like._training import random_state
+from gigl_like._training.average import Average
 from gigl_like._training.best import BestModel, Score
+from gigl_like._training.checkpoints import Checkpoints
 from gigl_like._training.gradient import Gradient, tensor_float
+from gigl_like._training.meter import Meter
+from gigl_like._training.optimizer import optimizer_state
+from gigl_like._training.schedule import Schedule
 from gigl_like._training.sparse_rows import sparse_tables
 from gigl_like._training.step_sync import StepSync
 
 _SECONDS_BETWEEN_LINES = 5
+_STEPS_BETWEEN_READINGS = 50
 # A node task steps a smaller table whole. That costs little, and decay then reaches the vectors that few labels touch.
 _LARGE_TABLE = 1 << 22
 
 
-def fit(
-    model: nn.Module,
-    optimizer: torch.optim.Optimizer,
-    loader: TrainingLoader | LinkLoader,
-    gradient: Gradient,
-    validate: Callable[[], Score | None],
-    settings: TrainerConfig,
-    ranks: Ranks,
-    tracker: Tracker,
-    profiler: Any = None,
-) -> None:
-    """Leaves the best weights in the model. `validate` gives the same score on every rank."""
-    best = BestModel(model, settings.early_stop_patience)
-    said_at, note, least = -math.inf, "", 0 if isinstance(loader, LinkLoader) else _LARGE_TABLE
-    with (
-        sparse_tables(model, optimizer, least if gradient.can_be_sparse else math.inf) as tables,
-        terminal.progress("Training", settings.num_epochs * len(loader)) as advance,
-    ):
-        sync = StepSync(model, optimizer, tables, ranks)
-        for epoch in range(1, settings.num_epochs + 1):
-            model.train()
-            torch.manual_seed(derive_seed(settings.seed, epoch, ranks.rank))
-            total, count = torch.zeros((), dtype=torch.float64, device=ranks.device), 0
-            with Join([sync], enable=ranks.size > 1), tensor_float(ranks.device):
-                for batch in loader:
-                    total.add_(gradient(batch), alpha=len(batch))
-                    count += len(batch)
-                    sync.step(len(batch))
-                    advance(note=note)
-                    if profiler:
-                        profiler.step()
-            mean_loss = mean_of_ranks(float(total), count, ranks)
-            if not math.isfinite(mean_loss):
-                raise RunError(
-                    f"the training loss is {mean_loss} in epoch {epoch}. Lower the optimizer's lr, or check the loss."
-                )
-            tracker.log("train", {"loss": mean_loss}, epoch)
-            score = validate()
-            should_stop = best.update(epoch, score)
-            note = f"Epoch {epoch}: loss {mean_loss:.4f}" + (f", val {score.name} {score.value:.4f}" if score else "")
-            if should_stop or epoch == settings.num_epochs or time.monotonic() - said_at > _SECONDS_BETWEEN_LINES:
-                terminal.say(note)
-                said_at = time.monotonic()
-            if should_stop:
-                break
-    best.restore()
-    if best.score:
-        terminal.say(f"Keeping epoch {best.epoch} of {epoch}, with val {best.score.name} {best.score.value:.4f}")
+@dataclass
+class _Progress:
+    epochs: int = 0  # Finished ones.
+    batches: int = 0  # Of this epoch, on all ranks. So it holds for any number of them.
+    steps: int = 0
+    validations: int = 0
+    is_done: bool = False
 
 
-def mean_of_ranks(total: float, count: int, ranks: Ranks) -> float:
-    totals, counts = zip(*ranks.gather((total, count)))
-    return sum(totals) / sum(counts) if sum(counts) else math.nan
+class Loop:
+    """`validate` gives the same score on every rank."""
+
+    def __init__(
+        self,
+        model: nn.Module,
+        optimizer: torch.optim.Optimizer,
+        loader: TrainingLoader | LinkLoader,
+        gradient: Gradient,
+        validate: Callable[[], Score | None],
+        config: Config,
+        ranks: Ranks,
+        trackers: Trackers,
+    ) -> None:
+        self._model, self._optimizer, self._loader, self._gradient = model, optimizer, loader, gradient
+        self._validate, self._settings, self._ranks, self._trackers = (
+            validate,
+            config.pb.trainer_config,
+            ranks,
+            trackers,
+        )
+        self._batches_a_step = ranks.size * self._settings.accumulation_steps
+        self._total_steps = self._settings.num_epochs * math.ceil(loader.num_batches / self._batches_a_step)
+        self._progress, self._meter = _Progress(), Meter(ranks)
+        self._schedule = Schedule(config, optimizer, self._total_steps, self._share_done)
+        self._best = BestModel(model, self._settings.early_stop_patience)
+        self._said_at, self._note = -math.inf, ""
+
+    def run(self, checkpoints: Checkpoints, profiler: Any = None) -> None:
+        """Leaves the best weights in the model. Raises Stopped, with a checkpoint saved, on SIGTERM or Ctrl-C."""
+        least = 0 if isinstance(self._loader, LinkLoader) else _LARGE_TABLE
+        with (
+            sparse_tables(self._model, self._optimizer, least if self._gradient.can_be_sparse else math.inf) as tables,
+            terminal.progress("Training", self._total_steps) as advance,
+            stop_requests() as is_asked_to_stop,
+        ):
+
+            def after_step(should_stop: bool) -> None:
+                self._after_step(checkpoints, should_stop)
+                advance(note=self._note)
+                if profiler:
+                    profiler.step()
+
+            sync = StepSync(
+                self._model, self._optimizer, tables, self._settings, self._ranks, is_asked_to_stop, after_step
+            )
+            self._average = Average(self._model, self._settings.ema_decay)
+            checkpoints.resume(self._load)
+            advance(round(self._share_done() * self._total_steps))
+            while not self._progress.is_done:
+                self._finish_epoch(sync)
+        self._average.swap()
+        self._best.restore()
+        if score := self._best.score:
+            unit, last = self._position()
+            terminal.say(f"Keeping {unit} {self._best.position} of {last}, with val {score.name} {score.value:.4f}")
+
+    def _finish_epoch(self, sync: StepSync) -> None:
+        progress, ranks, loader = self._progress, self._ranks, self._loader
+        self._model.train()
+        if not progress.batches:
+            random_state.seed(derive_seed(self._settings.seed, progress.epochs + 1, ranks.rank))
+        loader.epoch, loader.skipped = progress.epochs, progress.batches
+        last, count = len(range(progress.batches + ranks.rank, loader.num_batches, ranks.size)), 0
+        with Join([sync], enable=ranks.size > 1):
+            for number, batch in enumerate(loader, 1):
+                with tensor_float(ranks.device):
+                    self._meter.add(progress.steps + 1, self._gradient(batch), len(batch))
+                count += len(batch)
+                if number % self._settings.accumulation_steps == 0 or number == last:
+                    sync.step(count)
+                    count = 0
+                if progress.is_done:
+                    break
+
+    def _after_step(self, checkpoints: Checkpoints, should_stop: bool) -> None:
+        progress, settings = self._progress, self._settings
+        progress.steps, progress.batches = progress.steps + 1, progress.batches + self._batches_a_step
+        if ends_epoch := progress.batches >= self._loader.num_batches:
+            progress.epochs, progress.batches = progress.epochs + 1, 0
+            progress.is_done = progress.epochs == settings.num_epochs
+        every = settings.val_every_num_steps
+        validates = progress.is_done or (progress.steps % every == 0 if every else ends_epoch)
+        if progress.steps % _STEPS_BETWEEN_READINGS == 0:
+            running = {"running_loss": self._meter.running(), "lr": float(self._optimizer.param_groups[0]["lr"])}
+            self._trackers.log("train", running, progress.steps)
+        self._schedule.after_step(progress.is_done)
+        self._average.update(progress.steps)
+        if validates:
+            self._check()
+        if should_stop or (validates and checkpoints.is_due(progress.is_done)):
+            checkpoints.save(progress.steps, self._state)
+        if should_stop:
+            raise Stopped(f"stopped after step {progress.steps:,}, and saved. Give the same command to resume.")
+
+    def _check(self) -> None:
+        progress, (unit, position), loss = self._progress, self._position(), self._meter.mean()
+        progress.validations += 1
+        self._trackers.position = position
+        self._trackers.log("train", {"loss": loss}, position)
+        self._average.swap()
+        score = self._validate()
+        progress.is_done |= self._best.update(progress.validations, score, position)
+        self._average.swap()
+        self._schedule.after_validation(score)
+        self._note = f"{unit.title()} {position}: loss {loss:.4f}" + (
+            f", val {score.name} {score.value:.4f}" if score else ""
+        )
+        if progress.is_done or time.monotonic() - self._said_at > _SECONDS_BETWEEN_LINES:
+            terminal.say(self._note)
+            self._said_at = time.monotonic()
+
+    def _position(self) -> tuple[str, int]:
+        return (
+            ("step", self._progress.steps) if self._settings.val_every_num_steps else ("epoch", self._progress.epochs)
+        )
+
+    def _share_done(self) -> float:
+        return (self._progress.epochs + self._progress.batches / self._loader.num_batches) / self._settings.num_epochs
+
+    def _parts(self) -> dict[str, Any]:
+        names = ("model", "schedule", "average", "best", "meter", "trackers")
+        return {name: getattr(self, f"_{name}") for name in names}
+
+    def _state(self) -> dict[str, Any]:
+        """All ranks take part, and the first one's result is whole."""
+        return {name: part.state_dict() for name, part in self._parts().items()} | {
+            "optimizer": optimizer_state(self._optimizer, self._ranks),
+            "progress": asdict(self._progress),
+            "monitor": [self._settings.monitor, self._settings.monitor_mode],
+            "random": self._ranks.gather(random_state.get(self._ranks.device)),
+        }
+
+    def _load(self, state: dict[str, Any]) -> None:
+        for name, part in (self._parts() | {"optimizer": self._optimizer}).items():
+            part.load_state_dict(state[name])
+        self._progress = _Progress(**state["progress"])
+        self._loader.epoch = self._progress.epochs
+        for name, value in zip(("monitor", "monitor_mode"), state["monitor"]):
+            if value:
+                setattr(self._settings, name, value)
+        if len(state["random"]) == self._ranks.size:
+            random_state.put(state["random"][self._ranks.rank], self._ranks.device)
+        else:
+            random_state.seed(derive_seed(self._settings.seed, "step", self._progress.steps, self._ranks.rank))

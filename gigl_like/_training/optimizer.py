@@ -1,10 +1,13 @@
 """Makes the optimizer that the config names."""
 
+from typing import Any
+
 import torch
 from torch import nn
 
 from gigl_like._config.components import arguments, find_class
 from gigl_like._config.config import Config
+from gigl_like._runtime.ranks import Ranks
 
 # The others need a closure, sparse gradients, or matrices alone.
 _NAMES = (
@@ -24,13 +27,25 @@ _NAMES = (
 _BUILT_IN = {name.lower(): f"torch.optim.{name}" for name in _NAMES}
 
 
-def make_optimizer(config: Config, model: nn.Module) -> torch.optim.Optimizer:
+def make_optimizer(config: Config, model: nn.Module, ranks: Ranks) -> torch.optim.Optimizer:
     given, path = config.pb.trainer_config.optimizer, "trainer_config.optimizer"
     found = find_class(config, f"{path}.name", given.name, _BUILT_IN, torch.optim.Optimizer)
     args = arguments(config, f"{path}.args", given.args, found, supplied=["params"])
     if found in (torch.optim.Adam, torch.optim.AdamW) and not args.keys() & {"fused", "foreach"}:
         args["fused"] = True  # One pass over each parameter.
+    weights = [each for each in model.parameters() if each.requires_grad]
     try:
-        return found([each for each in model.parameters() if each.requires_grad], **args)
+        if config.pb.trainer_config.should_shard_optimizer and ranks.size > 1:
+            from torch.distributed.optim import ZeroRedundancyOptimizer
+
+            return ZeroRedundancyOptimizer(weights, found, **args)
+        return found(weights, **args)
     except (ValueError, TypeError, IndexError) as error:
         raise config.error(f"{path}.args", f"{given.name} refuses its arguments: {error}. Correct them.") from None
+
+
+def optimizer_state(optimizer: torch.optim.Optimizer, ranks: Ranks) -> dict[str, Any]:
+    """All ranks take part, and the first gets the state of every shard."""
+    if consolidate := getattr(optimizer, "consolidate_state_dict", None):
+        consolidate(to=0)
+    return optimizer.state_dict() if ranks.is_first else {}

@@ -5,6 +5,7 @@ state falls behind, and ranks count equally whatever their batch sizes. Here suc
 examples, and the gradient is the mean over all ranks' examples.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -13,17 +14,30 @@ import torch.nn.functional as F
 from torch import nn
 from torch.distributed.algorithms.join import Join, Joinable, JoinHook
 
+from gigl_like._proto.gbml_config_pb2 import TrainerConfig
 from gigl_like._runtime.ranks import Ranks
+from gigl_like._training.gradient import is_summed
 from gigl_like._training.sparse_rows import step_rows
 
 
 class StepSync(Joinable):
     def __init__(
-        self, model: nn.Module, optimizer: torch.optim.Optimizer, tables: list[nn.Parameter], ranks: Ranks
+        self,
+        model: nn.Module,
+        optimizer: torch.optim.Optimizer,
+        tables: list[nn.Parameter],
+        settings: TrainerConfig,
+        ranks: Ranks,
+        is_asked_to_stop: Callable[[], bool],
+        after_step: Callable[[bool], None],
     ) -> None:
-        """`tables` are the parameters whose gradients are sparse."""
+        """`tables` are the parameters whose gradients are sparse.
+
+        `after_step` runs on every rank, and is told whether any of them has been asked to stop.
+        """
         super().__init__()
         self._model, self._optimizer, self._ranks = model, optimizer, ranks
+        self._settings, self._is_asked_to_stop, self._after_step = settings, is_asked_to_stop, after_step
         self._tables, sparse = tables, set(map(id, tables))
         self._parameters = [each for each in model.parameters() if each.requires_grad and id(each) not in sparse]
         for tensor in (*model.parameters(), *model.buffers()):
@@ -41,22 +55,40 @@ class StepSync(Joinable):
         return _StepWithNothing(self)
 
     def step(self, count: int) -> None:
-        """With several ranks, the gradients must be those of the sum over this rank's `count` examples."""
+        """The gradients must be those of this rank's `count` examples, as `is_summed` says."""
         if (notice := Join.notify_join_context(self)) is not None:
             notice.wait()
         self._step(count)
 
     def _step(self, count: int) -> None:
-        if self._ranks.size > 1:
-            self._reduce(count)
+        should_stop = self._reduce(count) if self._ranks.size > 1 else self._is_asked_to_stop()
+        if self._ranks.size == 1 and is_summed(self._settings, self._ranks):
+            for gradient in self._gradients():
+                gradient /= count
+        if limit := self._settings.max_grad_norm:
+            gradients = self._gradients()
+            scale = (limit / (nn.utils.get_total_norm(gradients) + 1e-6)).clamp(max=1)
+            for gradient in gradients:
+                gradient *= scale
         step_rows(self._optimizer, self._tables)
         self._model.zero_grad()
+        self._after_step(should_stop)
 
-    def _reduce(self, count: int) -> None:
+    def _gradients(self) -> list[torch.Tensor]:
+        """As dense tensors that can be changed in place."""
+        found = []
+        for each in (*self._parameters, *self._tables):
+            if each.grad is not None:
+                each.grad = each.grad.coalesce() if each.grad.is_sparse else each.grad
+                found.append(each.grad.values() if each.grad.is_sparse else each.grad)
+        return found
+
+    def _reduce(self, count: int) -> bool:
         ranks, parameters = self._ranks, self._parameters
         tally = torch.tensor(
             [count * (rank == ranks.rank) for rank in range(ranks.size)]
             + [each.grad is not None for each in parameters]
+            + [self._is_asked_to_stop()]
         )
         parts = [
             (torch.zeros_like(each) if each.grad is None else each.grad.to_dense()).flatten() for each in parameters
@@ -73,6 +105,7 @@ class StepSync(Joinable):
             self._reduce_rows(table, sum(counts))
         for buffer in self._model.buffers():  # Such as BatchNorm's statistics, from the rank that saw the most.
             ranks.broadcast(buffer, counts.index(max(counts)))
+        return bool(users[-1])
 
     def _reduce_rows(self, table: nn.Parameter, count: int) -> None:
         """Only the rows that some rank used are sent. Their union is found first, and then they are summed."""

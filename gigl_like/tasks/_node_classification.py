@@ -1,7 +1,8 @@
 """Node classification."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import torch
 import torch.nn.functional as F
@@ -21,7 +22,15 @@ class NodeClassification(ModelingTaskSpec):
     Predictions are probabilities: [roots, classes], or [roots, labels, classes] with several label columns.
     """
 
+    @dataclass
+    class Args:
+        # `balanced` gives each class the same total weight in the loss.
+        class_weights: Literal["none", "balanced"] = "none"
+        # Above 0, an example's loss is scaled by (1 - p) ** focal_gamma, where p is its class's probability.
+        focal_gamma: float = 0.0
+
     label_kind = "classes"
+    _weights: Tensor | None = None
     _is_padding: Tensor | None = None
 
     def build_model(self, config: GbmlConfigPbWrapper) -> nn.Module:
@@ -31,7 +40,12 @@ class NodeClassification(ModelingTaskSpec):
         assert batch.root_node_labels is not None
         logits, labels = self._logits(self.model(batch)[1]), batch.root_node_labels.flatten()
         # A missing label adds 0, so that each root has the same weight in whichever batch it is.
-        return F.cross_entropy(logits.flatten(0, 1), labels, ignore_index=-1, reduction="none").mean()
+        losses = F.cross_entropy(logits.flatten(0, 1), labels, ignore_index=-1, reduction="none")
+        if gamma := getattr(self.args, "focal_gamma", 0):  # A subclass may have replaced Args.
+            losses = losses * (-torch.expm1(-losses)).clamp(min=1e-12) ** gamma
+        if getattr(self.args, "class_weights", "none") == "balanced":
+            losses = losses * self._balance(logits).gather(1, labels.view(len(logits), -1).clamp(min=0).T).T.flatten()
+        return losses.mean()
 
     def infer_batch(self, batch: Batch, device: torch.device) -> InferBatchResults:
         embeddings, outputs = self.model(batch)
@@ -59,6 +73,14 @@ class NodeClassification(ModelingTaskSpec):
         if self._is_padding is None:  # Made once, since a copy in each step would stall a GPU.
             self._is_padding = (torch.arange(max(sizes)) >= torch.tensor(sizes)[:, None]).to(logits.device)
         return logits.masked_fill(self._is_padding, -torch.inf)
+
+    def _balance(self, logits: Tensor) -> Tensor:
+        """[labels, classes]: weights whose mean over the training examples is 1."""
+        if self._weights is None:
+            counts = torch.tensor([each + [0] * (logits.shape[2] - len(each)) for each in self.config.class_counts])
+            even = counts.sum(dim=1, keepdim=True) / (counts > 0).sum(dim=1, keepdim=True)
+            self._weights = (even / counts.clamp(min=1)).to(logits.device)
+        return self._weights
 
     def _positives(self) -> list[Any]:
         pairs = zip(self.config.classes, self.config.positive_classes)

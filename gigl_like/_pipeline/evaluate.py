@@ -1,0 +1,78 @@
+"""Scores a saved model on a split of the tables that the config names now, as one rank runs it."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from gigl_like._config.config import Config
+from gigl_like._inference.writer import PartWriter, original_ids
+from gigl_like._ingest.cache import prepared_graph
+from gigl_like._loading.link_loader import LinkLoader
+from gigl_like._pipeline import specs
+from gigl_like._pipeline.inference_config import inference_config
+from gigl_like._pipeline.model_folder import SavedModel
+from gigl_like._pipeline.outputs import claim_results, replacing
+from gigl_like._pipeline.prepare import subsample
+from gigl_like._pipeline.results import write_labelled
+from gigl_like._proto.gbml_config_pb2 import TrainerConfig
+from gigl_like._runtime import terminal
+from gigl_like._runtime.ranks import Host
+from gigl_like._spec import evaluation, link_evaluation
+from gigl_like._spec.spec import ModelingTaskSpec
+
+
+def evaluate(given: Config, host: Host, split: str) -> None:
+    saved = SavedModel.load(given.model_dir)
+    config = inference_config(given, saved, with_supervision=True)
+    if saved.schema.links and split == "train":
+        raise config.error("", "training links are in the graph, so they cannot be ranked. Use --split val or test.")
+    spec, target = specs.make_spec(config, for_inference=True), config.output_dir / "evaluation" / split
+    claim_results(config, target)
+    graph = prepared_graph(config, saved.transforms_dir, with_supervision=True)
+    subsample(given, graph)
+    for name in ("eval_batch_size", "eval_loading"):
+        if given.pb.trainer_config.HasField(name):  # type: ignore[arg-type]
+            config.pb.trainer_config.MergeFrom(TrainerConfig(**{name: getattr(given.pb.trainer_config, name)}))
+    if not graph.split_size(split):
+        raise config.error("dataset_config.split", f"the {split} split is empty. Check the split, and the labels.")
+    ranks = host.meet()
+    specs.start_saved(spec, config, graph, ranks, saved)
+    loader = spec._run.split_loader(split, lambda: spec.model)
+    with replacing(config, target, ranks) as folder, evaluation.evaluating(spec.model):
+        if isinstance(loader, LinkLoader):
+            metrics = _links(spec, loader, folder / "links")
+        else:
+            metrics = evaluation.measure(spec, loader)
+            write_labelled(spec, split, folder / "nodes")
+        found = metrics | {"count": graph.split_size(split)}
+        if ranks.is_first:
+            (folder / "metrics.json").write_text(json.dumps(found, indent=1) + "\n", encoding="utf-8")
+    terminal.table(["", split], found.items())
+    terminal.say(f"Wrote the metrics, and each prediction beside its label, to {target}")
+
+
+def _links(spec: ModelingTaskSpec, loader: LinkLoader, folder: Path) -> evaluation.Metrics:
+    ranking, source = link_evaluation.rank(spec, loader.periods, is_final=True), spec._run.source
+
+    def rows() -> Iterator[dict[str, Any]]:
+        for period, scores, ranks in ranking.links if source.ranks.is_first else ():
+            ends = {
+                end: original_ids(source.data.graph, getattr(period.kind, end), getattr(period.pairs, end))
+                for end in ("src", "dst")
+            }
+            if len(source.data.graph.links) > 1:  # Their ids may differ in type.
+                ends = {end: ids.cast(pa.string()) for end, ids in ends.items()}
+            yield ends | {
+                "relation": pa.repeat(period.kind.relation, len(ranks)),
+                "score": scores.astype(np.float32),
+                "rank": ranks,
+            }
+
+    with PartWriter(folder, source.ranks.rank, {}) as writer:
+        for columns in rows():
+            writer.write(columns)
+    return evaluation.defined(ranking.metrics)

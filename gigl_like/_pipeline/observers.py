@@ -1,0 +1,73 @@
+"""Sets up what watches a training run: its trackers and the profiler."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from google.protobuf.json_format import MessageToDict
+
+from gigl_like._config.components import arguments, find_class
+from gigl_like._config.config import Config
+from gigl_like._runtime import terminal
+from gigl_like._runtime.ranks import Ranks
+from gigl_like._runtime.trackers import Tracker
+from gigl_like._store.graph import Graph
+
+_BUILT_IN = {
+    "tensorboard": "gigl_like._runtime.tensorboard_tracker.TensorBoard",
+    "mlflow": "gigl_like._runtime.mlflow_tracker.Mlflow",
+}
+_PROFILED_STEPS = 20
+
+
+def make_trackers(config: Config, ranks: Ranks) -> list[Tracker]:
+    """Every rank checks the entries, and only the first makes them."""
+    given, found = config.pb.trainer_config.trackers, []
+    if not any(each.name.lower() == "tensorboard" for each in given):
+        entry = given.add(name="tensorboard")
+        if folder := config.gigl.get("tensorboard_logs_uri"):
+            entry.args["log_dir"] = str(folder)
+    for number, entry in enumerate(given):
+        path = f"trainer_config.trackers.{number}"
+        kind = find_class(config, f"{path}.name", entry.name, _BUILT_IN, Tracker)
+        args = arguments(config, f"{path}.args", entry.args, kind)
+        found += [kind(**args)] if ranks.is_first else []
+    return found
+
+
+@contextmanager
+def tracking(trackers: Sequence[Tracker], config: Config, graph: Graph) -> Iterator[None]:
+    """The model must be saved by the end of the block."""
+    saved: list[Path] = []
+    with ExitStack() as stack:
+        for each in trackers:
+            each.start(
+                config.output_dir, MessageToDict(config.pb, preserving_proto_field_name=True), graph.statistics()
+            )
+            stack.callback(lambda tracker: tracker.finish(saved[0] if saved else None), each)
+        yield
+        saved.append(config.model_dir)
+
+
+@contextmanager
+def profiling(config: Config, ranks: Ranks) -> Iterator[Any]:
+    """Yields a profiler that records the first steps, or None."""
+    if not config.pb.profiler_config.should_enable_profiler:
+        yield None
+        return
+    folder = Path(config.pb.profiler_config.profiler_log_dir or config.output_dir / "profile")
+
+    def write(profiler: Any) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        profiler.export_chrome_trace(str(folder / f"rank-{ranks.rank}.pt.trace.json"))
+        terminal.say(f"Wrote the profiler's trace to {folder}")
+
+    with warnings.catch_warnings(action="ignore"):  # That there is no warm-up, which a short run could not spare.
+        schedule = torch.profiler.schedule(wait=0, warmup=0, active=_PROFILED_STEPS, repeat=1)
+    with torch.profiler.profile(
+        schedule=schedule, on_trace_ready=write, record_shapes=True, acc_events=True
+    ) as profiler:
+        yield profiler

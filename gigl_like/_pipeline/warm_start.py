@@ -1,0 +1,70 @@
+"""Starts a model from a saved one's weights."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import torch
+from torch import nn
+
+from gigl_like._config.config import Config
+from gigl_like._pipeline.model_folder import SavedModel
+from gigl_like._runtime import terminal
+from gigl_like._store.graph import Graph
+from gigl_like._store.schema import FIRST_CODE, Category, Schema
+from gigl_like.nn._by_type import ByType
+from gigl_like.nn._inputs import Input
+
+
+@torch.no_grad()
+def warm_start(config: Config, graph: Graph, model: nn.Module) -> None:
+    """Weights are matched by name and shape, and the rows of learned vectors by their original id or category."""
+    folder = Path(config.pb.trainer_config.warm_start_uri)
+    saved, own, notes = SavedModel.load(folder), model.state_dict(), {}
+    tables = {name: (now, then) for name, now, then in _tables(model, graph.schema, saved.schema)}
+    loaded = 0
+    for name, weight in own.items():
+        source = saved.weights.get(name)
+        if name in tables and source is not None and source.shape[1:] == weight.shape[1:] and (then := tables[name][1]):
+            rows = pc.index_in(_values(graph.transforms_dir, tables[name][0]), _values(saved.transforms_dir, then))
+            rows = pc.fill_null(rows, -1).to_numpy()
+            known = np.flatnonzero(rows >= 0)
+            weight[:FIRST_CODE] = source[:FIRST_CODE]
+            weight[torch.from_numpy(known + FIRST_CODE)] = source[torch.from_numpy(rows[known] + FIRST_CODE)].to(weight)
+            notes[name], loaded = f"{len(known):,} of {len(rows):,} rows loaded, by id", loaded + 1
+        elif source is None or (name in tables and not tables[name][1]):
+            notes[name] = "not loaded: the saved model lacks it"
+        elif source.shape != weight.shape or name in tables:
+            notes[name] = f"not loaded: it has shape {list(weight.shape)}, and had {list(source.shape)}"
+        else:
+            weight.copy_(source)
+            notes[name], loaded = "loaded", loaded + 1
+    if not loaded:
+        problem = f"no weight in {folder} has the name and shape of one here. Use the same spec and model_config."
+        raise config.error("trainer_config.warm_start_uri", problem)
+    terminal.say(f"Warm start from {folder}: {loaded} of {len(own)} weights")
+    for name, note in (notes | {name: "not used" for name in saved.weights if name not in own}).items():
+        terminal.say(f"  {name}: {note}")
+    if [label.classes for label in saved.schema.labels] != [label.classes for label in graph.schema.labels]:
+        terminal.tip("the saved model had other labels or classes, so any head that was loaded must be relearned.")
+
+
+def _tables(model: nn.Module, now: Schema, then: Schema) -> Iterator[tuple[str, Category, Category | None]]:
+    """Each table of learned vectors by its weight's name, with its column here and in the saved model."""
+    for prefix, group in model.named_modules():
+        for kind, key in group._keys.items() if isinstance(group, ByType) else ():
+            if isinstance(group[kind], Input):
+                own, old = (each.edges.get(kind) or each.nodes.get(kind) for each in (now, then))
+                for number, column in enumerate(own.coded if own else []):
+                    same = [
+                        each for each in (old.coded if old else [])[number : number + 1] if each.name == column.name
+                    ]
+                    yield f"{prefix}.{key}.vectors.{number}.weight", column, next(iter(same), None)
+
+
+def _values(transforms: Path, column: Category) -> pa.Array:
+    with (transforms / column.vocabulary).open("rb") as file:
+        return pq.ParquetFile(file).read().column(0).cast(pa.large_string()).combine_chunks()

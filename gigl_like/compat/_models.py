@@ -1,0 +1,35 @@
+"""The model that GiGL's node classification spec builds."""
+
+from enum import Enum
+from typing import Any
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+from torch_geometric.nn import GCNConv
+
+
+class GraphBackend(Enum):
+    PYG = "PyG"
+
+
+class TwoLayerGCN(nn.Module):
+    """Dropout is off in eval mode whatever `is_training` says, so predictions are the same each time."""
+
+    graph_backend = GraphBackend.PYG
+
+    def __init__(
+        self,
+        in_dim: int,
+        out_dim: int,
+        hid_dim: int = 16,
+        is_training: bool = True,
+        should_l2_normalize_output: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__()
+        self.conv1, self.conv2 = (GCNConv(*widths, **kwargs) for widths in ((in_dim, hid_dim), (hid_dim, out_dim)))
+        self._dropout, self._has_unit_length = nn.Dropout(0.5 * is_training), should_l2_normalize_output
+
+    def forward(self, data: Any) -> Tensor:
+        out = self.conv2(self._dropout(self.conv1(data.x, data.edge_index).relu()), data.edge_index)
+        return F.normalize(out) if self._has_unit_length else out

@@ -1,0 +1,141 @@
+"""A run that is killed, stopped or out of disk goes on from where it was."""
+
+import os
+import signal
+import time
+
+import numpy as np
+import pytest
+from harness import assert_close
+from link_jobs import as_shop, purchases
+
+# Draws from every generator, and acts on the file `plan`: a delay until it is killed, or a step at which to stop.
+SPEC = """
+    import os, pathlib, random, signal, threading, time
+    import numpy as np
+
+    class Spec({base}):
+        steps = 0
+
+        def loss(self, batch):
+            self.steps += 1
+            plan = pathlib.Path("plan").read_text().split() if pathlib.Path("plan").exists() else ["none", 0]
+            is_last = int(os.environ.get("RANK", 0)) == int(os.environ.get("WORLD_SIZE", 1)) - 1
+            if plan[0] == "kill" and self.steps == 1 and is_last:
+                timer = threading.Timer(float(plan[1]), os.kill, [os.getpid(), signal.SIGKILL])
+                timer.daemon = True
+                timer.start()
+            if plan[0] == "stop" and self.steps == int(plan[1]) and is_last:
+                os.kill(os.getpid(), signal.SIGTERM)
+            if plan[0] in ("kill", "wait"):
+                pathlib.Path("running").touch()
+                time.sleep(0.02)
+            with open(f"seen-{{os.environ.get('RANK', 0)}}", "a") as file:
+                print(*batch._roots.tolist(), file=file)
+            return super().loss(batch) * (1 + random.random() + np.random.rand())
+"""
+EVERYTHING = (
+    "trainer_config={num_epochs: 5, batch_size: 5, accumulation_steps: 2, ema_decay: 0.9, max_grad_norm: 1,"
+    " scheduler: cosine, val_every_num_steps: 2, early_stop_patience: 100, should_run_baselines: false}"
+)
+
+
+def node_job(job):
+    job.communities(90)
+    job.spec(SPEC.format(base="NodeClassification"))
+
+
+@pytest.mark.parametrize("task", ["nodes, sharded", "links"])
+def test_ranks_that_are_killed_at_random_moments_end_with_the_same_weights(job, task):
+    if task == "links":
+        as_shop(job)
+        job.write("edges.csv", purchases())
+        job.spec(SPEC.format(base="LinkPrediction"))
+    else:
+        node_job(job)
+    more = (
+        "batch_size: 40, scheduler: {name: plateau, args: {patience: 1}}"
+        if task == "links"
+        else "should_shard_optimizer: true"
+    )
+    sets = [EVERYTHING, f"trainer_config={{{more}}}"]
+    assert "Resuming" not in job.train(*sets, nproc=2)
+    weights, metrics, logs = job.weights(), job.json("metrics.json"), []
+    argv = [
+        "trainer",
+        "--gbml-config",
+        str(job.save()),
+        "--nproc=2",
+        "--device=cpu",
+        *(f"--set={each}" for each in sets),
+    ]
+    for delay in np.random.default_rng(0).uniform(0.1, 0.3, 3):
+        job.write("plan", f"kill {delay}")
+        logs.append(job.finish(*job.start(*argv)).log)
+    (job.folder / "plan").unlink()
+    logs.append(job.train(*sets, nproc=2))
+    assert "was killed" in logs[0] and "Resuming" not in logs[0]
+    assert_close(job.weights(), weights, 0)
+    assert job.json("metrics.json") == metrics
+    job.write("plan", "stop 7")  # However slow the machine is, this resumes from the middle of an epoch.
+    assert "stopped after step 4, and saved" in job.train(*sets, nproc=2, status=1)
+    (job.folder / "plan").unlink()
+    assert "Resuming after step 4" in job.train(*sets, nproc=2)
+    assert_close(job.weights(), weights, 0)
+
+
+@pytest.mark.parametrize(("number", "nproc"), [(signal.SIGINT, 1), (signal.SIGINT, 2), (signal.SIGTERM, 2)])
+def test_a_signal_to_the_command_saves_first(job, number, nproc):
+    node_job(job)
+    job.write("plan", "wait 0")
+    job.config["trainer_config"] |= {"num_epochs": 10_000, "val_every_num_steps": 10**6}
+    process, log = job.start("trainer", "--gbml-config", str(job.save()), f"--nproc={nproc}", "--device=cpu")
+    while process.is_alive() and not (job.folder / "running").exists():
+        time.sleep(0.05)
+    os.kill(process.pid, number)
+    result = job.finish(process, log)
+    assert result.status == 1 and "and saved. Give the same command" in result.log
+    assert len(list(job.out.glob("checkpoints/*.ckpt"))) == 1 and not (job.out / "model").exists()
+
+
+def test_resuming_on_other_ranks_uses_each_example_once_an_epoch(job):
+    node_job(job)
+    sets = [EVERYTHING, "trainer_config={accumulation_steps: 1, should_shard_optimizer: true}"]
+    for nproc in (2, 3):
+        job.write("plan", "stop 3")
+        job.train(*sets, nproc=nproc, status=1)
+    (job.folder / "plan").unlink()
+    assert "Resuming after step" in job.train(*sets)
+    seen = np.concatenate([np.array(file.read_text().split(), int) for file in job.folder.glob("seen-*")])
+    assert set(np.unique(seen, return_counts=True)[1]) == {5}
+
+
+def test_a_damaged_checkpoint_and_a_full_disk_leave_the_last_good_one(job):
+    node_job(job)
+    job.train(EVERYTHING)
+    weights = job.weights()
+    job.write("plan", "stop 9")
+    job.train(EVERYTHING, status=1)
+    good, last = sorted(job.out.glob("checkpoints/*.ckpt"))
+    content = bytearray(last.read_bytes())
+    content[len(content) // 2] ^= 1
+    last.write_bytes(content)
+    for step in range(1, 100):  # Writing to this device always finds no space.
+        last.with_name(f"{last.name[:17]}{step:012}.partial").symlink_to("/dev/full")
+    log = job.train(EVERYTHING, status=1)
+    assert f"{last} is damaged" in log and f"from {good}" in log and "No space left" in log and "Traceback" not in log
+    for file in (job.folder / "plan", *job.out.glob("checkpoints/*.partial")):
+        file.unlink()
+    assert f"from {good}" in job.train(EVERYTHING)
+    assert_close(job.weights(), weights, 0)
+
+
+def test_other_settings_start_afresh_and_a_newer_checkpoint_is_refused(job):
+    node_job(job)
+    job.write("plan", "stop 1")
+    job.train(status=1)
+    (file,) = job.out.glob("checkpoints/*.ckpt")
+    file.write_bytes(file.read_bytes().replace(b'"format_version": 1', b'"format_version": 9'))
+    assert "Upgrade gigl-like" in job.refused(command="trainer")
+    (job.folder / "plan").unlink()
+    assert "Resuming" not in job.train("trainer_config.seed=1")
