@@ -77,10 +77,10 @@ def test_ranks_that_are_killed_at_random_moments_end_with_the_same_weights(job, 
     assert "was killed" in logs[0] and "Resuming" not in logs[0]
     assert_close(job.weights(), weights, 0)
     assert job.json("metrics.json") == metrics
-    job.write("plan", "stop 7")  # However slow the machine is, this resumes from the middle of an epoch.
-    assert "stopped after step 4, and saved" in job.train(*sets, nproc=2, status=1)
+    job.write("plan", "stop 1")  # However slow the machine is, this resumes from the middle of an epoch.
+    assert "stopped after step 1, and saved" in job.train(*sets, nproc=2, status=1)
     (job.folder / "plan").unlink()
-    assert "Resuming after step 4" in job.train(*sets, nproc=2)
+    assert "Resuming after step 1," in job.train(*sets, nproc=2)
     assert_close(job.weights(), weights, 0)
 
 

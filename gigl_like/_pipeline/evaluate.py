@@ -35,7 +35,7 @@ def evaluate(given: Config, host: Host, split: str) -> None:
     graph = prepared_graph(config, saved.transforms_dir, with_supervision=True)
     subsample(given, graph)
     for name in ("eval_batch_size", "eval_loading"):
-        if given.pb.trainer_config.HasField(name):  # type: ignore[arg-type]
+        if given.pb.trainer_config.HasField(name):
             config.pb.trainer_config.MergeFrom(TrainerConfig(**{name: getattr(given.pb.trainer_config, name)}))
     if not graph.split_size(split):
         raise config.error("dataset_config.split", f"the {split} split is empty. Check the split, and the labels.")

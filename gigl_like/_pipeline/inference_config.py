@@ -16,7 +16,7 @@ def inference_config(given: Config, saved: SavedModel, with_supervision: bool = 
         getattr(config.pb, name).CopyFrom(getattr(trained, name))
     if with_supervision:  # The split and the negatives belong to the tables.
         for name in ("hard_negatives", "eval_negatives") if link_types(config.pb) and link_types(given.pb) else ():
-            link_task(config.pb).ClearField(name)  # type: ignore[arg-type]
+            link_task(config.pb).ClearField(name)
             if (table := getattr(link_task(given.pb), name)).uri:
                 getattr(link_task(config.pb), name).CopyFrom(table)
         check_task(config)
