@@ -21,9 +21,8 @@ LABELS = "task_metadata.node_based_task_metadata.labels"
 
 # Each command is a fresh process, forked from one that has already paid for the slow imports.
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(
-    ["gigl_like._pipeline.train", "gigl_like._pipeline.infer", "torch._dynamo", "torch_geometric", "sklearn.metrics"]
-)
+PROCESSES.set_forkserver_preload(["preload"])
+os.environ["PYTHONPATH"] = os.pathsep.join([str(ROOT / "tests"), *filter(None, [os.environ.get("PYTHONPATH")])])
 
 
 @dataclass
@@ -61,7 +60,7 @@ class Job:
             "dataset_config": {"nodes": {"node": self.nodes}, "edges": [self.edges], "split": {"column": "split"}},
             "task_metadata": {"node_based_task_metadata": {"labels": ["y"], "supervision_node_types": ["node"]}},
             "model_config": {"hidden_dim": 8},
-            "trainer_config": {"num_epochs": 2},
+            "trainer_config": {"num_epochs": 2, "should_run_baselines": False},
             "shared_config": {"output_dir": "out", "cache_dir": "cache"},
         }
         self.dataset = self.config["dataset_config"]

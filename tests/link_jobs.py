@@ -13,6 +13,7 @@ def as_links(job, **task):
     job.dataset.pop("nodes")
     job.config["task_metadata"] = {TASK.split(".")[1]: task}
     job.config["model_config"] = {"hidden_dim": 16}
+    job.config["trainer_config"]["should_run_baselines"] = True
     return task
 
 

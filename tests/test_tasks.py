@@ -11,7 +11,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from gigl_like._metrics.node import classification
 
-LONGER = ("trainer_config.num_epochs=60", "model_config.hidden_dim=32")
+LONGER = ("trainer_config.num_epochs=60", "model_config.hidden_dim=32", "trainer_config.should_run_baselines=true")
 
 
 def rows_of(job, nodes, split, column="y"):
