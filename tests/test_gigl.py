@@ -132,6 +132,7 @@ def test_a_gigl_config_is_translated_and_honoured(job):
     assert (
         job.json("metrics.json")["test"]["acc"] is None and "num_epochs: 1\n" in (job.out / "config.yaml").read_text()
     )
+    assert load_config(job.out / "config.yaml").gigl["should_skip_model_evaluation"]
 
 
 def test_fanouts_by_edge_type_and_our_own_field_winning(job):
@@ -140,6 +141,22 @@ def test_fanouts_by_edge_type_and_our_own_field_winning(job):
     config = load_config(job.save()).pb
     assert config.trainer_config.num_epochs == 5 and not config.trainer_config.trainer_args
     assert config.dataset_config.sampling.by_edge_type[0].num_neighbors == [7, 2]
+
+
+def test_translation_leaves_a_users_own_arguments_files_and_task_alone(job):
+    job.config["trainer_config"]["trainer_args"] = {"hid_dim": 32, "random_batch_size": 4}
+    job.config["inferencer_config"] = {"cls_path": "mine.Spec", "inferencer_args": {"num_layers": 7}}
+    config = load_config(job.save()).pb
+    assert (
+        config.task_metadata.HasField("node_based_task_metadata")
+        and config.inferencer_config.inferencer_args["num_layers"] == 7
+    )
+    assert (
+        load_config(job.save(), ["trainer_config.cls_path=mine.Spec"]).pb.trainer_config.trainer_args["hid_dim"] == 32
+    )
+    assert "would replace" in job.refused(
+        "shared_config.trained_model_metadata.eval_metrics_uri=nodes.csv", command="trainer"
+    )
 
 
 def test_everything_that_cannot_carry_over_is_listed_with_what_to_write(job):

@@ -101,6 +101,7 @@ def test_a_signal_to_the_command_saves_first(job, number, nproc):
 def test_resuming_on_other_ranks_uses_each_example_once_an_epoch(job):
     node_job(job)
     sets = [EVERYTHING, "trainer_config={accumulation_steps: 1, should_shard_optimizer: true}"]
+    sets.append("trainer_config.scheduler={name: torch.optim.lr_scheduler.OneCycleLR, args: {max_lr: 0.01}}")
     for nproc in (2, 3):
         job.write("plan", "stop 3")
         job.train(*sets, nproc=nproc, status=1)
@@ -138,4 +139,20 @@ def test_other_settings_start_afresh_and_a_newer_checkpoint_is_refused(job):
     file.write_bytes(file.read_bytes().replace(b'"format_version": 1', b'"format_version": 9'))
     assert "Upgrade gigl-like" in job.refused(command="trainer")
     (job.folder / "plan").unlink()
-    assert "Resuming" not in job.train("trainer_config.seed=1")
+    assert "had other tables or settings" in job.train("trainer_config.seed=1") and not file.exists()
+
+
+def test_a_command_that_dies_after_training_does_not_train_again(job):
+    job.spec("""
+        import os
+
+        class Spec(NodeClassification):
+            def prediction_columns(self, predictions):
+                return os._exit(9) if os.path.exists("plan") else super().prediction_columns(predictions)
+    """)
+    job.write("plan", "")
+    job.run(status=9)
+    (job.folder / "plan").unlink()
+    log = job.run()
+    assert "Resuming after step 2" in log and "Epoch 1" not in log
+    assert "Epoch 1" in job.run()

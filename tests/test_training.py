@@ -150,7 +150,7 @@ def test_a_warm_start_matches_vectors_by_id_and_lists_the_rest(job):
     )
     assert (new[table][3:] == old[table][3:]).all() and (new[table][2] != old[table][2]).all()
     assert all((new[name] == old[name]).all() for name in old if ".layers." in name)
-    assert "there is no model here" in job.refused("trainer_config.warm_start_uri=absent", command="trainer")
+    assert "there is no model in" in job.refused("trainer_config.warm_start_uri=absent", command="trainer")
 
 
 def test_evaluating_a_saved_model_on_new_labels_writes_them_beside_its_predictions(job):

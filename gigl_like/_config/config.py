@@ -51,6 +51,10 @@ class Config:
         for parent, name in (("dataset_config", "nodes"), ("trainer_config", "trainer_args")):
             if name in values.get(parent, {}):  # Maps have no order of their own.
                 values[parent][name] = json.loads(json.dumps(values[parent][name], sort_keys=True))
+        for name, value in sorted(self.gigl.items()):
+            shared = values.setdefault("shared_config", {})
+            owner = shared if name.startswith("should_") else shared.setdefault("trained_model_metadata", {})
+            owner[name] = value if isinstance(value, bool) else str(value)
         return HEADER + yaml.dump(values, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
 
 

@@ -23,13 +23,15 @@ class Translation:
 
 
 def translate(root: yaml.Node, spec: str = "") -> Translation:
-    """`spec` is the trainer's class path, where it has been set before this YAML."""
-    found = Translation()
+    """`spec` is the trainer's class path, where an override or an earlier source sets it."""
+    found, classes = Translation(), {}
     for key, section in _entries(root):
         if _snake(key) in ("trainer_config", "inferencer_config"):
-            named = _rename_class(_snake(key).removesuffix("_config"), section)
-            spec = named or spec if _snake(key) == "trainer_config" else spec
-    _take(root, "", FIELDS | ({} if "." in spec else BUILT_IN_ARGS), found)
+            classes[_snake(key)] = _rename_class(_snake(key).removesuffix("_config"), section)
+    spec = spec or classes.get("trainer_config", "")
+    specs = {"trainer_config": spec, "inferencer_config": classes.get("inferencer_config") or spec}
+    own = {path: rule for path, rule in BUILT_IN_ARGS.items() if "." not in specs[path.partition(".")[0]]}
+    _take(root, "", FIELDS | own, found)
     return found
 
 

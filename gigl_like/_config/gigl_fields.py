@@ -69,6 +69,8 @@ def _neighbours(value: Any, _: dict[str, Any]) -> dict[str, Any]:
 
 
 def _conv(path: Any, _: dict[str, Any]) -> dict[str, Any]:
+    if path.rpartition(".")[2] not in _CONVS:
+        raise ValueError("name a conv in model_config.conv, or build the model in a task spec")
     return {"model_config.conv.name": _CONVS[path.rpartition(".")[2]]}
 
 

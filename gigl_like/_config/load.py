@@ -14,6 +14,7 @@ from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError, quote
 from gigl_like._config.fields import STRUCT, element, is_list, is_map, rule_of
 from gigl_like._config.gigl import Translation, translate
+from gigl_like._config.graph_types import LINK_TASK
 from gigl_like._config.parser import BOOLEANS, Parser
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
 
@@ -23,7 +24,8 @@ _SURROGATE_PAIR = re.compile(r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IG
 
 def load_config(file: Path, overrides: Sequence[str] = ()) -> Config:
     """Fills in the defaults that do not depend on the data. Raises InputError."""
-    config = read_config(file)
+    named = [found[1] for each in overrides if (found := re.match(r"trainer_config\W.*?cls_path[=:] *([\w.]+)", each))]
+    config = read_config(file, named[-1] if named else "")
     if "dataset_config.split.column" in config.places and not config.pb.dataset_config.split.WhichOneof("kind"):
         raise config.error("dataset_config.split.column", "column has no value. Name the column, or remove split.")
     for override in overrides:
@@ -40,8 +42,8 @@ def load_config(file: Path, overrides: Sequence[str] = ()) -> Config:
     return config
 
 
-def read_config(file: Path) -> Config:
-    """What the file says and no more."""
+def read_config(file: Path, spec: str = "") -> Config:
+    """What the file says and no more. `spec` is a class path that will override the trainer's."""
     config = Config(GbmlConfig(), file)
     try:
         text = file.read_text(encoding="utf-8-sig")
@@ -53,7 +55,7 @@ def read_config(file: Path) -> Config:
         text = _SURROGATE_PAIR.sub(lambda pair: json.loads(f'"{pair[0]}"'), text.replace("\t", " "))
     parser = Parser(str(file), config.folder, config.places)
     if (root := parser.compose(text)) is not None:
-        translation = translate(root)
+        translation = translate(root, spec)
         parser.message(config.pb, root)
         _apply(
             config,
@@ -73,7 +75,9 @@ def _apply(
         raise InputError("\n".join(f"{place(node)}: {problem}" for problem, node in translation.refusals))
     own = [] if is_override else list(config.places)
     for path, value, node in translation.values:
-        if path not in own and not (path.startswith("dataset_config.split.") and "dataset_config.split" in own):
+        if LINK_TASK in path and config.pb.task_metadata.WhichOneof("task") != LINK_TASK:
+            translation.notices.setdefault("they are for link tasks", []).append(node.value)
+        elif path not in own and not (path.startswith("dataset_config.split.") and "dataset_config.split" in own):
             # GiGL's values are all text. Without its quotes, a number is read as one.
             text = value if isinstance(value, str) and re.fullmatch(r"[\w.+@-]+", value) else json.dumps(value)
             _set(config, place(node), path, text)

@@ -3,19 +3,26 @@
 import os
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import Literal
 
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError
 from gigl_like._runtime import terminal
 from gigl_like._runtime.launch import launch
+from gigl_like._runtime.staging import FINISHED
 
 Stage = Literal["train", "infer", "evaluate train", "evaluate val", "evaluate test"]
 _SKIPPED_BY = {"train": "should_skip_training", "infer": "should_skip_inference"}
 
 
 def run(
-    config: Config, stages: Sequence[Stage], nproc: int = 1, device: str = "auto", in_fresh_processes: bool = False
+    config: Config,
+    stages: Sequence[Stage],
+    nproc: int = 1,
+    device: str = "auto",
+    in_fresh_processes: bool = False,
+    is_whole_command: bool = True,
 ) -> None:
     for notice in config.notices:
         terminal.say(notice, "yellow")
@@ -30,6 +37,14 @@ def run(
         raise InputError("--nproc: this process is already a rank, as under torchrun. Use torchrun's --nproc-per-node.")
     else:
         launch(partial(_run_rank, config, stages, device), nproc)
+    if is_whole_command and "train" in stages and os.environ.get("RANK", "0") == "0":
+        mark_finished(config.output_dir)
+
+
+def mark_finished(output_dir: Path) -> None:
+    """Until then, the same command goes on from the last checkpoint, even if that is the end of training."""
+    if (folder := output_dir / "checkpoints").is_dir():
+        (folder / FINISHED).touch()
 
 
 def _run_rank(config: Config, stages: Sequence[Stage], device_name: str) -> None:

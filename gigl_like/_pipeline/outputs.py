@@ -38,14 +38,20 @@ def claim(config: Config) -> None:
             )
         _refuse_inputs(config, file)
     _refuse_inputs(config, model)
+    if copy := config.gigl.get("eval_metrics_uri"):
+        make_folder(copy.parent, "eval_metrics_uri")
+        if copy.exists() and not (copy.is_file() and copy.read_bytes().startswith(b'{\n "val":')):
+            raise InputError(f"{copy}: the metrics would replace this. Set eval_metrics_uri to another file.")
+    if folder := config.pb.profiler_config.profiler_log_dir:
+        make_folder(Path(folder), "profiler_config.profiler_log_dir")
     if config.output_dir.is_relative_to(model):
         raise InputError(f"{model}: the model folder is replaced whole, so it cannot hold output_dir. Choose another.")
     if model.exists() and not (model.is_dir() and (_is_model(model) or not any(model.iterdir()))):
         raise InputError(
             f"{model}: this is not a model, and saving one would replace it. Move it, or choose another folder."
         )
-    for folder in (config.output_dir, model.parent):
-        with staging(folder):
+    for parent in (config.output_dir, model.parent):
+        with staging(parent):
             pass
 
 
@@ -104,8 +110,7 @@ def publish_training(config: Config, graph: Graph, model: nn.Module, metrics: di
             for name in ("config.yaml", "dataset.json", "metrics.json"):
                 publish(work / name, out / name)
     if copy := config.gigl.get("eval_metrics_uri"):
-        make_folder(copy.parent, "eval_metrics_uri")
-        shutil.copyfile(out / "metrics.json", copy)
+        copy.write_bytes((out / "metrics.json").read_bytes())
     terminal.say(f"Saved the model in {config.model_dir}, and its metrics in {out / 'metrics.json'}")
 
 

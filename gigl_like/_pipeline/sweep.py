@@ -28,7 +28,13 @@ def sweep(
 ) -> None:
     """`varied` are `a.b.c=[VALUE, ...]`. With `trials`, that many points of the grid are drawn at random."""
     folder, points = load_config(file, sets).output_dir / "sweep", _points(list(map(_choices, varied)), trials)
-    configs = [load_config(file, [*sets, *point]) for point in points]  # A mistake in any is reported before training.
+    configs = [load_config(file, [*sets, *point]) for point in points]  # A misspelt field is reported before training.
+    if any(text.strip().startswith("trainer_config.seed=") for text in varied):
+        raise InputError("--vary: every trial runs with every seed. Give them as --seeds 0,1,2.")
+    if (summary := folder / "sweep.json").exists() and not summary.read_bytes().startswith(b'{\n "best":'):
+        raise InputError(
+            f"{summary}: the results would replace this file. Set shared_config.output_dir to another folder."
+        )
     results: list[dict[str, Any]] = []
     for number, (point, config) in enumerate(zip(points, configs), 1):
         runs = []
@@ -36,6 +42,8 @@ def sweep(
             terminal.say(f"\nTrial {number} of {len(points)}, seed {seed}: {' '.join(point)}", "bold")
             runs.append(_train(config.copy(), folder / f"trial-{number}" / f"seed-{seed}", seed, nproc, device))
         results.append({"trial": number, "set": point} | _summary(runs))
+    for run in folder.glob("trial-*/seed-*"):
+        jobs.mark_finished(run)
     if not (scored := [each for each in results if "val" in each]):
         raise RunError("no trial has a validation score. Check the messages above, and the val split.")
     if len(monitors := {(each["monitor"], each["monitor_mode"]) for each in scored}) > 1:
@@ -44,9 +52,7 @@ def sweep(
     for each in results:  # So that nobody chooses by them.
         if each is not best:
             each.pop("test", None)
-    (folder / "sweep.json").write_text(
-        json.dumps({"best": best["trial"], "trials": results}, indent=1), encoding="utf-8"
-    )
+    summary.write_text(json.dumps({"best": best["trial"], "trials": results}, indent=1), encoding="utf-8")
     terminal.table(
         ["Trial", f"val {best['monitor']}", "Deviation", "test", "Deviation"],
         (
@@ -82,8 +88,10 @@ def _points(axes: Sequence[list[str]], trials: int | None) -> list[list[str]]:
 def _train(config: Config, folder: Path, seed: int, nproc: int, device: str) -> dict[str, Any]:
     config.pb.trainer_config.seed, config.pb.shared_config.output_dir = seed, str(folder)
     config.pb.shared_config.ClearField("trained_model_metadata")
+    config.pb.profiler_config.ClearField("profiler_log_dir")
+    config.gigl.clear()
     try:
-        jobs.run(config, ["train"], nproc, device)
+        jobs.run(config, ["train"], nproc, device, is_whole_command=False)
     except Stopped:
         raise
     except RunError as error:  # Such as a rate that diverges.

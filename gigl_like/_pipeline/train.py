@@ -1,9 +1,12 @@
 """The trainer, as one rank runs it."""
 
+import hashlib
+from pathlib import Path
 from typing import Any
 
 import torch
 
+from gigl_like._config.components import parameters
 from gigl_like._config.config import Config
 from gigl_like._config.errors import RunError
 from gigl_like._pipeline import defaults, observers, outputs, specs
@@ -20,6 +23,15 @@ from gigl_like._store.graph import Graph
 from gigl_like._training.checkpoints import Checkpoints
 from gigl_like._training.own_loop import JoinSafeParallel, unwrapped
 
+# What only the built-in loop reads, with the value that asks for nothing.
+_LOOP_FIELDS = {
+    "scheduler": None,
+    "ema_decay": 0,
+    "accumulation_steps": 1,
+    "max_grad_norm": 0,
+    "val_every_num_steps": 0,
+    "precision": "fp32",
+}
 _SHOWN = ("hits@10", "recall@20", "ndcg@20")  # Of the metrics with a cut-off. metrics.json has them all.
 
 
@@ -49,12 +61,19 @@ def train(given: Config, host: Host) -> None:
         torch.manual_seed(derive_seed(config.pb.trainer_config.seed, ranks.rank))
         spec.setup_for_training()
         with observers.profiling(config, ranks) as profiler:
-            spec.train(spec.config, ranks.device, *[profiler] * (profiler is not None))
+            spec.train(spec.config, ranks.device, *[profiler] * ("profiler" in parameters(spec.train)))
+        unread = [
+            field.name
+            for field, value in config.pb.trainer_config.ListFields()
+            if field.name in _LOOP_FIELDS and value != _LOOP_FIELDS[field.name]
+        ]
+        if unread and not spec._run.checkpoints.is_used:
+            terminal.tip(f"the spec has its own loop, so the built-in one did not apply {', '.join(unread)}.")
         _require_equal_weights(spec.model, ranks)
         metrics = _final_metrics(spec, config, graph, ranks)
         if ranks.is_first:
             outputs.publish_training(config, graph, unwrapped(spec.model), metrics)
-        spec._run.checkpoints.finish()
+        spec._run.checkpoints.drop_others()
     ranks.gather("published")
     _show(metrics, config.pb.trainer_config.monitor)
 
@@ -64,9 +83,14 @@ def _job(config: Config, graph: Graph, model: torch.nn.Module) -> str:
     settings = config.copy().pb
     settings.shared_config.Clear()
     settings.ClearField("profiler_config")
-    for name in ("trackers", "loading", "eval_loading"):
+    for name in ("trackers", "loading", "eval_loading", "should_run_baselines"):
         settings.trainer_config.ClearField(name)
-    shapes = [(name, each.shape) for name, each in model.state_dict().items()]
+    for name in ("loading", "top_k"):
+        settings.inferencer_config.ClearField(name)
+    settings.dataset_config.ClearField("memory_limit")
+    shapes: list[Any] = [(name, each.shape) for name, each in model.state_dict().items()]
+    if folder := settings.trainer_config.warm_start_uri:
+        shapes.append(hashlib.sha256(Path(folder, "model.safetensors").read_bytes()).hexdigest())
     return f"{derive_seed(graph.schema.origin, settings.SerializeToString(deterministic=True), shapes) % 2**64:016x}"
 
 

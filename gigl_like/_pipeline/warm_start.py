@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from gigl_like._config.config import Config
-from gigl_like._pipeline.model_folder import SavedModel
+from gigl_like._pipeline.model_folder import MANIFEST, SavedModel
 from gigl_like._runtime import terminal
 from gigl_like._store.graph import Graph
 from gigl_like._store.schema import FIRST_CODE, Category, Schema
@@ -23,6 +23,8 @@ from gigl_like.nn._inputs import Input
 def warm_start(config: Config, graph: Graph, model: nn.Module) -> None:
     """Weights are matched by name and shape, and the rows of learned vectors by their original id or category."""
     folder = Path(config.pb.trainer_config.warm_start_uri)
+    if not (folder / MANIFEST).is_file():
+        raise config.error("trainer_config.warm_start_uri", f"there is no model in {folder}. Name a model/ folder.")
     saved, own, notes = SavedModel.load(folder), model.state_dict(), {}
     tables = {name: (now, then) for name, now, then in _tables(model, graph.schema, saved.schema)}
     loaded = 0

@@ -24,6 +24,12 @@ class Mlflow(Tracker):
         self._uri = tracking_uri or os.environ.get("MLFLOW_TRACKING_URI", "")
 
     def start(self, output_dir: Path, parameters: Mapping[str, Any], statistics: Mapping[str, Any]) -> None:
+        try:
+            self._start(output_dir, parameters, statistics)
+        except self._mlflow.MlflowException as error:
+            raise InputError(f"the mlflow tracker cannot start: {error} Check its args.") from None
+
+    def _start(self, output_dir: Path, parameters: Mapping[str, Any], statistics: Mapping[str, Any]) -> None:
         self._client = client = self._mlflow.MlflowClient(self._uri or f"sqlite:///{output_dir / 'mlflow.db'}")
         if found := client.get_experiment_by_name(self._experiment):
             experiment = found.experiment_id

@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from gigl_like._config.errors import InputError
 
+FINISHED = "finished"  # In a folder of checkpoints.
 _PREFIX = ".gigl-like-staging-"
 
 

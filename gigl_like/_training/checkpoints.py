@@ -1,7 +1,7 @@
 """Saves and finds the state of an unfinished run.
 
 A checkpoint is one file, `JOB-STEP.ckpt`: a line of JSON with its format and checksum, then a torch archive of tensors
-and plain values, which loads without running code. `JOB.finished` says that the run's model was saved.
+and plain values, which loads without running code. The file `finished` says that the command came to its end.
 """
 
 import hashlib
@@ -19,10 +19,12 @@ import torch
 from gigl_like._config.errors import InputError, RunError
 from gigl_like._runtime import terminal
 from gigl_like._runtime.ranks import Ranks
+from gigl_like._runtime.staging import FINISHED
 
 FORMAT_VERSION = 1
 _KEPT = 2
 _TIME_SHARE = 0.05  # The most of a run that saving may take. Only validations that come very quickly are passed over.
+_LONGEST_GAP = 600  # Seconds.
 _JOB = "[0-9a-f]" * 16
 
 
@@ -31,11 +33,13 @@ class Checkpoints:
 
     def __init__(self, folder: Path, job: str, ranks: Ranks) -> None:
         self._folder, self._job, self._ranks = folder, job, ranks
-        self._finished = folder / f"{job}.finished"
-        self._due_at = 0.0
+        self._finished = folder / FINISHED
+        self._due_at, self._saved_at = 0.0, time.monotonic()
+        self.is_used = False
 
     def resume(self, load: Callable[[dict[str, Any]], None]) -> None:
         """Calls `load` with the latest whole checkpoint of this job, if it has one and is unfinished."""
+        self.is_used = True
         if not (found := self._on_first_rank(self._read_latest)):
             return
         file, content = found
@@ -45,19 +49,32 @@ class Checkpoints:
             problem = "the optimizer's or scheduler's state has more than tensors and plain values, so it is not loaded"
             raise RunError(f"{file}: {problem}. Delete {self._folder} to start afresh.") from None
         load(state)
-        terminal.say(f"Resuming after step {state['progress']['steps']:,}, from {file}")
+        terminal.say(
+            f"Resuming after step {state['progress']['steps']:,}, from {file}. Delete that folder to start afresh."
+        )
 
     def is_due(self, is_last: bool) -> bool:
         return self._ranks.share(is_last or time.monotonic() >= self._due_at)
 
+    def is_overdue(self) -> bool:
+        return self._ranks.share(time.monotonic() >= max(self._saved_at + _LONGEST_GAP, self._due_at))
+
     def save(self, step: int, state: Callable[[], dict[str, Any]]) -> None:
         start, found = time.monotonic(), state()
         self._on_first_rank(lambda: self._write(step, found))
-        self._due_at = start + (time.monotonic() - start) / _TIME_SHARE
+        self._saved_at = time.monotonic()
+        self._due_at = start + (self._saved_at - start) / _TIME_SHARE
 
-    def finish(self) -> None:
-        if self._ranks.is_first and self._files():
-            self._finished.touch()
+    def drop_others(self) -> None:
+        """Those of other runs stay until this one's model is saved."""
+        if self._ranks.is_first:
+            self._remove(_JOB, kept=self._files())
+
+    def _remove(self, job: str, kept: list[Path]) -> None:
+        for suffix in (".ckpt", ".partial", ".damaged"):
+            for old in self._folder.glob(f"{job}-*{suffix}"):
+                if old not in kept:
+                    old.unlink(missing_ok=True)
 
     def _on_first_rank(self, work: Callable[[], Any]) -> Any:
         """Every rank gets the result or the error."""
@@ -76,8 +93,12 @@ class Checkpoints:
 
     def _read_latest(self) -> tuple[Path, bytes] | None:
         if self._finished.exists():
-            for file in (*self._files(), self._finished):
-                file.unlink()
+            self._remove(_JOB, kept=[])
+            self._finished.unlink()
+        if not self._files() and any(self._folder.glob(f"{_JOB}-*.ckpt")):
+            terminal.say(
+                f"The unfinished run in {self._folder} had other tables or settings, so this one starts afresh"
+            )
         for file in self._files():
             try:
                 line, _, content = file.read_bytes().partition(b"\n")
@@ -111,8 +132,4 @@ class Checkpoints:
                 partial.unlink()
             problem = f"cannot save a checkpoint: {error.strerror}. Any earlier one is whole"
             raise RunError(f"{self._folder}: {problem}. Make room, and give the same command to resume.") from None
-        kept = self._files()[:_KEPT]
-        for suffix in (".ckpt", ".partial", ".damaged", ".finished"):
-            for old in self._folder.glob(f"{_JOB}*{suffix}"):
-                if old not in kept:
-                    old.unlink(missing_ok=True)
+        self._remove(self._job, kept=self._files()[:_KEPT])

@@ -7,14 +7,14 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 from torch import nn
 from torch.distributed.algorithms.join import Join
 
 from gigl_like._config.config import Config
-from gigl_like._config.errors import Stopped
+from gigl_like._config.errors import RunError, Stopped
 from gigl_like._loading.link_loader import LinkLoader
 from gigl_like._loading.loaders import TrainingLoader
 from gigl_like._runtime import terminal
@@ -99,6 +99,8 @@ class Loop:
             advance(round(self._share_done() * self._total_steps))
             while not self._progress.is_done:
                 self._finish_epoch(sync)
+            if any(self._ranks.gather(is_asked_to_stop())):  # During the last validation or save.
+                self._stop()
         self._average.swap()
         self._best.restore()
         if score := self._best.score:
@@ -131,17 +133,20 @@ class Loop:
             progress.is_done = progress.epochs == settings.num_epochs
         every = settings.val_every_num_steps
         validates = progress.is_done or (progress.steps % every == 0 if every else ends_epoch)
-        if progress.steps % _STEPS_BETWEEN_READINGS == 0:
+        if is_read := progress.steps % _STEPS_BETWEEN_READINGS == 0:
             running = {"running_loss": self._meter.running(), "lr": float(self._optimizer.param_groups[0]["lr"])}
             self._trackers.log("train", running, progress.steps)
         self._schedule.after_step(progress.is_done)
         self._average.update(progress.steps)
         if validates:
             self._check()
-        if should_stop or (validates and checkpoints.is_due(progress.is_done)):
+        if should_stop or (checkpoints.is_due(progress.is_done) if validates else is_read and checkpoints.is_overdue()):
             checkpoints.save(progress.steps, self._state)
         if should_stop:
-            raise Stopped(f"stopped after step {progress.steps:,}, and saved. Give the same command to resume.")
+            self._stop()
+
+    def _stop(self) -> NoReturn:
+        raise Stopped(f"stopped after step {self._progress.steps:,}, and saved. Give the same command to resume.")
 
     def _check(self) -> None:
         progress, (unit, position), loss = self._progress, self._position(), self._meter.mean()
@@ -149,7 +154,10 @@ class Loop:
         self._trackers.position = position
         self._trackers.log("train", {"loss": loss}, position)
         self._average.swap()
-        score = self._validate()
+        try:
+            score = self._validate()
+        except RunError as error:
+            raise RunError(f"after step {progress.steps:,}, {error}") from None
         progress.is_done |= self._best.update(progress.validations, score, position)
         self._average.swap()
         self._schedule.after_validation(score)

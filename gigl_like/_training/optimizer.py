@@ -30,6 +30,10 @@ _BUILT_IN = {name.lower(): f"torch.optim.{name}" for name in _NAMES}
 def make_optimizer(config: Config, model: nn.Module, ranks: Ranks) -> torch.optim.Optimizer:
     given, path = config.pb.trainer_config.optimizer, "trainer_config.optimizer"
     found = find_class(config, f"{path}.name", given.name, _BUILT_IN, torch.optim.Optimizer)
+    if found in (torch.optim.LBFGS, torch.optim.SparseAdam):
+        raise config.error(
+            f"{path}.name", f"{given.name} needs a closure or sparse gradients alone. Use one such as adamw."
+        )
     args = arguments(config, f"{path}.args", given.args, found, supplied=["params"])
     if found in (torch.optim.Adam, torch.optim.AdamW) and not args.keys() & {"fused", "foreach"}:
         args["fused"] = True  # One pass over each parameter.

@@ -24,7 +24,7 @@ _PATH = "trainer_config.scheduler"
 
 @dataclass
 class _CurveArgs:
-    warmup_steps: int = -1
+    warmup_steps: int | None = None
     min_factor: float = 0.0
 
 
@@ -35,13 +35,20 @@ class Schedule:
         self, config: Config, optimizer: torch.optim.Optimizer, total_steps: int, share_done: Callable[[], float]
     ) -> None:
         self._scheduler: LRScheduler | None = None
+        self._config, self._total_steps = config, total_steps
+        # A class's schedule keeps the length that it began with, and is stretched if the number of ranks changes.
+        self._length, self._owed = total_steps, 0.0
         given = config.pb.trainer_config.scheduler
         if given.name.lower() in _CURVES:
             args, curve = (
                 _CurveArgs(**arguments(config, f"{_PATH}.args", given.args, _CurveArgs)),
                 _CURVES[given.name.lower()],
             )
-            warmup = args.warmup_steps if args.warmup_steps >= 0 else total_steps // 20 * (curve is _CURVES["warmup"])
+            warmup = (
+                total_steps // 20 * (curve is _CURVES["warmup"]) if args.warmup_steps is None else args.warmup_steps
+            )
+            if warmup < 0 or not 0 <= args.min_factor <= 1:
+                raise config.error(f"{_PATH}.args", "warmup_steps must be 0 or more, and min_factor from 0 to 1.")
 
             def factor(step: int) -> float:
                 return min(1, (step + 1) / max(warmup, 1)) * (
@@ -55,8 +62,16 @@ class Schedule:
             raise config.error(_PATH, "scheduler has args and no name. Add one, such as cosine.")
 
     def after_step(self, is_last: bool) -> None:
-        if self._scheduler and not is_last and not isinstance(self._scheduler, ReduceLROnPlateau):
-            self._scheduler.step()
+        if not self._scheduler or is_last or isinstance(self._scheduler, ReduceLROnPlateau):
+            return
+        self._owed += 1 if isinstance(self._scheduler, LambdaLR) else self._length / self._total_steps
+        while self._owed >= 1:
+            self._owed -= 1
+            try:
+                if isinstance(self._scheduler, LambdaLR) or self._scheduler.last_epoch < self._length - 1:
+                    self._scheduler.step()
+            except (ValueError, ZeroDivisionError) as error:
+                raise self._config.error(f"{_PATH}.args", f"the scheduler failed: {error}. Correct its args.") from None
 
     def after_validation(self, score: Score | None) -> None:
         if score and isinstance(self._scheduler, ReduceLROnPlateau):
@@ -66,11 +81,16 @@ class Schedule:
             self._scheduler.step(score.value)
 
     def state_dict(self) -> dict[str, Any]:
-        return self._scheduler.state_dict() if self._scheduler else {}
+        return {
+            "scheduler": self._scheduler and self._scheduler.state_dict(),
+            "length": self._length,
+            "owed": self._owed,
+        }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._length, self._owed = state["length"], state["owed"]
         if self._scheduler:
-            self._scheduler.load_state_dict(state)
+            self._scheduler.load_state_dict(state["scheduler"])
 
 
 def _construct(config: Config, optimizer: torch.optim.Optimizer, total_steps: int) -> LRScheduler:
@@ -78,8 +98,14 @@ def _construct(config: Config, optimizer: torch.optim.Optimizer, total_steps: in
     found = find_class(config, f"{_PATH}.name", given.name, dict.fromkeys(_CURVES, "") | _CLASSES, LRScheduler)
     lengths = {"total_steps": total_steps, "T_max": total_steps, "step_size": math.ceil(total_steps / 3)}
     supplied = {name: value for name, value in lengths.items() if name in parameters(found) and name not in given.args}
-    args = arguments(config, f"{_PATH}.args", given.args, found, supplied=["optimizer", *supplied])
+    args = arguments(
+        config,
+        f"{_PATH}.args",
+        given.args,
+        found,
+        supplied=["optimizer", *supplied, *["mode"] * (found is ReduceLROnPlateau)],
+    )
     try:
         return found(optimizer, **supplied, **args)
-    except (ValueError, TypeError, KeyError) as error:
+    except (ValueError, TypeError, KeyError, ZeroDivisionError) as error:
         raise config.error(f"{_PATH}.args", f"{given.name} refuses its arguments: {error}. Correct them.") from None

@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gigl_like._batch.batch import Batch
+from gigl_like._config.errors import InputError
 from gigl_like._metrics import node as node_metrics
 from gigl_like._spec.results import InferBatchResults
 from gigl_like._spec.spec import ModelingTaskSpec
@@ -28,6 +29,10 @@ class NodeClassification(ModelingTaskSpec):
         class_weights: Literal["none", "balanced"] = "none"
         # Above 0, an example's loss is scaled by (1 - p) ** focal_gamma, where p is its class's probability.
         focal_gamma: float = 0.0
+
+        def __post_init__(self) -> None:
+            if self.focal_gamma < 0:
+                raise InputError("trainer_args: focal_gamma must be 0 or more.")
 
     label_kind = "classes"
     _weights: Tensor | None = None
