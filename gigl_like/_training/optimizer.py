@@ -42,7 +42,9 @@ def make_optimizer(config: Config, model: nn.Module, ranks: Ranks) -> torch.opti
         if config.pb.trainer_config.should_shard_optimizer and ranks.size > 1:
             from torch.distributed.optim import ZeroRedundancyOptimizer
 
-            return ZeroRedundancyOptimizer(weights, found, **args)
+            sharded = ZeroRedundancyOptimizer(weights, found, **args)
+            sharded.defaults = sharded.optim.defaults  # Its own lack the momentum that cyclic schedulers look for.
+            return sharded
         return found(weights, **args)
     except (ValueError, TypeError, IndexError) as error:
         raise config.error(f"{path}.args", f"{given.name} refuses its arguments: {error}. Correct them.") from None
