@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import os
+import signal
 import sys
 import textwrap
 from dataclasses import dataclass
@@ -42,6 +43,7 @@ def _command(argv, folder, log):
     os.environ.update(
         OMP_NUM_THREADS="1", XDG_CACHE_HOME=str(folder / "cache"), COLUMNS="200", MLFLOW_DISABLE_TELEMETRY="true"
     )
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell starts background jobs with it ignored.
     os.chdir(folder)
     os.dup2(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)
     sys.argv = argv
