@@ -116,8 +116,7 @@ class FeatureWriter:
         return Category(name, file, FIRST_CODE + len(known), is_one_hot)
 
     def _encode(self, category: Category, text: pa.Array | pa.ChunkedArray) -> np.ndarray:
-        with (self._transforms / category.vocabulary).open("rb") as file:
-            known = pq.ParquetFile(file).read().column(0).cast(text.type).combine_chunks()
+        known = category.values(self._transforms, text.type)
         found = pc.index_in(text, known)
         if found.null_count > text.null_count:  # As between tables, `9` and `9.0` are one id.
             found = pc.coalesce(

@@ -1,9 +1,7 @@
 """Scores a saved model on a split of the tables that the config names now, as one rank runs it."""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -57,8 +55,7 @@ def evaluate(given: Config, host: Host, split: str) -> None:
 
 def _links(spec: ModelingTaskSpec, loader: LinkLoader, folder: Path) -> evaluation.Metrics:
     ranking, source = link_evaluation.rank(spec, loader.periods, is_final=True), spec._run.source
-
-    def rows() -> Iterator[dict[str, Any]]:
+    with PartWriter(folder, source.ranks.rank, {}) as writer:
         for period, scores, ranks in ranking.links if source.ranks.is_first else ():
             ends = {
                 end: original_ids(source.data.graph, getattr(period.kind, end), getattr(period.pairs, end))
@@ -66,13 +63,6 @@ def _links(spec: ModelingTaskSpec, loader: LinkLoader, folder: Path) -> evaluati
             }
             if len(source.data.graph.links) > 1:  # Their ids may differ in type.
                 ends = {end: ids.cast(pa.string()) for end, ids in ends.items()}
-            yield ends | {
-                "relation": pa.repeat(period.kind.relation, len(ranks)),
-                "score": scores.astype(np.float32),
-                "rank": ranks,
-            }
-
-    with PartWriter(folder, source.ranks.rank, {}) as writer:
-        for columns in rows():
-            writer.write(columns)
+            relation = pa.repeat(period.kind.relation, len(ranks))
+            writer.write(ends | {"relation": relation, "score": scores.astype(np.float32), "rank": ranks})
     return evaluation.defined(ranking.metrics)

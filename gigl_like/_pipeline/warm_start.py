@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 import torch
 from torch import nn
 
@@ -31,8 +30,8 @@ def warm_start(config: Config, graph: Graph, model: nn.Module) -> None:
     for name, weight in own.items():
         source = saved.weights.get(name)
         if name in tables and source is not None and source.shape[1:] == weight.shape[1:] and (then := tables[name][1]):
-            rows = pc.index_in(_values(graph.transforms_dir, tables[name][0]), _values(saved.transforms_dir, then))
-            rows = pc.fill_null(rows, -1).to_numpy()
+            ids = tables[name][0].values(graph.transforms_dir, pa.large_string())
+            rows = pc.fill_null(pc.index_in(ids, then.values(saved.transforms_dir, ids.type)), -1).to_numpy()
             known = np.flatnonzero(rows >= 0)
             weight[:FIRST_CODE] = source[:FIRST_CODE]
             weight[torch.from_numpy(known + FIRST_CODE)] = source[torch.from_numpy(rows[known] + FIRST_CODE)].to(weight)
@@ -65,8 +64,3 @@ def _tables(model: nn.Module, now: Schema, then: Schema) -> Iterator[tuple[str, 
                         each for each in (old.coded if old else [])[number : number + 1] if each.name == column.name
                     ]
                     yield f"{prefix}.{key}.vectors.{number}.weight", column, next(iter(same), None)
-
-
-def _values(transforms: Path, column: Category) -> pa.Array:
-    with (transforms / column.vocabulary).open("rb") as file:
-        return pq.ParquetFile(file).read().column(0).cast(pa.large_string()).combine_chunks()

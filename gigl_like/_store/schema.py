@@ -8,6 +8,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 from gigl_like._config.graph_types import EdgeType
 
 # Codes of a categorical column. Its vocabulary follows from FIRST_CODE.
@@ -38,6 +41,11 @@ class Category:
     vocabulary: str  # A Parquet file beside the schema, with one column of text.
     num_codes: int
     is_one_hot: bool
+
+    def values(self, transforms: Path, kind: pa.DataType) -> pa.Array:
+        """The vocabulary, from the folder that holds the schema, as this type of text."""
+        with (transforms / self.vocabulary).open("rb") as file:
+            return pq.ParquetFile(file).read().column(0).cast(kind).combine_chunks()
 
 
 @dataclass
