@@ -44,6 +44,12 @@ def gigl_like() -> None:
     _job_arguments(
         add("check-spec", "Check the task spec: saving and loading, one rank against two, an empty rank."), _check_spec
     )
+    init = add("init", "Read tables, and write a commented config for them that marks what was guessed.")
+    init.add_argument("tables", nargs="+", metavar="TABLE", help="a file, a folder of parts, a glob or a URL")
+    init.add_argument("--label", action="append", default=[], metavar="COLUMN", help="a column to predict")
+    text = "the file to write, which must not exist (default: gbml_config.yaml)"
+    init.add_argument("--output", type=Path, default=Path("gbml_config.yaml"), metavar="FILE", help=text)
+    init.set_defaults(command=_init)
     demo = add("demo", "Train and infer on built-in data, in ./gigl-like-demo.")
     _rank_arguments(demo).set_defaults(command=_demo)
     _execute(parser)
@@ -123,6 +129,12 @@ def _prepare(arguments: argparse.Namespace) -> None:
     from gigl_like._pipeline.prepare import prepare
 
     prepare(load_config(arguments.gbml_config, arguments.set))
+
+
+def _init(arguments: argparse.Namespace) -> None:
+    from gigl_like._pipeline.init import init
+
+    init(arguments.tables, arguments.label, arguments.output)
 
 
 def _demo(arguments: argparse.Namespace) -> None:

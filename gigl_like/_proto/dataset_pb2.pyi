@@ -7,7 +7,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class DatasetConfig(_message.Message):
-    __slots__ = ("nodes", "edges", "split", "sampling", "memory_limit", "label_tables")
+    __slots__ = ("nodes", "edges", "split", "sampling", "memory_limit", "label_tables", "graphs")
     class NodesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -28,16 +28,18 @@ class DatasetConfig(_message.Message):
     SAMPLING_FIELD_NUMBER: _ClassVar[int]
     MEMORY_LIMIT_FIELD_NUMBER: _ClassVar[int]
     LABEL_TABLES_FIELD_NUMBER: _ClassVar[int]
+    GRAPHS_FIELD_NUMBER: _ClassVar[int]
     nodes: _containers.MessageMap[str, NodeTable]
     edges: _containers.RepeatedCompositeFieldContainer[EdgeTable]
     split: Split
     sampling: Sampling
     memory_limit: str
     label_tables: _containers.MessageMap[str, LabelTable]
-    def __init__(self, nodes: _Optional[_Mapping[str, NodeTable]] = ..., edges: _Optional[_Iterable[_Union[EdgeTable, _Mapping]]] = ..., split: _Optional[_Union[Split, _Mapping]] = ..., sampling: _Optional[_Union[Sampling, _Mapping]] = ..., memory_limit: _Optional[str] = ..., label_tables: _Optional[_Mapping[str, LabelTable]] = ...) -> None: ...
+    graphs: GraphTable
+    def __init__(self, nodes: _Optional[_Mapping[str, NodeTable]] = ..., edges: _Optional[_Iterable[_Union[EdgeTable, _Mapping]]] = ..., split: _Optional[_Union[Split, _Mapping]] = ..., sampling: _Optional[_Union[Sampling, _Mapping]] = ..., memory_limit: _Optional[str] = ..., label_tables: _Optional[_Mapping[str, LabelTable]] = ..., graphs: _Optional[_Union[GraphTable, _Mapping]] = ...) -> None: ...
 
 class NodeTable(_message.Message):
-    __slots__ = ("uri", "id", "features", "categorical", "scaling", "on_duplicate_id", "time", "columns", "delimiter", "encoding", "time_format")
+    __slots__ = ("uri", "id", "features", "categorical", "scaling", "on_duplicate_id", "time", "text", "graph_id", "columns", "delimiter", "encoding", "time_format", "footer_rows")
     URI_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
@@ -45,10 +47,13 @@ class NodeTable(_message.Message):
     SCALING_FIELD_NUMBER: _ClassVar[int]
     ON_DUPLICATE_ID_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    GRAPH_ID_FIELD_NUMBER: _ClassVar[int]
     COLUMNS_FIELD_NUMBER: _ClassVar[int]
     DELIMITER_FIELD_NUMBER: _ClassVar[int]
     ENCODING_FIELD_NUMBER: _ClassVar[int]
     TIME_FORMAT_FIELD_NUMBER: _ClassVar[int]
+    FOOTER_ROWS_FIELD_NUMBER: _ClassVar[int]
     uri: str
     id: str
     features: _containers.RepeatedScalarFieldContainer[str]
@@ -56,14 +61,17 @@ class NodeTable(_message.Message):
     scaling: str
     on_duplicate_id: str
     time: str
+    text: _containers.RepeatedScalarFieldContainer[str]
+    graph_id: str
     columns: _containers.RepeatedScalarFieldContainer[str]
     delimiter: str
     encoding: str
     time_format: str
-    def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., scaling: _Optional[str] = ..., on_duplicate_id: _Optional[str] = ..., time: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ...) -> None: ...
+    footer_rows: int
+    def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., scaling: _Optional[str] = ..., on_duplicate_id: _Optional[str] = ..., time: _Optional[str] = ..., text: _Optional[_Iterable[str]] = ..., graph_id: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ...) -> None: ...
 
 class EdgeTable(_message.Message):
-    __slots__ = ("uri", "src_node_type", "relation", "dst_node_type", "src", "dst", "features", "categorical", "scaling", "weight", "on_unknown_node", "parallel_edges", "time", "mirrors_targets", "columns", "delimiter", "encoding", "time_format")
+    __slots__ = ("uri", "src_node_type", "relation", "dst_node_type", "src", "dst", "features", "categorical", "scaling", "weight", "on_unknown_node", "parallel_edges", "time", "mirrors_targets", "columns", "delimiter", "encoding", "time_format", "footer_rows")
     URI_FIELD_NUMBER: _ClassVar[int]
     SRC_NODE_TYPE_FIELD_NUMBER: _ClassVar[int]
     RELATION_FIELD_NUMBER: _ClassVar[int]
@@ -82,6 +90,7 @@ class EdgeTable(_message.Message):
     DELIMITER_FIELD_NUMBER: _ClassVar[int]
     ENCODING_FIELD_NUMBER: _ClassVar[int]
     TIME_FORMAT_FIELD_NUMBER: _ClassVar[int]
+    FOOTER_ROWS_FIELD_NUMBER: _ClassVar[int]
     uri: str
     src_node_type: str
     relation: str
@@ -100,10 +109,41 @@ class EdgeTable(_message.Message):
     delimiter: str
     encoding: str
     time_format: str
-    def __init__(self, uri: _Optional[str] = ..., src_node_type: _Optional[str] = ..., relation: _Optional[str] = ..., dst_node_type: _Optional[str] = ..., src: _Optional[str] = ..., dst: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., scaling: _Optional[str] = ..., weight: _Optional[str] = ..., on_unknown_node: _Optional[str] = ..., parallel_edges: _Optional[str] = ..., time: _Optional[str] = ..., mirrors_targets: bool = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ...) -> None: ...
+    footer_rows: int
+    def __init__(self, uri: _Optional[str] = ..., src_node_type: _Optional[str] = ..., relation: _Optional[str] = ..., dst_node_type: _Optional[str] = ..., src: _Optional[str] = ..., dst: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., scaling: _Optional[str] = ..., weight: _Optional[str] = ..., on_unknown_node: _Optional[str] = ..., parallel_edges: _Optional[str] = ..., time: _Optional[str] = ..., mirrors_targets: bool = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ...) -> None: ...
+
+class GraphTable(_message.Message):
+    __slots__ = ("uri", "id", "features", "categorical", "scaling", "on_duplicate_id", "smiles", "morgan_bits", "columns", "delimiter", "encoding", "time_format", "footer_rows")
+    URI_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    FEATURES_FIELD_NUMBER: _ClassVar[int]
+    CATEGORICAL_FIELD_NUMBER: _ClassVar[int]
+    SCALING_FIELD_NUMBER: _ClassVar[int]
+    ON_DUPLICATE_ID_FIELD_NUMBER: _ClassVar[int]
+    SMILES_FIELD_NUMBER: _ClassVar[int]
+    MORGAN_BITS_FIELD_NUMBER: _ClassVar[int]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    DELIMITER_FIELD_NUMBER: _ClassVar[int]
+    ENCODING_FIELD_NUMBER: _ClassVar[int]
+    TIME_FORMAT_FIELD_NUMBER: _ClassVar[int]
+    FOOTER_ROWS_FIELD_NUMBER: _ClassVar[int]
+    uri: str
+    id: str
+    features: _containers.RepeatedScalarFieldContainer[str]
+    categorical: _containers.RepeatedScalarFieldContainer[str]
+    scaling: str
+    on_duplicate_id: str
+    smiles: str
+    morgan_bits: int
+    columns: _containers.RepeatedScalarFieldContainer[str]
+    delimiter: str
+    encoding: str
+    time_format: str
+    footer_rows: int
+    def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., scaling: _Optional[str] = ..., on_duplicate_id: _Optional[str] = ..., smiles: _Optional[str] = ..., morgan_bits: _Optional[int] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ...) -> None: ...
 
 class LabelTable(_message.Message):
-    __slots__ = ("uri", "id", "time", "columns", "delimiter", "encoding", "time_format")
+    __slots__ = ("uri", "id", "time", "columns", "delimiter", "encoding", "time_format", "footer_rows")
     URI_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
@@ -111,6 +151,7 @@ class LabelTable(_message.Message):
     DELIMITER_FIELD_NUMBER: _ClassVar[int]
     ENCODING_FIELD_NUMBER: _ClassVar[int]
     TIME_FORMAT_FIELD_NUMBER: _ClassVar[int]
+    FOOTER_ROWS_FIELD_NUMBER: _ClassVar[int]
     uri: str
     id: str
     time: str
@@ -118,10 +159,11 @@ class LabelTable(_message.Message):
     delimiter: str
     encoding: str
     time_format: str
-    def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., time: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ...) -> None: ...
+    footer_rows: int
+    def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., time: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ...) -> None: ...
 
 class NegativeTable(_message.Message):
-    __slots__ = ("uri", "src", "dst", "on_unknown_node", "columns", "delimiter", "encoding", "time_format")
+    __slots__ = ("uri", "src", "dst", "on_unknown_node", "columns", "delimiter", "encoding", "time_format", "footer_rows")
     URI_FIELD_NUMBER: _ClassVar[int]
     SRC_FIELD_NUMBER: _ClassVar[int]
     DST_FIELD_NUMBER: _ClassVar[int]
@@ -130,6 +172,7 @@ class NegativeTable(_message.Message):
     DELIMITER_FIELD_NUMBER: _ClassVar[int]
     ENCODING_FIELD_NUMBER: _ClassVar[int]
     TIME_FORMAT_FIELD_NUMBER: _ClassVar[int]
+    FOOTER_ROWS_FIELD_NUMBER: _ClassVar[int]
     uri: str
     src: str
     dst: str
@@ -138,19 +181,42 @@ class NegativeTable(_message.Message):
     delimiter: str
     encoding: str
     time_format: str
-    def __init__(self, uri: _Optional[str] = ..., src: _Optional[str] = ..., dst: _Optional[str] = ..., on_unknown_node: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ...) -> None: ...
+    footer_rows: int
+    def __init__(self, uri: _Optional[str] = ..., src: _Optional[str] = ..., dst: _Optional[str] = ..., on_unknown_node: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ...) -> None: ...
 
 class Split(_message.Message):
-    __slots__ = ("hash", "column", "table", "time")
+    __slots__ = ("hash", "column", "table", "time", "scaffold", "files")
     HASH_FIELD_NUMBER: _ClassVar[int]
     COLUMN_FIELD_NUMBER: _ClassVar[int]
     TABLE_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
+    SCAFFOLD_FIELD_NUMBER: _ClassVar[int]
+    FILES_FIELD_NUMBER: _ClassVar[int]
     hash: HashSplit
     column: str
     table: SplitTable
     time: TimeSplit
-    def __init__(self, hash: _Optional[_Union[HashSplit, _Mapping]] = ..., column: _Optional[str] = ..., table: _Optional[_Union[SplitTable, _Mapping]] = ..., time: _Optional[_Union[TimeSplit, _Mapping]] = ...) -> None: ...
+    scaffold: ScaffoldSplit
+    files: FileSplit
+    def __init__(self, hash: _Optional[_Union[HashSplit, _Mapping]] = ..., column: _Optional[str] = ..., table: _Optional[_Union[SplitTable, _Mapping]] = ..., time: _Optional[_Union[TimeSplit, _Mapping]] = ..., scaffold: _Optional[_Union[ScaffoldSplit, _Mapping]] = ..., files: _Optional[_Union[FileSplit, _Mapping]] = ...) -> None: ...
+
+class ScaffoldSplit(_message.Message):
+    __slots__ = ("val", "test")
+    VAL_FIELD_NUMBER: _ClassVar[int]
+    TEST_FIELD_NUMBER: _ClassVar[int]
+    val: float
+    test: float
+    def __init__(self, val: _Optional[float] = ..., test: _Optional[float] = ...) -> None: ...
+
+class FileSplit(_message.Message):
+    __slots__ = ("train", "val", "test")
+    TRAIN_FIELD_NUMBER: _ClassVar[int]
+    VAL_FIELD_NUMBER: _ClassVar[int]
+    TEST_FIELD_NUMBER: _ClassVar[int]
+    train: str
+    val: str
+    test: str
+    def __init__(self, train: _Optional[str] = ..., val: _Optional[str] = ..., test: _Optional[str] = ...) -> None: ...
 
 class TimeSplit(_message.Message):
     __slots__ = ("val", "test")
@@ -171,7 +237,7 @@ class HashSplit(_message.Message):
     def __init__(self, val: _Optional[float] = ..., test: _Optional[float] = ..., seed: _Optional[int] = ...) -> None: ...
 
 class SplitTable(_message.Message):
-    __slots__ = ("uri", "id", "column", "columns", "delimiter", "encoding", "time_format")
+    __slots__ = ("uri", "id", "column", "columns", "delimiter", "encoding", "time_format", "footer_rows")
     URI_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     COLUMN_FIELD_NUMBER: _ClassVar[int]
@@ -179,6 +245,7 @@ class SplitTable(_message.Message):
     DELIMITER_FIELD_NUMBER: _ClassVar[int]
     ENCODING_FIELD_NUMBER: _ClassVar[int]
     TIME_FORMAT_FIELD_NUMBER: _ClassVar[int]
+    FOOTER_ROWS_FIELD_NUMBER: _ClassVar[int]
     uri: str
     id: str
     column: str
@@ -186,7 +253,8 @@ class SplitTable(_message.Message):
     delimiter: str
     encoding: str
     time_format: str
-    def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., column: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ...) -> None: ...
+    footer_rows: int
+    def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., column: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ...) -> None: ...
 
 class Sampling(_message.Message):
     __slots__ = ("num_neighbors", "strategy", "by_edge_type", "window")

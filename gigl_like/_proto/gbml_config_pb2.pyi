@@ -73,12 +73,16 @@ class EdgeType(_message.Message):
     def __init__(self, src_node_type: _Optional[str] = ..., relation: _Optional[str] = ..., dst_node_type: _Optional[str] = ...) -> None: ...
 
 class TaskMetadata(_message.Message):
-    __slots__ = ("node_based_task_metadata", "node_anchor_based_link_prediction_task_metadata")
+    __slots__ = ("node_based_task_metadata", "node_anchor_based_link_prediction_task_metadata", "link_based_task_metadata", "graph_based_task_metadata")
     NODE_BASED_TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
     NODE_ANCHOR_BASED_LINK_PREDICTION_TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
+    LINK_BASED_TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
+    GRAPH_BASED_TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
     node_based_task_metadata: NodeBasedTaskMetadata
     node_anchor_based_link_prediction_task_metadata: NodeAnchorBasedLinkPredictionTaskMetadata
-    def __init__(self, node_based_task_metadata: _Optional[_Union[NodeBasedTaskMetadata, _Mapping]] = ..., node_anchor_based_link_prediction_task_metadata: _Optional[_Union[NodeAnchorBasedLinkPredictionTaskMetadata, _Mapping]] = ...) -> None: ...
+    link_based_task_metadata: LinkBasedTaskMetadata
+    graph_based_task_metadata: GraphBasedTaskMetadata
+    def __init__(self, node_based_task_metadata: _Optional[_Union[NodeBasedTaskMetadata, _Mapping]] = ..., node_anchor_based_link_prediction_task_metadata: _Optional[_Union[NodeAnchorBasedLinkPredictionTaskMetadata, _Mapping]] = ..., link_based_task_metadata: _Optional[_Union[LinkBasedTaskMetadata, _Mapping]] = ..., graph_based_task_metadata: _Optional[_Union[GraphBasedTaskMetadata, _Mapping]] = ...) -> None: ...
 
 class NodeBasedTaskMetadata(_message.Message):
     __slots__ = ("supervision_node_types", "labels", "positive_class", "min_precision")
@@ -91,6 +95,28 @@ class NodeBasedTaskMetadata(_message.Message):
     positive_class: str
     min_precision: float
     def __init__(self, supervision_node_types: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ...) -> None: ...
+
+class LinkBasedTaskMetadata(_message.Message):
+    __slots__ = ("supervision_edge_types", "labels", "positive_class", "min_precision")
+    SUPERVISION_EDGE_TYPES_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    POSITIVE_CLASS_FIELD_NUMBER: _ClassVar[int]
+    MIN_PRECISION_FIELD_NUMBER: _ClassVar[int]
+    supervision_edge_types: _containers.RepeatedCompositeFieldContainer[EdgeType]
+    labels: _containers.RepeatedScalarFieldContainer[str]
+    positive_class: str
+    min_precision: float
+    def __init__(self, supervision_edge_types: _Optional[_Iterable[_Union[EdgeType, _Mapping]]] = ..., labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ...) -> None: ...
+
+class GraphBasedTaskMetadata(_message.Message):
+    __slots__ = ("labels", "positive_class", "min_precision")
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    POSITIVE_CLASS_FIELD_NUMBER: _ClassVar[int]
+    MIN_PRECISION_FIELD_NUMBER: _ClassVar[int]
+    labels: _containers.RepeatedScalarFieldContainer[str]
+    positive_class: str
+    min_precision: float
+    def __init__(self, labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ...) -> None: ...
 
 class NodeAnchorBasedLinkPredictionTaskMetadata(_message.Message):
     __slots__ = ("supervision_edge_types", "hard_negatives", "eval_negatives", "use_in_batch_negatives", "num_uniform_negatives", "num_hard_negatives", "metric_cutoffs", "num_snapshots")
@@ -121,20 +147,24 @@ class Component(_message.Message):
     def __init__(self, name: _Optional[str] = ..., args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ...) -> None: ...
 
 class ModelConfig(_message.Message):
-    __slots__ = ("conv", "hidden_dim", "out_dim", "dropout", "norm", "residual")
+    __slots__ = ("conv", "hidden_dim", "out_dim", "dropout", "norm", "residual", "text_encoder", "readout")
     CONV_FIELD_NUMBER: _ClassVar[int]
     HIDDEN_DIM_FIELD_NUMBER: _ClassVar[int]
     OUT_DIM_FIELD_NUMBER: _ClassVar[int]
     DROPOUT_FIELD_NUMBER: _ClassVar[int]
     NORM_FIELD_NUMBER: _ClassVar[int]
     RESIDUAL_FIELD_NUMBER: _ClassVar[int]
+    TEXT_ENCODER_FIELD_NUMBER: _ClassVar[int]
+    READOUT_FIELD_NUMBER: _ClassVar[int]
     conv: Component
     hidden_dim: int
     out_dim: int
     dropout: float
     norm: str
     residual: bool
-    def __init__(self, conv: _Optional[_Union[Component, _Mapping]] = ..., hidden_dim: _Optional[int] = ..., out_dim: _Optional[int] = ..., dropout: _Optional[float] = ..., norm: _Optional[str] = ..., residual: bool = ...) -> None: ...
+    text_encoder: Component
+    readout: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, conv: _Optional[_Union[Component, _Mapping]] = ..., hidden_dim: _Optional[int] = ..., out_dim: _Optional[int] = ..., dropout: _Optional[float] = ..., norm: _Optional[str] = ..., residual: bool = ..., text_encoder: _Optional[_Union[Component, _Mapping]] = ..., readout: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class TrainerConfig(_message.Message):
     __slots__ = ("cls_path", "trainer_args", "num_epochs", "batch_size", "seed", "monitor", "monitor_mode", "early_stop_patience", "optimizer", "precision", "capture", "should_run_baselines", "scheduler", "ema_decay", "accumulation_steps", "max_grad_norm", "should_shard_optimizer", "val_every_num_steps", "eval_batch_size", "loading", "eval_loading", "ratio", "warm_start_uri", "trackers")
@@ -189,20 +219,22 @@ class TrainerConfig(_message.Message):
     def __init__(self, cls_path: _Optional[str] = ..., trainer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., num_epochs: _Optional[int] = ..., batch_size: _Optional[int] = ..., seed: _Optional[int] = ..., monitor: _Optional[str] = ..., monitor_mode: _Optional[str] = ..., early_stop_patience: _Optional[int] = ..., optimizer: _Optional[_Union[Component, _Mapping]] = ..., precision: _Optional[str] = ..., capture: _Optional[str] = ..., should_run_baselines: bool = ..., scheduler: _Optional[_Union[Component, _Mapping]] = ..., ema_decay: _Optional[float] = ..., accumulation_steps: _Optional[int] = ..., max_grad_norm: _Optional[float] = ..., should_shard_optimizer: bool = ..., val_every_num_steps: _Optional[int] = ..., eval_batch_size: _Optional[int] = ..., loading: _Optional[_Union[Loading, _Mapping]] = ..., eval_loading: _Optional[_Union[Loading, _Mapping]] = ..., ratio: _Optional[_Union[SplitRatio, _Mapping]] = ..., warm_start_uri: _Optional[str] = ..., trackers: _Optional[_Iterable[_Union[Component, _Mapping]]] = ...) -> None: ...
 
 class InferencerConfig(_message.Message):
-    __slots__ = ("cls_path", "inferencer_args", "inference_batch_size", "mode", "top_k", "loading")
+    __slots__ = ("cls_path", "inferencer_args", "inference_batch_size", "mode", "top_k", "loading", "embedding_formats")
     CLS_PATH_FIELD_NUMBER: _ClassVar[int]
     INFERENCER_ARGS_FIELD_NUMBER: _ClassVar[int]
     INFERENCE_BATCH_SIZE_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
     TOP_K_FIELD_NUMBER: _ClassVar[int]
     LOADING_FIELD_NUMBER: _ClassVar[int]
+    EMBEDDING_FORMATS_FIELD_NUMBER: _ClassVar[int]
     cls_path: str
     inferencer_args: _struct_pb2.Struct
     inference_batch_size: int
     mode: str
     top_k: int
     loading: Loading
-    def __init__(self, cls_path: _Optional[str] = ..., inferencer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., inference_batch_size: _Optional[int] = ..., mode: _Optional[str] = ..., top_k: _Optional[int] = ..., loading: _Optional[_Union[Loading, _Mapping]] = ...) -> None: ...
+    embedding_formats: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, cls_path: _Optional[str] = ..., inferencer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., inference_batch_size: _Optional[int] = ..., mode: _Optional[str] = ..., top_k: _Optional[int] = ..., loading: _Optional[_Union[Loading, _Mapping]] = ..., embedding_formats: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class SharedConfig(_message.Message):
     __slots__ = ("output_dir", "cache_dir", "is_graph_directed", "trained_model_metadata", "module_dirs", "gpu_memory_share")
