@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gigl_like._batch.batch import Batch
+    from gigl_like._batch.edge_batch import EdgeBatch
+    from gigl_like._batch.graph_batch import GraphBatch
     from gigl_like._batch.link_batch import LinkBatch
     from gigl_like._config.errors import InputError
     from gigl_like._runtime.trackers import Tracker
@@ -14,9 +16,11 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Batch",
+    "EdgeBatch",
     "EvalMetric",
     "EvalMetricsCollection",
     "GbmlConfigPbWrapper",
+    "GraphBatch",
     "InferBatchResults",
     "InputError",
     "LinkBatch",
@@ -27,9 +31,11 @@ __all__ = [
 # Imported on first use, so that the commands start without torch.
 _MODULES = {
     "Batch": "_batch.batch",
+    "EdgeBatch": "_batch.edge_batch",
     "EvalMetric": "_spec.results",
     "EvalMetricsCollection": "_spec.results",
     "GbmlConfigPbWrapper": "_store.config_wrapper",
+    "GraphBatch": "_batch.graph_batch",
     "InferBatchResults": "_spec.results",
     "InputError": "_config.errors",
     "LinkBatch": "_batch.link_batch",

@@ -45,9 +45,9 @@ class OwnLoop(ModelingTaskSpec):
             self.model.train()
             with Join([self.model]):  # type: ignore[list-item]
                 for batch in self.data_loader("train"):
-                    assert batch.root_node_labels is not None
+                    assert batch.labels is not None
                     self.optimizer.zero_grad()
-                    F.cross_entropy(self.model(batch), batch.root_node_labels).backward()
+                    F.cross_entropy(self.model(batch), batch.labels).backward()
                     self.optimizer.step()
             # Outside Join: every rank takes part in scoring, and gets the same number.
             if (score := self.score(self.data_loader("val"), device)) >= best_score:

@@ -21,8 +21,8 @@ class QuantileRegression(ModelingTaskSpec):
         return nn.Sequential(encoder, nn.ReLU(), nn.Linear(encoder.out_dim, 2))
 
     def loss(self, batch: Batch) -> Tensor:
-        assert batch.root_node_labels is not None
-        error = batch.root_node_labels[:, None] - self.bounds(batch)
+        assert batch.labels is not None
+        error = batch.labels[:, None] - self.bounds(batch)
         level = error.new_tensor([1 - self.args.coverage, 1 + self.args.coverage]) / 2
         return torch.maximum(level * error, (level - 1) * error).mean()
 

@@ -62,7 +62,7 @@ def load(job, *sets, device=CPU, budget=None):
     source = BatchSource(
         GraphTensors(graph, device, budget), Fanouts.of(config.pb), Ranks(0, 1, device), 0, window(config)
     )
-    return GbmlConfigPbWrapper(config, graph.schema), source
+    return GbmlConfigPbWrapper(config, graph), source
 
 
 def fanout(*numbers):

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from gigl_like._batch.sample import Sample
 from gigl_like._batch.tensors import GraphTensors
+from gigl_like._config.graph_types import RootType
 
 if TYPE_CHECKING:
     from torch_geometric.data import Data, HeteroData
@@ -22,7 +23,7 @@ class Batch:
 
     Attributes:
         root_node_type: The roots' node type.
-        root_node_labels: [roots], or [roots, labels] with several label columns; None in the inferencer.
+        labels: [roots], or [roots, labels] with several label columns; None in the inferencer.
             Classes are int64, with -1 where a label is missing. Numbers are float32, with NaN.
     """
 
@@ -37,15 +38,22 @@ class Batch:
         draw_padded: Callable[[], Sample] | None,
         exact: ExactEmbeddings,
     ) -> None:
-        self.root_node_type, self.root_node_labels = root_node_type, labels
+        self.root_node_type, self.labels = root_node_type, labels
         self._data, self._roots, self._draw, self._exact = data, roots, draw, exact
         self._seed, self._draw_padded = seed, draw_padded
-        self._rows = roots  # What the loader calls the roots: for a label table, its examples.
+        # What the loader calls the roots: for a label table, its examples.
+        self._kind: RootType = root_node_type
+        self._rows = roots
         self._drawn: Sample | None = None
         self._fetched: dict[str, Tensor] = {}
 
     def __len__(self) -> int:
-        return len(self._roots)
+        return len(self._rows)
+
+    @property
+    def root_node_labels(self) -> Tensor | None:
+        """GiGL's name for `labels`."""
+        return self.labels
 
     @property
     def root_node_indices(self) -> Tensor:
@@ -66,7 +74,7 @@ class Batch:
         nodes: dict[str, Any] = {}
         for name in sample.nodes:
             x = self._dense(name).clone() if name in self._fetched else self._dense(name)
-            nodes[name] = {"x": x if x.shape[1] else x.new_ones(len(x), 1)}
+            nodes[name] = {"x": x if x.shape[1] else x.new_ones(len(x), 1)} | self._node_fields(name)
         edges: dict[tuple[str, ...], Any] = {}
         for kind, neighbours in sample.edges.items():
             stored = data.graph.edges[kind]
@@ -79,6 +87,10 @@ class Batch:
             return HeteroData(nodes | edges)
         no_edges = {"edge_index": torch.zeros(2, 0, dtype=torch.int64, device=data.device)}
         return Data(**nodes[self.root_node_type], **next(iter(edges.values()), no_edges))
+
+    def _node_fields(self, name: str) -> dict[str, Tensor]:
+        """What a type's nodes have in `graph` beside `x`."""
+        return {}
 
     def _sample(self) -> Sample:
         if self._drawn is None:

@@ -128,7 +128,7 @@ def _prepare(arguments: argparse.Namespace) -> None:
     from gigl_like._config.load import load_config
     from gigl_like._pipeline.prepare import prepare
 
-    prepare(load_config(arguments.gbml_config, arguments.set))
+    prepare(load_config(arguments.gbml_config, arguments.set), arguments.device)
 
 
 def _init(arguments: argparse.Namespace) -> None:

@@ -7,15 +7,18 @@ from gigl_like._config.errors import quote, suggest
 from gigl_like._config.graph_types import EdgeType, message_types, node_types
 from gigl_like._config.tables import graph_tables, supervision_tables
 from gigl_like._config.tasks import check_task
+from gigl_like._config.text import check_text
 from gigl_like._config.times import split_instants, window
 
 
 def check(config: Config) -> None:
+    _check_graphs(config)
     _check_types(config)
     _check_graph_metadata(config)
     _check_tables(config)
     _check_times(config)
     check_task(config)
+    check_text(config)
     _check_folders(config)
     for field, share in config.pb.trainer_config.ratio.ListFields():
         if share > 1 or (not share and field.name == "train"):
@@ -34,6 +37,23 @@ def check_fanouts(config: Config) -> None:
         if len(entry.num_neighbors) != len(sampling.num_neighbors):
             hops = len(sampling.num_neighbors)
             raise config.error(path, f"{kind} needs {hops} numbers in num_neighbors, one for each hop of the model.")
+
+
+def _check_graphs(config: Config) -> None:
+    dataset = config.pb.dataset_config
+    if dataset.graphs.smiles and (dataset.nodes or dataset.edges):
+        raise config.error("dataset_config.graphs.smiles", "smiles gives the nodes and edges. Remove their tables.")
+    if dataset.graphs.morgan_bits and not dataset.graphs.smiles:
+        raise config.error("dataset_config.graphs.morgan_bits", "a fingerprint needs molecules. Set smiles.")
+    if dataset.HasField("graphs") and not node_types(config.pb):
+        raise config.error("dataset_config.graphs", "the graphs have no nodes. Set smiles, or add a node table.")
+    for name in () if dataset.graphs.smiles else node_types(config.pb):
+        if (name in dataset.nodes and bool(dataset.nodes[name].graph_id)) != dataset.HasField("graphs"):
+            problem = f"with dataset_config.graphs, and only then, {quote(name)} nodes need a table with graph_id."
+            raise config.error(f"dataset_config.nodes.{name}", problem)
+    for path, table in graph_tables(config.pb).items() if dataset.HasField("graphs") else ():
+        if getattr(table, "time", ""):
+            raise config.error(f"{path}.time", "a graph task reads each graph whole, with no times. Remove time.")
 
 
 def _check_types(config: Config) -> None:
@@ -93,8 +113,9 @@ def _check_tables(config: Config) -> None:
             raise config.error(f"{path}.parallel_edges", problem)
         if edges.src == edges.dst:
             raise config.error(f"{path}.dst", f"src and dst are both the column {quote(edges.src)}. Name two columns.")
-    if dataset.split.hash.val + dataset.split.hash.test >= 1:
-        raise config.error("dataset_config.split.hash", "val and test leave nothing for training. Lower them.")
+    for name, split in (("hash", dataset.split.hash), ("scaffold", dataset.split.scaffold)):
+        if split.val + split.test >= 1:
+            raise config.error(f"dataset_config.split.{name}", "val and test leave nothing for training. Lower them.")
 
 
 def _check_times(config: Config) -> None:

@@ -1,8 +1,10 @@
 """The errors that the commands report without a traceback, and wording that their messages share."""
 
 import difflib
+import importlib
 import json
 from collections.abc import Iterable
+from typing import Any
 
 
 class InputError(Exception):
@@ -15,6 +17,16 @@ class RunError(Exception):
 
 class Stopped(RunError):
     """The run was asked to stop, by SIGTERM or Ctrl-C."""
+
+
+def import_extra(module: str, extra: str, purpose: str) -> Any:
+    """A module that one of the package's extras brings. Raises InputError, saying what to install."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"{purpose} needs the {extra} extra ({error}). Run: pip install 'gigl-like[{extra}]'"
+        ) from None
 
 
 def quote(value: object) -> str:

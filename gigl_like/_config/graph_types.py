@@ -1,10 +1,14 @@
 """The node and edge types that a config declares."""
 
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig, NodeAnchorBasedLinkPredictionTaskMetadata
 
-LINK_TASK = "node_anchor_based_link_prediction_task_metadata"
+NODE_TASK: Final = "node_based_task_metadata"
+LINK_TASK: Final = "node_anchor_based_link_prediction_task_metadata"
+EDGE_TASK: Final = "link_based_task_metadata"
+GRAPH_TASK: Final = "graph_based_task_metadata"
+_TASK_KINDS = {NODE_TASK: "node", LINK_TASK: "link", EDGE_TASK: "edge", GRAPH_TASK: "graph"}
 
 
 class EdgeType(NamedTuple):
@@ -27,9 +31,37 @@ class EdgeType(NamedTuple):
         return f"{self.src} -{self.relation}-> {self.dst}"
 
 
+# The types that SMILES give.
+ATOM, BOND = "atom", EdgeType("atom", "bond", "atom")
+# What a batch's roots are: the nodes of a type, the edges of one, or graphs. No node type can have this name.
+RootType = str | EdgeType
+GRAPHS = "/graphs"
+
+
 def node_types(config: GbmlConfig) -> list[str]:
+    if config.dataset_config.graphs.smiles:
+        return [ATOM]
     ends = {end for table in config.dataset_config.edges for end in (table.src_node_type, table.dst_node_type)}
     return sorted(ends | set(config.dataset_config.nodes))
+
+
+def task_kind(config: GbmlConfig) -> str:
+    """`node`, `link`, `edge` or `graph`; or nothing, if the config has no task."""
+    return _TASK_KINDS.get(config.task_metadata.WhichOneof("task") or "", "")
+
+
+def task_path(config: GbmlConfig) -> str:
+    return f"task_metadata.{config.task_metadata.WhichOneof('task')}"
+
+
+def label_task(config: GbmlConfig) -> Any:
+    """The metadata of a node, edge or graph task. For any other it is empty."""
+    kind = task_kind(config)
+    return getattr(config.task_metadata, {"edge": EDGE_TASK, "graph": GRAPH_TASK}.get(kind, NODE_TASK))
+
+
+def labelled_edge_types(config: GbmlConfig) -> list[EdgeType]:
+    return [EdgeType.of(each) for each in config.task_metadata.link_based_task_metadata.supervision_edge_types]
 
 
 def link_task(config: GbmlConfig) -> NodeAnchorBasedLinkPredictionTaskMetadata:
@@ -47,7 +79,7 @@ def message_types(config: GbmlConfig) -> dict[EdgeType, EdgeType]:
     In an undirected graph, edges within a node type run both ways under one name; those between two types get a
     reverse type.
     """
-    found = {}
+    found = {BOND: BOND} if config.dataset_config.graphs.smiles else {}
     for table in config.dataset_config.edges:
         kind = EdgeType.of(table)
         found[kind] = kind

@@ -12,6 +12,8 @@ def graph_tables(config: GbmlConfig) -> dict[str, Any]:
     tables: dict[str, Any] = {f"nodes.{name}": table for name, table in sorted(dataset.nodes.items())}
     tables |= {f"edges.{number}": table for number, table in enumerate(dataset.edges)}
     tables |= {f"label_tables.{name}": table for name, table in sorted(dataset.label_tables.items())}
+    if dataset.HasField("graphs"):
+        tables["graphs"] = dataset.graphs
     return {f"dataset_config.{path}": table for path, table in tables.items()}
 
 

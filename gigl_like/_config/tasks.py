@@ -1,16 +1,32 @@
 """Checks the task against the tables, and fills in what it supervises where there is one candidate."""
 
+from typing import Any
+
 from gigl_like._config.config import Config
 from gigl_like._config.errors import quote, suggest
-from gigl_like._config.graph_types import LINK_TASK, EdgeType, link_task, link_types
+from gigl_like._config.graph_types import EdgeType, link_task, link_types, task_kind, task_path
 
 
 def check_task(config: Config) -> None:
-    if config.pb.task_metadata.HasField("node_based_task_metadata"):
+    kind, dataset = task_kind(config.pb), config.pb.dataset_config
+    if not kind:
+        return
+    if (kind == "graph") != dataset.HasField("graphs"):
+        problem = "dataset_config.graphs and graph_based_task_metadata go together. Give both, or neither."
+        raise config.error("task_metadata" if kind == "graph" else "dataset_config.graphs", problem)
+    if dataset.split.HasField("scaffold") and not dataset.graphs.smiles:
+        raise config.error("dataset_config.split.scaffold", "a scaffold split needs molecules. Set graphs.smiles.")
+    if dataset.label_tables and kind != "node":
+        raise config.error("dataset_config.label_tables", "only a node task reads label_tables. Remove them.")
+    if kind == "node":
         _check_node_task(config)
-        check_top_k(config)
-    elif config.pb.task_metadata.WhichOneof("task") == LINK_TASK:
+    elif kind == "link":
         _check_link_task(config)
+    elif kind == "edge":
+        _check_edge_types(config, config.pb.task_metadata.link_based_task_metadata)
+    elif dataset.split.HasField("time"):
+        raise config.error("dataset_config.split.time", "graphs have no times. Put the split in a column.")
+    check_top_k(config)
 
 
 def check_top_k(config: Config) -> None:
@@ -39,12 +55,12 @@ def _check_node_task(config: Config) -> None:
         raise config.error("dataset_config.split.table", problem)
 
 
-def _check_link_task(config: Config) -> None:
-    task, dataset, path = link_task(config.pb), config.pb.dataset_config, f"task_metadata.{LINK_TASK}"
+def _check_edge_types(config: Config, task: Any) -> list[EdgeType]:
+    dataset, path = config.pb.dataset_config, task_path(config.pb)
     tables = {EdgeType.of(table): table for table in dataset.edges}
-    if not (kinds := sorted(set(link_types(config.pb)))) and len(kinds := list(tables)) != 1:
+    if not (kinds := sorted(set(map(EdgeType.of, task.supervision_edge_types)))) and len(kinds := list(tables)) != 1:
         problem = f"set supervision_edge_types to the edge types to predict, of {list(map(str, tables))}."
-        raise config.error(path, problem if tables else "link prediction needs an edge table. Add one.")
+        raise config.error(path, problem if tables else "this task needs an edge table. Add one.")
     task.ClearField("supervision_edge_types")
     for kind in kinds:
         task.supervision_edge_types.add(src_node_type=kind.src, relation=kind.relation, dst_node_type=kind.dst)
@@ -54,6 +70,15 @@ def _check_link_task(config: Config) -> None:
         if dataset.split.HasField("time") and not tables[kind].time:
             problem = f"a time split needs the time of each edge of {kind}. Set its table's time."
             raise config.error("dataset_config.split.time", problem)
+    if dataset.split.HasField("table"):
+        problem = "a split table lists nodes. Split edges by hash, column, files or time."
+        raise config.error("dataset_config.split.table", problem)
+    return kinds
+
+
+def _check_link_task(config: Config) -> None:
+    task, path = link_task(config.pb), task_path(config.pb)
+    kinds = _check_edge_types(config, task)
     for name in ("hard_negatives", "eval_negatives"):
         if getattr(task, name).uri and len({(kind.src, kind.dst) for kind in kinds}) > 1:
             problem = f"{name} has one pair of node types, and the supervised edge types have several. Remove it."
@@ -61,9 +86,3 @@ def _check_link_task(config: Config) -> None:
     has_uniform = task.num_uniform_negatives or not task.HasField("num_uniform_negatives")
     if not (has_uniform or task.use_in_batch_negatives or task.hard_negatives.uri):
         raise config.error(path, "training has no negatives. Turn on in-batch, uniform or hard ones.")
-    if dataset.split.HasField("table"):
-        raise config.error(
-            "dataset_config.split.table", "a split table lists nodes. Split links by hash, column or time."
-        )
-    if dataset.label_tables:
-        raise config.error("dataset_config.label_tables", "link prediction reads no labels. Remove label_tables.")

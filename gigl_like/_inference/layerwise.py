@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gigl_like._loading.source import BatchSource, Roots
+from gigl_like._loading.source import BatchSource
 from gigl_like._sampling.sampler import sample, within_reach
 from gigl_like.nn import Encoder, _buffers
 from gigl_like.nn._conv import EdgeTensors, NodeTensors
@@ -29,7 +29,7 @@ def can_run_layerwise(encoder: Encoder, source: BatchSource) -> bool:
 class Layerwise:
     """For one set of roots, which may be embedded many times. Ranks share the work, and each ends with all of it."""
 
-    def __init__(self, source: BatchSource, roots: Roots) -> None:
+    def __init__(self, source: BatchSource, roots: dict[str, np.ndarray]) -> None:
         self._data, self._graph, self._ranks = source.data, source.data.graph, source.ranks
         self._fanouts = source.fanouts.all_neighbours()
         self._view, self._time = source.view, source.common_time

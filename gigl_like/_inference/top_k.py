@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import torch
 
 from gigl_like._config.graph_types import EdgeType
 from gigl_like._inference.scores import Scorer, own_blocks, strike_known
-from gigl_like._inference.writer import original_ids
+from gigl_like._inference.writer import end_columns
 from gigl_like._runtime.ranks import Ranks
 from gigl_like._store.arrays import TEST
 from gigl_like._store.graph import Graph
@@ -24,20 +23,5 @@ def top_k(graph: Graph, kind: EdgeType, scorer: Scorer, k: int, ranks: Ranks) ->
         strike_known(scores, sources, graph.links[kind].known, TEST, kind.src == kind.dst)
         best = torch.from_numpy(scores).nan_to_num_(-torch.inf, torch.inf, -torch.inf).topk(min(k, count))
         row, place = np.nonzero(best.values.numpy() > -np.inf)
-        columns: dict[str, Any] = {
-            "src": _ids(graph, kind, "src", sources[row]),
-            "dst": _ids(graph, kind, "dst", best.indices.numpy()[row, place]),
-            "rank": (place + 1).astype(np.int32),
-            "score": best.values.numpy()[row, place],
-        }
-        if len(graph.links) > 1:
-            names = ("src_node_type", "relation", "dst_node_type")
-            columns |= {name: pa.repeat(value, len(row)) for name, value in zip(names, kind)}
-        yield columns
-
-
-def _ids(graph: Graph, kind: EdgeType, end: str, nodes: np.ndarray) -> pa.ChunkedArray:
-    """As text if the edge types' ids differ in type, since they share a column."""
-    ids = original_ids(graph, getattr(kind, end), nodes)
-    is_mixed = len({graph.nodes[getattr(each, end)].ids.type for each in graph.links}) > 1
-    return ids.cast(pa.string()) if is_mixed else ids
+        ends = end_columns(graph, kind, sources[row], best.indices.numpy()[row, place])
+        yield ends | {"rank": (place + 1).astype(np.int32), "score": best.values.numpy()[row, place]}

@@ -11,6 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
 
+from gigl_like._config.graph_types import GRAPHS, EdgeType, RootType
+from gigl_like._loading.source import BatchSource
 from gigl_like._store.graph import Graph
 from gigl_like._store.schema import UNKNOWN
 
@@ -18,24 +20,42 @@ _ROW_GROUP_BYTES = 32 << 20
 
 
 def original_ids(graph: Graph, name: str, nodes: np.ndarray) -> pa.ChunkedArray:
-    ids = graph.nodes[name].ids.take(nodes)
+    ids = (graph.nodes[name] if graph.graphs is None or name != GRAPHS else graph.graphs).ids.take(nodes)
     return ids.cast(pa.string()) if pa.types.is_large_string(ids.type) else ids
 
 
-def node_columns(
-    graph: Graph, name: str, nodes: np.ndarray, times: np.ndarray | None, results: Mapping[str, Any]
-) -> dict[str, Any]:
+def end_columns(graph: Graph, kind: EdgeType, src: np.ndarray, dst: np.ndarray) -> dict[str, Any]:
+    """Several predicted edge types share a file. They are then named, and ids of differing types become text."""
+    kinds, found = [*graph.links, *graph.labelled_edges], {}
+    for end, nodes in (("src", src), ("dst", dst)):
+        ids = original_ids(graph, getattr(kind, end), nodes)
+        found[end] = (
+            ids.cast(pa.string()) if len({graph.nodes[getattr(each, end)].ids.type for each in kinds}) > 1 else ids
+        )
+    names = ("src_node_type", "relation", "dst_node_type") if len(kinds) > 1 else ()
+    return found | {name: pa.repeat(value, len(src)) for name, value in zip(names, kind)}
+
+
+def root_columns(source: BatchSource, kind: RootType, rows: np.ndarray, results: Mapping[str, Any]) -> dict[str, Any]:
     """A spec's results, between the columns that say whose they are."""
-    found = {"id": original_ids(graph, name, nodes)}
-    if times is not None:
+    graph, times, after = source.data.graph, None, {}
+    if isinstance(kind, EdgeType):
+        edges = graph.labelled_edges[kind]
+        pairs, after = edges.pairs[rows], {"row": edges.row[rows]}
+        found, times = end_columns(graph, kind, pairs.src, pairs.dst), pairs.time
+    elif kind == GRAPHS:
+        found = {"id": original_ids(graph, kind, rows)}
+    else:
+        nodes, times = source.locate(kind, rows)
+        found = {"id": original_ids(graph, kind, nodes)}
+        if graph.schema.nodes[kind].identity is not None:
+            after = {"is_new": graph.nodes[kind].attributes.codes[nodes, 0] == UNKNOWN}
+    if times is not None and source.as_of is None:
         found["time"] = pa.array(times, pa.timestamp("us", "UTC"))
-    found |= results
-    if graph.schema.nodes[name].identity is not None:
-        found["is_new"] = graph.nodes[name].attributes.codes[nodes, 0] == UNKNOWN
-    for column, values in found.items():
-        if len(values) != len(nodes):
-            raise ValueError(f"infer_batch gave {len(values)} rows of {column} for {len(nodes)} roots")
-    return found
+    for column, values in results.items():
+        if len(values) != len(rows):
+            raise ValueError(f"infer_batch gave {len(values)} rows of {column} for {len(rows)} roots")
+    return found | dict(results) | after
 
 
 class PartWriter:

@@ -9,16 +9,29 @@ import numpy as np
 
 from gigl_like._config.config import Config
 from gigl_like._config.errors import quote
-from gigl_like._config.graph_types import EdgeType, link_types, message_types, node_types
+from gigl_like._config.graph_types import (
+    ATOM,
+    GRAPHS,
+    EdgeType,
+    RootType,
+    labelled_edge_types,
+    link_types,
+    message_types,
+    node_types,
+)
 from gigl_like._config.times import split_instants
 from gigl_like._ingest.clock import fit_clock, present
 from gigl_like._ingest.edge_rows import EdgeRows, load_edge_table
 from gigl_like._ingest.edges import write_edges
 from gigl_like._ingest.files import File
+from gigl_like._ingest.graphs import GraphBuilder
+from gigl_like._ingest.labelled_edges import write_labelled_edges
 from gigl_like._ingest.link_splits import split_links
 from gigl_like._ingest.links import first_split, write_links
 from gigl_like._ingest.nodes import NodeBuilder
+from gigl_like._ingest.supervision import Supervision
 from gigl_like._ingest.table import Database
+from gigl_like._ingest.text import OpenTextModel
 from gigl_like._ingest.workspace import Workspace
 from gigl_like._store import statistics
 from gigl_like._store.arrays import TRAIN, save_array
@@ -34,6 +47,7 @@ def build(
     origin: str,
     saved: Path | None,
     with_supervision: bool,
+    open_text_model: OpenTextModel | None,
 ) -> None:
     """`files` are by the config path of their table. With `saved` transforms nothing is fitted."""
     transforms = folder / "transforms"
@@ -57,7 +71,9 @@ def build(
                 raise config.error(
                     "dataset_config.memory_limit", f"{quote(limit)} is no size. Write it as 2GB."
                 ) from None
-        _write(Workspace(config, files, db, layout, transforms, schema, fitted, with_supervision), folder)
+        _write(
+            Workspace(config, files, db, layout, transforms, schema, fitted, with_supervision, open_text_model), folder
+        )
     except duckdb.OutOfMemoryException:
         raise config.error(
             "dataset_config.memory_limit", "preparing the data ran out of memory. Raise memory_limit."
@@ -67,11 +83,18 @@ def build(
 
 
 def _write(work: Workspace, folder: Path) -> None:
-    dataset, nodes = work.config.pb.dataset_config, NodeBuilder(work)
+    dataset, labelled = work.config.pb.dataset_config, labelled_edge_types(work.config.pb)
+    kinds: list[RootType] = [*work.schema.supervised, *labelled, *[GRAPHS] * dataset.HasField("graphs")]
+    supervision = Supervision(work, kinds * work.has_supervision)
+    graphs = GraphBuilder(work, supervision) if dataset.HasField("graphs") else None
+    nodes, edge_counts = NodeBuilder(work, supervision, graphs), []
     for name in sorted(dataset.nodes):
         nodes.from_table(name)
-    loaded = [(spec, *load_edge_table(work, number)) for number, spec in enumerate(dataset.edges)]
-    for name in sorted(set(work.layout.nodes) - set(dataset.nodes)):
+    loaded = [(spec, *load_edge_table(work, supervision, number)) for number, spec in enumerate(dataset.edges)]
+    if graphs and graphs.molecules:
+        nodes.counts[ATOM] |= graphs.molecules.write_atoms(work)
+        edge_counts.append(graphs.molecules.write_bonds(work))
+    for name in sorted(set(work.layout.nodes) - {*dataset.nodes, *work.graph_of}):
         ends = [
             (table, column)
             for spec, table, _ in loaded
@@ -81,10 +104,12 @@ def _write(work: Workspace, folder: Path) -> None:
         nodes.from_edges(name, ends)
     tables = {EdgeType.of(each[0]): EdgeRows.read(work, *each) for each in loaded}
     splits, notes = split_links(work, tables) if work.has_supervision else ({}, {})
-    holds_edges_back = bool(splits) or work.splits_by_time
+    for kind in labelled:
+        write_labelled_edges(work, supervision, tables[kind])
+    holds_edges_back = bool(splits or labelled) or work.splits_by_time
     for name in sorted(set(work.layout.nodes) - set(work.schema.nodes)):
         nodes.write_identity(name, first_split(work, tables, name) == TRAIN if holds_edges_back else None)
-    edge_counts = [write_edges(work, rows) for rows in tables.values()]
+    edge_counts += [write_edges(work, rows) for rows in tables.values()]
     link_counts = {kind: write_links(work, tables, kind, splits.get(kind)) for kind in link_types(work.config.pb)}
     if clock := work.saved.clock if work.saved else fit_clock(work, tables):
         save_array(folder, "now", np.array([present(work, tables, clock)]))
@@ -92,8 +117,15 @@ def _write(work: Workspace, folder: Path) -> None:
         schema = work.schema
         schema.nodes, schema.edges = dict(sorted(schema.nodes.items())), dict(sorted(schema.edges.items()))
         schema.clock, schema.with_examples = clock, sorted(dataset.label_tables)
+        schema.labelled_edges = labelled
         schema.save(work.transforms)
     del tables
     link_counts = {kind: link_counts[kind] | each for kind, each in notes.items()}
-    found = statistics.describe(Graph(folder), nodes.counts, edge_counts, link_counts, split_instants(work.config))
+    graph_counts = graphs.counts if graphs else {}
+    counts = {GRAPHS: graph_counts} | nodes.counts | {each["name"]: each for each in edge_counts}
+    for each, count in supervision.unlabelled.items():
+        counts[str(each)]["unlabelled_in_splits"] = count
+    found = statistics.describe(
+        Graph(folder), nodes.counts, edge_counts, link_counts, graph_counts, split_instants(work.config)
+    )
     (folder / "dataset.json").write_text(json.dumps(found, indent=1, ensure_ascii=False), encoding="utf-8")

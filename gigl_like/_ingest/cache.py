@@ -2,7 +2,9 @@
 
 import hashlib
 import time
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
@@ -10,12 +12,16 @@ from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError
 from gigl_like._config.graph_types import link_types
 from gigl_like._config.tables import graph_tables, supervision_tables
+from gigl_like._config.text import has_text, text_args
 from gigl_like._ingest.files import File, find_files
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
 from gigl_like._runtime import terminal
 from gigl_like._runtime.staging import make_folder, publish, staging
 from gigl_like._store.graph import STORE_VERSION, Graph
 from gigl_like._store.schema import Schema
+
+if TYPE_CHECKING:
+    from gigl_like._ingest.text import OpenTextModel
 
 # The fields of a task's metadata that ingest reads.
 _SHAPING = (
@@ -28,7 +34,12 @@ _SHAPING = (
 )
 
 
-def prepared_graph(config: Config, saved: Path | None = None, with_supervision: bool = False) -> Graph:
+def prepared_graph(
+    config: Config,
+    saved: Path | None = None,
+    with_supervision: bool = False,
+    open_text_model: "OpenTextModel | None" = None,
+) -> Graph:
     """With `saved`, the folder of a model's transforms, those are applied and nothing is fitted. Labels and splits
     are then read only `with_supervision`.
 
@@ -58,7 +69,7 @@ def prepared_graph(config: Config, saved: Path | None = None, with_supervision: 
         with staging(cache) as work:
             for name in ("store", "scratch"):
                 (work / name).mkdir()
-            build(config, files, work / "store", work / "scratch", origin, saved, with_supervision)
+            build(config, files, work / "store", work / "scratch", origin, saved, with_supervision, open_text_model)
             if _fingerprints(config, _find_files(config, with_supervision)) != (tables, fit):
                 raise InputError(f"{config.file}: a table changed while it was read. Run again once it is complete.")
             publish(work / "store", folder)
@@ -94,7 +105,20 @@ def _fingerprints(config: Config, files: dict[str, list[File]]) -> tuple[str, st
     for _, metadata in config.pb.task_metadata.ListFields():
         shaping = {field.name: value for field, value in metadata.ListFields() if field.name in _SHAPING}
         task.append(type(metadata)(**shaping).SerializeToString(deterministic=True))
-    return tables, _digest(tables, supervision_keys, task)
+    return tables, _digest(tables, supervision_keys, task, config.pb.task_metadata.WhichOneof("task"), _text(config))
+
+
+def _text(config: Config) -> object:
+    """What the stored text depends on."""
+    if not has_text(config):
+        return None
+    name = config.pb.model_config.text_encoder.name
+    files = sorted(each for each in Path(name).glob("*") if each.is_file()) if Path(name).is_absolute() else []
+    return (
+        name,
+        replace(text_args(config), lr=0),
+        [(each.name, each.stat().st_size, each.stat().st_ctime_ns) for each in files],
+    )
 
 
 def _digest(*parts: object) -> str:

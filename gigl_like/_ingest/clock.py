@@ -17,7 +17,7 @@ def fit_clock(work: Workspace, tables: Mapping[EdgeType, EdgeRows]) -> Clock | N
     kinds = [
         kind
         for kind, table in message_types(work.config.pb).items()
-        if tables[table].spec.time or kind.src in work.node_times
+        if (table in tables and tables[table].spec.time) or kind.src in work.node_times
     ]
     if not (kinds or work.node_times):
         return None

@@ -5,26 +5,37 @@ from typing import Any
 
 import numpy as np
 
-from gigl_like._config.graph_types import EdgeType, link_types
-from gigl_like._ingest import values
+from gigl_like._config.graph_types import EdgeType, label_task, link_types
+from gigl_like._ingest import splits, values
 from gigl_like._ingest.features import FeatureColumns
 from gigl_like._ingest.node_index import NodeIndex
+from gigl_like._ingest.supervision import Supervision
 from gigl_like._ingest.table import Table
 from gigl_like._ingest.times import read_times
 from gigl_like._ingest.workspace import Workspace
 from gigl_like._proto.dataset_pb2 import EdgeTable
-from gigl_like._store.arrays import TRAIN
+from gigl_like._store.arrays import TRAIN, VAL
 from gigl_like._store.links import Pairs
 
 
-def load_edge_table(work: Workspace, number: int) -> tuple[Table, FeatureColumns]:
+def load_edge_table(work: Workspace, supervision: Supervision, number: int) -> tuple[Table, FeatureColumns]:
     path, spec = f"dataset_config.edges.{number}", work.config.pb.dataset_config.edges[number]
-    fitted = work.saved.edges[EdgeType.of(spec)] if work.saved else None
+    kind, fitted = EdgeType.of(spec), work.saved.edges[EdgeType.of(spec)] if work.saved else None
     roles = {spec.src: "id", spec.dst: "id", spec.weight: "weight", spec.time: "time"}
-    roles = {name: role for name, role in roles.items() if name}
-    if work.has_supervision and EdgeType.of(spec) in link_types(work.config.pb):
+    if work.has_supervision and kind in link_types(work.config.pb):
         roles |= work.split_column
-    table = work.open(path, spec, list(roles), fitted)
+    table, roles = supervision.open(path, spec, roles, kind in supervision.kinds, fitted)
+    # Another edge type from the labelled table would show an edge its own label, unless times hide it.
+    for other in work.config.pb.dataset_config.edges:
+        if (
+            other.uri == spec.uri
+            and EdgeType.of(other) in supervision.kinds
+            and not (spec.time and spec.time == other.time)
+        ):
+            labels = table.select(label_task(work.config.pb).labels, [other.src, other.dst])
+            if spec.weight and table.header.resolve(spec.weight) in labels:
+                raise work.config.error(f"{path}.weight", f"{spec.weight} is the label. Remove weight.")
+            roles |= dict.fromkeys(labels, "label")
     columns = FeatureColumns.choose(work.config, path, spec, table, roles, fitted)
     table.load([*roles, *columns.names])
     return table, columns
@@ -75,7 +86,24 @@ class EdgeRows:
             pairs = Pairs(pairs.src, pairs.dst, read_times(table, spec.time, spec.time_format)[is_kept])
         rows = cls(spec, table, features, is_kept, pairs, extras, np.empty(0, np.int8), np.zeros(len(pairs), bool))
         rows.known_in = work.period(rows.times(work, "src", "dst"), len(pairs))
+        if work.graph_of:
+            crosses = is_kept.copy()
+            crosses[is_kept] = work.graph_of[kind.src][pairs.src] != work.graph_of[kind.dst][pairs.dst]
+            table.refuse(
+                spec.src, crosses, f"is in another graph than its {spec.dst}", "Correct it, or their graph_id."
+            )
+            rows.known_in = np.where(work.is_in_training_graph[kind.src][pairs.src], TRAIN, VAL).astype(np.int8)
         return rows
+
+    def split(self, work: Workspace) -> np.ndarray:
+        """By the config's rule. A hash keeps a pair's copies and reverses together."""
+        split, kind, pairs = work.config.pb.dataset_config.split, self.kind, self.pairs
+        if (by_row := work.given_split(self.table)) is not None:
+            return by_row[self.is_kept]
+        if split.HasField("time"):
+            return work.period(pairs.time, len(pairs))
+        src, dst = (work.indexes[name].hashes(f"split {split.hash.seed} {name} ") for name in (kind.src, kind.dst))
+        return splits.by_hash(splits.pair_hashes(src[pairs.src], dst[pairs.dst]), split.hash)
 
     def times(self, work: Workspace, *ends: str) -> np.ndarray | None:
         """The latest of each edge's own time and those of the nodes at these ends, `src` or `dst`."""

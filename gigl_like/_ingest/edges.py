@@ -1,6 +1,5 @@
 """Turns an edge table into the sorted adjacency of each edge type that it gives."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import pyarrow as pa
 from gigl_like._config.graph_types import EdgeType
 from gigl_like._ingest.edge_rows import EdgeRows
 from gigl_like._ingest.features import FeatureWriter
+from gigl_like._ingest.tally import Tally
 from gigl_like._ingest.workspace import Workspace
 from gigl_like._store.arrays import create_array
 
@@ -29,18 +29,10 @@ def write_edges(work: Workspace, rows: EdgeRows) -> dict[str, Any]:
         tally = _write_adjacency(work, rows, each, ends)
         work.schema.edges[each] = features
         work.schema.weighted += [each] * (rows.spec.parallel_edges == "sum" or bool(rows.spec.weight))
-    held_out, kept = int(rows.is_held_out.sum()), len(rows.pairs)
-    named = {"name": str(kind), "src_node_type": kind.src, "relation": kind.relation, "dst_node_type": kind.dst}
-    counts = {
-        "count": tally.edges + held_out,
-        "held_out": held_out,
-        "self_loops": tally.loops,
-        "parallel": tally.parallel,
-    }
-    return named | counts | {"dropped": len(table) - kept, "merged": kept - counts["count"]} | writer.counts
+    return tally.counts(kind, int(rows.is_held_out.sum()), len(rows.pairs), len(table)) | writer.counts
 
 
-def _write_adjacency(work: Workspace, rows: EdgeRows, kind: EdgeType, ends: list[str]) -> "_Tally":
+def _write_adjacency(work: Workspace, rows: EdgeRows, kind: EdgeType, ends: list[str]) -> Tally:
     """Each row gives a message from each of these ends to its other end."""
     db, folder = work.db.connection, work.layout.edges[kind]
     columns = {"src": rows.pairs.src, "dst": rows.pairs.dst} | rows.extras
@@ -63,7 +55,7 @@ def _write_adjacency(work: Workspace, rows: EdgeRows, kind: EdgeType, ends: list
         if name in names
     }
     sizes = (work.indexes[kind.src].count, work.indexes[kind.dst].count)
-    tally, start = _Tally(sizes, kind.src == kind.dst, is_mirrored=len(ends) > 1), 0
+    tally, start = Tally(sizes, kind.src == kind.dst, is_mirrored=len(ends) > 1), 0
     # Parallel edges are ordered by their content, so that the order of rows does not matter.
     order = ", ".join(name for name in ("dst", "time", "src", "weight", "tie") if name in names)
     for batch in db.sql(f"SELECT dst, {', '.join(arrays)} FROM ({query}) ORDER BY {order}").to_arrow_reader(1 << 20):
@@ -75,38 +67,3 @@ def _write_adjacency(work: Workspace, rows: EdgeRows, kind: EdgeType, ends: list
     db.unregister("edge_list")
     tally.save(folder)
     return tally
-
-
-class _Tally:
-    """Degrees and counts, from batches of edges in sorted order."""
-
-    def __init__(self, sizes: tuple[int, int], is_one_type: bool, is_mirrored: bool) -> None:
-        self._is_one_type, self._is_mirrored = is_one_type, is_mirrored
-        self._incoming = np.zeros(sizes[1], np.int64)
-        self._in_degree, self._out_degree = np.zeros(sizes[1]), np.zeros(sizes[0])
-        self._has_loop = np.zeros(sizes[1], bool)
-        self._last: dict[str, int] = {}
-        self.edges = self.loops = self.parallel = 0
-
-    def add(self, edges: dict[str, np.ndarray]) -> None:
-        src, dst, weight = edges["src"], edges["dst"], edges.get("weight")
-        np.add.at(self._incoming, dst, 1)
-        amount = 1.0 if weight is None else weight.astype(np.float64)
-        np.add.at(self._in_degree, dst, amount)
-        np.add.at(self._out_degree, src, amount)
-        if self._is_one_type:
-            self._has_loop[dst[src == dst]] = "time" not in edges
-            self.loops += int((src == dst).sum())
-        repeats = np.ones(len(src), bool)
-        for name in edges.keys() & {"src", "dst", "time"}:
-            repeats &= edges[name] == np.r_[self._last.get(name, -1), edges[name][:-1]]
-            self._last[name] = edges[name][-1]
-        is_counted = src <= dst if self._is_mirrored else np.ones(len(src), bool)
-        self.edges += int(is_counted.sum())
-        self.parallel += int((repeats & is_counted).sum())
-
-    def save(self, folder: Path) -> None:
-        np.cumsum(self._incoming, out=create_array(folder, "indptr", np.int64, len(self._incoming) + 1)[1:])
-        create_array(folder, "in_degree", np.float32, len(self._in_degree))[:] = self._in_degree
-        create_array(folder, "out_degree", np.float32, len(self._out_degree))[:] = self._out_degree
-        create_array(folder, "has_loop", bool, len(self._has_loop))[:] = self._has_loop

@@ -1,6 +1,6 @@
 """Turns a table's feature columns into a type's dense inputs and codes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from gigl_like._config.config import Config
 from gigl_like._config.errors import quote
 from gigl_like._ingest import values
+from gigl_like._ingest.categories import read_categories
 from gigl_like._ingest.numeric import NumericColumns
 from gigl_like._ingest.table import Table
 from gigl_like._store.arrays import create_array
@@ -26,12 +27,13 @@ class FeatureColumns:
 
     numeric: list[str]
     categorical: list[str]
+    text: list[str]
     should_scale: bool
     fitted: Features | None
 
     @property
     def names(self) -> list[str]:
-        return self.numeric + self.categorical
+        return self.numeric + self.categorical + self.text
 
     @classmethod
     def choose(
@@ -39,20 +41,23 @@ class FeatureColumns:
     ) -> "FeatureColumns":
         """`roles` says what each column that is no feature is for. A label or a split cannot be named as one too."""
         if fitted is not None:
-            return cls([each.name for each in fitted.numeric], [each.name for each in fitted.categorical], True, fitted)
+            names = [each.name for each in fitted.numeric], [each.name for each in fitted.categorical]
+            return cls(*names, fitted.text, True, fitted)
         reserved = {table.header.resolve(name): role for name, role in roles.items()}
-        named = [name for name in spec.features if name in table.header]
-        categorical = table.select(spec.categorical, [*reserved, *named])
-        numeric = table.select(spec.features, [*reserved, *categorical])
-        for field, names in (("features", numeric), ("categorical", categorical)):
-            for name in names:
+        patterns = {field: getattr(spec, field, []) for field in ("text", "categorical", "features")}
+        # A glob passes over a column that has a role, that an earlier field took, or that any field names outright.
+        taken = [*reserved, *(name for each in patterns.values() for name in each if name in table.header)]
+        chosen: dict[str, list[str]] = {}
+        for field, each in patterns.items():
+            for name in (found := table.select(each, taken)):
                 if reserved.get(name) in ("label", "split"):
                     raise config.error(
                         f"{path}.{field}", f"{quote(name)} is the {reserved[name]}. Remove it from {field}."
                     )
-        for name in set(numeric) & set(categorical):
-            raise config.error(f"{path}.categorical", f"{quote(name)} is under features too. Keep one.")
-        return cls(numeric, categorical, spec.scaling == "standard", None)
+                for other in (other for other, names_there in chosen.items() if name in names_there):
+                    raise config.error(f"{path}.{other}", f"{quote(name)} is under {field} too. Keep one.")
+            chosen[field], taken = found, taken + found
+        return cls(chosen["features"], chosen["categorical"], chosen["text"], spec.scaling == "standard", None)
 
 
 class FeatureWriter:
@@ -63,32 +68,46 @@ class FeatureWriter:
         self.counts: dict[str, Any] = {"missing": {}, "unknown": {}}
 
     def write_columns(
-        self, table: Table, columns: FeatureColumns, position: np.ndarray, is_training: np.ndarray
+        self,
+        table: Table,
+        columns: FeatureColumns,
+        position: np.ndarray,
+        is_training: np.ndarray,
+        more: Features | None = None,
     ) -> Features:
-        """Row r of the table becomes row `position[r]`, or is left out if that is -1."""
-        features = columns.fitted
-        numeric = NumericColumns(table, columns.numeric, features.numeric if features else None)
-        texts = [table.fetch(values.category(table, name)) for name in columns.categorical]
-        if features is None:
-            features = Features(numeric.fit(is_training, columns.should_scale))
-            for name, text in zip(columns.categorical, texts):
-                known = pc.unique(text.filter(pa.array(is_training))).drop_null().sort()
-                features.categorical.append(
-                    self._save(name, len(features.categorical), known, len(known) <= _MAX_ONE_HOT)
-                )
+        """Row r of the table becomes row `position[r]`, or is left out if that is -1.
+
+        `more` has the text and the computed inputs. Their part of the dense array is left to the caller, as `rest`.
+        """
+        fitted = columns.fitted
+        numeric = NumericColumns(table, columns.numeric, fitted.numeric if fitted else None)
+        sets = [each.is_set for each in fitted.categorical] if fitted else [None] * len(columns.categorical)
+        read = [read_categories(table, name, is_set, is_training) for name, is_set in zip(columns.categorical, sets)]
+        features = fitted or replace(more or Features(), numeric=numeric.fit(is_training, columns.should_scale))
+        for number, (name, each) in enumerate(() if fitted else zip(columns.categorical, read)):
+            known = each.vocabulary(is_training)
+            category = self._save(name, number, known, each.is_set or len(known) <= _MAX_ONE_HOT)
+            features.categorical.append(replace(category, is_set=each.is_set))
         dense, codes = self._create(features)
         self.counts["missing"] = numeric.apply(features.numeric, position, dense)
-        start, is_kept = sum(each.width for each in features.numeric), position >= 0
-        for category, text in zip(features.categorical, texts):
-            found = self._encode(category, text)[is_kept]
+        start = sum(each.width for each in features.numeric)
+        for category, each in zip(features.categorical, read):
+            targets = position[each.rows]
+            found, targets = self._encode(category, each.text)[targets >= 0], targets[targets >= 0]
             for key, code in (("missing", MISSING), ("unknown", UNKNOWN)):
                 if count := int((found == code).sum()):
                     self.counts[key][category.name] = count
             if category.is_one_hot:
-                dense[position[is_kept], start + found] = 1
+                dense[targets, start + found] = 1
                 start += category.num_codes
             else:
-                codes[position[is_kept], features.coded.index(category)] = found
+                codes[targets, features.coded.index(category)] = found
+        self.rest = dense[:, start:]
+        return features
+
+    def write_computed(self, width: int) -> Features:
+        """For a type with no columns. The caller fills `rest`."""
+        self.rest, _ = self._create(features := Features(computed_dim=width))
         return features
 
     def write_identity(self, ids: pa.Array, is_seen: np.ndarray | None, fitted: Features | None) -> Features:
@@ -103,7 +122,11 @@ class FeatureWriter:
         return features
 
     def _create(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
-        self.counts["feature_dim"] = 0 if features.identity else features.dense_dim + len(features.coded)
+        self.counts["feature_dim"] = (
+            0
+            if features.identity
+            else features.dense_dim + len(features.coded) + len(features.text) * features.is_text_tuned
+        )
         return (
             create_array(self._folder, "dense", np.float32, self._count, features.dense_dim),
             create_array(self._folder, "codes", np.int32, self._count, len(features.coded)),

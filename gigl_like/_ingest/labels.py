@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError, quote, suggest
+from gigl_like._config.graph_types import label_task, task_path
 from gigl_like._ingest import values
 from gigl_like._ingest.table import Table
 from gigl_like._store.arrays import NO_SPLIT, SPLITS, TRAIN, create_array, save_array
@@ -32,12 +33,12 @@ class LabelledTable:
 def write_labels(
     config: Config, names: list[str], tables: Sequence[LabelledTable], fitted: list[Label] | None
 ) -> tuple[list[Label], list[int]]:
-    """Returns the fitted labels, and for each table how many nodes of its splits have no label."""
+    """Returns the fitted labels, and for each table how many examples of its splits have no label."""
     classes = [create_array(each.folder, "classes", np.int32, len(each.split), len(names)) for each in tables]
     numbers = [create_array(each.folder, "numbers", np.float32, len(each.split), len(names)) for each in tables]
     ends = np.cumsum([len(each.split) for each in tables])[:-1]
     is_training = np.concatenate([each.split == TRAIN for each in tables])
-    has_label, labels = np.zeros(len(is_training), bool), []
+    has_label, labels = np.full(len(is_training), not names), []
     for column, name in enumerate(names):
         text, amounts, not_numbers = _read(tables, name)
         if fitted and not_numbers and not fitted[column].not_numbers and fitted[column].is_fractional:
@@ -61,6 +62,7 @@ def write_labels(
     unlabelled = []
     for each, is_labelled in zip(tables, np.split(has_label, ends)):
         unlabelled.append(int(((each.split != NO_SPLIT) & ~is_labelled).sum()))
+        save_array(each.folder, "split", each.split)
         for code, split in enumerate(SPLITS):
             save_array(each.folder, split, np.flatnonzero((each.split == code) & is_labelled).astype(np.int32))
     _choose_positive(config, labels)
@@ -103,7 +105,7 @@ def _fit(
     is_there = pc.is_valid(text).to_numpy(zero_copy_only=False)
     if not (is_there & is_training).any():
         raise InputError(
-            f"{table.name}: no node of the training split has a value of {quote(name)}. "
+            f"{table.name}: no row of the training split has a value of {quote(name)}. "
             "Check the column, and dataset_config.split."
         )
     # Amounts with a few bad cells are still amounts, so that the cells are reported and do not become classes.
@@ -141,10 +143,7 @@ def _own_values(table: Table, name: str, words: list[str]) -> list[Any]:
 
 
 def _choose_positive(config: Config, labels: list[Label]) -> None:
-    task, path = (
-        config.pb.task_metadata.node_based_task_metadata,
-        "task_metadata.node_based_task_metadata.positive_class",
-    )
+    task, path = label_task(config.pb), f"{task_path(config.pb)}.positive_class"
     for label in labels if task.HasField("positive_class") else []:
         names = [str(value) for value in label.classes]
         if len(names) != 2:

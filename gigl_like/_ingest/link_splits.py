@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from gigl_like._config.graph_types import EdgeType, link_types, message_types
-from gigl_like._ingest import splits
 from gigl_like._ingest.edge_rows import EdgeRows
 from gigl_like._ingest.workspace import Workspace
 from gigl_like._store.arrays import NO_SPLIT, TEST, TRAIN, VAL
@@ -48,15 +47,9 @@ def split_links(
 
 
 def _given_split(work: Workspace, rows: EdgeRows) -> np.ndarray:
-    split, kind, pairs = work.config.pb.dataset_config.split, rows.kind, rows.pairs
-    if split.HasField("column"):
-        return splits.by_column(rows.table, split.column)[rows.is_kept]
-    if split.HasField("time"):
-        return work.period(pairs.time, len(pairs))
-    src, dst = (work.indexes[name].hashes(f"split {split.hash.seed} {name} ") for name in (kind.src, kind.dst))
-    found = splits.by_hash(splits.pair_hashes(src[pairs.src], dst[pairs.dst]), split.hash)
-    if kind.src == kind.dst:
-        found[pairs.src == pairs.dst] = NO_SPLIT
+    found = rows.split(work)
+    if rows.kind.src == rows.kind.dst and work.config.pb.dataset_config.split.HasField("hash"):
+        found[rows.pairs.src == rows.pairs.dst] = NO_SPLIT
     return found
 
 

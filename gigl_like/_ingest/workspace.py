@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from gigl_like._ingest import splits
 from gigl_like._ingest.files import File
 from gigl_like._ingest.node_index import NodeIndex
 from gigl_like._ingest.table import Database, Table
+from gigl_like._ingest.text import OpenTextModel, TextModel
 from gigl_like._store.graph import Layout
 from gigl_like._store.schema import Features, Schema
 
@@ -27,11 +29,21 @@ class Workspace:
     schema: Schema  # What this build fits.
     saved: Schema | None  # A model's transforms. With them, nothing is fitted.
     has_supervision: bool  # Without it, nothing is split and no label is read.
+    open_text_model: OpenTextModel | None
     indexes: dict[str, NodeIndex] = field(default_factory=dict)
     node_times: dict[str, np.ndarray] = field(default_factory=dict)
+    # In a graph task, by node: its graph, and whether that is for training.
+    graph_of: dict[str, np.ndarray] = field(default_factory=dict)
+    is_in_training_graph: dict[str, np.ndarray] = field(default_factory=dict)
+
+    @cached_property
+    def text_model(self) -> TextModel:
+        assert self.open_text_model is not None
+        return self.open_text_model(self.transforms)
 
     def open(self, path: str, spec: Any, names: Sequence[str], fitted: Features | None = None) -> Table:
-        features = fitted.columns if fitted else [*getattr(spec, "features", ()), *getattr(spec, "categorical", ())]
+        named = [name for field in ("features", "categorical", "text") for name in getattr(spec, field, ())]
+        features = fitted.columns if fitted else named
         return Table(self.db, self.files[path], spec, [*names, *features])
 
     @property
@@ -39,6 +51,13 @@ class Workspace:
         """As a role of a supervised table's columns. It is empty under another kind of split."""
         split = self.config.pb.dataset_config.split
         return {split.column: "split"} if split.HasField("column") else {}
+
+    def given_split(self, table: Table) -> np.ndarray | None:
+        """By row, if the split is by a column or by files."""
+        split = self.config.pb.dataset_config.split
+        if split.HasField("files"):
+            return splits.by_file(table, split.files)
+        return splits.by_column(table, split.column) if split.HasField("column") else None
 
     @property
     def splits_by_time(self) -> bool:

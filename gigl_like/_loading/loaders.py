@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from gigl_like._batch.batch import Batch, ExactEmbeddings
+from gigl_like._config.graph_types import RootType
 from gigl_like._loading.prefetch import prefetch
 from gigl_like._loading.source import BatchSource, LabelKind, Roots
 from gigl_like._sampling.seeds import derive_seed
@@ -18,7 +19,7 @@ class _Loader:
     def __len__(self) -> int:
         return len(range(self._source.ranks.rank, self.num_batches, self._source.ranks.size))
 
-    def _cut(self, roots: Roots) -> list[tuple[str, np.ndarray]]:
+    def _cut(self, roots: Roots) -> list[tuple[RootType, np.ndarray]]:
         size = self._batch_size
         return [
             (name, each[start : start + size]) for name, each in roots.items() for start in range(0, len(each), size)
@@ -50,7 +51,7 @@ class TrainingLoader(_Loader):
         if len(self._roots) > 1:  # A batch has roots of one type. Mix the types.
             batches = [batches[index] for index in random.permutation(len(batches))]
 
-        def load(item: tuple[int, tuple[str, np.ndarray]]) -> Batch:
+        def load(item: tuple[int, tuple[RootType, np.ndarray]]) -> Batch:
             step, (name, roots) = item
             return source.batch(name, roots, self._labels, derive_seed(source.seed, epoch, step), False, {})
 
@@ -85,7 +86,7 @@ class InferenceLoader(_Loader):
     def __iter__(self) -> Iterator[Batch]:
         source, exact = self._source, self._embed()
 
-        def load(item: tuple[str, np.ndarray]) -> Batch:
+        def load(item: tuple[RootType, np.ndarray]) -> Batch:
             return source.batch(*item, self._labels, source.inference_seed, True, exact)
 
         own = self._cut(self._roots)[source.ranks.rank :: source.ranks.size]

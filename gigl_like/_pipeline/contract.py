@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from gigl_like._config.config import Config
 from gigl_like._config.errors import RunError
 from gigl_like._config.graph_types import link_task
-from gigl_like._pipeline import jobs
+from gigl_like._pipeline import jobs, specs
 from gigl_like._pipeline.prepare import prepare
 from gigl_like._runtime import terminal
 from gigl_like._store.arrays import SPLITS
@@ -24,8 +24,10 @@ _ADVICE = "Keep all that is learned in the model's state_dict, and let a root's 
 
 def check_spec(given: Config, device: str) -> None:
     """Raises RunError, naming the part that was broken."""
-    config, graph = given.copy(), prepare(given)
+    config, graph = given.copy(), prepare(given, device)
     trainer = config.pb.trainer_config
+    if is_self_supervised := bool(trainer.cls_path) and specs.make_spec(config.copy()).label_kind == "none":
+        graph.ignore_labels()
     for split in SPLITS:
         setattr(trainer.ratio, split, min(1, _EXAMPLES / max(graph.split_size(split), 1)))
     trainer.num_epochs, trainer.should_run_baselines = 2, False
@@ -39,9 +41,10 @@ def check_spec(given: Config, device: str) -> None:
         _size(config, math.ceil(min(_EXAMPLES, graph.split_size("train")) / 3))
         _run("Two ranks with uneven batches end with equal weights", config, ["train", "infer"], 2, device)
         trained, written = _metrics(config, "metrics.json")["val"], _results(config)
-        stages: list[jobs.Stage] = ["infer", "evaluate val"] if trained["count"] else ["infer"]
+        is_scored = trained["count"] and not is_self_supervised
+        stages: list[jobs.Stage] = ["infer", "evaluate val"] if is_scored else ["infer"]
         _run("The saved model loads on one rank, and gives what two gave", config, stages, 1, device)
-        for name, value in _metrics(config, "evaluation/val/metrics.json").items() if trained["count"] else ():
+        for name, value in _metrics(config, "evaluation/val/metrics.json").items() if is_scored else ():
             if value is not None and not math.isclose(value, trained[name], rel_tol=_TOLERANCE, abs_tol=_TOLERANCE):
                 raise RunError(f"val {name} was {trained[name]} after training, and is {value} once loaded. {_ADVICE}")
         for name, values in _results(config).items():
@@ -70,11 +73,15 @@ def _metrics(config: Config, name: str) -> dict:
 def _results(config: Config) -> dict[str, np.ndarray]:
     """The inferencer's columns of numbers, flat and in order of id."""
     found = {}
-    for folder in Path(config.output_dir, "inference/nodes").iterdir():
-        table = pq.read_table(folder).sort_by("id")
+    for folder in {part.parent for part in Path(config.output_dir, "inference").rglob("*.parquet")}:
+        if "rank" in (table := pq.read_table(folder)).column_names:  # A near tie may fall either way.
+            continue
+        table = table.sort_by(
+            [(name, "ascending") for name in ("id", "time", "relation", "row") if name in table.column_names]
+        )
         for name in set(table.column_names) - {"id"}:
             column = table[name]
             values = (pc.list_flatten(column, recursive=True) if column.type.num_fields else column).to_numpy()
             if values.dtype.kind in "fi":
-                found[f"The {name} of {folder.name} nodes"] = values
+                found[f"The {name} in {folder.relative_to(config.output_dir)}"] = values
     return found

@@ -5,7 +5,8 @@ from typing import Any
 
 from gigl_like._config.check import check_fanouts
 from gigl_like._config.config import Config
-from gigl_like._config.graph_types import link_task
+from gigl_like._config.graph_types import link_task, task_kind
+from gigl_like._loading.source import LabelKind
 from gigl_like._pipeline.label_signal import label_agreement, own_feature_skill
 from gigl_like._runtime import terminal
 from gigl_like._store.graph import Graph
@@ -23,21 +24,30 @@ def choose_task(config: Config, graph: Graph) -> None:
     if not trainer.cls_path and graph.links:
         trainer.cls_path = "link_prediction"
     elif not trainer.cls_path:
-        trainer.cls_path = "node_regression" if fractional else "node_classification"
+        trainer.cls_path = f"{task_kind(config.pb)}_{'regression' if fractional else 'classification'}"
         terminal.say(
             f"Task: {trainer.cls_path}" + (f", since {fractional[0]} has fractional values" if fractional else "")
         )
 
 
-def choose_settings(config: Config, graph: Graph, labels_are_numbers: bool) -> None:
+def choose_settings(config: Config, graph: Graph, labels: LabelKind) -> None:
     """None of them depends on the number of ranks."""
     model, trainer, sampling = config.pb.model_config, config.pb.trainer_config, config.pb.dataset_config.sampling
-    rate, decay = (
-        _choose_for_links(config, graph) if graph.links else _choose_for_nodes(config, graph, labels_are_numbers)
-    )
+    if any(each.is_text_tuned for each in graph.schema.nodes.values()):  # Every node of a sample runs the encoder.
+        _fill(trainer, batch_size=32, num_epochs=3)
+        _fill_hops(config, [5])
+    if graph.links:
+        rate, decay = _choose_for_links(config, graph)
+    elif graph.members:
+        rate, decay = _choose_for_graphs(config, graph)
+    elif graph.labelled_edges:
+        rate, decay = _choose_for_edges(config, graph)
+    elif labels == "none":
+        rate, decay = _choose_for_pretraining(config, graph)
+    else:
+        rate, decay = _choose_for_nodes(config, graph, labels == "numbers")
     _fill(model, out_dim=model.hidden_dim)
-    hops = max((len(entry.num_neighbors) for entry in sampling.by_edge_type), default=2)
-    sampling.num_neighbors[:] = sampling.num_neighbors or [25] + [10] * (hops - 1)
+    _fill_hops(config, [25, 10])
     _fill(sampling, strategy="weighted" if graph.schema.weighted else "uniform")
     if sampling.strategy == "weighted" and not graph.schema.weighted:
         raise config.error(
@@ -62,13 +72,61 @@ def _choose_for_nodes(config: Config, graph: Graph, labels_are_numbers: bool) ->
     _fill(model, dropout=0.8 if can_drop_most else 0.5 if is_scarce else 0.2)
     _fill(model, norm="none" if smooths else "layer", residual=not smooths)
     _fill(trainer, batch_size=256 if examples < 50_000 else 1024)
-    steps = math.ceil(examples / trainer.batch_size)
+    _fill_length(config, graph, steps=3000, patience=500, least_epochs=10)
+    return (0.01, 0.5) if is_scarce else (0.003, 0.01)
+
+
+def _choose_for_pretraining(config: Config, graph: Graph) -> tuple[float, float]:
+    model = config.pb.model_config
+    model.conv.name = model.conv.name or ("sage" if graph.schema.clock else "gcn")
+    _fill(model, hidden_dim=128, dropout=0.2, norm="none", residual=False)
+    _fill(config.pb.trainer_config, batch_size=512)
+    _fill_length(config, graph, steps=1000, patience=200, least_epochs=3)
+    return 0.003, 0.01
+
+
+def _choose_for_edges(config: Config, graph: Graph) -> tuple[float, float]:
+    model, trainer = config.pb.model_config, config.pb.trainer_config
+    model.conv.name = model.conv.name or "sage"
+    _fill(model, hidden_dim=64, dropout=0.2, norm="layer", residual=True)
+    if graph.schema.clock:  # Each end of each edge has a neighbourhood of its own.
+        _fill_hops(config, [10, 5])
+    _fill(trainer, batch_size=_within(graph.split_size("train") / 16, 1, 512))
+    _fill_length(config, graph, steps=2000, patience=400, least_epochs=5)
+    return 0.003, 0.01
+
+
+def _choose_for_graphs(config: Config, graph: Graph) -> tuple[float, float]:
+    model, trainer, sampling = config.pb.model_config, config.pb.trainer_config, config.pb.dataset_config.sampling
+    if not model.conv.name:
+        has_features = any(each.columns or each.computed_dim for each in graph.schema.edges.values())
+        model.conv.name = "gine" if has_features else "gin"
+        terminal.say(f"Conv: {model.conv.name}, since its sums count substructures")
+    _fill(model, hidden_dim=128, dropout=0.1, norm="layer", residual=True)
+    model.readout[:] = list(dict.fromkeys(model.readout)) or ["mean", "sum"]
+    if set(sampling.num_neighbors) - {-1} or sampling.by_edge_type:
+        terminal.tip("graphs are read whole. Of the fan-outs, only their number counts: it is that of the layers.")
+    _fill_hops(config, [-1] * 3)
+    _fill(trainer, batch_size=32 if graph.split_size("train") < 10_000 else 128)
+    _fill_length(config, graph, steps=8000, patience=2500, least_epochs=10)
+    return 0.001, 0.01
+
+
+def _fill_hops(config: Config, fanouts: list[int]) -> None:
+    sampling = config.pb.dataset_config.sampling
+    hops = max((len(entry.num_neighbors) for entry in sampling.by_edge_type), default=len(fanouts))
+    sampling.num_neighbors[:] = sampling.num_neighbors or (fanouts + fanouts[-1:] * hops)[:hops]
+
+
+def _fill_length(config: Config, graph: Graph, steps: int, patience: int, least_epochs: int) -> None:
+    """From the steps that a run should take at most, and those that it should wait for a better score."""
+    trainer = config.pb.trainer_config
+    in_epoch = math.ceil(graph.split_size("train") / trainer.batch_size)
     _fill(
         trainer,
-        num_epochs=_within(3000 / steps, 10, 300),
-        early_stop_patience=_within(500 / (trainer.val_every_num_steps or steps), 3, 50),
+        num_epochs=_within(steps / in_epoch, least_epochs, 300),
+        early_stop_patience=_within(patience / (trainer.val_every_num_steps or in_epoch), 3, 50),
     )
-    return (0.01, 0.5) if is_scarce else (0.003, 0.01)
 
 
 def _choose_for_links(config: Config, graph: Graph) -> tuple[float, float]:

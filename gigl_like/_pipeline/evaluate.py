@@ -4,17 +4,15 @@ import json
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from gigl_like._config.config import Config
-from gigl_like._inference.writer import PartWriter, original_ids
-from gigl_like._ingest.cache import prepared_graph
+from gigl_like._inference.writer import PartWriter, end_columns
 from gigl_like._loading.link_loader import LinkLoader
 from gigl_like._pipeline import specs
 from gigl_like._pipeline.inference_config import inference_config
 from gigl_like._pipeline.model_folder import SavedModel
 from gigl_like._pipeline.outputs import claim_results, replacing
-from gigl_like._pipeline.prepare import subsample
+from gigl_like._pipeline.prepare import graph_of, subsample
 from gigl_like._pipeline.results import write_labelled
 from gigl_like._proto.gbml_config_pb2 import TrainerConfig
 from gigl_like._runtime import terminal
@@ -30,7 +28,9 @@ def evaluate(given: Config, host: Host, split: str) -> None:
         raise config.error("", "training links are in the graph, so they cannot be ranked. Use --split val or test.")
     spec, target = specs.make_spec(config, for_inference=True), config.output_dir / "evaluation" / split
     claim_results(config, target)
-    graph = prepared_graph(config, saved.transforms_dir, with_supervision=True)
+    graph = graph_of(config, str(host.device), saved.transforms_dir, with_supervision=True)
+    if spec.label_kind == "none":
+        raise config.error("", "this model reads no labels, so there is nothing to score it against.")
     subsample(given, graph)
     for name in ("eval_batch_size", "eval_loading"):
         if given.pb.trainer_config.HasField(name):
@@ -45,7 +45,7 @@ def evaluate(given: Config, host: Host, split: str) -> None:
             metrics = _links(spec, loader, folder / "links")
         else:
             metrics = evaluation.measure(spec, loader)
-            write_labelled(spec, split, folder / "nodes")
+            write_labelled(spec, split, folder)
         found = metrics | {"count": graph.split_size(split)}
         if ranks.is_first:
             (folder / "metrics.json").write_text(json.dumps(found, indent=1) + "\n", encoding="utf-8")
@@ -57,12 +57,6 @@ def _links(spec: ModelingTaskSpec, loader: LinkLoader, folder: Path) -> evaluati
     ranking, source = link_evaluation.rank(spec, loader.periods, is_final=True), spec._run.source
     with PartWriter(folder, source.ranks.rank, {}) as writer:
         for period, scores, ranks in ranking.links if source.ranks.is_first else ():
-            ends = {
-                end: original_ids(source.data.graph, getattr(period.kind, end), getattr(period.pairs, end))
-                for end in ("src", "dst")
-            }
-            if len(source.data.graph.links) > 1:  # Their ids may differ in type.
-                ends = {end: ids.cast(pa.string()) for end, ids in ends.items()}
-            relation = pa.repeat(period.kind.relation, len(ranks))
-            writer.write(ends | {"relation": relation, "score": scores.astype(np.float32), "rank": ranks})
+            ends = end_columns(source.data.graph, period.kind, period.pairs.src, period.pairs.dst)
+            writer.write(ends | {"score": scores.astype(np.float32), "rank": ranks})
     return evaluation.defined(ranking.metrics)

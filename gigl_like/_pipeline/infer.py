@@ -1,11 +1,11 @@
 """The inferencer, as one rank runs it."""
 
 from gigl_like._config.config import Config
-from gigl_like._ingest.cache import prepared_graph
 from gigl_like._pipeline import specs
 from gigl_like._pipeline.inference_config import inference_config
 from gigl_like._pipeline.model_folder import SavedModel
 from gigl_like._pipeline.outputs import claim_results, replacing
+from gigl_like._pipeline.prepare import graph_of
 from gigl_like._pipeline.results import write_results
 from gigl_like._runtime import terminal
 from gigl_like._runtime.ranks import Host
@@ -17,7 +17,7 @@ def infer(given: Config, host: Host) -> None:
     config = inference_config(given, saved)
     spec, target = specs.make_spec(config, for_inference=True), config.output_dir / "inference"
     claim_results(config, target)
-    graph = prepared_graph(config, saved.transforms_dir)
+    graph = graph_of(config, str(host.device), saved.transforms_dir)
     if "splits" not in (found := graph.statistics()):  # Otherwise they are the training graph's.
         statistics.show(found)
     ranks = host.meet()

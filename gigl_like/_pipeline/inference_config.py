@@ -58,6 +58,10 @@ def _check_tables(config: Config, saved: SavedModel) -> None:
         if now != then:
             problem = f"the model was trained on the types {then}, not {now}. Name the same ones; a table may be empty."
             raise config.error(f"dataset_config.{path}", problem)
+    if dataset.HasField("graphs") != bool(saved.schema.graphs) or bool(dataset.graphs.smiles) != bool(
+        trained.dataset_config.graphs.smiles
+    ):
+        raise config.error("dataset_config.graphs", "give graphs, and their smiles, as they were in training.")
     for name, features in saved.schema.nodes.items():
         if features.columns and name not in dataset.nodes:
             raise config.error("dataset_config.nodes", f"the model reads features of {name} nodes. Add their table.")

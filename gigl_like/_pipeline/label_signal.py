@@ -65,7 +65,7 @@ def label_agreement(graph: Graph, are_numbers: bool) -> float | None:
 
 
 def _largest(graph: Graph) -> tuple[str, Labels]:
-    found = {name: nodes.labels for name, nodes in graph.nodes.items() if nodes.labels}
+    found = {name: graph.labels[name] for name in graph.schema.supervised}
     return max(found.items(), key=lambda item: len(item[1].splits["train"]))
 
 

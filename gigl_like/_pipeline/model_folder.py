@@ -3,7 +3,7 @@
 manifest.json      the format version
 config.yaml        the resolved config
 model.safetensors  the weights
-transforms/        the schema and its vocabularies
+transforms/        the schema, its vocabularies and any text encoder
 """
 
 import json
@@ -19,7 +19,8 @@ from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError
 from gigl_like._config.load import read_config
 from gigl_like._store.graph import Graph
-from gigl_like._store.schema import Schema
+from gigl_like._store.schema import TEXT_ENCODER, Schema
+from gigl_like.nn._text import TextEncoder
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -31,6 +32,8 @@ def save_model(folder: Path, model: nn.Module, config: Config, graph: Graph) -> 
     weights = {name: each.detach().cpu().contiguous().clone() for name, each in model.state_dict().items()}
     (folder / "model.safetensors").write_bytes(safetensors.torch.save(weights))
     shutil.copytree(graph.transforms_dir, folder / "transforms")
+    for tuned in [each for each in model.modules() if isinstance(each, TextEncoder)][:1]:
+        tuned.save(folder / "transforms" / TEXT_ENCODER)
     (folder / "config.yaml").write_text(config.to_yaml(), encoding="utf-8")
     (folder / MANIFEST).write_text(json.dumps({"format": "gigl-like", "format_version": FORMAT_VERSION}) + "\n")
 
@@ -57,9 +60,11 @@ class SavedModel:
                 )
             transforms = folder / "transforms"
             schema, weights = Schema.load(transforms), safetensors.torch.load_file(folder / "model.safetensors")
-            for features in (*schema.nodes.values(), *schema.edges.values()):
+            for features in map(schema.root_features, schema.root_types):
                 for category in (*features.categorical, *features.coded):
                     (transforms / category.vocabulary).stat()
+                if features.text:
+                    (transforms / TEXT_ENCODER / "config.json").stat()
             return cls(read_config(folder / "config.yaml"), schema, transforms, weights)
         except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
             raise InputError(

@@ -1,4 +1,8 @@
-"""Prepares the graph for training, without torch."""
+"""Prepares the graph. That needs no torch, unless there is text to encode."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 from gigl_like._config.config import Config
 from gigl_like._ingest.cache import prepared_graph
@@ -7,13 +11,28 @@ from gigl_like._store import statistics
 from gigl_like._store.graph import Graph
 
 
-def prepare(config: Config) -> Graph:
+def graph_of(config: Config, device: str, saved: Path | None = None, with_supervision: bool = False) -> Graph:
+    """As `prepared_graph`. Any text is encoded on `device`."""
+    return prepared_graph(config, saved, with_supervision, partial(_text_model, config, device))
+
+
+def _text_model(config: Config, device: str, transforms: Path) -> Any:
+    import torch
+
+    from gigl_like._pipeline.text_cache import CachedEncoder
+
+    if device in ("auto", "cuda"):
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+    return CachedEncoder(config, device, transforms)
+
+
+def prepare(config: Config, device: str) -> Graph:
     if not config.pb.task_metadata.WhichOneof("task"):
         problem = (
             "training needs a task, such as task_metadata: {node_based_task_metadata: {labels: [COLUMN]}}. Add it."
         )
         raise config.error("task_metadata", problem)
-    graph = prepared_graph(config)
+    graph = graph_of(config, device)
     statistics.show(graph.statistics())
     for kind, found in zip(graph.links, graph.statistics().get("links", [])):
         if not found["train"]["count"]:

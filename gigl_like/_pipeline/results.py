@@ -9,9 +9,12 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
+from gigl_like._batch.batch import Batch
+from gigl_like._config.graph_types import GRAPHS, EdgeType, RootType
 from gigl_like._config.times import iso
+from gigl_like._inference.exports import export_embeddings
 from gigl_like._inference.top_k import top_k
-from gigl_like._inference.writer import PartWriter, node_columns
+from gigl_like._inference.writer import PartWriter, root_columns
 from gigl_like._loading.source import BatchSource, LabelKind, Roots
 from gigl_like._runtime import terminal
 from gigl_like._spec.columns import class_values
@@ -24,39 +27,72 @@ from gigl_like.nn import Encoder
 
 def write_results(spec: ModelingTaskSpec, folder: Path) -> str:
     """All ranks take part. Returns what was written, in words."""
-    run, graph = spec._run, spec._run.source.data.graph
-    has_encoder = sum(isinstance(each, Encoder) for each in spec.model.modules()) == 1
-    nodes = {name: len(each) for name, each in graph.nodes.items() if has_encoder or name in _supervised(spec)}
-    if skipped := sorted(set(graph.nodes) - set(nodes)):
-        terminal.say(f"No results for {', '.join(skipped)}: the spec's model embeds only the supervised types")
-    examples = {name: len(each.examples.node) for name, each in graph.nodes.items() if each.examples}
+    run, graph, settings = spec._run, spec._run.source.data.graph, spec._run.config.pb.inferencer_config
+    nodes, examples = _roots(spec)
     if graph.now is not None:
         terminal.say(f"Roots with no time of their own are seen as of {iso(graph.now)}")
-    k = run.config.pb.inferencer_config.top_k
-    kept = Embeddings(run.source) if k else None
-    source = replace(run.source, loading=run.config.pb.inferencer_config.loading)
+    kept, source = Embeddings(run.source) if settings.top_k else None, replace(run.source, loading=settings.loading)
     with evaluating(spec.model):
-        _write_roots(spec, replace(source, reads_examples=False), _every(nodes), folder / "nodes", kept)
+        if nodes:
+            _write_roots(spec, replace(source, reads_examples=False), nodes, folder, "nodes", kept)
         if examples:
-            _write_roots(spec, source, _every(examples), folder / "examples", None)
+            _write_roots(spec, source, examples, folder, "examples", None)
         if kept:
-            _write_top_k(spec, kept.shared(), k, folder / "top_k")
-    parts = [f"{sum(nodes.values()):,} nodes"] + [f"{sum(examples.values()):,} examples"] * bool(examples)
-    return " and ".join(parts) + f", with each source's top {k}," * bool(k)
+            _write_top_k(spec, kept.shared(), settings.top_k, folder / "top_k")
+    run.source.ranks.gather("written")
+    if run.source.ranks.is_first:
+        export_embeddings(folder, settings.embedding_formats)
+    noun = "graphs" if graph.members else "edges" if graph.labelled_edges else "examples"
+    parts = [
+        f"{sum(map(len, roots.values())):,} {name}" for roots, name in ((nodes, "nodes"), (examples, noun)) if roots
+    ]
+    return " and ".join(parts) + f", with each source's top {settings.top_k}," * bool(kept)
 
 
 def write_labelled(spec: ModelingTaskSpec, split: str, folder: Path) -> None:
     """A split's results, with their labels."""
-    _write_roots(spec, spec._run.eval_source, spec._run.source.data.graph.split(split), folder, None, spec._run.labels)
+    run = spec._run
+    _write_roots(spec, run.eval_source, run.source.data.graph.split(split), folder, "nodes", None, run.labels)
 
 
-def _every(counts: Mapping[str, int]) -> Roots:
+def result_columns(spec: ModelingTaskSpec, batch: Batch) -> dict[str, Any]:
+    """What the spec infers. Nodes that it does not supervise get the embeddings of the model's built-in encoder."""
+    if batch._kind not in _supervised(spec):
+        return {"embedding": _encoders(spec)[0](batch)}
+    results = infer(spec, batch)
+    found = {} if results.embeddings is None else {"embedding": results.embeddings}
+    return found if results.predictions is None else found | dict(spec.prediction_columns(results.predictions))
+
+
+def _roots(spec: ModelingTaskSpec) -> tuple[Roots, Roots]:
+    """All the nodes that get results, and all the other examples."""
+    graph, has_encoder = spec._run.source.data.graph, len(_encoders(spec)) == 1
+    if graph.graphs is not None:
+        return {}, {GRAPHS: np.arange(len(graph.graphs), dtype=np.int32)}
+    nodes: dict[RootType, int] = {
+        name: len(each) for name, each in graph.nodes.items() if has_encoder or name in _supervised(spec)
+    }
+    if skipped := sorted(name for name in graph.nodes if name not in nodes):
+        terminal.say(f"No results for {', '.join(skipped)}: the spec's model embeds only the supervised types")
+    examples: dict[RootType, int] = {
+        name: len(each.examples.node) for name, each in graph.nodes.items() if each.examples
+    }
+    examples |= {kind: len(each.row) for kind, each in graph.labelled_edges.items()}
+    return _every(nodes), _every(examples)
+
+
+def _every(counts: Mapping[RootType, int]) -> Roots:
     return {name: np.arange(count, dtype=np.int32) for name, count in counts.items()}
 
 
-def _supervised(spec: ModelingTaskSpec) -> set[str]:
+def _encoders(spec: ModelingTaskSpec) -> list[Encoder]:
+    return [each for each in spec.model.modules() if isinstance(each, Encoder)]
+
+
+def _supervised(spec: ModelingTaskSpec) -> set[RootType]:
     schema = spec._run.source.data.graph.schema
-    return {*schema.supervised, *(end for kind in schema.links for end in (kind.src, kind.dst))}
+    ends = (end for kind in schema.links for end in (kind.src, kind.dst))
+    return {*schema.supervised, *schema.labelled_edges, *ends, GRAPHS}
 
 
 def _write_roots(
@@ -64,39 +100,33 @@ def _write_roots(
     source: BatchSource,
     roots: Roots,
     folder: Path,
+    for_nodes: str,
     kept: Embeddings | None,
     labels: LabelKind | None = None,
 ) -> None:
-    """Supervised types get what the spec infers. The others get the embeddings of the model's one built-in encoder."""
-    graph, supervised = source.data.graph, _supervised(spec)
-    encoders = [each for each in spec.model.modules() if isinstance(each, Encoder)]
-    is_exact = spec._run.exact_encoders(spec.model, source)
-    terminal.say(f"Inferring {folder.name} {'layer by layer' if is_exact else 'from sampled neighbourhoods'}")
+    """Edges go to `folder/edges`, graphs to `folder/graphs`, and nodes to a folder for each type in `for_nodes`."""
+    places = {
+        kind: Path("edges" if isinstance(kind, EdgeType) else "graphs" if kind == GRAPHS else f"{for_nodes}/{kind}")
+        for kind in roots
+    }
+    how = "layer by layer" if spec._run.exact_encoders(spec.model, source) else "from sampled neighbourhoods"
+    terminal.say("Inferring graphs" if GRAPHS in roots else f"Inferring {next(iter(places.values())).parts[0]} {how}")
     loader = spec._run.inference_loader(source, roots, lambda: spec.model, labels)
     with ExitStack() as stack, terminal.progress("Inferring", len(loader)) as advance:
         writers = {
-            name: stack.enter_context(PartWriter(folder / name, source.ranks.rank, _describe(spec, name)))
-            for name in roots
+            place: stack.enter_context(PartWriter(folder / place, source.ranks.rank, _describe(spec, kind)))
+            for place, kind in {place: kind for kind, place in places.items()}.items()
         }
         for batch in loader:
-            name, columns = batch.root_node_type, {}
-            if (truth := batch.root_node_labels) is not None:
-                batch.root_node_labels = None
+            columns, truth, batch.labels = {}, batch.labels, None
+            if truth is not None:
                 columns["label"] = (
                     class_values(truth, spec.config.classes, may_be_unknown=True) if labels == "classes" else truth
                 )
-            if name not in supervised:
-                columns["embedding"] = encoders[0](batch)
-            else:
-                results = infer(spec, batch)
-                if results.embeddings is not None:
-                    columns["embedding"] = results.embeddings
-                if results.predictions is not None:
-                    columns |= spec.prediction_columns(results.predictions)
-                if kept:
-                    kept.add(batch, results.embeddings)
-            nodes, times = source.locate(name, batch._rows.numpy())
-            writers[name].write(node_columns(graph, name, nodes, times if source.as_of is None else None, columns))
+            columns |= result_columns(spec, batch)
+            if kept and batch._kind in _supervised(spec):
+                kept.add(batch, columns.get("embedding"))
+            writers[places[batch._kind]].write(root_columns(source, batch._kind, batch._rows.numpy(), columns))
             advance()
 
 
@@ -111,9 +141,9 @@ def _write_top_k(spec: ModelingTaskSpec, embeddings: Mapping[str, Tensor], k: in
                     writer.write(columns)
 
 
-def _describe(spec: ModelingTaskSpec, name: str) -> dict[str, Any]:
+def _describe(spec: ModelingTaskSpec, kind: RootType) -> dict[str, Any]:
     """For the Parquet metadata."""
-    if name not in spec._run.source.data.graph.schema.supervised:
+    if kind not in _supervised(spec) or not spec.config.label_names or spec._run.labels == "none":
         return {}
     names, classes = spec.config.label_names, spec.config.classes
     return {"labels": names} | (

@@ -9,11 +9,12 @@ import torch
 from google.protobuf.struct_pb2 import Struct
 from torch import Tensor
 
+from gigl_like import tasks
 from gigl_like._batch.tensors import GraphTensors
 from gigl_like._config.components import arguments, find_class, parameters
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError, quote
-from gigl_like._config.graph_types import link_types
+from gigl_like._config.graph_types import task_kind, task_path
 from gigl_like._config.times import window
 from gigl_like._loading.source import BatchSource, LabelKind
 from gigl_like._pipeline.model_folder import SavedModel
@@ -25,23 +26,29 @@ from gigl_like._spec.run import Run
 from gigl_like._spec.spec import ModelingTaskSpec
 from gigl_like._store.graph import Graph
 from gigl_like._store.schema import Schema
-from gigl_like.tasks import LinkPrediction, NodeClassification, NodeRegression
 
+# Each built-in spec, with the kinds of task that it is for.
 _BUILT_IN = {
-    "link_prediction": "gigl_like.tasks.LinkPrediction",
-    "node_classification": "gigl_like.tasks.NodeClassification",
-    "node_regression": "gigl_like.tasks.NodeRegression",
+    "node_classification": (tasks.NodeClassification, ["node"]),
+    "node_regression": (tasks.NodeRegression, ["node"]),
+    "link_prediction": (tasks.LinkPrediction, ["link"]),
+    "edge_classification": (tasks.EdgeClassification, ["edge"]),
+    "edge_regression": (tasks.EdgeRegression, ["edge"]),
+    "graph_classification": (tasks.GraphClassification, ["graph"]),
+    "graph_regression": (tasks.GraphRegression, ["graph"]),
+    "masked_pretraining": (tasks.MaskedPretraining, ["node", "graph"]),
+    "contrastive_pretraining": (tasks.ContrastivePretraining, ["node", "graph"]),
 }
+_PATHS = {name: f"gigl_like.tasks.{each.__name__}" for name, (each, _) in _BUILT_IN.items()}
 
 
 def make_spec(config: Config, for_inference: bool = False) -> ModelingTaskSpec:
     trainer, inferencer = config.pb.trainer_config, config.pb.inferencer_config
     is_replaced = for_inference and bool(inferencer.cls_path)
     path, name = ("inferencer_config", inferencer.cls_path) if is_replaced else ("trainer_config", trainer.cls_path)
-    found = find_class(config, f"{path}.cls_path", name, _BUILT_IN, ModelingTaskSpec)
-    is_link_task = bool(link_types(config.pb))
-    if issubclass(found, (NodeClassification, NodeRegression) if is_link_task else LinkPrediction):
-        problem = f"{name} is not for a {'link' if is_link_task else 'node'} task. Change it, or task_metadata."
+    found, kind = find_class(config, f"{path}.cls_path", name, _PATHS, ModelingTaskSpec), task_kind(config.pb)
+    if kind and any(issubclass(found, each) and kind not in kinds for each, kinds in _BUILT_IN.values()):
+        problem = f"{name} is not for {'an' if kind == 'edge' else 'a'} {kind} task. Change it, or task_metadata."
         raise config.error(f"{path}.cls_path", problem)
     if "__annotations__" in vars(found.Args) and "__dataclass_fields__" not in vars(found.Args):
         raise config.error(f"{path}.cls_path", f"{found.__name__}.Args is not a dataclass. Put @dataclass above it.")
@@ -76,7 +83,11 @@ def label_kind(spec: ModelingTaskSpec, schema: Schema) -> LabelKind:
 
 def check_labels(config: Config, spec: ModelingTaskSpec, schema: Schema) -> None:
     """Raises InputError if the labels cannot be read as the spec reads them."""
-    path = "task_metadata.node_based_task_metadata.labels"
+    path, kind = f"{task_path(config.pb)}.labels", task_kind(config.pb)
+    if label_kind(spec, schema) == "none":
+        return
+    if not (schema.labels or schema.links):
+        raise config.error(path, f"{path} is required. Add it, or set cls_path: masked_pretraining, which needs none.")
     for label in schema.labels:
         if label_kind(spec, schema) == "numbers":
             if label.not_numbers:
@@ -86,12 +97,12 @@ def check_labels(config: Config, spec: ModelingTaskSpec, schema: Schema) -> None
                 raise config.error(path, f"{problem}, which float32 cannot resolve. Subtract a constant from it.")
         elif not label.classes:
             problem = (
-                f"{quote(label.name)} has too many values to be classes. For amounts, set cls_path: node_regression."
+                f"{quote(label.name)} has too many values to be classes. For amounts, set cls_path: {kind}_regression."
             )
             raise config.error(path, problem)
         elif len(label.classes) == 1:
             problem = (
-                f"every training node has {label.name} {quote(label.classes[0])}, so there is nothing to tell apart."
+                f"every training {kind} has {label.name} {quote(label.classes[0])}, so there is nothing to tell apart."
             )
             raise config.error(path, f"{problem} Label the other class too, or check the split.")
 

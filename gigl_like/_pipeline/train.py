@@ -12,7 +12,7 @@ from gigl_like._config.errors import RunError
 from gigl_like._pipeline import defaults, observers, outputs, specs
 from gigl_like._pipeline.baselines import baselines
 from gigl_like._pipeline.prepare import prepare, subsample
-from gigl_like._pipeline.warm_start import warm_start
+from gigl_like._pipeline.warm_start import inherit_shape, warm_start
 from gigl_like._runtime import terminal
 from gigl_like._runtime.ranks import Host, Ranks
 from gigl_like._runtime.trackers import Trackers
@@ -40,13 +40,21 @@ def train(given: Config, host: Host) -> None:
     if config.pb.trainer_config.cls_path:
         specs.make_spec(config)  # A mistake here is reported before the data is read.
     outputs.claim(config)
-    graph = prepare(config)  # Before the ranks meet, so that no timeout runs while one of them builds it.
-    subsample(config, graph)
+    graph = prepare(
+        config, str(host.device)
+    )  # Before the ranks meet, so that no timeout runs while one of them builds it.
     defaults.choose_task(config, graph)
     spec = specs.make_spec(config)
     specs.make_spec(config, for_inference=True)
     specs.check_labels(config, spec, graph.schema)
-    defaults.choose_settings(config, graph, specs.label_kind(spec, graph.schema) == "numbers")
+    if spec.label_kind == "none":
+        graph.ignore_labels()
+    if not graph.split_size("train"):
+        raise config.error("dataset_config.split", "the training split is empty. Check the split.")
+    subsample(config, graph)
+    if config.pb.trainer_config.warm_start_uri:
+        inherit_shape(config)
+    defaults.choose_settings(config, graph, specs.label_kind(spec, graph.schema))
     ranks = host.meet()
     trackers = observers.make_trackers(config, ranks)
     specs.start(spec, config, graph, ranks, Trackers(trackers))

@@ -10,20 +10,30 @@ import torch
 from torch import nn
 
 from gigl_like._config.config import Config
+from gigl_like._config.load import read_config
 from gigl_like._pipeline.model_folder import MANIFEST, SavedModel
+from gigl_like._proto.gbml_config_pb2 import ModelConfig
 from gigl_like._runtime import terminal
 from gigl_like._store.graph import Graph
 from gigl_like._store.schema import FIRST_CODE, Category, Schema
-from gigl_like.nn._by_type import ByType
 from gigl_like.nn._inputs import Input
+
+
+def inherit_shape(config: Config) -> None:
+    """What the config leaves out of the model's shape is taken from the saved model, so that its weights fit."""
+    saved, model = read_config(_folder(config) / "config.yaml").pb, config.pb.model_config
+    for field, value in saved.model_config.ListFields():
+        if field.name not in ("dropout", "text_encoder") and field not in dict(model.ListFields()):
+            model.MergeFrom(ModelConfig(**{field.name: value}))
+    sampling = config.pb.dataset_config.sampling
+    if not (sampling.num_neighbors or sampling.by_edge_type):
+        sampling.num_neighbors.extend(saved.dataset_config.sampling.num_neighbors)
 
 
 @torch.no_grad()
 def warm_start(config: Config, graph: Graph, model: nn.Module) -> None:
     """Weights are matched by name and shape, and the rows of learned vectors by their original id or category."""
-    folder = Path(config.pb.trainer_config.warm_start_uri)
-    if not (folder / MANIFEST).is_file():
-        raise config.error("trainer_config.warm_start_uri", f"there is no model in {folder}. Name a model/ folder.")
+    folder = _folder(config)
     saved, own, notes = SavedModel.load(folder), model.state_dict(), {}
     tables = {name: (now, then) for name, now, then in _tables(model, graph.schema, saved.schema)}
     loaded = 0
@@ -48,19 +58,26 @@ def warm_start(config: Config, graph: Graph, model: nn.Module) -> None:
         raise config.error("trainer_config.warm_start_uri", problem)
     terminal.say(f"Warm start from {folder}: {loaded} of {len(own)} weights")
     for name, note in (notes | {name: "not used" for name in saved.weights if name not in own}).items():
-        terminal.say(f"  {name}: {note}")
-    if [label.classes for label in saved.schema.labels] != [label.classes for label in graph.schema.labels]:
+        if note != "loaded" or ".text.model." not in name:  # A text encoder has hundreds.
+            terminal.say(f"  {name}: {note}")
+    if saved.schema.labels and [label.classes for label in saved.schema.labels] != [
+        label.classes for label in graph.schema.labels
+    ]:
         terminal.tip("the saved model had other labels or classes, so any head that was loaded must be relearned.")
+
+
+def _folder(config: Config) -> Path:
+    folder = Path(config.pb.trainer_config.warm_start_uri)
+    if not (folder / MANIFEST).is_file():
+        raise config.error("trainer_config.warm_start_uri", f"there is no model in {folder}. Name a model/ folder.")
+    return folder
 
 
 def _tables(model: nn.Module, now: Schema, then: Schema) -> Iterator[tuple[str, Category, Category | None]]:
     """Each table of learned vectors by its weight's name, with its column here and in the saved model."""
-    for prefix, group in model.named_modules():
-        for kind, key in group._keys.items() if isinstance(group, ByType) else ():
-            if isinstance(group[kind], Input):
-                own, old = (each.edges.get(kind) or each.nodes.get(kind) for each in (now, then))
-                for number, column in enumerate(own.coded if own else []):
-                    same = [
-                        each for each in (old.coded if old else [])[number : number + 1] if each.name == column.name
-                    ]
-                    yield f"{prefix}.{key}.vectors.{number}.weight", column, next(iter(same), None)
+    for prefix, module in model.named_modules():
+        if isinstance(module, Input):
+            old = then.root_features(module.owner).coded if module.owner in then.root_types else []
+            for number, column in enumerate(now.root_features(module.owner).coded):
+                same = [each for each in old[number : number + 1] if each.name == column.name]
+                yield f"{prefix}.vectors.{number}.weight", column, next(iter(same), None)

@@ -69,10 +69,10 @@ class Host:
                 f"each of {self._local_size} local ranks needs a GPU" if self._local_size > 1 else "a GPU is needed"
             )
             raise InputError(f"--device cuda: {needed}, and torch sees {gpus}. Use --device cpu.")
-        self._device = torch.device("cpu")
+        self.device = torch.device("cpu")
         if gpus >= self._local_size:
-            self._device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
-            torch.cuda.set_device(self._device)
+            self.device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+            torch.cuda.set_device(self.device)
 
     def __enter__(self) -> "Host":
         return self
@@ -97,9 +97,9 @@ class Host:
             for name in {name for _, name in socket.if_nameindex()} & {"lo", "lo0"}:
                 os.environ.setdefault("GLOO_SOCKET_IFNAME", name)
                 os.environ.setdefault("NCCL_SOCKET_IFNAME", name)
-        backend = "cpu:gloo,cuda:nccl" if self._device.type == "cuda" else "gloo"
+        backend = "cpu:gloo,cuda:nccl" if self.device.type == "cuda" else "gloo"
         dist.init_process_group(backend, rank=rank, world_size=size, timeout=_TIMEOUT, **meeting)
-        self._ranks = Ranks(rank, size, self._device)
+        self._ranks = Ranks(rank, size, self.device)
         return self._ranks
 
 

@@ -23,6 +23,8 @@ _MAX_SLOTS = 1 << 22
 def why_not_padded(data: GraphTensors, fanouts: Fanouts, name: str, roots: int) -> str | None:
     if data.graph.schema.clock or data.graph.links:
         return "links and times are sampled on the host"
+    if any(each.is_text_tuned for each in data.graph.schema.nodes.values()):
+        return "text has no fixed length"
     if not data.is_whole:
         return "the graph and its features are not all on a GPU"
     if fanouts.strategy == "weighted" or any(-1 in each for each in fanouts.by_type.values()):

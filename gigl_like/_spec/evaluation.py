@@ -64,7 +64,7 @@ def measure(spec: "ModelingTaskSpec", loader: Iterable[Batch], is_final: bool = 
     with evaluating(spec.model):
         for batch in loader:
             # Without its labels, as the inferencer gives it.
-            labels, batch.root_node_labels = batch.root_node_labels, None
+            labels, batch.labels = batch.labels, None
             if (predictions := infer(spec, batch).predictions) is not None and labels is not None:
                 own.append((predictions.cpu().clone(), labels.cpu()))
     # Batches were dealt to the ranks in turn. Put them back in order.
@@ -81,12 +81,15 @@ def defined(values: Mapping[str, Any]) -> Metrics:
 
 def mean_loss(spec: "ModelingTaskSpec", loader: Iterable[Batch]) -> float:
     total, count = 0.0, 0
-    with evaluating(spec.model):
+    device = spec._run.source.ranks.device
+    # A loss that draws masks or negatives gets the same ones each time, so that its values can be compared.
+    with evaluating(spec.model), torch.random.fork_rng([device] * (device.type == "cuda")):
         for batch in loader:
-            if spec._run.labels == "classes" and (labels := batch.root_node_labels) is not None:
+            torch.manual_seed(batch._seed + int(batch._rows[0]) & (2**63 - 1))
+            if spec._run.labels == "classes" and (labels := batch.labels) is not None:
                 # The model has no output for a class that training lacks, so it has no loss either.
                 sizes = labels.new_tensor([len(classes) or 1 for classes in spec.config.classes])
-                batch.root_node_labels = labels = labels.masked_fill(labels >= sizes, -1)
+                batch.labels = labels = labels.masked_fill(labels >= sizes, -1)
                 if labels.dim() == 1 and labels.min() < 0:
                     batch = spec._run.source.subset(batch, labels >= 0)
             if len(batch):

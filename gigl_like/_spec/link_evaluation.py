@@ -15,7 +15,7 @@ from gigl_like._config.graph_types import EdgeType, link_task
 from gigl_like._inference.ranking import Ranking, rank_links
 from gigl_like._inference.scores import ModelScorer
 from gigl_like._loading.periods import Period
-from gigl_like._loading.source import BatchSource
+from gigl_like._loading.source import BatchSource, Roots
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
 from gigl_like._spec.results import infer
 from gigl_like._store.arrays import SPLITS
@@ -105,7 +105,7 @@ def _thinned(spec: "ModelingTaskSpec", period: Period) -> Period:
     return replace(period, pairs=period.pairs[keys <= np.unique(keys)[:_MONITORED_SOURCES][-1]])
 
 
-def _roots(periods: Sequence[Period], needs_catalogue: bool) -> dict[str, np.ndarray]:
+def _roots(periods: Sequence[Period], needs_catalogue: bool) -> Roots:
     """The nodes whose embeddings the ranking reads."""
     found: dict[str, list[np.ndarray]] = {}
     for period in periods:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-import numpy as np
 from torch import nn
 
 from gigl_like._batch.batch import ExactEmbeddings
@@ -77,9 +76,7 @@ class Run:
         labels: LabelKind | None,
         batch_size: int = 0,
     ) -> InferenceLoader:
-        plan = cache(
-            lambda: Layerwise(source, {name: np.unique(source.locate(name, rows)[0]) for name, rows in roots.items()})
-        )
+        plan = cache(lambda: Layerwise(source, source.nodes_of(roots)))
 
         def embed() -> ExactEmbeddings:
             return {each: plan().embed(each) for each in self.exact_encoders(model(), source) if not each.training}
@@ -90,6 +87,8 @@ class Run:
 
     def exact_encoders(self, model: nn.Module, source: BatchSource) -> list[Encoder]:
         """Those of the model's encoders that run layer by layer. Raises InputError if `mode` asks for more."""
+        if source.data.graph.members:  # Small graphs are read whole.
+            return []
         mode = self.config.pb.inferencer_config.mode
         encoders = [each for each in model.modules() if isinstance(each, Encoder)]
         exact = [each for each in encoders if mode != "sampled" and can_run_layerwise(each, source)]

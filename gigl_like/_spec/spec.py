@@ -30,6 +30,7 @@ class ModelingTaskSpec:
 
     Attributes:
         label_kind: Whether labels are read as `"classes"` or `"numbers"`. By default, as numbers if any is fractional.
+            With `"none"` they are not read, and every node or graph outside validation and test is for training.
         args: An instance of the nested dataclass `Args`, filled from `trainer_args`.
         config: The resolved config and the data's sizes. It is set before `init_model`.
         model: The model, on the run's device. For a spec that overrides `train`, it is wrapped in DDP from
@@ -41,7 +42,7 @@ class ModelingTaskSpec:
     class Args:
         """A subclass declares its own arguments by replacing this class."""
 
-    label_kind: ClassVar[Literal["classes", "numbers"] | None] = None
+    label_kind: ClassVar[Literal["classes", "numbers", "none"] | None] = None
     args: Any
     config: GbmlConfigPbWrapper
     model: nn.Module
@@ -53,7 +54,7 @@ class ModelingTaskSpec:
         self.args = self.Args(**trainer_args)
 
     def _bind(self, run: Run) -> None:
-        self._run, self.config = run, GbmlConfigPbWrapper(run.config, run.source.data.graph.schema)
+        self._run, self.config = run, GbmlConfigPbWrapper(run.config, run.source.data.graph)
 
     # What a new task writes.
 
@@ -64,7 +65,7 @@ class ModelingTaskSpec:
     def loss(self, batch: Any) -> Tensor:
         """The mean loss over the batch's roots. Ranks are weighted by their numbers of roots.
 
-        The batch is a `Batch`, or in a link task a `LinkBatch`.
+        By the task, the batch is a `Batch`, a `LinkBatch`, an `EdgeBatch` or a `GraphBatch`.
         """
         raise self._run.config.error("trainer_config.cls_path", f"{type(self).__name__} must define loss or train.")
 

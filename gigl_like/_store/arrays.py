@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 SPLITS = ("train", "val", "test")
 # A split's code is its place in SPLITS. What is known in one split is known in the later ones too.
@@ -28,3 +29,19 @@ def map_array(folder: Path, name: str) -> np.ndarray:
 
 def map_if_there(folder: Path, name: str) -> np.ndarray | None:
     return map_array(folder, name) if (folder / f"{name}.npy").exists() else None
+
+
+def save_table(folder: Path, name: str, table: pa.Table) -> None:
+    folder.mkdir(exist_ok=True)
+    with pa.ipc.new_file(str(folder / f"{name}.arrow"), table.schema) as file:
+        file.write_table(table)
+
+
+def map_table(folder: Path, name: str) -> pa.Table:
+    return pa.ipc.open_file(pa.memory_map(str(folder / f"{name}.arrow"))).read_all()
+
+
+def runs(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Offsets by run, and every place from each start to its stop."""
+    ptr = np.concatenate([[0], np.cumsum(stops - starts)])
+    return ptr, np.arange(ptr[-1]) + np.repeat(starts - ptr[:-1], stops - starts)

@@ -3,15 +3,16 @@
 from typing import Any
 
 from gigl_like._config.config import Config
+from gigl_like._config.graph_types import label_task
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
-from gigl_like._store.schema import Schema
+from gigl_like._store.graph import Graph
 
 
 class GbmlConfigPbWrapper:
     """The resolved config, with the sizes that come from the data. It is the same at training and at inference."""
 
-    def __init__(self, config: Config, schema: Schema) -> None:
-        self._config, self._schema = config, schema
+    def __init__(self, config: Config, graph: Graph) -> None:
+        self._config, self._schema, self._transforms = config, graph.schema, graph.transforms_dir
 
     @property
     def gbml_config_pb(self) -> GbmlConfig:
@@ -34,9 +35,14 @@ class GbmlConfigPbWrapper:
         }
 
     @property
+    def graph_feature_dim(self) -> int:
+        """The width of a `GraphBatch`'s `features`."""
+        return self._schema.graphs.dense_dim if self._schema.graphs else 0
+
+    @property
     def supervision_edge_types(self) -> list[tuple[str, str, str]]:
-        """The edge types that a link task predicts, as (source type, relation, destination type)."""
-        return list(self._schema.links)
+        """The edge types that a link or edge task predicts, as (source type, relation, destination type)."""
+        return [*self._schema.links, *self._schema.labelled_edges]
 
     @property
     def label_names(self) -> list[str]:
@@ -56,6 +62,11 @@ class GbmlConfigPbWrapper:
     def positive_classes(self) -> list[int]:
         """For each label column with two classes, the number of the positive one."""
         return [label.positive for label in self._schema.labels]
+
+    @property
+    def min_precision(self) -> float:
+        """The task's precision for `recall_at_precision`."""
+        return label_task(self._config.pb).min_precision
 
     @property
     def label_means(self) -> list[float]:

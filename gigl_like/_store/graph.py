@@ -12,19 +12,20 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from gigl_like._config.graph_types import EdgeType
-from gigl_like._store.arrays import SPLITS, map_array, map_if_there
-from gigl_like._store.links import Links
+from gigl_like._config.graph_types import GRAPHS, EdgeType, RootType
+from gigl_like._store.arrays import SPLITS, TRAIN, map_array, map_if_there, map_table
+from gigl_like._store.links import Links, Pairs
 from gigl_like._store.schema import Schema
 
 # Part of every fingerprint. Raise it when the layout, or the way that tables are read, changes.
-STORE_VERSION = 3
+STORE_VERSION = 4
 
 
 @dataclass(frozen=True)
 class Attributes:
     dense: np.ndarray  # float32 [rows, Features.dense_dim]
     codes: np.ndarray  # int32 [rows, len(Features.coded)]
+    text: pa.Table | None = None  # Where its encoder is fine-tuned.
 
     @property
     def is_empty(self) -> bool:
@@ -41,12 +42,13 @@ class Examples:
 
 @dataclass(frozen=True)
 class Labels:
-    """A row is one of the type's `examples` if it has any, and otherwise a node."""
+    """A row is a node, an edge or a graph; or one of a node type's `examples`, if it has any."""
 
     splits: dict[str, np.ndarray]  # The labelled rows of each split, ascending.
     # int32 [rows, labels]: -1 if missing, and the number of classes for a class that training lacks.
     classes: np.ndarray
     numbers: np.ndarray  # float32 [rows, labels]: NaN if missing.
+    split: np.ndarray  # int8 [rows], whether they have labels or not.
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,25 @@ class Edges:
     has_loop: np.ndarray  # bool [destinations]; all false where edges have times, since a loop may lie in the future.
 
 
+@dataclass(frozen=True)
+class LabelledEdges:
+    """The rows of an edge table whose labels are predicted, in order of time and then pair."""
+
+    pairs: Pairs
+    row: np.ndarray  # int64: each one's row of its table, and so of `attributes`.
+    attributes: Attributes
+    labels: Labels | None
+
+
+@dataclass(frozen=True)
+class Members:
+    """The nodes of one type, by graph: those of graph g are `nodes[indptr[g]:indptr[g + 1]]`."""
+
+    indptr: np.ndarray  # int64 [graphs + 1]
+    nodes: np.ndarray  # int32
+    place: np.ndarray  # int32 [nodes]: each node's place among those of its graph.
+
+
 class Layout:
     """Where a store keeps things. Folders are numbered, since type names are the user's text."""
 
@@ -94,13 +115,8 @@ class Layout:
         self.nodes = {name: folder / f"nodes-{index}" for index, name in enumerate(sorted(nodes))}
         self.edges = {kind: folder / f"edges-{index}" for index, kind in enumerate(sorted(edges))}
         self.links = {kind: path / "links" for kind, path in self.edges.items()}
-
-
-def save_ids(folder: Path, ids: pa.Array) -> None:
-    folder.mkdir(exist_ok=True)
-    table = pa.table({"id": ids})
-    with pa.ipc.new_file(str(folder / "ids.arrow"), table.schema) as file:
-        file.write_table(table)
+        self.labelled_edges = {kind: path / "examples" for kind, path in self.edges.items()}
+        self.graphs = folder / "graphs"
 
 
 class Graph:
@@ -116,22 +132,49 @@ class Graph:
             owner = path if (path / "dense.npy").exists() else layout.edges[_forward(kind)]
             self.edges[kind] = _open_edges(path, owner)
         self.links = {kind: Links.open(layout.links[kind]) for kind in self.schema.links}
+        self.labelled_edges = {
+            kind: _open_labelled(layout.labelled_edges[kind], self.edges[kind]) for kind in self.schema.labelled_edges
+        }
+        # Graphs have ids, attributes and labels, as nodes do.
+        self.graphs = _open_nodes(layout.graphs) if self.schema.graphs else None
+        self.members = {
+            name: Members(*(map_array(path, f"graph_{part}") for part in ("indptr", "nodes", "place")))
+            for name, path in layout.nodes.items()
+            if self.schema.graphs
+        }
+        owners: dict[RootType, Any] = {**self.nodes, **self.labelled_edges, GRAPHS: self.graphs}  # type: ignore[dict-item]
+        self.labels: dict[RootType, Labels] = {
+            kind: each.labels for kind, each in owners.items() if each is not None and each.labels
+        }
         # The first instant from which everything can be seen.
         self.now = int(map_array(folder, "now")[0]) if self.schema.clock else None
 
     def statistics(self) -> dict[str, Any]:
         return json.loads((self.folder / "dataset.json").read_text(encoding="utf-8"))
 
-    def split(self, name: str) -> dict[str, np.ndarray]:
-        """The labelled rows of a split, by node type."""
-        return {kind: nodes.labels.splits[name] for kind, nodes in self.nodes.items() if nodes.labels}
+    def split(self, name: str) -> dict[RootType, np.ndarray]:
+        """The labelled rows of a split."""
+        return {kind: labels.splits[name] for kind, labels in self.labels.items()}
+
+    def own_attributes(self, kind: RootType, rows: np.ndarray) -> tuple[Attributes, np.ndarray]:
+        """Where the features of some roots are, and their rows there."""
+        if isinstance(kind, EdgeType):
+            return self.labelled_edges[kind].attributes, self.labelled_edges[kind].row[rows]
+        owner = self.graphs if self.graphs is not None and kind == GRAPHS else self.nodes[kind]
+        return owner.attributes, owner.locate(rows)[0]
+
+    def ignore_labels(self) -> None:
+        """Makes every row an example, in this process. Those that are in no split are for training."""
+        for labels in self.labels.values():
+            for code, name in enumerate(SPLITS):
+                labels.splits[name] = np.flatnonzero(labels.split.clip(min=TRAIN) == code).astype(np.int32)
 
     def split_size(self, name: str) -> int:
         return sum(map(len, self.split(name).values())) + sum(len(each.splits[name]) for each in self.links.values())
 
     def subsample(self, split: str, share: float) -> None:
         """Keeps a fixed random share of a split's examples, in this process. Any share above 0 keeps one."""
-        groups: list[Any] = [each.labels.splits for each in self.nodes.values() if each.labels]
+        groups: list[Any] = [each.splits for each in self.labels.values()]
         for splits in groups + [each.splits for each in self.links.values()]:
             order = np.random.default_rng(0).permutation(len(splits[split]))
             splits[split] = splits[split][np.sort(order[: max(round(share * len(order)), share > 0)])]
@@ -147,15 +190,25 @@ def _forward(kind: EdgeType) -> EdgeType:
     return EdgeType(kind.dst, kind.relation.removeprefix("rev_"), kind.src)
 
 
+def _open_labels(folder: Path) -> Labels | None:
+    if (classes := map_if_there(folder, "classes")) is None:
+        return None
+    splits = {name: map_array(folder, name) for name in SPLITS}
+    return Labels(splits, classes, map_array(folder, "numbers"), map_array(folder, "split"))
+
+
+def _open_labelled(folder: Path, edges: Edges) -> LabelledEdges:
+    pairs = Pairs(map_array(folder, "src"), map_array(folder, "dst"), map_if_there(folder, "time"))
+    return LabelledEdges(pairs, map_array(folder, "row"), edges.attributes, _open_labels(folder))
+
+
 def _open_nodes(folder: Path) -> Nodes:
-    labels = None
-    if (classes := map_if_there(folder, "classes")) is not None:
-        labels = Labels({name: map_array(folder, name) for name in SPLITS}, classes, map_array(folder, "numbers"))
-    ids = pa.ipc.open_file(pa.memory_map(str(folder / "ids.arrow"))).read_all()["id"]
+    ids, labels = map_table(folder, "ids")["id"], _open_labels(folder)
+    text = map_table(folder, "text") if (folder / "text.arrow").exists() else None
     examples = None
     if (node := map_if_there(folder, "example_node")) is not None:
         examples = Examples(node, map_array(folder, "example_time"))
-    attributes = Attributes(map_array(folder, "dense"), map_array(folder, "codes"))
+    attributes = Attributes(map_array(folder, "dense"), map_array(folder, "codes"), text)
     return Nodes(ids, map_array(folder, "key"), attributes, labels, map_if_there(folder, "time"), examples)
 
 

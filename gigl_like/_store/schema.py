@@ -11,10 +11,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gigl_like._config.graph_types import EdgeType
+from gigl_like._config.graph_types import GRAPHS, EdgeType, RootType
 
 # Codes of a categorical column. Its vocabulary follows from FIRST_CODE.
 UNKNOWN, MISSING, FIRST_CODE = 0, 1, 2
+TEXT_ENCODER = "text_encoder"  # A Hugging Face folder, beside the schema.
 _NUM_WINDOWS = 6
 
 
@@ -41,6 +42,7 @@ class Category:
     vocabulary: str  # A Parquet file beside the schema, with one column of text.
     num_codes: int
     is_one_hot: bool
+    is_set: bool = False  # Whether a row has any number of them. They are then multi-hot.
 
     def values(self, transforms: Path, kind: pa.DataType) -> pa.Array:
         """The vocabulary, from the folder that holds the schema, as this type of text."""
@@ -50,17 +52,25 @@ class Category:
 
 @dataclass
 class Features:
-    """The inputs of one node or edge type."""
+    """The inputs of one node or edge type, or of graphs. The dense ones are laid out in the order of these fields."""
 
     numeric: list[Numeric] = field(default_factory=list)
     categorical: list[Category] = field(default_factory=list)
     # For a node type with no features, its ids are the categories.
     identity: Category | None = None
+    text: list[str] = field(default_factory=list)
+    # The width of each text column's stored vector. It is 0 where the encoder is fine-tuned, and the text is stored.
+    text_width: int = 0
+    computed_dim: int = 0  # Inputs that come from no column: those of atoms and bonds, a fingerprint, a constant.
+
+    @property
+    def is_text_tuned(self) -> bool:
+        return bool(self.text) and not self.text_width
 
     @property
     def dense_dim(self) -> int:
         one_hot = sum(each.num_codes for each in self.categorical if each.is_one_hot)
-        return one_hot + sum(each.width for each in self.numeric)
+        return one_hot + sum(each.width for each in self.numeric) + len(self.text) * self.text_width + self.computed_dim
 
     @property
     def coded(self) -> list[Category]:
@@ -68,7 +78,7 @@ class Features:
 
     @property
     def columns(self) -> list[str]:
-        return [each.name for each in self.numeric] + [each.name for each in self.categorical]
+        return [each.name for each in self.numeric] + [each.name for each in self.categorical] + self.text
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Features":
@@ -76,6 +86,7 @@ class Features:
             [Numeric(**each) for each in saved["numeric"]],
             [Category(**each) for each in saved["categorical"]],
             saved["identity"] and Category(**saved["identity"]),
+            *(saved[name] for name in ("text", "text_width", "computed_dim")),
         )
 
 
@@ -126,6 +137,19 @@ class Schema:
     links: dict[EdgeType, list[EdgeType]] = field(default_factory=dict)
     clock: Clock | None = None
     with_examples: list[str] = field(default_factory=list)  # The node types that were labelled by a label table.
+    labelled_edges: list[EdgeType] = field(default_factory=list)
+    graphs: Features | None = None  # In a graph task.
+    graph_size: float = 0.0  # The mean number of nodes in a training graph.
+
+    @property
+    def root_types(self) -> list[RootType]:
+        """All that has features."""
+        return [*self.nodes, *self.edges, *[GRAPHS] * bool(self.graphs)]
+
+    def root_features(self, kind: RootType) -> Features:
+        if isinstance(kind, EdgeType):
+            return self.edges[kind]
+        return self.graphs if self.graphs and kind == GRAPHS else self.nodes[kind]
 
     def activity_dim(self, name: str) -> int:
         return self.clock.activity_dim(name) if self.clock else 0
@@ -144,6 +168,9 @@ class Schema:
             "is_directed": self.is_directed,
             "links": list(self.links.items()),
             "with_examples": self.with_examples,
+            "labelled_edges": self.labelled_edges,
+            "graphs": self.graphs and asdict(self.graphs),
+            "graph_size": self.graph_size,
             "clock": self.clock and asdict(self.clock),
         }
         (folder / "schema.json").write_text(json.dumps(saved), encoding="utf-8")
@@ -162,5 +189,8 @@ class Schema:
             is_directed=saved["is_directed"],
             links={EdgeType(*kind): [EdgeType(*each) for each in hidden] for kind, hidden in saved["links"]},
             with_examples=saved["with_examples"],
+            labelled_edges=[EdgeType(*kind) for kind in saved["labelled_edges"]],
+            graphs=saved["graphs"] and Features.from_json(saved["graphs"]),
+            graph_size=saved["graph_size"],
             clock=clock and Clock(**clock | {"edges": [EdgeType(*kind) for kind in clock["edges"]]}),
         )

@@ -18,9 +18,10 @@ def describe(
     nodes: dict[str, dict[str, Any]],
     edges: list[dict[str, Any]],
     links: dict[EdgeType, dict[str, Any]],
+    graphs: dict[str, Any],
     instants: tuple[int, int] | None,
 ) -> dict[str, Any]:
-    """Completes what ingest counted for each node type, edge table and supervised edge type.
+    """Completes what ingest counted for each node type, edge table and supervised edge type, and for graphs.
 
     `instants` are those of a time split.
     """
@@ -37,7 +38,13 @@ def describe(
         counts["isolated"] = int(((degree == 0) & ~sends).sum())
         counts["no_incoming_edges"] = int((degree == 0).sum())
     found: dict[str, Any] = {"nodes": nodes, "edges": edges}
-    if any(each.labels for each in graph.nodes.values()):
+    if graphs:
+        sizes = sum(np.diff(each.indptr) for each in graph.members.values())
+        found["graphs"] = graphs | {
+            "with_no_nodes": int(np.sum(sizes == 0)),
+            "most_nodes": int(np.max(sizes, initial=0)),
+        }
+    if graph.labels:
         found["splits"] = {name: graph.split_size(name) for name in SPLITS}
         found["labels"] = {label.name: _balance(graph, column) for column, label in enumerate(graph.schema.labels)}
     if links:
@@ -71,6 +78,11 @@ def show(statistics: dict[str, Any]) -> None:
             for each in statistics["edges"]
         ),
     )
+    if graphs := statistics.get("graphs"):
+        terminal.table(
+            ["", "Count", "Features", "Most nodes"],
+            [["Graphs", *map(graphs.get, ("count", "feature_dim", "most_nodes"))]],
+        )
     if "links" in statistics:
         link_statistics.show(statistics["links"])
     if "labels" in statistics:
@@ -92,7 +104,7 @@ def _balance(graph: Graph, column: int) -> dict[str, Any]:
     found: dict[str, Any] = {} if label.not_numbers else {"train_mean": label.mean, "train_std": label.std}
     if label.classes and not label.is_fractional:
         counts = {split: np.zeros(len(label.classes) + 2, np.int64) for split in SPLITS}
-        for labels in (nodes.labels for nodes in graph.nodes.values() if nodes.labels):
+        for labels in graph.labels.values():
             for split, members in labels.splits.items():
                 np.add.at(counts[split], labels.classes[members, column] + 1, 1)
         found["classes"] = [
@@ -124,12 +136,16 @@ def _tips(graph: Graph, found: dict[str, Any]) -> Iterator[str]:
             yield f"{each['dropped']:,} edges of {each['name']} have an unknown end and were dropped."
         if not each["count"]:
             yield f"{each['name']} has no edges. Check its table."
-        elif each["parallel"] >= 0.45 * each["count"]:
+        elif each["parallel"] >= 0.45 * each["count"] and "unlabelled_in_splits" not in each:
             yield (
                 f"{each['parallel']:,} of {each['count']:,} edges of {each['name']} repeat a pair, and each carries a "
                 "message. If the table lists both directions, set is_graph_directed. To merge them, set parallel_edges."
             )
+        if each.get("unlabelled_in_splits"):
+            yield f"{each['unlabelled_in_splits']:,} edges of {each['name']} have no label, and so no score."
         yield from _column_tips(each["name"], each)
+    if graphs := found.get("graphs"):
+        yield from _graph_tips(graphs)
     for each in found.get("links", []):
         yield from link_statistics.tips(each)
     if "time" in found:
@@ -142,6 +158,20 @@ def _tips(graph: Graph, found: dict[str, Any]) -> Iterator[str]:
         yield from _label_tips(quote(name), label)
 
 
+def _graph_tips(graphs: dict[str, Any]) -> Iterator[str]:
+    if unparsed := graphs.get("unparsed_smiles"):
+        rows = ", ".join(str(each["row"]) for each in unparsed[:12]) + ", ..." * (len(unparsed) > 12)
+        yield f"{len(unparsed):,} SMILES do not parse, and were skipped: rows {rows}, from 0. See dataset.json."
+    for key, what in (
+        ("duplicates_dropped", "rows of graphs repeat an id and were dropped, as on_duplicate_id asks"),
+        ("with_no_nodes", "graphs have no nodes. Check that the node tables are complete"),
+        ("unlabelled_in_splits", "graphs have no label. They get predictions, and no score"),
+    ):
+        if graphs.get(key):
+            yield f"{graphs[key]:,} {what}."
+    yield from _column_tips("graphs", graphs)
+
+
 def _column_tips(owner: str, counts: dict[str, Any]) -> Iterator[str]:
     for key, what in (("missing", "missing or infinite values"), ("unknown", "categories that training lacks")):
         if columns := [f"{quote(name)} {count:,}" for name, count in counts[key].items()]:
@@ -151,7 +181,7 @@ def _column_tips(owner: str, counts: dict[str, Any]) -> Iterator[str]:
 def _label_tips(name: str, label: dict[str, Any]) -> Iterator[str]:
     counts = [each["train"] for each in label.get("classes", [])]
     if len(counts) > 20 and "train_mean" in label and sum(counts) < 20 * len(counts):
-        yield f"{name} has {len(counts):,} numeric values. If they are amounts, set cls_path: node_regression."
+        yield f"{name} has {len(counts):,} numeric values. If they are amounts, set cls_path to a regression task."
     elif counts and max(counts) >= 10 * min(counts):
         yield (
             f"the classes of {name} are imbalanced: from {min(counts):,} to {max(counts):,} training examples. "
@@ -161,4 +191,4 @@ def _label_tips(name: str, label: dict[str, Any]) -> Iterator[str]:
         if str(each["class"]).lower() in ("na", "n/a", "nan", "null", "?"):
             yield f"{quote(each['class'])} is being learned as a class of {name}. If it means no label, leave it blank."
     if unseen := sum(label.get("class_not_in_training", {}).values()):
-        yield f"{unseen:,} held-out nodes have a value of {name} that training lacks. As classes, they count as wrong."
+        yield f"{unseen:,} held-out rows have a value of {name} that training lacks. As classes, they count as wrong."

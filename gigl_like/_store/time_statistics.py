@@ -20,7 +20,7 @@ def describe(graph: Graph, instants: tuple[int, int] | None) -> dict[str, Any]:
         "last": iso(max(each.max() for each in times)),
     }
     found |= dict(zip(("val_begins", "test_begins"), map(iso, instants or ())))
-    blind = [_is_blind(graph, name, rows) for name, rows in graph.split("train").items()]
+    blind = [_is_blind(graph, name, rows) for name, rows in graph.split("train").items() if isinstance(name, str)]
     if blind and graph.edges:
         found["training_examples_with_no_past"] = float(np.concatenate(blind).mean())
     return found

@@ -33,6 +33,8 @@ def make_gradient(
 ) -> Gradient:
     if settings.capture != "never" and (source.data.graph.links or source.data.graph.schema.clock):
         terminal.say("The step runs eagerly, since links and times are sampled on the host")
+    elif settings.capture != "never" and not source.data.graph.schema.supervised:
+        terminal.say("The step runs eagerly, since only batches of nodes have a fixed shape")
     elif settings.capture != "never" and settings.accumulation_steps > 1:
         terminal.say("The step runs eagerly, since a replay replaces the gradients and cannot add to them")
     elif settings.capture == "auto" and steps < _STEPS_THAT_REPAY:
@@ -62,9 +64,9 @@ class CapturedGradient(Gradient):
         if (captured := self._captured[batch.root_node_type]) is None:
             return super().__call__(batch)
         (roots, labels, seed), replay = captured
-        assert batch.root_node_labels is not None
+        assert batch.labels is not None
         roots.copy_(self._source.data.send(batch._roots))
-        labels.copy_(batch.root_node_labels)
+        labels.copy_(batch.labels)
         seed.fill_(batch._seed)
         loss, gradients = replay()
         for parameter, gradient in zip(self._parameters, gradients):
@@ -73,8 +75,8 @@ class CapturedGradient(Gradient):
 
     def _capture(self, first: Batch) -> tuple[list[Tensor], Pass] | None:
         data, fanouts, name = self._source.data, self._source.fanouts, first.root_node_type
-        assert first.root_node_labels is not None
-        roots, labels = data.send(first._roots).clone(), first.root_node_labels.clone()
+        assert first.labels is not None
+        roots, labels = data.send(first._roots).clone(), first.labels.clone()
         seed = torch.zeros((), dtype=torch.int64, device=data.device)
 
         def run() -> tuple[Tensor, tuple[Tensor | None, ...]]:

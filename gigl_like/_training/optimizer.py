@@ -8,6 +8,7 @@ from torch import nn
 from gigl_like._config.components import arguments, find_class
 from gigl_like._config.config import Config
 from gigl_like._runtime.ranks import Ranks
+from gigl_like.nn._text import TextEncoder
 
 # The others need a closure, sparse gradients, or matrices alone.
 _NAMES = (
@@ -37,7 +38,7 @@ def make_optimizer(config: Config, model: nn.Module, ranks: Ranks) -> torch.opti
     args = arguments(config, f"{path}.args", given.args, found, supplied=["params"])
     if found in (torch.optim.Adam, torch.optim.AdamW) and not args.keys() & {"fused", "foreach"}:
         args["fused"] = True  # One pass over each parameter.
-    weights = [each for each in model.parameters() if each.requires_grad]
+    weights = _groups(model)
     try:
         if config.pb.trainer_config.should_shard_optimizer and ranks.size > 1:
             from torch.distributed.optim import ZeroRedundancyOptimizer
@@ -48,6 +49,22 @@ def make_optimizer(config: Config, model: nn.Module, ranks: Ranks) -> torch.opti
         return found(weights, **args)
     except (ValueError, TypeError, IndexError) as error:
         raise config.error(f"{path}.args", f"{given.name} refuses its arguments: {error}. Correct them.") from None
+
+
+def _groups(model: nn.Module) -> Any:
+    """A text encoder's weights have a rate of their own."""
+    rates = {
+        id(weight): each.args.lr
+        for each in model.modules()
+        if isinstance(each, TextEncoder)
+        for weight in each.parameters()
+    }
+    groups: dict[float | None, list[nn.Parameter]] = {None: []}
+    for weight in (each for each in model.parameters() if each.requires_grad):
+        groups.setdefault(rates.get(id(weight)), []).append(weight)
+    if len(groups) == 1:
+        return groups[None]
+    return [{"params": each} | ({"lr": rate} if rate else {}) for rate, each in groups.items() if each]
 
 
 def optimizer_state(optimizer: torch.optim.Optimizer, ranks: Ranks) -> dict[str, Any]:

@@ -48,7 +48,7 @@ class _GiglSpec(ModelingTaskSpec):
 
     def _bind(self, run: Run) -> None:
         self._run, tf.summary.trackers = run, run.trackers
-        self.config = wrapper = GbmlConfigPbWrapper(run.config, run.source.data.graph.schema)
+        self.config = wrapper = GbmlConfigPbWrapper(run.config, run.source.data.graph)
         wrapper._spec = self
 
 

@@ -1,10 +1,13 @@
 """The graph neural network that `model_config` describes."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from torch import nn
+from torch import Tensor, nn
 
 from gigl_like._batch.batch import Batch
+from gigl_like._batch.edge_batch import EdgeBatch
+from gigl_like._batch.graph_batch import GraphBatch
 from gigl_like._batch.link_batch import LinkBatch
 from gigl_like._batch.sample import Block
 from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
@@ -12,6 +15,7 @@ from gigl_like.nn._by_type import ByType
 from gigl_like.nn._conv import NodeTensors, Sizes
 from gigl_like.nn._inputs import Input, NodeInputs
 from gigl_like.nn._lookup import make_conv
+from gigl_like.nn._roots import Pairs, Readout
 from gigl_like.nn._terms import Activation
 
 
@@ -56,6 +60,7 @@ class Encoder(nn.Module):
 
     Attributes:
         out_dim: The width of an embedding.
+        node_inputs: Its `NodeInputs`.
     """
 
     def __init__(self, config: GbmlConfigPbWrapper) -> None:
@@ -67,8 +72,8 @@ class Encoder(nn.Module):
         self.out_dim = model.out_dim
         self.node_inputs = NodeInputs(config)
         edges = {
-            kind: Input(features, config._schema.age_dim(kind), model.hidden_dim)
-            for kind, features in config._schema.edges.items()
+            kind: Input(config._schema, kind, config._schema.age_dim(kind), model.hidden_dim)
+            for kind in config._schema.edges
         }
         self.edge_inputs = ByType({kind: each for kind, each in edges.items() if each.dim})
         self._layers: list[Layer] = []
@@ -80,26 +85,46 @@ class Encoder(nn.Module):
             )
             dims = dict.fromkeys(dims, out)
         self.layers = nn.ModuleList(self._layers)
+        self.pairs = Pairs(config)
+        self.readout = Readout(config) if config._schema.graphs else None
 
-    def forward(self, batch: Batch) -> Any:
-        """[roots, out_dim]. For a `LinkBatch`, a pair: [links, out_dim] and [candidates, out_dim]."""
-        if self in batch._exact and not self.training:
-            exact = batch._exact[self][batch.root_node_type]
-            return batch._data.send(exact.index_select(0, batch._roots.to(exact.device)))
-        x = self._embed(batch)
-        if isinstance(batch, LinkBatch):
-            sources, candidates = x[batch.root_node_type], x[batch.edge_type[2]]
-            return sources.index_select(0, batch.root_node_indices), candidates.index_select(0, batch.candidate_indices)
+    def forward(self, batch: Batch, inputs: Mapping[str, Tensor] | None = None) -> Any:
+        """[roots, out_dim], for nodes, edges or graphs. For a `LinkBatch`, a pair: [links, ...] and [candidates, ...].
+
+        `inputs` are read in place of `node_inputs(batch)`, as when some of them are masked.
+        """
+        if self in batch._exact and not self.training and inputs is None:
+            return self._look_up(batch)
+        x = self.embed_nodes(batch, inputs)
+        if self.readout and isinstance(batch, GraphBatch):
+            return self.readout(batch, x)
+        if isinstance(batch, LinkBatch | EdgeBatch):
+            src = x[batch.root_node_type].index_select(0, batch.root_node_indices)
+            if isinstance(batch, EdgeBatch):
+                return self.pairs(batch, src, x[batch.edge_type[2]].index_select(0, batch.dst_indices))
+            return src, x[batch.edge_type[2]].index_select(0, batch.candidate_indices)
         return x[batch.root_node_type][: len(batch)]
 
-    def _embed(self, batch: Batch) -> NodeTensors:
-        """By type, with the roots first."""
+    def _look_up(self, batch: Batch) -> Tensor:
+        def rows(name: str, nodes: Tensor) -> Tensor:
+            table = batch._exact[self][name]
+            return batch._data.send(table.index_select(0, nodes.to(table.device)))
+
+        found = rows(batch.root_node_type, batch._roots)
+        if isinstance(batch, EdgeBatch):
+            return self.pairs(batch, found, rows(batch.edge_type[2], batch._destinations))
+        return found
+
+    def embed_nodes(self, batch: Batch, inputs: Mapping[str, Tensor] | None = None) -> dict[str, Tensor]:
+        """[nodes, out_dim] by type, for the first nodes of `batch.graph`: its roots, or all of a `GraphBatch`'s."""
         data, hops = batch._data, len(self._layers)
         tables = {
             name: table for name in data.graph.nodes if (table := self.node_inputs._table(data, name)) is not None
         }
         reads_tables = self._layers[0].conv.reads_tables and len(tables) == len(data.graph.nodes)
-        if batch._draw_padded and self._layers[0].conv.reads_tables:
+        if inputs is not None:
+            x, sample, reads_tables = dict(inputs), batch._closed_sample(), False
+        elif batch._draw_padded and self._layers[0].conv.reads_tables:
             sample = batch._draw_padded()
             x = (
                 tables
@@ -111,8 +136,9 @@ class Encoder(nn.Module):
             sample = batch._sample()
         for depth, layer in enumerate(self._layers):
             reach = hops - 1 - depth if layer.conv.is_local else hops
-            out = layer(x, self.edge_inputs, sample.block(data, reach, reads_tables and not depth))
+            block = sample.block(data, reach, reads_tables and not depth)
+            out = layer(x, self.edge_inputs, block) if block.nodes else {}
             # A type that is not within reach has no rows, and still has edge types that name it.
-            none = next(iter(out.values())).new_zeros(0, layer.out_dim)
+            none = next(iter((out or x).values())).new_zeros(0, layer.out_dim)
             x = {name: out.get(name, none) for name in x}
-        return x
+        return {name: each[: sample.counts[name][0]] for name, each in x.items()}

@@ -1,14 +1,18 @@
 """The first step of a model: from stored features and codes to vectors."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from gigl_like._batch.batch import Batch
 from gigl_like._batch.tensors import GraphTensors
+from gigl_like._config.graph_types import RootType
+from gigl_like._config.text import text_args
 from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
 from gigl_like._store.graph import Attributes
-from gigl_like._store.schema import FIRST_CODE, UNKNOWN, Features
+from gigl_like._store.schema import FIRST_CODE, TEXT_ENCODER, UNKNOWN, Schema
 from gigl_like.nn._by_type import ByType
+from gigl_like.nn._text import TextEncoder
 
 _CATEGORY_DIM = 32
 _LINK_SCALE = 0.1  # Links train every node's vector, and a large random start only slows that.
@@ -21,8 +25,9 @@ class Input(nn.Module):
     gets zeros.
     """
 
-    def __init__(self, features: Features, time_dim: int, hidden_dim: int) -> None:
+    def __init__(self, schema: Schema, owner: RootType, time_dim: int, hidden_dim: int) -> None:
         super().__init__()
+        self.owner, features = owner, schema.root_features(owner)
         width = hidden_dim if features.identity else min(hidden_dim, _CATEGORY_DIM)
         self.vectors = nn.ModuleList(
             nn.Embedding(each.num_codes, width, padding_idx=UNKNOWN) for each in features.coded
@@ -50,7 +55,8 @@ class Input(nn.Module):
 class NodeInputs(nn.Module):
     """Inputs for a PyG model: `batch.graph`'s `x`, with the learned vectors that `x` cannot hold.
 
-    Those stand for the nodes of a type with no features, and for the values of a column with many categories.
+    Those stand for the nodes of a type with no features, for the values of a column with many categories, and for
+    text whose encoder is being fine-tuned.
 
     Attributes:
         dims: The width of the result, by node type.
@@ -59,27 +65,38 @@ class NodeInputs(nn.Module):
     def __init__(self, config: GbmlConfigPbWrapper) -> None:
         super().__init__()
         inputs = {
-            name: Input(each, config._schema.activity_dim(name), config.gbml_config_pb.model_config.hidden_dim)
-            for name, each in config._schema.nodes.items()
+            name: Input(
+                config._schema, name, config._schema.activity_dim(name), config.gbml_config_pb.model_config.hidden_dim
+            )
+            for name in config._schema.nodes
         }
         for name, each in inputs.items():
-            if config._schema.links and config._schema.nodes[name].identity:
+            if (config._schema.links or config._schema.labelled_edges) and config._schema.nodes[name].identity:
                 nn.init.normal_(each.vectors[0].weight[FIRST_CODE:], std=_LINK_SCALE)  # type: ignore[index]
         self.types = ByType(inputs)
-        self.dims = {name: each.dim for name, each in inputs.items()}
+        tuned = {name: len(each.text) for name, each in config._schema.nodes.items() if each.is_text_tuned}
+        self.text = TextEncoder(config._transforms / TEXT_ENCODER, text_args(config._config)) if tuned else None
+        self.dims = {
+            name: each.dim + (tuned.get(name, 0) * self.text.width if self.text else 0) for name, each in inputs.items()
+        }
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         """[nodes, dims[type]] by node type, for the nodes of `batch.graph` in order."""
         return {
-            name: self.types[name](
-                batch._data, batch._data.graph.nodes[name].attributes, nodes, batch._dense(name), batch._newcomers(name)
-            )
+            name: self._rows(batch._data, name, nodes, batch._dense(name), batch._newcomers(name))
             for name, nodes in batch._closed_sample().nodes.items()
         }
 
-    def _rows(self, data: GraphTensors, name: str, nodes: Tensor, dense: Tensor | None = None) -> Tensor:
+    def _rows(
+        self, data: GraphTensors, name: str, nodes: Tensor, dense: Tensor | None = None, unknown: Tensor | None = None
+    ) -> Tensor:
         attributes = data.graph.nodes[name].attributes
-        return self.types[name](data, attributes, nodes, data.take(attributes.dense, nodes) if dense is None else dense)
+        dense = data.take(attributes.dense, nodes) if dense is None else dense
+        if self.text and attributes.text is not None:
+            distinct, places = np.unique(nodes.cpu().numpy(), return_inverse=True)
+            vectors = torch.cat([self.text(each.to_pylist()) for each in attributes.text.take(distinct).columns], dim=1)
+            dense = torch.cat([dense, vectors[data.send(torch.from_numpy(places))]], dim=1)
+        return self.types[name](data, attributes, nodes, dense, unknown)
 
     def _is_stored(self, data: GraphTensors, name: str) -> bool:
         """Whether the store holds a type's inputs as they are."""

@@ -13,6 +13,7 @@ from gigl_like._batch.sample import Block, Neighbours
 from gigl_like._config.graph_types import EdgeType
 from gigl_like.nn._by_type import ByType
 from gigl_like.nn._conv import Conv, EdgeTensors, NodeTensors, Sizes
+from gigl_like.nn._edge_messages import can_fuse_messages, message_sums
 from gigl_like.nn._fused import fused_linear
 from gigl_like.nn._terms import Activation, Term, sum_runs
 
@@ -157,10 +158,14 @@ class Gine(Gin):
         self.edges = ByType({kind: nn.Linear(dim, sizes.nodes[kind.src]) for kind, dim in sizes.edges.items() if dim})
 
     def _term(self, x: Tensor, edge_x: Tensor | None, kind: EdgeType, block: Block) -> Term:
+        whole = super()._term(x, edge_x, kind, block)
+        if edge_x is not None and can_fuse_messages(whole, edge_x, self.edges[kind].weight):
+            sums = message_sums(whole, edge_x, self.edges[kind].weight, self.edges[kind].bias)
+            return Term(sums, own=torch.arange(len(sums), dtype=torch.int32))
         messages = x.index_select(0, block.edges[kind].col)
         if edge_x is not None:
             messages = messages + self.edges[kind](edge_x)
-        term = _over_edges(_sum(x, kind, block), messages.relu())
+        term = replace(_over_edges(whole, messages.relu()), own_scale=None)
         if kind.src != kind.dst:
             return term
         # The node's own row goes below the messages, in the one table that a term has.

@@ -9,14 +9,14 @@ from gigl_like._spec.run import Run
 def baselines(run: Run) -> dict[str, dict[str, Any]]:
     """All ranks take part."""
     graph = run.source.data.graph
-    if not (count := graph.split_size("test")):
+    if not (count := graph.split_size("test")) or run.labels == "none":
         return {}
     if graph.links:
         from gigl_like._pipeline.baselines.links import link_baselines  # It imports SciPy.
 
         found = link_baselines(run)
     else:
-        from gigl_like._pipeline.baselines.nodes import node_baselines
+        from gigl_like._pipeline.baselines.labels import label_baselines
 
-        found = run.source.ranks.share(node_baselines(run) if run.source.ranks.is_first else {})
+        found = run.source.ranks.share(label_baselines(run) if run.source.ranks.is_first else {})
     return {name: defined(metrics) | {"count": count} for name, metrics in found.items()}

@@ -77,7 +77,7 @@ class Infer(NodeClassification):
 
     def train(self, gbml_config_pb_wrapper: Any, device: torch.device, profiler: Any = None) -> None:
         graph = self._run.source.data.graph
-        roots = {name: np.arange(len(nodes), dtype=np.int32) for name, nodes in graph.nodes.items()}
+        roots: Any = {name: np.arange(len(nodes), dtype=np.int32) for name, nodes in graph.nodes.items()}
         with evaluation.evaluating(self.model):
             while True:
                 _PACER.tick()

@@ -1,4 +1,4 @@
-"""Metrics of predictions for nodes. One that is undefined is NaN.
+"""Metrics of predicted labels. One that is undefined is NaN.
 
 With several label columns, each metric is the mean over the columns for which it is defined.
 """

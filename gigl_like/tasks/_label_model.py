@@ -1,4 +1,4 @@
-"""The model of the built-in node tasks."""
+"""The model of the built-in tasks that predict labels."""
 
 from torch import Tensor, nn
 
@@ -7,7 +7,7 @@ from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
 from gigl_like.nn import Encoder
 
 
-class NodeModel(nn.Module):
+class LabelModel(nn.Module):
     """The encoder, then a head with the norm and dropout of its hidden layers."""
 
     def __init__(self, config: GbmlConfigPbWrapper, num_outputs: int) -> None:

@@ -1,4 +1,4 @@
-"""Baselines for nodes: the training labels' majority or mean, and a small network on a node's own features."""
+"""Baselines for labels: the training labels' majority or mean, and a small network on an example's own features."""
 
 import itertools
 
@@ -8,7 +8,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gigl_like._batch.tensors import GraphTensors
-from gigl_like._metrics import node as node_metrics
+from gigl_like._config.graph_types import RootType, label_task
+from gigl_like._metrics import label as label_metrics
 from gigl_like._spec.run import Run
 from gigl_like._training.best import BestModel, Score
 from gigl_like.nn._by_type import ByType
@@ -17,12 +18,13 @@ from gigl_like.nn._inputs import Input
 _WIDTH, _BATCH, _MAX_STEPS, _STEPS_A_CHECK, _PATIENCE, _CHECKED_ROWS = 64, 512, 1000, 10, 5, 2048
 
 
-def node_baselines(run: Run) -> dict[str, dict[str, float]]:
+def label_baselines(run: Run) -> dict[str, dict[str, float]]:
     graph, targets = run.source.data.graph, _Targets(run)
     test = graph.split("test")
     constant = targets.constant().expand(graph.split_size("test"), -1, -1)
     found = {"majority_class" if targets.are_classes else "mean": targets.metrics(constant)}
-    if not any(graph.schema.nodes[name].identity for name in test):
+    features = map(graph.schema.root_features, test)
+    if all((each.dense_dim or each.coded) and not (each.identity or each.is_text_tuned) for each in features):
         with torch.random.fork_rng([]):
             torch.manual_seed(run.source.seed)
             model = _fit(_OwnFeatures(run, targets.shape), targets)
@@ -44,9 +46,8 @@ class _Targets:
         self.shape = (len(labels), int(self._sizes.max()))
         self._mean, self._std = torch.tensor([[label.mean, label.std or 1] for label in labels]).T
 
-    def of(self, name: str, rows: np.ndarray) -> Tensor:
-        labels = self.graph.nodes[name].labels
-        assert labels is not None
+    def of(self, name: RootType, rows: np.ndarray) -> Tensor:
+        labels = self.graph.labels[name]
         return torch.from_numpy(labels.classes[rows].astype(np.int64) if self.are_classes else labels.numbers[rows])
 
     def constant(self) -> Tensor:
@@ -66,11 +67,11 @@ class _Targets:
     def metrics(self, outputs: Tensor) -> dict[str, float]:
         labels = self._of_split("test").numpy()
         if not self.are_classes:
-            return node_metrics.regression((outputs[..., 0] * self._std + self._mean).numpy(), labels)
+            return label_metrics.regression((outputs[..., 0] * self._std + self._mean).numpy(), labels)
         positives = [label.positive if len(label.classes) == 2 else None for label in self._labels]
-        precision = self._config.task_metadata.node_based_task_metadata.min_precision
-        is_asked = self._config.trainer_config.monitor in node_metrics.RANKING
-        return node_metrics.classification(
+        precision = label_task(self._config).min_precision
+        is_asked = self._config.trainer_config.monitor in label_metrics.RANKING
+        return label_metrics.classification(
             self._logits(outputs).softmax(dim=2).numpy(), labels, positives, precision, is_asked
         )
 
@@ -86,15 +87,15 @@ class _OwnFeatures(nn.Module):
         super().__init__()
         graph = run.source.data.graph
         self._data, self._shape = GraphTensors(graph, torch.device("cpu")), shape
-        inputs = {name: Input(graph.schema.nodes[name], 0, 8) for name in graph.schema.supervised}
+        inputs = {name: Input(graph.schema, name, 0, 8) for name in graph.labels}
         self.inputs = ByType(inputs)
         self.first = ByType({name: nn.Linear(each.dim, _WIDTH) for name, each in inputs.items()})
         self.rest = nn.Sequential(nn.ReLU(), nn.Dropout(0.2), nn.Linear(_WIDTH, shape[0] * shape[1]))
 
-    def forward(self, name: str, rows: np.ndarray) -> Tensor:
-        data, stored = self._data, self._data.graph.nodes[name]
-        nodes = torch.tensor(stored.locate(rows)[0])
-        x = self.inputs[name](data, stored.attributes, nodes, data.take(stored.attributes.dense, nodes))
+    def forward(self, name: RootType, rows: np.ndarray) -> Tensor:
+        attributes, places = self._data.graph.own_attributes(name, rows)
+        own = torch.tensor(places)
+        x = self.inputs[name](self._data, attributes, own, self._data.take(attributes.dense, own))
         return self.rest(self.first[name](x)).view(len(rows), *self._shape)
 
 

@@ -1,4 +1,4 @@
-"""Node classification."""
+"""Classification of nodes, edges and graphs. The encoder embeds whichever a batch's roots are."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,14 +10,14 @@ from torch import Tensor, nn
 
 from gigl_like._batch.batch import Batch
 from gigl_like._config.errors import InputError
-from gigl_like._metrics import node as node_metrics
+from gigl_like._metrics import label as label_metrics
 from gigl_like._spec.results import InferBatchResults
 from gigl_like._spec.spec import ModelingTaskSpec
 from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
-from gigl_like.tasks._node_model import NodeModel
+from gigl_like.tasks._label_model import LabelModel
 
 
-class NodeClassification(ModelingTaskSpec):
+class Classification(ModelingTaskSpec):
     """Binary, multi-class and multi-label: a softmax over the classes of each label column.
 
     Predictions are probabilities: [roots, classes], or [roots, labels, classes] with several label columns.
@@ -39,11 +39,11 @@ class NodeClassification(ModelingTaskSpec):
     _is_padding: Tensor | None = None
 
     def build_model(self, config: GbmlConfigPbWrapper) -> nn.Module:
-        return NodeModel(config, len(config.classes) * max(map(len, config.classes)))
+        return LabelModel(config, len(config.classes) * max(map(len, config.classes)))
 
     def loss(self, batch: Batch) -> Tensor:
-        assert batch.root_node_labels is not None
-        logits, labels = self._logits(self.model(batch)[1]), batch.root_node_labels.flatten()
+        assert batch.labels is not None
+        logits, labels = self._logits(self.model(batch)[1]), batch.labels.flatten()
         # A missing label adds 0, so that each root has the same weight in whichever batch it is.
         losses = F.cross_entropy(logits.flatten(0, 1), labels, ignore_index=-1, reduction="none")
         if gamma := getattr(self.args, "focal_gamma", 0):  # A subclass may have replaced Args.
@@ -58,10 +58,11 @@ class NodeClassification(ModelingTaskSpec):
 
     def metrics(self, predictions: Tensor, labels: Tensor) -> Mapping[str, float]:
         positives, rows, config = self._positives(), len(labels), self.config.gbml_config_pb
-        precision = config.task_metadata.node_based_task_metadata.min_precision
-        is_asked = config.trainer_config.monitor in node_metrics.RANKING
+        is_asked = config.trainer_config.monitor in label_metrics.RANKING
         probabilities = predictions.view(rows, len(positives), -1).numpy()
-        return node_metrics.classification(probabilities, labels.view(rows, -1).numpy(), positives, precision, is_asked)
+        return label_metrics.classification(
+            probabilities, labels.view(rows, -1).numpy(), positives, self.config.min_precision, is_asked
+        )
 
     def prediction_columns(self, predictions: Tensor) -> Mapping[str, Any]:
         columns, positives = super().prediction_columns(predictions.argmax(dim=-1)), self._positives()
@@ -90,3 +91,18 @@ class NodeClassification(ModelingTaskSpec):
     def _positives(self) -> list[Any]:
         pairs = zip(self.config.classes, self.config.positive_classes)
         return [positive if len(classes) == 2 else None for classes, positive in pairs]
+
+
+class NodeClassification(Classification):
+    """For `node_based_task_metadata`."""
+
+
+class EdgeClassification(Classification):
+    """For `link_based_task_metadata`. It writes no embeddings of edges, which would dwarf the predictions."""
+
+    def infer_batch(self, batch: Batch, device: torch.device) -> InferBatchResults:
+        return InferBatchResults(predictions=super().infer_batch(batch, device).predictions)
+
+
+class GraphClassification(Classification):
+    """For `graph_based_task_metadata`."""

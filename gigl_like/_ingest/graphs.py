@@ -1,0 +1,98 @@
+"""Numbers the graphs of a graph task, and writes their labels, their features and which nodes each has."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from gigl_like._config.errors import InputError
+from gigl_like._config.graph_types import ATOM, GRAPHS
+from gigl_like._ingest.features import FeatureColumns, FeatureWriter
+from gigl_like._ingest.labels import LabelledTable
+from gigl_like._ingest.molecules import Molecules
+from gigl_like._ingest.node_index import NodeIndex
+from gigl_like._ingest.supervision import Supervision
+from gigl_like._ingest.table import Table
+from gigl_like._ingest.workspace import Workspace
+from gigl_like._store.arrays import TRAIN, save_array, save_table
+from gigl_like._store.schema import Features
+
+_PATH = "dataset_config.graphs"
+
+
+class GraphBuilder:
+    """Attributes:
+    counts: What `dataset.json` says of the graphs.
+    molecules: If they come from SMILES.
+    """
+
+    def __init__(self, work: Workspace, supervision: Supervision) -> None:
+        self._work, spec = work, work.config.pb.dataset_config.graphs
+        fitted = work.saved.graphs if work.saved else None
+        roles = {spec.id: "id", spec.smiles: "smiles"}
+        table, roles = supervision.open(_PATH, spec, roles, bool(supervision.kinds), fitted)
+        columns = FeatureColumns.choose(work.config, _PATH, spec, table, roles, fitted)
+        table.load([*roles, *columns.names] or table.header.names[:1])
+        if spec.id:
+            self._index = NodeIndex.from_table(table, spec.id, spec.on_duplicate_id)
+        else:
+            self._index = NodeIndex(work.db, f"SELECT rowid AS id, rowid AS row FROM {table.sql}", "BIGINT", table.name)
+        self.counts: dict[str, Any] = {"duplicates_dropped": len(table) - self._index.count}
+        rows = np.argsort(self._index.node_of_row(len(table)))[len(table) - self._index.count :]
+        kept, bits = np.arange(len(rows)), fitted.computed_dim if fitted else spec.morgan_bits
+        self.molecules = self._parse(table, rows, bits) if spec.smiles else None
+        if self.molecules:
+            kept = np.flatnonzero(self.molecules.is_parsed)
+        if supervision.kinds and not len(kept):
+            raise InputError(f"{table.name}: there are no graphs. Check that it has rows, and that any SMILES parse.")
+        rows, folder = rows[kept], work.layout.graphs
+        save_table(folder, "ids", pa.table({"id": self._index.ids().take(kept)}))
+        save_array(folder, "key", self._index.hashes()[kept])
+        self._is_training = np.ones(len(rows), bool)
+        if supervision.kinds:
+            given = work.config.pb.dataset_config.split
+            if self.molecules and given.HasField("scaffold"):
+                split = self.molecules.by_scaffold(rows, given.scaffold)
+            else:
+                split = supervision.split(table, rows, self._index, kept, None)
+            supervision.add(GRAPHS, LabelledTable(table, rows, split, folder))
+            self._is_training = split == TRAIN
+        self._write_features(table, columns, rows, bits)
+        table.drop()
+        if self.molecules:
+            self._write_members(ATOM, self.molecules.graph_of_atom())
+
+    def add_members(self, name: str, table: Table, column: str, row_of_node: np.ndarray) -> None:
+        graphs = self._index.find(table, column)
+        table.refuse(column, graphs < 0, f"is not in {self._index.origin}", "Add the graph, or remove its nodes.")
+        self._write_members(name, graphs[row_of_node])
+
+    def _parse(self, table: Table, rows: np.ndarray, bits: int) -> Molecules:
+        dataset = self._work.config.pb.dataset_config
+        smiles = table.fetch(f"coalesce({table.column(dataset.graphs.smiles)}::VARCHAR, '')").take(rows)
+        molecules = Molecules(smiles, bits, self._work.has_supervision and dataset.split.HasField("scaffold"))
+        skipped = np.flatnonzero(~molecules.is_parsed)
+        self.counts["unparsed_smiles"] = [
+            {"row": int(rows[each]), "smiles": smiles[each].as_py()} for each in skipped[np.argsort(rows[skipped])]
+        ]
+        return molecules
+
+    def _write_features(self, table: Table, columns: FeatureColumns, rows: np.ndarray, bits: int) -> None:
+        work, position, is_training = self._work, np.full(len(table), -1), np.zeros(len(table), bool)
+        position[rows], is_training[rows] = np.arange(len(rows)), self._is_training
+        writer = FeatureWriter(work.layout.graphs, work.transforms, len(rows))
+        work.schema.graphs = writer.write_columns(table, columns, position, is_training, Features(computed_dim=bits))
+        if self.molecules and bits:
+            self.molecules.write_fingerprints(writer.rest)
+        self.counts = {"count": len(rows)} | writer.counts | self.counts
+
+    def _write_members(self, name: str, graph_of: np.ndarray) -> None:
+        work, folder = self._work, self._work.layout.nodes[name]
+        work.graph_of[name], work.is_in_training_graph[name] = graph_of, self._is_training[graph_of]
+        work.schema.graph_size += float(work.is_in_training_graph[name].sum() / max(self._is_training.sum(), 1))
+        nodes = np.argsort(graph_of, kind="stable").astype(np.int32)
+        indptr = np.concatenate([[0], np.cumsum(np.bincount(graph_of, minlength=len(self._is_training)))])
+        place = np.empty_like(nodes)
+        place[nodes] = np.arange(len(nodes)) - indptr[graph_of[nodes]]
+        for part, array in (("indptr", indptr), ("nodes", nodes), ("place", place)):
+            save_array(folder, f"graph_{part}", array)

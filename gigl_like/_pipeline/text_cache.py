@@ -1,0 +1,70 @@
+"""Encodes text for ingest. Each vector is cached by its text and its model, so tomorrow only new text is encoded."""
+
+import hashlib
+import uuid
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import torch
+
+from gigl_like._config.config import Config
+from gigl_like._config.text import text_args
+from gigl_like._runtime import terminal
+from gigl_like._runtime.staging import make_folder, publish, staging
+from gigl_like._store.arrays import map_array, save_array
+from gigl_like._store.schema import TEXT_ENCODER
+from gigl_like.nn._text import TextEncoder
+
+_PART = 16_384  # Texts that are sorted by length together, and saved together.
+
+
+class CachedEncoder:
+    """The encoder is kept with the transforms, so that a saved model needs neither the hub nor the original folder."""
+
+    def __init__(self, config: Config, device: str, transforms: Path) -> None:
+        args, folder = text_args(config), transforms / TEXT_ENCODER
+        name = folder if folder.exists() else config.pb.model_config.text_encoder.name
+        self._encoder = TextEncoder(name, args).eval().to(device)
+        if not folder.exists():
+            self._encoder.save(folder)
+        self.width = 0 if args.fine_tune else self._encoder.width
+        model = hashlib.sha256(repr(replace(args, lr=0)).encode())
+        for file in sorted(each for each in folder.iterdir() if each.is_file()):
+            with file.open("rb") as stream:
+                model.update(hashlib.file_digest(stream, "sha256").digest())
+        self._folder = Path(config.pb.shared_config.cache_dir) / "text" / model.hexdigest()[:20]
+
+    def encode(self, texts: pa.ChunkedArray, out: np.ndarray) -> None:
+        make_folder(self._folder, "shared_config.cache_dir")
+        keys = np.empty(len(texts), "S16")
+        for start in range(0, len(texts), _PART):
+            part = texts[start : start + _PART].cast(pa.large_binary()).to_pylist()
+            keys[start : start + _PART] = [hashlib.blake2b(each, digest_size=16).digest() for each in part]
+        distinct, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        is_missing = np.ones(len(distinct), bool)
+        for folder in self._folder.glob("part-*") if len(distinct) else ():
+            try:
+                known, vectors = map_array(folder, "keys"), map_array(folder, "vectors")
+            except (OSError, ValueError, EOFError):  # A cache cleaner has been here.
+                continue
+            places = distinct.searchsorted(known).clip(max=len(distinct) - 1)
+            is_there = distinct[places] == known
+            out[firsts[places[is_there]]], is_missing[places[is_there]] = vectors[is_there], False
+        missing = np.flatnonzero(is_missing)
+        terminal.say(f"Encoding {len(missing):,} texts; {len(distinct) - len(missing):,} are cached")
+        with terminal.progress("Encoding text", len(missing)) as advance, torch.inference_mode():
+            for start in range(0, len(missing), _PART):
+                rows = firsts[missing[start : start + _PART]]
+                out[rows] = vectors = self._encoder(texts.take(rows).to_pylist(), advance).cpu().numpy()
+                self._save(keys[rows], vectors)
+        repeats = np.flatnonzero(firsts[inverse] != np.arange(len(keys)))
+        for rows in np.array_split(repeats, len(repeats) // _PART + 1):
+            out[rows] = out[firsts[inverse[rows]]]
+
+    def _save(self, keys: np.ndarray, vectors: np.ndarray) -> None:
+        with staging(self._folder) as work:
+            for name, array in (("keys", keys), ("vectors", vectors)):
+                save_array(work / "part", name, array)
+            publish(work / "part", self._folder / f"part-{uuid.uuid4().hex}")
