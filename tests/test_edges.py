@@ -16,7 +16,9 @@ def payments(job, count=400, **more):
     rows |= {"y": (amount > 1) | (shop < 2), "at": np.arange(count) // 2}
     rows["split"] = ["train"] * (count - 100) + ["val"] * 50 + ["test"] * 50
     job.write("payments.parquet", rows)
-    job.dataset.update(nodes={}, edges=[edge_table("card", "pays", "shop", "payments.parquet", features=["amount"], **more)])
+    job.dataset.update(
+        nodes={}, edges=[edge_table("card", "pays", "shop", "payments.parquet", features=["amount"], **more)]
+    )
     job.config["task_metadata"] = {"link_based_task_metadata": {"labels": ["y"]}}
     return rows
 
@@ -56,7 +58,9 @@ def test_a_label_is_never_an_input(job):
     assert "is the label" in job.refused("dataset_config.edges.0.features=[y]")
     assert "is the label" in job.refused("dataset_config.edges.0.weight=y")
     job.dataset["edges"][0]["features"] = ["[ay]*"]
-    job.dataset["edges"].append(edge_table("shop", "paid_by", "card", "payments.parquet", features=["[ay]*"]) | {"src": "dst", "dst": "src"})
+    job.dataset["edges"].append(
+        edge_table("shop", "paid_by", "card", "payments.parquet", features=["[ay]*"]) | {"src": "dst", "dst": "src"}
+    )
     pays = f"{TASK}.supervision_edge_types=[{{src_node_type: card, relation: pays, dst_node_type: shop}}]"
     assert {tuple(each.columns) for each in job.prepare(pays).schema.edges.values()} == {("amount", "at")}
     assert "is the label" in job.refused(pays, "dataset_config.edges.1.features=[y]")

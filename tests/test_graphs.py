@@ -26,7 +26,9 @@ def use_graphs(job, graphs, labels=("y",), split=None):
 
 def molecules(job, **more):
     """`y` is whether a molecule has chlorine, and `size` its chain's length."""
-    rows = [(end + "C" * size + ring, end == "Cl", size + 0.5) for ring in RINGS for size in range(4) for end in ("Cl", "O")]
+    rows = [
+        (end + "C" * size + ring, end == "Cl", size + 0.5) for ring in RINGS for size in range(4) for end in ("Cl", "O")
+    ]
     job.write("molecules.csv", dict(zip(("smiles", "y", "size"), map(list, zip(*rows)))))
     use_graphs(job, {"uri": "molecules.csv", "smiles": "smiles"} | more)
 
@@ -42,7 +44,9 @@ def table_graphs(job, seed, sizes):
         attr = (edges[-1].T % 3).astype(np.float32)
         found.append(Data(torch.tensor(x[owner == graph]), torch.tensor(pairs), torch.tensor(attr)))
     src, dst = np.concatenate(edges, axis=1)
-    job.write("graphs.parquet", {"g": np.arange(len(sizes)), "y": np.arange(len(sizes)) % 2, "split": ["train"] * len(sizes)})
+    job.write(
+        "graphs.parquet", {"g": np.arange(len(sizes)), "y": np.arange(len(sizes)) % 2, "split": ["train"] * len(sizes)}
+    )
     job.write("nodes.parquet", {"id": np.arange(len(x)), "g": owner, "x": list(x)})
     job.write("edges.parquet", {"src": src, "dst": dst, "a": src % 3, "b": dst % 3})
     use_graphs(job, {"uri": "graphs.parquet", "id": "g"}, split={"column": "split"})
@@ -97,7 +101,9 @@ def test_fused_edge_messages_and_their_gradients_are_the_plain_ones(seed, count,
 def test_molecules_are_learned_and_bad_smiles_shift_nothing(job):
     molecules(job, morgan_bits=64, features=["size"])
     job.config["model_config"]["hidden_dim"] = 32
-    job.run("trainer_config={num_epochs: 30, should_run_baselines: true}", "inferencer_config.embedding_formats=[npy, tsv]")
+    job.run(
+        "trainer_config={num_epochs: 30, should_run_baselines: true}", "inferencer_config.embedding_formats=[npy, tsv]"
+    )
     first, metrics = results(job), job.json("metrics.json")
     assert list(first) == list(range(80)) and metrics["test"]["roc_auc"] > 0.9
     assert list(metrics["baselines"]) == ["majority_class", "no_graph"]
@@ -114,11 +120,28 @@ def test_molecules_are_learned_and_bad_smiles_shift_nothing(job):
 
 
 def test_scaffolds_go_largest_first_and_ties_to_the_later_one(job):
-    smiles = ["CC1CC1", "C1CCC1", "c1ccccc1", "Cc1ccccc1", "bad", "Oc1ccccc1", "CCC", "O", "C1CCCC1", "C1CCOC1", "C1CCCCC1"]
+    smiles = [
+        "CC1CC1",
+        "C1CCC1",
+        "c1ccccc1",
+        "Cc1ccccc1",
+        "bad",
+        "Oc1ccccc1",
+        "CCC",
+        "O",
+        "C1CCCC1",
+        "C1CCOC1",
+        "C1CCCCC1",
+    ]
     job.write("molecules.csv", {"name": [f"m{9 - row}" for row in range(11)], "smiles": smiles, "y": np.arange(11) % 2})
-    use_graphs(job, {"uri": "molecules.csv", "smiles": "smiles", "id": "name"}, split={"scaffold": {"val": 0.2, "test": 0.2}})
+    use_graphs(
+        job, {"uri": "molecules.csv", "smiles": "smiles", "id": "name"}, split={"scaffold": {"val": 0.2, "test": 0.2}}
+    )
     graph = job.prepare()
-    found = {name: {9 - int(each[1:]) for each in graph.graphs.ids.take(graph.split(name)[GRAPHS]).to_pylist()} for name in ("train", "val", "test")}
+    found = {
+        name: {9 - int(each[1:]) for each in graph.graphs.ids.take(graph.split(name)[GRAPHS]).to_pylist()}
+        for name in ("train", "val", "test")
+    }
     assert found == {"train": {2, 3, 5, 6, 7, 10}, "val": {8, 9}, "test": {0, 1}}
     assert graph.statistics()["graphs"]["unparsed_smiles"] == [{"row": 4, "smiles": "bad"}]
 
@@ -139,7 +162,9 @@ def test_several_targets_with_gaps_and_graphs_with_no_edges(job):
     assert 'line 3: g "Z" is not in' in job.refused()
 
 
-@pytest.mark.parametrize("spec", ["graph_classification", "graph_regression", "masked_pretraining", "contrastive_pretraining"])
+@pytest.mark.parametrize(
+    "spec", ["graph_classification", "graph_regression", "masked_pretraining", "contrastive_pretraining"]
+)
 def test_the_graph_specs_keep_the_contract(job, spec):
     molecules(job)
     assert "keeps the contract" in job.command("gigl-like check-spec", f"trainer_config.cls_path={spec}")

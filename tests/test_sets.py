@@ -16,6 +16,8 @@ def test_a_set_is_multi_hot_however_it_is_written(job):
         "json.csv": ['["War","Drama"]', '["War"]', None, '["Drama","Western"]'],
         "lists.parquet": [["Drama", "War", "War"], ["War", None], None, ["Drama", "Western"]],
     }.items():
-        job.write(name, {"id": list("abcd"), "tags": tags, "y": [0, 1, 0, 1], "split": ["train", "train", "val", "test"]})
+        job.write(
+            name, {"id": list("abcd"), "tags": tags, "y": [0, 1, 0, 1], "split": ["train", "train", "val", "test"]}
+        )
         job.nodes["uri"] = name
         assert stored_features(prepared_graph(load_config(job.save()))) == expected, name

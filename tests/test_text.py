@@ -9,13 +9,19 @@ from harness import assert_close, stored_features
 from link_jobs import TASK
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-WORDS = ["dog cat horse sheep rabbit tiger wolf mouse".split(), "piano violin guitar flute drum cello harp organ".split()]  # noqa: SIM905
+WORDS = [
+    ["dog", "cat", "horse", "sheep", "rabbit", "tiger", "wolf", "mouse"],
+    ["piano", "violin", "guitar", "flute", "drum", "cello", "harp", "organ"],
+]
 
 
 @pytest.fixture
 def texts(job):
     """Each node has a word of its own, so only the encoder's knowledge can tell a held-out one's class."""
-    rows = {"id": list(range(18)), "text": [f"a {word}" for pair in zip(*WORDS) for word in pair] + [None, "dog " * 50_000]}
+    rows = {
+        "id": list(range(18)),
+        "text": [f"a {word}" for pair in zip(*WORDS) for word in pair] + [None, "dog " * 50_000],
+    }
     rows |= {"y": [0, 1] * 9, "split": ["train"] * 10 + ["test"] * 6 + [None] * 2}
     job.write("nodes.parquet", rows)
     job.write("edges.csv", {"src": list(range(14)), "dst": list(range(2, 16))})
@@ -33,7 +39,9 @@ def test_frozen_text_is_encoded_once_and_the_model_folder_is_enough(job, texts):
     stored, first = stored_features(job.prepare()), job.embeddings()
     folder = job.out / "model/transforms/text_encoder"
     with torch.no_grad():
-        states = AutoModel.from_pretrained(folder)(**AutoTokenizer.from_pretrained(folder)("a cat", return_tensors="pt"))
+        states = AutoModel.from_pretrained(folder)(
+            **AutoTokenizer.from_pretrained(folder)("a cat", return_tensors="pt")
+        )
     expected = torch.nn.functional.normalize(states.last_hidden_state.mean(dim=1))[0] * 384**0.5
     np.testing.assert_allclose(stored[2], expected, atol=1e-4)
     assert not any(stored[16]) and any(stored[17])
@@ -49,12 +57,16 @@ def test_a_fine_tuned_encoder_moves_at_its_own_rate_and_is_saved(job, texts, tas
         job.dataset["split"] = {"hash": {"val": 0, "test": 0}}
     job.config["model_config"]["text_encoder"]["args"] |= {"fine_tune": True, "lr": 1e-4}
     job.config["trainer_config"].update(num_epochs=1, batch_size=16, optimizer={"name": "adam", "args": {"lr": 0.1}})
-    job.run()
-    (given,), name = job.folder.glob("cache/graphs/*[0-9a-f][0-9a-f]/transforms"), "encoder.layer.5.output.dense.weight"
-    before, after = (safetensors.numpy.load_file(each / "text_encoder/model.safetensors")[name] for each in (given, job.out / "model/transforms"))
+    job.train()
+    given, name = next(job.folder.glob("cache/graphs/*/transforms")), "encoder.layer.5.output.dense.weight"
+    before, after = (
+        safetensors.numpy.load_file(each / "text_encoder/model.safetensors")[name]
+        for each in (given, job.out / "model/transforms")
+    )
     assert np.abs(after - before).max() == pytest.approx(1e-4, rel=0.01)  # Adam's first step is its rate.
     assert np.array_equal(job.weights()[f"encoder.node_inputs.text.model.{name}"], after)
     if task == "node":
+        job.infer()
         first = job.embeddings()
         shutil.rmtree(job.folder / "cache")
         job.infer("inferencer_config.mode=sampled")

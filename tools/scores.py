@@ -20,8 +20,15 @@ TARGETS = {
     "cora_link": ("roc_auc", 0.93),
     "pubmed_link": ("mrr", 0.24),
     "movies": ("recall@20", 0.28),
+    "ratings": ("rmse", 1.70),
+    "arxiv_text": ("acc", 0.72),
+    "cora_text_link": ("roc_auc", 0.95),
+    "hiv": ("roc_auc", 0.75),
+    "esol": ("rmse", 0.95),
+    "mutag": ("acc", 0.665),
 }
 SEEDS = (0, 1, 2)
+LONG = ("ratings", "arxiv_text", "cora_text_link", "hiv")  # These run with seed 0 alone.
 
 
 def run(config: Path, seed: int) -> tuple[dict[str, dict[str, float]], float]:
@@ -44,7 +51,7 @@ def main() -> None:
     print("| Job | Metric | Validation | Test | Test by seed | Target | Seconds a run |\n|---|---|--:|--:|---|--:|--:|")
     for name in arguments.names:
         metric, target = TARGETS[name]
-        runs = [run(arguments.jobs / f"{name}.yaml", seed) for seed in SEEDS]
+        runs = [run(arguments.jobs / f"{name}.yaml", seed) for seed in SEEDS[: 1 if name in LONG else None]]
         val, test = ([metrics[split][metric] for metrics, _ in runs] for split in ("val", "test"))
         cells = [
             f"{statistics.mean(val):.3f}",
@@ -53,7 +60,7 @@ def main() -> None:
         ]
         seconds = statistics.median(seconds for _, seconds in runs)
         print(f"| `{name}` | `{metric}` | {' | '.join(cells)} | {target:.2f} | {seconds:.0f} |", flush=True)
-        missed += [name] * (statistics.mean(test) < target)
+        missed += [name] * (statistics.mean(test) > target if metric == "rmse" else statistics.mean(test) < target)
     if missed:
         sys.exit(f"Below target: {', '.join(missed)}")
 

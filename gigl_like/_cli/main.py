@@ -29,6 +29,9 @@ def gigl_like() -> None:
         return commands.add_parser(name, help=text, description=text)
 
     _job_arguments(add("run", "Train, then infer."), partial(_run, ["train", "infer"]))
+    _job_arguments(
+        add("validate", "Check the config and the tables without training, and list every problem."), _validate
+    )
     _job_arguments(add("prepare", "Prepare and cache the graph, and print its statistics."), _prepare)
     evaluate = _job_arguments(
         add("evaluate", "Score the saved model on a split, and write its predictions and labels."), _evaluate
@@ -122,6 +125,13 @@ def _check_spec(arguments: argparse.Namespace) -> None:
     from gigl_like._pipeline.contract import check_spec
 
     check_spec(load_config(arguments.gbml_config, arguments.set), arguments.device)
+
+
+def _validate(arguments: argparse.Namespace) -> None:
+    from gigl_like._config.load import load_config
+    from gigl_like._pipeline.validate import validate
+
+    validate(load_config(arguments.gbml_config, arguments.set), arguments.device)
 
 
 def _prepare(arguments: argparse.Namespace) -> None:

@@ -14,7 +14,6 @@ import torch
 from gigl_like._config.graph_types import GRAPHS, EdgeType, RootType
 from gigl_like._loading.source import BatchSource
 from gigl_like._store.graph import Graph
-from gigl_like._store.schema import UNKNOWN
 
 _ROW_GROUP_BYTES = 32 << 20
 
@@ -48,8 +47,8 @@ def root_columns(source: BatchSource, kind: RootType, rows: np.ndarray, results:
     else:
         nodes, times = source.locate(kind, rows)
         found = {"id": original_ids(graph, kind, nodes)}
-        if graph.schema.nodes[kind].identity is not None:
-            after = {"is_new": graph.nodes[kind].attributes.codes[nodes, 0] == UNKNOWN}
+        if (is_new := graph.nodes[kind].is_new) is not None:
+            after = {"is_new": is_new[nodes]}
     if times is not None and source.as_of is None:
         found["time"] = pa.array(times, pa.timestamp("us", "UTC"))
     for column, values in results.items():

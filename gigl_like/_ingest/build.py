@@ -33,7 +33,7 @@ from gigl_like._ingest.supervision import Supervision
 from gigl_like._ingest.table import Database
 from gigl_like._ingest.text import OpenTextModel
 from gigl_like._ingest.workspace import Workspace
-from gigl_like._store import statistics
+from gigl_like._store import drift, statistics
 from gigl_like._store.arrays import TRAIN, save_array
 from gigl_like._store.graph import Graph, Layout
 from gigl_like._store.schema import Schema
@@ -61,16 +61,8 @@ def build(
         Schema(origin, {}, {}, [], supervised, [], config.pb.shared_config.is_graph_directed),
         Schema.load(saved) if saved else None,
     )
-    db = Database(scratch)
-    limit = config.pb.dataset_config.memory_limit
+    db = open_database(config, scratch)
     try:
-        if limit:
-            try:
-                db.connection.execute("SET memory_limit = ?", [limit])
-            except duckdb.Error:
-                raise config.error(
-                    "dataset_config.memory_limit", f"{quote(limit)} is no size. Write it as 2GB."
-                ) from None
         _write(
             Workspace(config, files, db, layout, transforms, schema, fitted, with_supervision, open_text_model), folder
         )
@@ -80,6 +72,16 @@ def build(
         ) from None
     finally:
         db.connection.close()
+
+
+def open_database(config: Config, scratch: Path) -> Database:
+    db = Database(scratch)
+    try:
+        if limit := config.pb.dataset_config.memory_limit:
+            db.connection.execute("SET memory_limit = ?", [limit])
+    except duckdb.Error:
+        raise config.error("dataset_config.memory_limit", f"{quote(limit)} is no size. Write it as 2GB.") from None
+    return db
 
 
 def _write(work: Workspace, folder: Path) -> None:
@@ -109,6 +111,8 @@ def _write(work: Workspace, folder: Path) -> None:
     holds_edges_back = bool(splits or labelled) or work.splits_by_time
     for name in sorted(set(work.layout.nodes) - set(work.schema.nodes)):
         nodes.write_identity(name, first_split(work, tables, name) == TRAIN if holds_edges_back else None)
+    for name in () if graphs else work.layout.nodes:
+        nodes.write_novelty(name)
     edge_counts += [write_edges(work, rows) for rows in tables.values()]
     link_counts = {kind: write_links(work, tables, kind, splits.get(kind)) for kind in link_types(work.config.pb)}
     if clock := work.saved.clock if work.saved else fit_clock(work, tables):
@@ -128,4 +132,9 @@ def _write(work: Workspace, folder: Path) -> None:
     found = statistics.describe(
         Graph(folder), nodes.counts, edge_counts, link_counts, graph_counts, split_instants(work.config)
     )
+    if work.saved:
+        found["drift"] = drift.compare(Graph(folder))
+        found["tips"] += drift.tips(found["drift"])
+    else:
+        drift.save_profile(Graph(folder))
     (folder / "dataset.json").write_text(json.dumps(found, indent=1, ensure_ascii=False), encoding="utf-8")

@@ -51,6 +51,14 @@ def read_pairs(table: Table, spec: Any, src: NodeIndex, dst: NodeIndex) -> tuple
     return pairs if is_kept.all() else pairs[is_kept], is_kept
 
 
+def read_weights(table: Table, name: str, is_kept: np.ndarray) -> np.ndarray:
+    values.refuse_mixed_separators(table, name)
+    weight = table.fetch(values.number(table, name)).to_numpy()
+    is_bad = is_kept & ~((weight >= 0) & (weight < 1e30))
+    table.refuse(name, is_bad, "is not a weight", "Give every edge a finite weight of 0 or more.")
+    return weight[is_kept].astype(np.float32)
+
+
 @dataclass
 class EdgeRows:
     """But for `is_kept`, the arrays have an entry for each row that is kept."""
@@ -74,11 +82,7 @@ class EdgeRows:
         kind, extras = EdgeType.of(spec), {}
         pairs, is_kept = read_pairs(table, spec, work.indexes[kind.src], work.indexes[kind.dst])
         if spec.weight:
-            values.refuse_mixed_separators(table, spec.weight)
-            weight = table.fetch(values.number(table, spec.weight)).to_numpy()
-            is_bad = is_kept & ~((weight >= 0) & (weight < 1e30))
-            table.refuse(spec.weight, is_bad, "is not a weight", "Give every edge a finite weight of 0 or more.")
-            extras["weight"] = weight[is_kept].astype(np.float32)
+            extras["weight"] = read_weights(table, spec.weight, is_kept)
         if features.names:
             extras["row"] = np.flatnonzero(is_kept)
             extras["tie"] = table.fetch(f"hash({', '.join(map(table.column, features.names))})").to_numpy()[is_kept]

@@ -118,7 +118,6 @@ class FeatureWriter:
         features = Features(identity=identity)
         _, codes = self._create(features)
         codes[:, 0] = self._encode(identity, text)
-        self.counts["new"] = int((codes == UNKNOWN).sum())
         return features
 
     def _create(self, features: Features) -> tuple[np.ndarray, np.ndarray]:

@@ -33,20 +33,26 @@ class NodeIndex:
             )
 
     @classmethod
-    def from_table(cls, table: Table, name: str, on_duplicate: str) -> "NodeIndex":
+    def from_table(cls, table: Table, name: str, on_duplicate: str, may_be_blank: bool = False) -> "NodeIndex":
         ids, id_type = values.identifier(table, name)
-        table.refuse(name, f"{ids} IS NULL", "", "Give the row an id, or remove it.")
+        if not may_be_blank:
+            table.refuse(name, f"{ids} IS NULL", "", "Give the row an id, or remove it.")
         pick = "max" if on_duplicate == "keep_last" else "min"
-        distinct = f"SELECT {ids} AS id, {pick}(rowid) AS row FROM {table.sql} GROUP BY 1"
+        distinct = f"SELECT {ids} AS id, {pick}(rowid) AS row FROM {table.sql} WHERE {ids} IS NOT NULL GROUP BY 1"
         index = cls(table.db, distinct, id_type, table.name)
         if on_duplicate == "error" and index.count < len(table):
-            repeat, first = table.db.one(
-                f"""SELECT t.rowid, i.row FROM {table.sql} t JOIN {index.sql} i ON {ids} = i.id
-                WHERE t.rowid <> i.row ORDER BY 1 LIMIT 1"""
-            )
-            remedy = "Remove the repeats, or set on_duplicate_id: keep_first or keep_last."
-            raise table.error(name, repeat, len(table) - index.count, f"is also at {table.place(first)}", remedy)
+            index.refuse_repeats(table, name)
         return index
+
+    def refuse_repeats(self, table: Table, name: str) -> None:
+        """For the table that the index was made from."""
+        repeat, first, count = table.db.one(
+            f"""SELECT min(t.rowid), arg_min(i.row, t.rowid), count(*) FROM {table.sql} t
+            JOIN {self.sql} i ON {values.identifier(table, name)[0]} = i.id WHERE t.rowid <> i.row"""
+        )
+        if count:
+            remedy = "Remove the repeats, or set on_duplicate_id: keep_first or keep_last."
+            raise table.error(name, repeat, count, f"is also at {table.place(first)}", remedy)
 
     @classmethod
     def from_edges(cls, db: Database, ends: Sequence[tuple[Table, str]]) -> "NodeIndex":

@@ -16,8 +16,8 @@ from gigl_like._ingest.table import Table
 from gigl_like._ingest.text import write_text
 from gigl_like._ingest.times import read_times
 from gigl_like._ingest.workspace import Workspace
-from gigl_like._store.arrays import TRAIN, save_array, save_table
-from gigl_like._store.schema import Features
+from gigl_like._store.arrays import TRAIN, is_among, map_array, save_array, save_table
+from gigl_like._store.schema import UNKNOWN, Features
 
 
 class NodeBuilder:
@@ -81,6 +81,20 @@ class NodeBuilder:
             index.ids(), is_reached, work.saved.nodes[name] if work.saved else None
         )
         self.counts[name] |= writer.counts
+
+    def write_novelty(self, name: str) -> None:
+        """Marks the nodes that training lacks. The model keeps a hash of each id that it had."""
+        work, folder = self._work, self._work.layout.nodes[name]
+        if work.schema.nodes[name].identity:
+            is_new = map_array(folder, "codes")[:, 0] == UNKNOWN
+        else:
+            keys, file = map_array(folder, "key"), work.layout.known_ids[name]
+            if not work.saved:
+                is_known = work.period(work.node_times.get(name), len(keys)) == TRAIN
+                save_array(work.transforms, file, np.sort(keys[is_known]))
+            is_new = ~is_among(keys, map_array(work.transforms, file))
+        save_array(folder, "is_new", is_new)
+        self.counts[name]["new"] = int(is_new.sum())
 
     def _write_features(
         self, name: str, table: Table, columns: FeatureColumns, node_of_row: np.ndarray, row_of_node: np.ndarray

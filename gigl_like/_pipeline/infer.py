@@ -1,5 +1,7 @@
 """The inferencer, as one rank runs it."""
 
+import shutil
+
 from gigl_like._config.config import Config
 from gigl_like._pipeline import specs
 from gigl_like._pipeline.inference_config import inference_config
@@ -24,4 +26,6 @@ def infer(given: Config, host: Host) -> None:
     specs.start_saved(spec, config, graph, ranks, saved)
     with replacing(config, target, ranks) as folder:
         written = write_results(spec, folder)
+        if ranks.is_first:
+            shutil.copyfile(graph.folder / "dataset.json", folder / "dataset.json")
     terminal.say(f"Wrote results for {written} to {target}")

@@ -31,11 +31,11 @@ def own_feature_skill(graph: Graph, are_numbers: bool) -> float:
     for column in (labels.numbers if are_numbers else labels.classes).T:
         if are_numbers:
             known = np.nan_to_num(column[train] - np.nanmean(column[train]))
-            skills.append(_correlation(blend @ known, column[val]))
+            skills.append(correlation(blend @ known, column[val]))
         else:
             known = column[train, None] == np.arange(column[train].max() + 1)
             skills.append(
-                _kappa((blend @ (known - known.mean(axis=0)) + known.mean(axis=0)).argmax(axis=1), column[val])
+                kappa((blend @ (known - known.mean(axis=0)) + known.mean(axis=0)).argmax(axis=1), column[val])
             )
     return max(0.0, float(np.mean(skills)))
 
@@ -60,7 +60,7 @@ def label_agreement(graph: Graph, are_numbers: bool) -> float | None:
         if is_known.sum() >= _ENOUGH_PAIRS:
             values = labels.numbers if are_numbers else labels.classes
             columns = zip(values[own[is_known]].T, values[others[is_known]].T)
-            return max(0.0, float(np.mean([(_correlation if are_numbers else _kappa)(*pair) for pair in columns])))
+            return max(0.0, float(np.mean([(correlation if are_numbers else kappa)(*pair) for pair in columns])))
     return None
 
 
@@ -69,7 +69,7 @@ def _largest(graph: Graph) -> tuple[str, Labels]:
     return max(found.items(), key=lambda item: len(item[1].splits["train"]))
 
 
-def _kappa(first: np.ndarray, second: np.ndarray) -> float:
+def kappa(first: np.ndarray, second: np.ndarray) -> float:
     is_there = (first >= 0) & (second >= 0)
     first, second = first[is_there], second[is_there]
     if not len(first):
@@ -79,7 +79,7 @@ def _kappa(first: np.ndarray, second: np.ndarray) -> float:
     return ((first == second).mean() - chance) / (1 - chance) if chance < 1 else 0.0
 
 
-def _correlation(first: np.ndarray, second: np.ndarray) -> float:
+def correlation(first: np.ndarray, second: np.ndarray) -> float:
     is_there = ~np.isnan(first + second)
     first, second = first[is_there], second[is_there]
     return np.corrcoef(first, second)[0, 1] if len(first) > 1 and first.std() and second.std() else 0.0

@@ -31,7 +31,11 @@ def claim(config: Config) -> None:
         raise InputError(
             f"{resolved}: the resolved config would replace this file. Set shared_config.output_dir to another folder."
         )
-    for file in (config.output_dir / "dataset.json", config.output_dir / "metrics.json"):
+    for file in (
+        config.output_dir / "dataset.json",
+        config.output_dir / "metrics.json",
+        config.output_dir / "report.html",
+    ):
         if file.exists() and not resolved.exists():
             raise InputError(
                 f"{file}: the results would replace this file. Set shared_config.output_dir to another folder."
@@ -98,20 +102,21 @@ def output_lock(config: Config) -> FileLock:
     return FileLock(config.output_dir / ".gigl-like.lock")
 
 
-def publish_training(config: Config, graph: Graph, model: nn.Module, metrics: dict[str, Any]) -> None:
+def publish_training(config: Config, graph: Graph, model: nn.Module, metrics: dict[str, Any], page: str) -> None:
     out = config.output_dir
     with staging(out) as work, staging(config.model_dir.parent) as model_work:
         save_model(model_work / "model", model, config, graph)
         (work / "config.yaml").write_text(config.to_yaml(), encoding="utf-8")
         shutil.copyfile(graph.folder / "dataset.json", work / "dataset.json")
         (work / "metrics.json").write_text(json.dumps(metrics, indent=1, allow_nan=False) + "\n", encoding="utf-8")
+        (work / "report.html").write_text(page, encoding="utf-8")
         with output_lock(config):
             publish(model_work / "model", config.model_dir)
-            for name in ("config.yaml", "dataset.json", "metrics.json"):
+            for name in ("config.yaml", "dataset.json", "metrics.json", "report.html"):
                 publish(work / name, out / name)
     if copy := config.gigl.get("eval_metrics_uri"):
         copy.write_bytes((out / "metrics.json").read_bytes())
-    terminal.say(f"Saved the model in {config.model_dir}, and its metrics in {out / 'metrics.json'}")
+    terminal.say(f"Saved the model in {config.model_dir}, and its results in {out / 'metrics.json'} and report.html")
 
 
 def _is_model(folder: Path) -> bool:

@@ -11,11 +11,13 @@ from gigl_like._config.config import Config
 from gigl_like._config.errors import RunError
 from gigl_like._pipeline import defaults, observers, outputs, specs
 from gigl_like._pipeline.baselines import baselines
+from gigl_like._pipeline.giveaways import giveaways
 from gigl_like._pipeline.prepare import prepare, subsample
+from gigl_like._pipeline.report import report
 from gigl_like._pipeline.warm_start import inherit_shape, warm_start
 from gigl_like._runtime import terminal
 from gigl_like._runtime.ranks import Host, Ranks
-from gigl_like._runtime.trackers import Trackers
+from gigl_like._runtime.trackers import Tracker, Trackers
 from gigl_like._sampling.seeds import derive_seed
 from gigl_like._spec import evaluation
 from gigl_like._spec.spec import ModelingTaskSpec
@@ -35,14 +37,13 @@ _LOOP_FIELDS = {
 _SHOWN = ("hits@10", "recall@20", "ndcg@20")  # Of the metrics with a cut-off. metrics.json has them all.
 
 
-def train(given: Config, host: Host) -> None:
-    config = given.copy()
+def set_up(config: Config, host: Host) -> tuple[ModelingTaskSpec, list[Tracker]]:
+    """Fills in the config's defaults, and gives the spec its data and its model."""
     if config.pb.trainer_config.cls_path:
         specs.make_spec(config)  # A mistake here is reported before the data is read.
     outputs.claim(config)
-    graph = prepare(
-        config, str(host.device)
-    )  # Before the ranks meet, so that no timeout runs while one of them builds it.
+    # Before the ranks meet, so that no timeout runs while one of them builds it.
+    graph = prepare(config, str(host.device))
     defaults.choose_task(config, graph)
     spec = specs.make_spec(config)
     specs.make_spec(config, for_inference=True)
@@ -60,6 +61,15 @@ def train(given: Config, host: Host) -> None:
     specs.start(spec, config, graph, ranks, Trackers(trackers))
     if config.pb.trainer_config.warm_start_uri:
         warm_start(config, graph, spec.model)
+    spec._run.warnings = list(map(str, giveaways(graph))) if ranks.is_first and spec.label_kind != "none" else []
+    for each in spec._run.warnings[:10]:
+        terminal.tip(each)
+    return spec, trackers
+
+
+def train(given: Config, host: Host) -> None:
+    spec, trackers = set_up(config := given.copy(), host)
+    graph, ranks = spec._run.source.data.graph, spec._run.source.ranks
     spec._run.checkpoints = Checkpoints(config.output_dir / "checkpoints", _job(config, graph, spec.model), ranks)
     size = sum(each.numel() for each in spec.model.parameters())
     terminal.say(f"Training {size:,} parameters on {ranks.size} {ranks.device.type} rank{'s' * (ranks.size > 1)}")
@@ -79,8 +89,9 @@ def train(given: Config, host: Host) -> None:
             terminal.tip(f"the spec has its own loop, so the built-in one did not apply {', '.join(unread)}.")
         _require_equal_weights(spec.model, ranks)
         metrics = _final_metrics(spec, config, graph, ranks)
+        page = report(spec, metrics)
         if ranks.is_first:
-            outputs.publish_training(config, graph, unwrapped(spec.model), metrics)
+            outputs.publish_training(config, graph, unwrapped(spec.model), metrics, page)
         spec._run.checkpoints.drop_others()
     ranks.gather("published")
     _show(metrics, config.pb.trainer_config.monitor)

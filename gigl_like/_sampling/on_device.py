@@ -3,8 +3,6 @@
 They use the CPU kernels' hash and algorithms, and so draw the same neighbours, up to a uniform fan-out of 64.
 """
 
-from typing import Any
-
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -13,6 +11,7 @@ from torch import Tensor
 from gigl_like._batch.tensors import GraphTensors
 from gigl_like._config.graph_types import EdgeType
 from gigl_like._runtime.compiling import compilable
+from gigl_like._sampling.view import Drawn
 
 # SplitMix64's constants, as int64, whose products wrap as those of uint64 do.
 _GOLDEN, _FIRST, _SECOND = (each - 2**64 for each in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
@@ -56,9 +55,7 @@ class OnDevice:
     def __init__(self, data: GraphTensors) -> None:
         self._data = data
 
-    def draw(
-        self, kind: EdgeType, nodes: Tensor, times: None, fanout: int, seed: int, strategy: str
-    ) -> tuple[Any, ...]:
+    def draw(self, kind: EdgeType, nodes: Tensor, times: None, fanout: int, seed: int, strategy: str) -> Drawn:
         data, edges = self._data, self._data.graph.edges[kind]
         indptr, key = data.table(edges.indptr), data.table(data.graph.nodes[kind.dst].key)
         assert indptr is not None and key is not None
@@ -85,7 +82,7 @@ class OnDevice:
             is_kept = clocks < cutoff[owner]
             weight = (weight / -torch.expm1(-weight * cutoff[owner]))[is_kept].float()
             position, counts = position[is_kept], torch.bincount(owner[is_kept], minlength=len(nodes))
-        return F.pad(counts.cumsum(0), (1, 0)), data.take(edges.source, position), position, weight
+        return Drawn(F.pad(counts.cumsum(0), (1, 0)), data.take(edges.source, position), position, weight, None)
 
     def number(self, known: Tensor, reached: Tensor) -> tuple[Tensor, Tensor]:
         """In order of first appearance."""

@@ -137,9 +137,8 @@ class _Walk:
         for kind, hops in self._hops.items():
             nodes, times = self._locate(self._frontier(kind.dst))
             fanout, seed = self._fanouts.by_type[kind][hop], self._seed ^ derive_seed(kind)
-            ptr, source, position, weight = self._ops.draw(kind, nodes, times, fanout, seed, self._fanouts.strategy)
-            age = self._view.ages(kind, ptr, position, times) if self._graph.schema.age_dim(kind) else None
-            hops.append(_Hop(ptr, source, position, weight, age, source[:0]))
+            drawn = self._ops.draw(kind, nodes, times, fanout, seed, self._fanouts.strategy)
+            hops.append(_Hop(drawn.ptr, drawn.source, drawn.position, drawn.weight, drawn.age, drawn.source[:0]))
         self._is_open = True
 
     def number(self) -> None:

@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from gigl_like._config.errors import InputError
 from gigl_like._config.graph_types import EdgeType
 from gigl_like._sampling import kernels, time_kernels
 from gigl_like._store.graph import Graph
 from gigl_like._store.links import Pairs
 
+MAX_EDGES = 1 << 26  # On one hop of one batch.
 _NOTHING = np.empty(0, np.int64), np.empty(0, bool)
 
 
@@ -21,6 +23,16 @@ class Spans(NamedTuple):
     stops: np.ndarray
     gaps: np.ndarray  # [nodes, 2]: each one's part of `hidden`.
     hidden: np.ndarray
+
+
+class Drawn(NamedTuple):
+    """Edges by destination. They are numpy arrays on the host, and tensors on a device."""
+
+    ptr: Any
+    source: Any
+    position: Any  # Their places in the store.
+    weight: Any  # None, as is `age`, where the edges have none.
+    age: Any
 
 
 @dataclass(frozen=True)
@@ -58,6 +70,22 @@ class View:
         hidden, may_have = self.hidden.get(kind, _NOTHING)
         return Spans(starts, stops, kernels.find_gaps(hidden, may_have, nodes, starts, stops), hidden)
 
+    def draw(
+        self, kind: EdgeType, nodes: np.ndarray, times: np.ndarray | None, fanout: int, seed: int, strategy: str
+    ) -> Drawn:
+        edges, spans = self.graph.edges[kind], self.span(kind, nodes, times)
+        if fanout < 0 or len(nodes) * fanout > MAX_EDGES:
+            _check_size(spans, fanout)
+        keys = kernels.gather(self.graph.nodes[kind.dst].key, nodes)
+        arguments = (*spans, keys, fanout, np.uint64(seed % 2**64))
+        if edges.weight is not None and strategy == "weighted":
+            ptr, position, weight = kernels.draw_weighted(*arguments, edges.weight)
+        else:
+            ptr, position = kernels.draw_unweighted(*arguments, strategy == "recent" and edges.time is not None)
+            weight = None if edges.weight is None else kernels.gather(edges.weight, position)
+        age = None if edges.time is None else self._scaled(time_kernels.ages(edges.time, ptr, position, times))[:, None]
+        return Drawn(ptr, kernels.gather(edges.source, position), position, weight, age)
+
     def in_degree(self, kind: EdgeType, nodes: np.ndarray, times: np.ndarray | None) -> np.ndarray:
         """float32, weighted."""
         spans, weight = self.span(kind, nodes, times), self.graph.edges[kind].weight
@@ -77,10 +105,6 @@ class View:
         totals = np.r_[0, np.cumsum(np.ones(len(hidden)) if edges.weight is None else edges.weight[hidden[order]])]
         first, last = (lost[order].searchsorted(sources, side) for side in ("left", "right"))
         return (edges.out_degree[sources] - (totals[last] - totals[first])).clip(min=0).astype(np.float32)
-
-    def ages(self, kind: EdgeType, ptr: np.ndarray, position: np.ndarray, times: np.ndarray) -> np.ndarray:
-        """float32 [edges, 1], for edges that are grouped by destination."""
-        return self._scaled(time_kernels.ages(self.graph.edges[kind].time, ptr, position, times))[:, None]
 
     def activity(self, name: str, nodes: np.ndarray, times: np.ndarray) -> np.ndarray:
         """float32 [nodes, activity_dim], as `Clock.activity_dim` lays it out. Counts and ages are logarithmic."""
@@ -103,3 +127,13 @@ class View:
         clock = self.graph.schema.clock
         assert clock is not None
         return np.log1p(ages / np.float32(clock.tick)) * np.float32(3 / np.log1p(clock.span / clock.tick)) - 2
+
+
+def _check_size(spans: Spans, fanout: int) -> None:
+    """The largest node is not counted, since no smaller batch could spare it."""
+    sizes = (spans.stops - spans.starts).clip(max=fanout if fanout >= 0 else None)
+    if (total := sizes.sum()) - sizes.max(initial=0) > MAX_EDGES:
+        raise InputError(
+            f"one hop of a batch would have {total:,} edges, over the limit of {MAX_EDGES:,}. "
+            "Lower num_neighbors, batch_size or inference_batch_size."
+        )

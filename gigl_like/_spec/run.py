@@ -29,6 +29,7 @@ class Run:
     trackers: Trackers
     labels: LabelKind
     checkpoints: Checkpoints | None = None  # Only the trainer has them.
+    warnings: list[str] = field(default_factory=list)  # Of features that give a label away.
     _training: TrainingLoader | LinkLoader | None = field(default=None, init=False)
 
     def log_scores(self, split: str, scores: Mapping[str, float | None]) -> None:

@@ -45,3 +45,9 @@ def runs(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     """Offsets by run, and every place from each start to its stop."""
     ptr = np.concatenate([[0], np.cumsum(stops - starts)])
     return ptr, np.arange(ptr[-1]) + np.repeat(starts - ptr[:-1], stops - starts)
+
+
+def is_among(values: np.ndarray, ascending: np.ndarray) -> np.ndarray:
+    if not len(ascending):
+        return np.zeros(len(values), bool)
+    return ascending[ascending.searchsorted(values).clip(max=len(ascending) - 1)] == values

@@ -18,7 +18,7 @@ from gigl_like._store.links import Links, Pairs
 from gigl_like._store.schema import Schema
 
 # Part of every fingerprint. Raise it when the layout, or the way that tables are read, changes.
-STORE_VERSION = 4
+STORE_VERSION = 5
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,7 @@ class Nodes:
     labels: Labels | None
     time: np.ndarray | None
     examples: Examples | None
+    is_new: np.ndarray | None  # bool: whether training lacked the node. It is None in a graph task.
 
     def __len__(self) -> int:
         return len(self.key)
@@ -117,6 +118,7 @@ class Layout:
         self.links = {kind: path / "links" for kind, path in self.edges.items()}
         self.labelled_edges = {kind: path / "examples" for kind, path in self.edges.items()}
         self.graphs = folder / "graphs"
+        self.known_ids = {name: f"{path.name}-known" for name, path in self.nodes.items()}  # Among the transforms.
 
 
 class Graph:
@@ -209,7 +211,15 @@ def _open_nodes(folder: Path) -> Nodes:
     if (node := map_if_there(folder, "example_node")) is not None:
         examples = Examples(node, map_array(folder, "example_time"))
     attributes = Attributes(map_array(folder, "dense"), map_array(folder, "codes"), text)
-    return Nodes(ids, map_array(folder, "key"), attributes, labels, map_if_there(folder, "time"), examples)
+    return Nodes(
+        ids,
+        map_array(folder, "key"),
+        attributes,
+        labels,
+        map_if_there(folder, "time"),
+        examples,
+        map_if_there(folder, "is_new"),
+    )
 
 
 def _open_edges(folder: Path, owner: Path) -> Edges:

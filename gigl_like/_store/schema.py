@@ -3,6 +3,7 @@
 They are fitted once, on the training rows, and saved with the model. Their layout is part of the model format.
 """
 
+import itertools
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -71,6 +72,15 @@ class Features:
     def dense_dim(self) -> int:
         one_hot = sum(each.num_codes for each in self.categorical if each.is_one_hot)
         return one_hot + sum(each.width for each in self.numeric) + len(self.text) * self.text_width + self.computed_dim
+
+    @property
+    def spans(self) -> list[tuple[str, slice]]:
+        """Each column's place among the dense inputs. Computed ones are called `(computed)`."""
+        widths = [(each.name, each.width) for each in self.numeric]
+        widths += [(each.name, each.num_codes) for each in self.categorical if each.is_one_hot]
+        widths += [*((name, self.text_width) for name in self.text), ("(computed)", self.computed_dim)]
+        starts = itertools.accumulate((width for _, width in widths), initial=0)
+        return [(name, slice(start, start + width)) for (name, width), start in zip(widths, starts) if width]
 
     @property
     def coded(self) -> list[Category]:

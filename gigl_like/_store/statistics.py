@@ -12,6 +12,8 @@ from gigl_like._store import link_statistics, time_statistics
 from gigl_like._store.arrays import SPLITS
 from gigl_like._store.graph import Graph
 
+_HUB = 1000  # A hub has this many edges, and a hundred times the mean.
+
 
 def describe(
     graph: Graph,
@@ -35,6 +37,10 @@ def describe(
                 sends |= stored.out_degree > 0
         summary = (degree.mean(), np.median(degree), degree.max()) if len(degree) else (0, 0, 0)
         counts["in_degree"] = {"mean": float(summary[0]), "median": float(summary[1]), "max": int(summary[2])}
+        hubs = np.flatnonzero(degree >= max(_HUB, 100 * summary[0]))
+        hubs = hubs[np.argsort(-degree[hubs], kind="stable")[:5]]
+        ids = graph.nodes[name].ids.take(hubs).to_pylist()
+        counts["hubs"] = [{"id": each, "in_degree": int(size)} for each, size in zip(ids, degree[hubs])]
         counts["isolated"] = int(((degree == 0) & ~sends).sum())
         counts["no_incoming_edges"] = int((degree == 0).sum())
     found: dict[str, Any] = {"nodes": nodes, "edges": edges}
@@ -126,8 +132,13 @@ def _tips(graph: Graph, found: dict[str, Any]) -> Iterator[str]:
             )
         if name in graph.schema.supervised and each["isolated"] < each["no_incoming_edges"] == each["count"]:
             yield f"no edge leads into a {name} node, so the model cannot use the graph. Unset is_graph_directed."
+        if hubs := [f"{quote(hub['id'])} has {hub['in_degree']:,} edges" for hub in each["hubs"]]:
+            yield f"{name} has hubs: {', '.join(hubs)}. If one is a placeholder, such as 0, remove its edges."
         if each["new"]:
-            yield f"{each['new']:,} {name} nodes are not in training. Their learned vector is zeros, and is_new is set."
+            yield (
+                f"{each['new']:,} {name} nodes are not in training, and have is_new set."
+                + " Their learned vector is zeros." * (not each["feature_dim"])
+            )
         if each.get("unlabelled_in_splits"):
             yield f"{each['unlabelled_in_splits']:,} {name} nodes have no label. They get predictions, and no score."
         yield from _column_tips(name, each)
@@ -187,6 +198,12 @@ def _label_tips(name: str, label: dict[str, Any]) -> Iterator[str]:
             f"the classes of {name} are imbalanced: from {min(counts):,} to {max(counts):,} training examples. "
             "Judge by macro_f1 or pr_auc rather than acc."
         )
+    totals = {split: sum(each[split] for each in label.get("classes", [])) for split in SPLITS}
+    for split in (each for each in SPLITS[1:] if min(totals[each], totals["train"]) >= 100 and len(counts) == 2):
+        rare = min(label["classes"], key=lambda each: each["train"])
+        rates = [rare[each] / totals[each] for each in ("train", split)]
+        if max(rates) > 2 * min(rates) and max(rates) * totals[split] >= 20:
+            yield f"{name} is {quote(rare['class'])} for {rates[0]:.1%} of train and {rates[1]:.1%} of {split}."
     for each in label.get("classes", []):
         if str(each["class"]).lower() in ("na", "n/a", "nan", "null", "?"):
             yield f"{quote(each['class'])} is being learned as a class of {name}. If it means no label, leave it blank."

@@ -232,6 +232,16 @@ def small(bench: Bench) -> None:
     report("Cora, from command to metrics", contenders, "s")
 
 
+def molecules(bench: Bench) -> None:
+    if not (config := Path("../shared/jobs/hiv.yaml")).exists():
+        print(f"\nThe molecules are skipped: {config} is not there.")
+        return
+    ours = bench.ours("gigl-like", "GraphEpoch", f"shared_config.output_dir={bench.folder / 'hiv'}", config=config)
+    peer = Contender("PyG", [sys.executable, "-m", "tools.bench.workers.peer_pyg_molecules", config])
+    race_units(contenders := [ours, peer, tuned(peer)], bench.rounds, units=1, skipped=0)
+    report("An epoch of HIV's molecules", contenders, "s")
+
+
 def gpu(bench: Bench) -> None:
     # ogbn-products trains on 8% of its nodes.
     sets = ["dataset_config.split={hash: {val: 0.001, test: 0.9187}}", "inferencer_config.inference_batch_size=65536"]
@@ -251,5 +261,5 @@ def gpu(bench: Bench) -> None:
     report(f"Inference for all nodes, on {bench.device}", alone)
 
 
-CPU_SUITES = [step, models, gat, hetero, links, sampling, past, inference, ingest, small]
+CPU_SUITES = [step, models, gat, hetero, links, sampling, past, inference, ingest, small, molecules]
 SUITES: dict[str, Callable[[Bench], None]] = {each.__name__: each for each in (*CPU_SUITES, gpu)}

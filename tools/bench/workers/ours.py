@@ -10,7 +10,7 @@ from torch import Tensor
 from gigl_like import Batch
 from gigl_like._spec import evaluation
 from gigl_like._spec.results import infer
-from gigl_like.tasks import LinkPrediction, NodeClassification
+from gigl_like.tasks import GraphClassification, LinkPrediction, NodeClassification
 from tools.bench.workers.pace import Pacer, serve
 
 _PACER = Pacer()
@@ -40,6 +40,14 @@ class LinkStep(LinkPrediction):
 
 class Epoch(NodeClassification):
     """A unit is an epoch, which ends when the loop has read its mean loss from the device."""
+
+    def score(self, data_loader: Any, device: torch.device) -> float:
+        _PACER.tick()
+        return 0.0
+
+
+class GraphEpoch(GraphClassification):
+    """As `Epoch`."""
 
     def score(self, data_loader: Any, device: torch.device) -> float:
         _PACER.tick()

@@ -1,0 +1,55 @@
+"""`gigl-like validate`."""
+
+import numpy as np
+import pytest
+from harness import ROOT
+
+
+def test_every_problem_is_listed_at_once_with_the_tips(job):
+    nodes = job.communities(200)
+    nodes |= {"refund": nodes["y"] * 7.5 + 1, "age": ["31"] * 199 + ["old"], "size": ["big"] + ["2"] * 199}
+    nodes["id"][199] = "n3"
+    job.write("nodes.csv", nodes)
+    job.write("edges.csv", {"src": ["n1", "ghost"] + ["n2"] * 30_000, "dst": ["nobody", "n1"] + ["n5"] * 30_000})
+    job.nodes["features"] = ["x", "refund", "age", "size", "hieght"]
+    log = job.command("gigl-like validate", status=2)
+    tips, problems = log.split("error: ")
+    assert problems.startswith("6 problems:") and "Traceback" not in log
+    for text in ('no column "hieght"', '"n3" is also at', '"old" is not a', '"big" is not a', '"ghost"', '"nobody"'):
+        assert text in problems
+    assert '"refund" alone predicts "y"' in tips and '"x" alone' not in tips
+    assert "y = 1" in tips and "Memory for each rank" in tips
+    assert not (job.out / "model").exists()
+
+
+def test_a_sound_job_passes_and_a_bad_setting_does_not(job):
+    job.write(
+        "nodes.csv", {"id": np.arange(3000), "x": np.ones(3000), "y": np.arange(3000) % 2, "split": ["train"] * 3000}
+    )
+    job.write("edges.csv", {"src": np.arange(1, 3000), "dst": np.zeros(2999, int)})
+    log = job.command("gigl-like validate")
+    assert "are valid" in log and '"0" has 2,999 edges' in log
+    assert "cosine" in job.refused("trainer_config.scheduler=cosin", command="gigl-like validate")
+
+
+def test_a_batch_that_would_not_fit_is_refused(job):
+    job.write(
+        "nodes.csv",
+        {"id": np.arange(9000), "x": np.ones(9000), "y": np.arange(9000) % 2, "split": ["train"] * 2 + ["val"] * 8998},
+    )
+    job.write("edges.csv", {"src": np.arange(1, 9000), "dst": np.zeros(8999, int)})
+    sets = [
+        "dataset_config.sampling.num_neighbors=[-1, -1]",
+        "inferencer_config={mode: sampled, inference_batch_size: 9000}",
+    ]
+    assert "over the limit" in job.refused(*sets, "model_config.conv=sage", command="trainer")
+
+
+def test_pic50_gives_baces_label_away(job):
+    if not (file := ROOT.parent / "shared/data/moleculenet/bace.csv.gz").exists():
+        pytest.skip("the public data sets are not beside this checkout")
+    job.dataset.clear()
+    job.dataset["graphs"] = {"uri": str(file), "smiles": "smiles", "features": ["pIC50", "MW", "AlogP"]}
+    job.config["task_metadata"] = {"graph_based_task_metadata": {"labels": ["Class"]}}
+    log = job.command("gigl-like validate")
+    assert '"pIC50" alone predicts "Class"' in log and log.count("alone predicts") == 1
