@@ -10,7 +10,7 @@ from gigl_like._pipeline.label_signal import correlation, kappa
 from gigl_like._store.graph import Graph
 
 _ROWS, _LEAST_ROWS, _LABELS = 2000, 40, 8
-_TOO_GOOD = 0.95
+_TOO_GOOD = 0.9
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,6 @@ def giveaways(graph: Graph) -> Iterator[Giveaway]:
 def _skill(x: np.ndarray, y: np.ndarray, are_numbers: bool) -> float:
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-    tree = (DecisionTreeRegressor if are_numbers else DecisionTreeClassifier)(max_leaf_nodes=64, random_state=0)
+    tree = (DecisionTreeRegressor if are_numbers else DecisionTreeClassifier)(max_leaf_nodes=64, min_samples_leaf=3, random_state=0)
     predicted = tree.fit(x[::2], y[::2]).predict(x[1::2])
     return float(correlation(predicted, y[1::2]) ** 2 if are_numbers else kappa(predicted, y[1::2]))
