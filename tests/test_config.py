@@ -1,5 +1,8 @@
+import contextlib
 import dataclasses
 import json
+import random
+import re
 
 import pytest
 from harness import ROOT
@@ -63,6 +66,8 @@ shared_config: {is_graph_directed: "False"}
         ("graph_metadata: {node_types: [user, item]}\n", "the tables have ['user']"),
         ("    item: {uri: a.csv, features: [*_rate]}\n", "line 4: not valid YAML"),
         ("trainer_config: {trainer_args: &a {b: *a}}\n", "nested more than"),
+        ("model_config: !include model.yaml\n", 'line 4: the tag "!include" is not read'),
+        ("model_config:\u00a0\n  norm: none\n", "Line 4 has a no-break space"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(tmp_path, text, message):
@@ -152,3 +157,33 @@ def test_arguments_take_their_annotated_types(tmp_path):
         convert("{count: 1.5}")
     with pytest.raises(InputError, match=r'line 5: .*no argument "rte". Did you mean "rate"'):
         convert("{rte: 1}")
+
+
+def test_a_mangled_config_loads_or_raises_input_error(tmp_path):
+    whole = """\
+  edges: [{uri: e.csv, src_node_type: user, relation: r, dst_node_type: item, time: t, encoding: utf-8, delimiter: x}]
+  split: {time: {val: 2024-01-01, test: 2024-02-01}}
+  sampling: &a {num_neighbors: [1, 2], window: 3d}
+task_metadata: {node_anchor_based_link_prediction_task_metadata: {}}
+trainer_config: {optimizer: {name: adam, args: {lr: 1}}, trainer_args: {num_layers: 2}, ratio: {train: 1}}
+sharedConfig: {output_dir: out, shouldSkipTraining: no}
+"""
+    odd = ["", "~", "[]", "{}", "[[1]]", "{a: {b: 1}}", "{[1]: 2}", "*a", "&a", "<<", "!!binary", "-1", "1e999", "²"]
+    odd += ["9" * 5000, "٣", '"\\ud800"', '"\\UFFFFFFFF"', '"\\0"', "\udcff", "~nobody/a", "a://b", "? ", "idna", "---"]
+    odd += ["0001-01-01T00:00+23:00", "uri", "nodes", "args", "cls_path", "dataset_config", "a.b", "0"]
+    tokens, draw, loaded = re.findall(r"[\w./-]+|.|\n", BASE + whole), random.Random(0), 0
+    words = [at for at, token in enumerate(tokens) if token[0].isalnum()]
+    paths = ["dataset_config.edges.0.src", "dataset_config.nodes.user.uri", "trainer_config.trainer_args.num_layers"]
+    for _ in range(300):
+        text, sets = list(tokens), []
+        if draw.random() < 0.3:
+            keys = draw.choice(paths).split(".")
+            keys[draw.randrange(len(keys))] = draw.choice([*odd, *keys * 10])
+            sets = [f"{'.'.join(keys[: draw.randint(1, 4)])}={draw.choice(odd)}"]
+        else:
+            text[draw.choice(words) if draw.random() < 0.9 else draw.randrange(len(text))] = draw.choice(odd)
+        (tmp_path / "job.yaml").write_bytes("".join(text).encode(errors="surrogateescape"))
+        with contextlib.suppress(InputError):
+            load_config(tmp_path / "job.yaml", sets).to_yaml()
+            loaded += 1
+    assert loaded > 15

@@ -10,6 +10,7 @@ import platformdirs
 import yaml
 
 from gigl_like._config.check import check
+from gigl_like._config.compose import MAX_BYTES
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError, quote
 from gigl_like._config.fields import STRUCT, element, is_list, is_map, rule_of
@@ -46,7 +47,11 @@ def read_config(file: Path, spec: str = "") -> Config:
     """What the file says and no more. `spec` is a class path that will override the trainer's."""
     config = Config(GbmlConfig(), file)
     try:
-        text = file.read_text(encoding="utf-8-sig")
+        with file.open("rb") as stream:
+            content = stream.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise InputError(f"{file}: the config is larger than the limit of 1 MiB. Check that it is not a table.")
+        text = content.decode("utf-8-sig")
     except OSError as error:
         raise InputError(f"{file}: cannot read the config: {error.strerror}. Check the path.") from None
     except UnicodeDecodeError:
@@ -94,6 +99,8 @@ def _override(config: Config, override: str) -> None:
     dotted, equals, text = override.partition("=")
     if not equals:
         raise InputError(f"{source}: write it as a.b.c=VALUE.")
+    if not dotted.isprintable():
+        raise InputError(f"--set {override!a}: the name holds a character that cannot be shown. Remove it.")
     root: Any = Parser(source, Path.cwd(), {}, has_lines=False).compose(text) or yaml.compose("null")
     for key in reversed(dotted.strip().split(".")):
         root = yaml.MappingNode(_MAP, [(yaml.ScalarNode(_TEXT, key), root)])

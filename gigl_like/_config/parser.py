@@ -15,12 +15,13 @@ import yaml
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
+from gigl_like._config.compose import compose
 from gigl_like._config.errors import InputError, quote, suggest
 from gigl_like._config.fields import STRUCT, element, is_list, is_map, rule_of
 
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NUMBER = re.compile(r"[-+]?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
-_MAX_NODES = 200_000  # Aliases can make a short file stand for an endless or enormous one.
+_MAX_NAME = 256  # Each value under a name keeps a copy of it, in its path.
 
 
 def is_null(node: yaml.Node) -> bool:
@@ -32,21 +33,9 @@ class Parser:
 
     def __init__(self, source: str, folder: Path, places: dict[str, str], has_lines: bool = True) -> None:
         self._source, self._folder, self._places, self._has_lines = source, folder, places, has_lines
-        self._visited = 0
 
     def compose(self, text: str) -> yaml.Node | None:
-        try:
-            return yaml.compose(text, Loader=yaml.SafeLoader)
-        except yaml.MarkedYAMLError as error:
-            mark = error.problem_mark
-            line = f", line {mark.line + 1}" if mark and self._has_lines else ""
-            begun = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
-            raise InputError(
-                f"{self._source}{line}: not valid YAML: {error.problem}{begun}. "
-                "Indent with spaces, and put quotes around a value that holds any of * : # , [ ] { }."
-            ) from None
-        except (yaml.YAMLError, RecursionError) as error:
-            raise InputError(f"{self._source}: not valid YAML: {error}") from None
+        return compose(text, self._source, self._has_lines)
 
     def message(self, message: Message, node: yaml.Node, path: str = "") -> None:
         if message.DESCRIPTOR.full_name == STRUCT:
@@ -103,7 +92,6 @@ class Parser:
             self.message(target, node, path)
 
     def scalar(self, field: Any, node: yaml.Node, path: str) -> Any:
-        self._visit(node)
         if not isinstance(node, yaml.ScalarNode):
             self._fail(node, f"{path} takes a single value, not a list or a mapping.")
         rule, text = rule_of(field), node.value
@@ -136,22 +124,21 @@ class Parser:
             self._fail(node, f"{path} must be below {rule.below:g}, not {node.value}.")
         return int(value) if whole else value
 
-    def _free_mapping(self, node: yaml.Node, path: str) -> dict[str, Any]:
+    def _free_mapping(self, node: yaml.Node, path: str, depth: int = 0) -> dict[str, Any]:
         values = {}
         for key, value in self._pairs(node, path):
             self._places[f"{path}.{key.value}"] = self._place(key)
-            values[key.value] = self._free_value(value, f"{path}.{key.value}")
+            values[key.value] = self._free_value(value, f"{path}.{key.value}", depth + 1)
         return values
 
-    def _free_value(self, node: yaml.Node, path: str) -> Any:
+    def _free_value(self, node: yaml.Node, path: str, depth: int) -> Any:
         """A value with no declared type. One that a double would alter, such as `010` or a long id, stays text."""
-        self._visit(node)
-        if path.count(".") > 16:
+        if depth > 16:  # Protobuf refuses to read a message that is much deeper.
             self._fail(node, "values are nested more than 16 deep. Flatten them.")
         if isinstance(node, yaml.MappingNode):
-            return self._free_mapping(node, path)
+            return self._free_mapping(node, path, depth)
         if isinstance(node, yaml.SequenceNode):
-            return [self._free_value(item, f"{path}.{index}") for index, item in enumerate(node.value)]
+            return [self._free_value(item, f"{path}.{index}", depth + 1) for index, item in enumerate(node.value)]
         if is_null(node):
             return None
         if isinstance(node, yaml.ScalarNode) and node.style is None:
@@ -161,10 +148,9 @@ class Parser:
                 return float(node.value)
         return node.value
 
-    def _pairs(self, node: yaml.Node, path: str, depth: int = 0) -> Iterator[tuple[yaml.Node, yaml.Node]]:
+    def _pairs(self, node: yaml.Node, path: str) -> Iterator[tuple[yaml.Node, yaml.Node]]:
         """A mapping's entries, then those that `<<` merges into it and that it does not override."""
-        self._visit(node)
-        if not isinstance(node, yaml.MappingNode) or depth > 16:
+        if not isinstance(node, yaml.MappingNode):
             self._fail(
                 node, f"{path or 'the config'} must be a mapping of `name: value`, with a space after the colon."
             )
@@ -177,19 +163,16 @@ class Parser:
                 self._fail(key, "a name must be a single value, not a list or a mapping.")
             elif key.value in seen:
                 self._fail(key, f"{key.value} is given twice. Keep one.")
+            elif len(key.value) > _MAX_NAME:
+                self._fail(key, f"the name {quote(key.value)} is over {_MAX_NAME} characters long. Shorten it.")
             else:
                 seen.add(key.value)
                 yield key, value
         for other in merged:
-            for key, value in self._pairs(other, path, depth + 1):
+            for key, value in self._pairs(other, path):
                 if key.value not in seen:
                     seen.add(key.value)
                     yield key, value
-
-    def _visit(self, node: yaml.Node) -> None:
-        self._visited += 1
-        if self._visited > _MAX_NODES:
-            self._fail(node, f"the config holds more than {_MAX_NODES:,} values once its aliases are expanded.")
 
     def _place(self, node: yaml.Node) -> str:
         return f"{self._source}, line {node.start_mark.line + 1}" if self._has_lines else self._source
