@@ -1,8 +1,14 @@
 """Ids come back exactly, once each, and a row that cannot be placed is never dropped in silence."""
 
+import json
+
+import numpy as np
 import pyarrow as pa
 import pytest
 from harness import edge_table, stored_edges, stored_features
+
+from gigl_like import InputError
+from gigl_like._config.load import load_config
 
 DIRECTED = "shared_config.is_graph_directed=true"
 
@@ -180,3 +186,46 @@ def test_a_node_keeps_its_hash_split_as_the_data_grows(job):
     assert [list(after.values()).count(split) / 2000 for split in ("val", "test")] == pytest.approx(
         [0.2, 0.3], abs=0.03
     )
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+def test_random_graphs_give_every_awkward_id_back_once(job, suffix):
+    """Each graph is a node type of one job, with a feature that says which row a node came from."""
+    random, expected = np.random.default_rng(list(suffix.encode())), {}
+    pieces = [*"0019.,;|\"'\\#-e\t\n ", ".0", "NA", "null", "true", "id", "é", "e\u0301", "中", "😀", "9" * 20]
+
+    def write(name, columns):
+        rows = (json.dumps(dict(zip(columns, row))) + "\n" for row in zip(*columns.values()))
+        job.write(f"{name}.{suffix}", "".join(rows).encode() if suffix == "jsonl" else columns)
+        return f"{name}.{suffix}"
+
+    job.dataset.update(nodes={}, edges=[])
+    for name in ("node", "b", "c", "d"):
+        drawn = ("".join(random.choice(pieces, random.integers(1, 4))).strip() for _ in range(random.integers(8, 60)))
+        ids = list(dict.fromkeys(filter(None, drawn)))
+        links = [(ids[src], ids[dst]) for src, dst in random.integers(len(ids), size=(len(ids), 2))]
+        rows = range(len(ids))
+        nodes = write(name, {"id": ids, "x": rows, "y": [row % 2 for row in rows], "split": ["train"] * len(ids)})
+        edges = write(f"{name}-edges", dict(zip(("src", "dst"), zip(*links))))
+        job.dataset["nodes"][name] = {"uri": nodes, "features": ["x"], "scaling": "none"}
+        job.dataset["edges"].append(edge_table(name, "to", name, edges))
+        expected[name] = ids, links
+    graph = job.prepare(DIRECTED)
+    job.run(DIRECTED, "trainer_config.num_epochs=1")
+    for number, kind in enumerate(graph.edges):
+        ids, links = expected[kind.src]
+        assert stored_features(graph, kind.src) == {each: [row] for row, each in enumerate(ids)}
+        assert sorted(edge[:2] for edge in stored_edges(graph, number)) == sorted(links)
+        assert sorted(job.results(kind.src)) == sorted(ids)
+
+
+def test_names_stay_text_and_inside_the_output_folder(job):
+    for name in ("../up", "/tmp", "..", "a\\b"):
+        job.edges["dst_node_type"] = name
+        with pytest.raises(InputError, match="cannot name a node type"):
+            load_config(job.save())
+    name = "t'; DROP TABLE t0; --"
+    job.edges.update(dst_node_type=name, relation="../../up")
+    job.run("trainer_config.num_epochs=1")
+    assert sorted(job.results(name)) == list("bcd")
+    assert not list(job.folder.rglob("up*")) and not list(job.folder.parent.glob("up*"))

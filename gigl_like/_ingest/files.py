@@ -26,7 +26,10 @@ def _only_member(file: IO[bytes]) -> IO[bytes]:
     members = [name for name in archive.namelist() if not name.startswith("__MACOSX/") and not name.endswith("/")]
     if len(members) != 1:
         raise zipfile.BadZipFile(f"the archive holds {len(members)} files, not one")
-    return archive.open(members[0])
+    try:
+        return archive.open(members[0])
+    except RuntimeError as error:  # A password, or a method of compression that Python lacks.
+        raise zipfile.BadZipFile(error) from None
 
 
 _DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
@@ -36,6 +39,7 @@ _DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
     ".zip": _only_member,
     ".zst": lambda file: pa.CompressedInputStream(file, "zstd"),
 }
+_UNREAD = (".xlsx", ".xls", ".ods", ".npy", ".npz", ".pkl", ".avro", ".orc", ".feather", ".arrow", ".tar", ".tgz")
 _READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
 
 
@@ -92,7 +96,7 @@ def find_files(config: Config, path: str, uri: str) -> list[File]:
         raise config.error(f"{path}.uri", f"no file at {uri}. Correct the uri. {hint}")
     files = [File(filesystem, each, filesystem.unstrip_protocol(each) if is_url else each) for each in sorted(found)]
     for file in files:
-        if file.suffix in (".xlsx", ".xls", ".ods", ".npy", ".npz", ".pkl", ".avro", ".orc", ".feather"):
+        if file.suffix in _UNREAD:
             raise InputError(f"{file.name}: {quote(file.suffix)} is not read. Save it as Parquet, CSV or JSON Lines.")
     return files
 
@@ -101,6 +105,8 @@ def _expand(filesystem: fsspec.AbstractFileSystem, location: str) -> list[str]:
     root = location.rstrip("/")
     while root and posixpath.dirname(root) != root and not filesystem.isdir(root):
         root = posixpath.dirname(root)
+    if filesystem.isdir(posixpath.join(root, "_delta_log")):
+        raise ValueError("a Delta table keeps the files of rows that were deleted. Export it as plain Parquet.")
     # The folders that exist are literal, even with brackets in their names.
     rest = location[len(root) :]
     matches = filesystem.glob(glob.escape(root) + rest) if rest.strip("/") else [root]

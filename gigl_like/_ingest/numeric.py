@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from gigl_like._ingest import values
+from gigl_like._ingest.columns import MAX_VECTOR
 from gigl_like._ingest.table import Table
 from gigl_like._store.schema import Numeric
 
@@ -16,14 +17,17 @@ _LIMIT = 1e6  # Scaled values are clipped here, so that no later value overflows
 class NumericColumns:
     def __init__(self, table: Table, names: list[str], fitted: Sequence[Numeric] | None) -> None:
         self._table, self._names = table, names
-        self._vectors = values.find_vectors(table, names)
+        self._plain = values.find_plain(table, names)
+        self._vectors = values.find_vectors(table, [name for name in names if name not in self._plain])
         self._widths = dict.fromkeys(names, 1) if fitted is None else {each.name: len(each.shift) for each in fitted}
         for name in names:
             if name in self._vectors or self._widths[name] != 1:
                 self._vectors.add(name)
                 self._widths[name] = self._check_width(name, None if fitted is None else self._widths[name])
-            else:
-                values.refuse_mixed_separators(table, name)
+        single = [name for name in names if name not in self._vectors]
+        if [name for name in single if name not in self._plain and values.refuse_mixed_separators(table, name)]:
+            for name in single:
+                values.refuse_grouped_thousands(table, name)
 
     def fit(self, is_training: np.ndarray, should_scale: bool) -> list[Numeric]:
         moments = {name: _Moments(width) for name, width in self._widths.items()}
@@ -57,26 +61,40 @@ class NumericColumns:
 
     def _check_width(self, name: str, trained: int | None) -> int:
         table, vector = self._table, values.vector(self._table, name)
-        table.refuse(name, f"{vector} IS NULL", "is not a list of numbers", "Write it as [1.5, 2, 3].")
-        width = trained
-        if width is None:
-            width = table.db.one(f"SELECT mode(nullif(len({vector}), 0)) FROM {table.sql}")[0] or 0
+        if table.type_of(name) == "VARCHAR":  # Before it is parsed, which takes many times the memory of the text.
+            column = table.column(name)
+            commas = f"strlen({column}) - strlen(replace({column}, ',', ''))"
+            self._refuse_long(name, f"strlen({column}) > {32 * MAX_VECTOR} OR {commas} >= {MAX_VECTOR}")
+        lengths = table.fetch(f"coalesce(len({vector}), -1)").to_numpy()
+        remedy = 'Write it as [1.5, 2, 3], with every number and no "...".'
+        table.refuse(name, lengths < 0, "is not a list of numbers", remedy)
+        self._refuse_long(name, lengths > MAX_VECTOR)
+        width = int(np.bincount(lengths[lengths > 0], minlength=1).argmax()) if trained is None else trained
         problem = f"does not have {width} numbers, as {'most rows do' if trained is None else 'it had in training'}"
-        table.refuse(name, f"len({vector}) NOT IN (0, {width})", problem, "Give every vector the same length.")
+        table.refuse(name, (lengths > 0) & (lengths != width), problem, "Give every vector the same length.")
         return width
+
+    def _refuse_long(self, name: str, is_long: str | np.ndarray) -> None:
+        self._table.refuse(name, is_long, f"is longer than the limit of {MAX_VECTOR:,} numbers", "Shorten the vectors.")
+
+    def _read(self, name: str) -> str:
+        if name in self._vectors:
+            return values.vector(self._table, name)
+        if name in self._plain:
+            return f"coalesce(try_cast({self._table.column(name)} AS DOUBLE), 'NaN')"
+        return values.number(self._table, name)
 
     def _blocks(self) -> Iterator[tuple[str, slice, np.ndarray]]:
         """Each column of each batch of rows, as float64 [rows, width] with NaN where values are missing."""
-        if not self._names:
-            return
+        for names in values.in_groups(self._names):
+            yield from self._blocks_of(names)
+
+    def _blocks_of(self, names: list[str]) -> Iterator[tuple[str, slice, np.ndarray]]:
         table = self._table
-        read = (
-            values.vector(table, name) if name in self._vectors else values.number(table, name) for name in self._names
-        )
-        size, start = max(2048, _BATCH_VALUES // max(1, sum(self._widths.values()))), 0
-        for batch in table.db.batches(f"SELECT {', '.join(read)} FROM {table.sql}", size):
+        size, start = max(256, _BATCH_VALUES // max(1, sum(self._widths[name] for name in names))), 0
+        for batch in table.db.batches(f"SELECT {', '.join(map(self._read, names))} FROM {table.sql}", size):
             rows = slice(start, start := start + len(batch))
-            for name, column in zip(self._names, batch.columns):
+            for name, column in zip(names, batch.columns):
                 if name in self._vectors:
                     is_there = pc.list_value_length(column).to_numpy() > 0
                     block = np.full((len(batch), self._widths[name]), np.nan)
@@ -84,7 +102,10 @@ class NumericColumns:
                     yield name, rows, block
                     continue
                 if column.null_count:
-                    remedy = "Correct it, leave it blank, or list the column under categorical."
+                    remedy = (
+                        "Write a number as 1234.5 and a vector as [1, 2], leave it blank, "
+                        "or list the column under categorical."
+                    )
                     table.refuse(name, f"{values.number(table, name)} IS NULL", "is not a number", remedy)
                 yield name, rows, column.to_numpy()[:, None]
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gigl_like._config.errors import InputError, quote
-from gigl_like._ingest.columns import Header
+from gigl_like._ingest.columns import MAX_VECTOR, Header
 from gigl_like._ingest.files import File
 
 
@@ -27,6 +27,7 @@ class ParquetPart:
         own = [self.header.resolve(name) for name in names]
         with self.file.binary() as stream:
             parquet = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+            self._refuse_long_lists(parquet, [name for name in own if pa.types.is_nested(self.type_of(name))])
             values_in_row = sum(256 if pa.types.is_nested(self.type_of(name)) else 1 for name in names)
             for batch in parquet.iter_batches(max(1024, (1 << 22) // values_in_row), columns=list(dict.fromkeys(own))):
                 columns = {f"c{index}": batch[name].cast(self.type_of(name)) for index, name in enumerate(own)}
@@ -34,6 +35,17 @@ class ParquetPart:
 
     def place(self, row: int) -> str:
         return f"{self.file.name}, row {row + 1}"
+
+    def _refuse_long_lists(self, parquet: pq.ParquetFile, names: Sequence[str]) -> None:
+        """From the footer alone, since a few bytes can stand for more values than the memory holds."""
+        metadata = parquet.metadata
+        for leaf, path in enumerate(parquet.reader.column_paths if names else ()):
+            groups = map(metadata.row_group, range(metadata.num_row_groups)) if path[0] in names else ()
+            if any(group.column(leaf).num_values > MAX_VECTOR * group.num_rows for group in groups):
+                raise InputError(
+                    f"{self.file.name}: the lists in column {quote(path[0])} are longer than the limit of "
+                    f"{MAX_VECTOR:,} values. Shorten them."
+                )
 
 
 def common_type(parts: Sequence[ParquetPart], name: str) -> pa.DataType:

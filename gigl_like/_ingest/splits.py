@@ -1,12 +1,17 @@
 """Assigns rows to splits. Each result is int8: a split's code, or NO_SPLIT."""
 
+import posixpath
+import re
+from pathlib import PurePosixPath
+
 import numpy as np
 
+from gigl_like._config.errors import InputError, quote
 from gigl_like._ingest import values
 from gigl_like._ingest.node_index import NodeIndex
 from gigl_like._ingest.table import Table
-from gigl_like._proto.dataset_pb2 import HashSplit, SplitTable
-from gigl_like._store.arrays import NO_SPLIT, TEST, TRAIN, VAL
+from gigl_like._proto.dataset_pb2 import FileSplit, HashSplit, SplitTable
+from gigl_like._store.arrays import NO_SPLIT, SPLITS, TEST, TRAIN, VAL
 
 _NAMES = {
     TRAIN: ("train", "training"),
@@ -14,6 +19,7 @@ _NAMES = {
     TEST: ("test", "testing"),
     NO_SPLIT: ("", "na", "n/a", "nan", "null", "none"),
 }
+SPLIT_WORDS = (*_NAMES[TRAIN], *_NAMES[VAL], *_NAMES[TEST])
 
 
 def by_hash(hashes: np.ndarray, split: HashSplit) -> np.ndarray:
@@ -39,6 +45,35 @@ def by_column(table: Table, name: str) -> np.ndarray:
     cases = " ".join(f"WHEN {text} IN {names} THEN {code}" for code, names in _NAMES.items())
     table.refuse(name, f"CASE {cases} END IS NULL", "is not a split", "Write train, val or test, or leave it blank.")
     return table.fetch(f"CASE {cases} END").to_numpy().astype(np.int8)
+
+
+def named_in(path: str) -> set[int]:
+    """The splits whose names are words of a path, as in `split=train/part-0.csv` or `validEdges2.csv`."""
+    words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", path)}
+    return {code for code in (TRAIN, VAL, TEST) if words.intersection(_NAMES[code])}
+
+
+def by_file(table: Table, spec: FileSplit) -> np.ndarray:
+    """By row of a loaded table. A glob that is given wins over the words in a file's name."""
+    globs = {code: getattr(spec, name) for code, name in enumerate(SPLITS) if getattr(spec, name)}
+    for code, pattern in globs.items():
+        if not PurePosixPath(pattern).parts or not any(PurePosixPath(file.path).match(pattern) for file in table.files):
+            raise InputError(f"{table.name}: no file matches split.files.{SPLITS[code]}, {quote(pattern)}. Correct it.")
+    # A folder that holds every file, such as /home/dev, says nothing about any one of them.
+    shared = posixpath.commonpath([posixpath.dirname(file.path) for file in table.files])
+    codes, counts = list[int](), list[int]()
+    for file, count in table.rows_by_file():
+        found = {code for code, pattern in globs.items() if PurePosixPath(file.path).match(pattern)}
+        found = found or named_in(file.path[len(shared) :]) - globs.keys()
+        if len(found) != 1:
+            problem = " and ".join(SPLITS[code] for code in sorted(found)) or "no split"
+            raise InputError(
+                f"{file.name}: this file's name puts it in {problem}. Leave it out of the uri, or give each split a "
+                'glob of its own, as in split: {files: {train: "2023-*", val: "2024-01*", test: "2024-02*"}}.'
+            )
+        codes += found
+        counts.append(count)
+    return np.repeat(np.array(codes, np.int8), counts)
 
 
 def by_table(table: Table, spec: SplitTable, index: NodeIndex) -> np.ndarray:

@@ -8,7 +8,7 @@ import bisect
 import itertools
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import duckdb
 import numpy as np
@@ -20,6 +20,7 @@ from gigl_like._ingest.delimited import DelimitedPart
 from gigl_like._ingest.files import File
 from gigl_like._ingest.json_lines import JsonLinesPart
 from gigl_like._ingest.parquet import ParquetPart, common_type
+from gigl_like._runtime import terminal
 
 Part = DelimitedPart | JsonLinesPart | ParquetPart
 
@@ -66,9 +67,13 @@ class Database:
 
 
 class Table:
+    """Attributes:
+    footer_rows_dropped, repeated_headers_dropped: Over all files, once the table is loaded.
+    """
+
     def __init__(self, db: Database, files: Sequence[File], spec: Any, wanted: Sequence[str]) -> None:
         """Reads the headers. `wanted` are the names and globs that the config gives, which identify a header line."""
-        self.db, self.name = db, spec.uri
+        self.db, self.name, self.files = db, spec.uri, files
         literal = [name for name in wanted if not is_glob(name)]
         opened = [self._open(file, spec, literal) for file in files if file.filesystem.size(file.path) != 0]
         self._parts = [part for part in opened if not part.is_empty]
@@ -79,11 +84,14 @@ class Table:
         first = self._parts or self._typed
         self.header = first[0].header if first else Header(list(dict.fromkeys(wanted)), self.name)
         self.is_text = not self._typed
+        if self._typed and spec.footer_rows:
+            raise InputError(f"{self.name}: footer_rows is for text files, and this is Parquet. Remove it.")
         self.has_decimal_commas = any(getattr(part, "delimiter", "") == ";" for part in self._parts)
         self.sql = db.new_name()
         self._columns: dict[str, str] = {}
         self._types: dict[str, str] = {}
         self._starts = [0]
+        self.footer_rows_dropped = self.repeated_headers_dropped = 0
 
     def __len__(self) -> int:
         return self._starts[-1]
@@ -116,6 +124,14 @@ class Table:
         for part in self._parts:
             part.insert(self.db.connection, self.sql, names, self.db.scratch)
             self._starts += self.db.one(f"SELECT count(*) FROM {self.sql}")
+            self.footer_rows_dropped += getattr(part, "footer_rows_dropped", 0)
+            if repeats := getattr(part, "repeated_headers_dropped", 0):
+                self.repeated_headers_dropped += repeats
+                terminal.say(f"{part.file.name}: skipped {repeats:,} line{'s' * (repeats > 1)} that repeat the header")
+
+    def rows_by_file(self) -> list[tuple[File, int]]:
+        """In the order of the rows. Files with no rows are left out."""
+        return [(part.file, int(count)) for part, count in zip(self._parts, np.diff(self._starts)) if count]
 
     def drop(self) -> None:
         self.db.run(f"DROP TABLE {self.sql}")
@@ -153,8 +169,15 @@ class Table:
             raise self.error(name, row, count, problem, remedy)
 
     def _open(self, file: File, spec: Any, wanted: Sequence[str]) -> Part:
-        if file.suffix in (".jsonl", ".ndjson", ".json"):
+        if (kind := format_of(file)) == "json":
             return JsonLinesPart(file, spec, self.db.connection, self.db.scratch)
-        with file.binary() as stream:  # Hive and Athena write Parquet files with no suffix.
-            is_parquet = file.suffix in (".parquet", ".pq") or (not file.suffix and stream.read(4) == b"PAR1")
-        return ParquetPart(file) if is_parquet else DelimitedPart(file, spec, wanted)
+        return ParquetPart(file) if kind == "parquet" else DelimitedPart(file, spec, wanted)
+
+
+def format_of(file: File) -> Literal["json", "parquet", "delimited"]:
+    if file.suffix in (".jsonl", ".ndjson", ".json"):
+        return "json"
+    if file.suffix in (".parquet", ".pq", ".csv", ".tsv"):
+        return "parquet" if file.suffix.startswith(".p") else "delimited"
+    with file.binary() as stream:  # Hive, Athena and Spark write Parquet files with no suffix, or `.c000`.
+        return "parquet" if stream.read(4) == b"PAR1" else "delimited"

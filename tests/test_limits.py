@@ -1,0 +1,71 @@
+"""Input that is past a stated limit is refused with a message, in a process whose memory is capped."""
+
+import gzip
+import re
+import resource
+import sys
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from harness import PROCESSES
+
+from gigl_like import InputError
+from gigl_like._config.load import load_config
+from gigl_like._ingest.cache import prepared_graph
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory is Linux's")
+
+
+def _refuse_all(cases):
+    used = int(re.search(r"VmData:\s*(\d+)", Path("/proc/self/status").read_text())[1]) << 10
+    # Arrow reserves 1 GiB that it does not touch, and the stacks of each core's threads count too.
+    cap = used + (2 << 30) + pa.cpu_count() * (64 << 20)
+    resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
+    for config, sets, message in cases:
+        with pytest.raises(InputError, match=message):
+            prepared_graph(load_config(config, sets))
+
+
+def assert_refused(cases):
+    process = PROCESSES.Process(target=_refuse_all, args=(cases,))
+    process.start()
+    process.join()
+    assert process.exitcode == 0
+
+
+def test_configs(job):
+    laughs = "a0: &a0 [x]\n" + "".join(f"a{at + 1}: &a{at + 1} [{f'*a{at}, ' * 9}]\n" for at in range(20))
+    merges = "a0: &a0 {}\n" + "".join(f"a{at + 1}: &a{at + 1} {{<<: [*a{at}, *a{at}]}}\n" for at in range(40))
+    texts = [
+        ("#" * (2 << 20), "larger than the limit of 1 MiB"),
+        ("a: " + "[" * 100_000, "line 1: values are nested more than 32 deep"),
+        ("a0: &a0 x\n" + "".join(f"a{at + 1}: &a{at + 1} [*a{at}]\n" for at in range(40)), "nested more than 32"),
+        (laughs, "more than 100,000 values"),
+        (merges, "more than 100,000 values"),
+        (f"a: &a {'x' * 10_000}\nb: [{'*a, ' * 10_000}]", "8,388,608 characters"),
+        (f"trainer_config: {{trainer_args: {{{'k' * 300}: 1}}}}", "over 256 characters long"),
+    ]
+    assert_refused([(job.write(f"{at}.yaml", text), [], message) for at, (text, message) in enumerate(texts)])
+
+
+def test_tables(job):
+    header, too_long = b"id,x,y,split\n", "longer than the limit of 16,000,000 characters"
+    endless = gzip.compress(b"0" * (1 << 24), 1) * 256  # 4 GiB on one line.
+    wide = pa.ListArray.from_arrays([0, 70_000], np.zeros(70_000, np.float32))
+    files = [
+        ("a.csv.gz", endless, f"line 1: the line is {too_long}"),
+        ("b.csv.gz", gzip.compress(header + b"a,1,0,train\n" * 300) + endless, f"line 302: the line is {too_long}"),
+        ("c.jsonl.gz", endless, f"line 1: the line is {too_long}"),
+        ("d.csv", b"id,x,y,split" + b",c" * 1_000_000 + b"\n", "more than 20,000 columns"),
+        ("e.jsonl", ("{" + ",".join(f'"{key}": 1' for key in range(20_001)) + "}").encode(), "more than 20,000 col"),
+        ("f.csv", header + b'a,"[' + b"0," * 4_000_000 + b'0]",0,train\n', "line 2: x .* limit of 65,536 numbers"),
+        ("g.csv", header + b"a," + b"0 " * 70_000 + b",0,train\n", "line 2: x .* limit of 65,536 numbers"),
+        ("h.parquet", {"id": ["a"], "x": wide, "y": [0], "split": ["train"]}, "limit of 65,536 values"),
+    ]
+    cases = [
+        (job.save(), [f"dataset_config.nodes.node.uri={job.write(name, content)}"], message)
+        for name, content, message in files
+    ]
+    assert_refused([*cases, (job.save(), ["dataset_config.nodes.node.columns=c{1..999999999}"], "20,000 columns")])
