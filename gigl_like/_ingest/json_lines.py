@@ -16,9 +16,9 @@ from gigl_like._ingest.files import File
 from gigl_like._ingest.lines import chunks, drop_footer, last_rows
 
 _OBJECTS = "read_json_objects($path, format = 'newline_delimited', hive_partitioning = false)"
-_FRACTION = r"-?[0-9]++[.eE][-+.0-9eE]*+"
-# All up to the next value that is a fraction. Strings are passed whole, and each match starts where the last ended.
-_TO_FRACTION = re.compile(rf'((?:[^":]++|"(?:[^"\\\n]++|\\.)*+"?|:(?! *+{_FRACTION}))*+(?:: *+)?)({_FRACTION}|\Z)')
+_FRACTION = re.compile(r":[ \t]*(-?[0-9]+[.eE][-+.0-9eE]*)")
+# Every string is matched whole, so that none of its text is taken for a value.
+_STRING_OR_FRACTION = re.compile(rf'("[^"\\\n]*(?:\\.[^"\\\n]*)*")|{_FRACTION.pattern}')
 
 
 class JsonLinesPart:
@@ -82,4 +82,6 @@ class JsonLinesPart:
 
 def _quote_fractions(chunk: str) -> str:
     """DuckDB would rewrite them, and so merge the ids 1.1 and 1.10."""
-    return "".join(f'{text}"{fraction}"' if fraction else text for text, fraction in _TO_FRACTION.findall(chunk))
+    if not _FRACTION.search(chunk):
+        return chunk
+    return _STRING_OR_FRACTION.sub(lambda found: found[1] or f':"{found[2]}"', chunk)
