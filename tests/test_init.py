@@ -100,6 +100,7 @@ def test_tables_that_make_no_job_are_refused_and_nothing_is_written(job):
         ({"e.csv": RING | {"amount": [1, 2] * 15}}, ["amont"], 'no table has a column "amont". Did you mean "amount"'),
         ({"n.csv": {"id": USERS}}, [], "no table holds edges"),
         ({"n.csv": "id,x\n"}, [], "no rows to guess from"),
+        ({"n.csv": "id,x\n,kg\na,1\nb,2\n"}, [], "line 2: id is blank"),
         ({"n.csv": ""}, [], "no rows to guess from"),
         ({"n.csv": "x\n1.5\n1.5\n"}, [], "no column tells the rows apart"),
     ]:

@@ -128,7 +128,13 @@ def _key(source: Source) -> Column | None:
 
 def _own_key(source: Source) -> Column | None:
     """The key of a table that may hold nodes. In `paper_id, subject_id`, the first is unique only by the way."""
-    if _named_ends(source) or not (key := _key(source)):
+    if _named_ends(source):
+        return None
+    for column in source.columns[:1]:
+        if _is_own_name(source, column) and column.is_unique:
+            is_blank = f"{source.table.column(column.name)} IS NULL"
+            source.table.refuse(column.name, is_blank, "", "Give the row an id, or remove it.")
+    if not (key := _key(source)):
         return None
     return key if _is_own_name(source, key) or sum(each.is_named_as_ids for each in source.columns) < 2 else None
 
