@@ -8,7 +8,20 @@ if TYPE_CHECKING:
     from gigl_like._batch.edge_batch import EdgeBatch
     from gigl_like._batch.graph_batch import GraphBatch
     from gigl_like._batch.link_batch import LinkBatch
+    from gigl_like._config.config import Config
     from gigl_like._config.errors import InputError
+    from gigl_like._online.explain import Explanation
+    from gigl_like._online.predictor import Prediction, Predictor, Recommendation
+    from gigl_like._pipeline.api import (
+        InferResult,
+        PrepareResult,
+        TrainResult,
+        from_pyg,
+        infer,
+        load_config,
+        prepare,
+        train,
+    )
     from gigl_like._runtime.trackers import Tracker
     from gigl_like._spec.results import EvalMetric, EvalMetricsCollection, InferBatchResults
     from gigl_like._spec.spec import ModelingTaskSpec
@@ -16,31 +29,57 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Batch",
+    "Config",
     "EdgeBatch",
     "EvalMetric",
     "EvalMetricsCollection",
+    "Explanation",
     "GbmlConfigPbWrapper",
     "GraphBatch",
     "InferBatchResults",
+    "InferResult",
     "InputError",
     "LinkBatch",
     "ModelingTaskSpec",
+    "Prediction",
+    "Predictor",
+    "PrepareResult",
+    "Recommendation",
     "Tracker",
+    "TrainResult",
+    "from_pyg",
+    "infer",
+    "load_config",
+    "prepare",
+    "train",
 ]
 
 # Imported on first use, so that the commands start without torch.
 _MODULES = {
     "Batch": "_batch.batch",
+    "Config": "_config.config",
     "EdgeBatch": "_batch.edge_batch",
     "EvalMetric": "_spec.results",
     "EvalMetricsCollection": "_spec.results",
+    "Explanation": "_online.explain",
     "GbmlConfigPbWrapper": "_store.config_wrapper",
     "GraphBatch": "_batch.graph_batch",
     "InferBatchResults": "_spec.results",
+    "InferResult": "_pipeline.api",
     "InputError": "_config.errors",
     "LinkBatch": "_batch.link_batch",
     "ModelingTaskSpec": "_spec.spec",
+    "Prediction": "_online.predictor",
+    "Predictor": "_online.predictor",
+    "PrepareResult": "_pipeline.api",
+    "Recommendation": "_online.predictor",
     "Tracker": "_runtime.trackers",
+    "TrainResult": "_pipeline.api",
+    "from_pyg": "_pipeline.api",
+    "infer": "_pipeline.api",
+    "load_config": "_pipeline.api",
+    "prepare": "_pipeline.api",
+    "train": "_pipeline.api",
 }
 
 

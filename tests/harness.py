@@ -32,7 +32,7 @@ class Result:
     log: str
 
 
-def _command(argv, folder, log):
+def _command(argv, folder, log, environment):
     import torch
 
     from gigl_like._cli import main
@@ -43,6 +43,7 @@ def _command(argv, folder, log):
     os.environ.update(
         OMP_NUM_THREADS="1", XDG_CACHE_HOME=str(folder / "cache"), COLUMNS="200", MLFLOW_DISABLE_TELEMETRY="true"
     )
+    os.environ.update(environment)
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell starts background jobs with it ignored.
     os.chdir(folder)
     os.dup2(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)
@@ -68,7 +69,7 @@ class Job:
         self.dataset = self.config["dataset_config"]
         self.write("nodes.csv", "id,x,y,split\na,1,0,train\nb,2,1,train\nc,3,0,val\nd,4,1,test\n")
         self.write("edges.csv", "src,dst\na,b\nb,c\nc,d\n")
-        self._runs = 0
+        self.environment, self._runs = {}, 0
 
     def write(self, name, content):
         """Text, bytes, or a dict of columns to be saved as the name's suffix says."""
@@ -109,7 +110,7 @@ class Job:
     def start(self, *argv):
         self._runs += 1
         log = self.folder / f"log-{self._runs}"
-        process = PROCESSES.Process(target=_command, args=(list(argv), self.folder, log))
+        process = PROCESSES.Process(target=_command, args=(list(argv), self.folder, log, self.environment))
         process.start()
         return process, log
 

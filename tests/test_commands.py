@@ -10,6 +10,8 @@ import pytest
 import yaml
 from harness import BIN, ROOT
 
+from gigl_like._config.load import read_config
+
 
 @pytest.mark.parametrize("command", ["trainer", "inferencer", "gigl-like"])
 def test_help_imports_no_torch(command):
@@ -59,6 +61,9 @@ def test_the_demo_the_quick_start_and_every_example_config(job):
         "shop_quantiles": ("covered", 0.75, 1),
     }
     for config in (job.folder / "configs").iterdir():
+        if "pyg" in (given := yaml.safe_load(config.read_text()))["dataset_config"]:  # These download their data.
+            assert read_config(config).pb.dataset_config.pyg.name == given["dataset_config"]["pyg"]["name"]
+            continue
         metric, floor, nproc = expected[config.stem]
         job.run("shared_config.output_dir=out", config=config, nproc=nproc)
         assert job.json("metrics.json")["test"][metric] > floor

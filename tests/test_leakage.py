@@ -204,7 +204,7 @@ def test_hiding_edges_equals_a_graph_that_never_had_them(conv, seed, size, flags
         config, source = load(job, *sets)
         edges = {key: each.numpy() for key, each in edges.items()}
         targets, encoder = Pairs(edges["src"], edges["dst"])[edges["src"] != edges["dst"]][:6], Encoder(config)
-        view = View.without(source.data.graph, None, *source.data.graph.links, targets)
+        view = View(source.data.graph).without(*source.data.graph.links, targets)
         batch = batch_of(source, range(10), seed, node_type=name)
         batch._draw = lambda: sample(source.data, source.fanouts, {name: np.arange(10)}, seed, view=view)
         keys = np.r_[targets.keys, targets.reversed().keys[: 6 * (not is_bipartite)]]

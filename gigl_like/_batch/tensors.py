@@ -59,6 +59,11 @@ class GraphTensors:
             return self._cached[id(array)].take(self.send(rows))
         return _fetch(self.mapped(array), rows, self.device)
 
+    def texts(self, name: str, nodes: np.ndarray) -> list[list[str]]:
+        """For each column of text that is kept as it is."""
+        table = self.graph.nodes[name].attributes.text
+        return [] if table is None else [each.to_pylist() for each in table.take(nodes).columns]
+
     def send(self, tensor: Tensor) -> Tensor:
         """To the device, without making the host wait for it."""
         if tensor.device.type == "cpu" and self.device.type == "cuda":

@@ -47,6 +47,10 @@ def gigl_like() -> None:
     _job_arguments(
         add("check-spec", "Check the task spec: saving and loading, one rank against two, an empty rank."), _check_spec
     )
+    serve = _job_arguments(add("serve", "Score nodes over HTTP, with the saved model and the tables."), _serve)
+    text = "any address but loopback needs a token in GIGL_LIKE_TOKEN (default: 127.0.0.1)"
+    serve.add_argument("--host", default="127.0.0.1", help=text)
+    serve.add_argument("--port", type=int, default=8000, help="0 takes a free one (default: 8000)")
     init = add("init", "Read tables, and write a commented config for them that marks what was guessed.")
     init.add_argument("tables", nargs="+", metavar="TABLE", help="a file, a folder of parts, a glob or a URL")
     init.add_argument("--label", action="append", default=[], metavar="COLUMN", help="a column to predict")
@@ -103,11 +107,16 @@ def _execute(parser: argparse.ArgumentParser) -> None:
 # Each command imports what it needs, so that --help answers at once.
 
 
+def _load(arguments: argparse.Namespace) -> Any:
+    from gigl_like._pipeline.job_config import load_job
+
+    return load_job(arguments.gbml_config, arguments.set)
+
+
 def _run(stages: list[Any], arguments: argparse.Namespace) -> None:
-    from gigl_like._config.load import load_config
     from gigl_like._pipeline.jobs import run
 
-    run(load_config(arguments.gbml_config, arguments.set), stages, arguments.nproc, arguments.device)
+    run(_load(arguments), stages, arguments.nproc, arguments.device)
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
@@ -121,24 +130,27 @@ def _sweep(given: argparse.Namespace) -> None:
 
 
 def _check_spec(arguments: argparse.Namespace) -> None:
-    from gigl_like._config.load import load_config
     from gigl_like._pipeline.contract import check_spec
 
-    check_spec(load_config(arguments.gbml_config, arguments.set), arguments.device)
+    check_spec(_load(arguments), arguments.device)
 
 
 def _validate(arguments: argparse.Namespace) -> None:
-    from gigl_like._config.load import load_config
     from gigl_like._pipeline.validate import validate
 
-    validate(load_config(arguments.gbml_config, arguments.set), arguments.device)
+    validate(_load(arguments), arguments.device)
 
 
 def _prepare(arguments: argparse.Namespace) -> None:
-    from gigl_like._config.load import load_config
     from gigl_like._pipeline.prepare import prepare
 
-    prepare(load_config(arguments.gbml_config, arguments.set), arguments.device)
+    prepare(_load(arguments), arguments.device)
+
+
+def _serve(arguments: argparse.Namespace) -> None:
+    from gigl_like._online.serve import serve
+
+    serve(_load(arguments), arguments.host, arguments.port, arguments.device)
 
 
 def _init(arguments: argparse.Namespace) -> None:

@@ -30,6 +30,14 @@ class Config:
         return self.file.absolute().parent
 
     @property
+    def output_uri(self) -> str:
+        return self.pb.shared_config.output_dir.rstrip("/") or "/"
+
+    @property
+    def model_uri(self) -> str:
+        return self.pb.shared_config.trained_model_metadata.trained_model_uri.rstrip("/") or f"{self.output_uri}/model"
+
+    @property
     def output_dir(self) -> Path:
         return Path(self.pb.shared_config.output_dir)
 

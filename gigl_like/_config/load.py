@@ -23,41 +23,40 @@ _MAP, _TEXT = "tag:yaml.org,2002:map", "tag:yaml.org,2002:str"
 _SURROGATE_PAIR = re.compile(r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
 
 
-def load_config(file: Path, overrides: Sequence[str] = ()) -> Config:
-    """Fills in the defaults that do not depend on the data. Raises InputError."""
+def load_config(
+    file: Path,
+    overrides: Sequence[str] = (),
+    add_tables: Callable[[Config], None] | None = None,
+    text: str | None = None,
+) -> Config:
+    """Fills in the defaults that do not depend on the data. Raises InputError.
+
+    `add_tables` fills in those of `dataset_config.pyg`. With `text`, the file is not read, and only names the config.
+    """
     named = [found[1] for each in overrides if (found := re.match(r"trainer_config\W.*?cls_path[=:] *([\w.]+)", each))]
-    config = read_config(file, named[-1] if named else "")
+    config = read_config(file, named[-1] if named else "", text)
     if "dataset_config.split.column" in config.places and not config.pb.dataset_config.split.WhichOneof("kind"):
         raise config.error("dataset_config.split.column", "column has no value. Name the column, or remove split.")
     for override in overrides:
         _override(config, override)
-    if not config.pb.dataset_config.split.WhichOneof("kind") and config.pb.HasField("dataset_config"):
-        config.pb.dataset_config.split.hash.SetInParent()
     for section in (config.pb.trainer_config, config.pb.inferencer_config, config.pb.shared_config):
         section.SetInParent()
-    _complete(config, config.pb, "")
     shared = config.pb.shared_config
     shared.output_dir = shared.output_dir or str(Path("gigl-like-output").absolute())
     shared.cache_dir = shared.cache_dir or platformdirs.user_cache_dir("gigl-like")
+    if add_tables and config.pb.dataset_config.pyg.name:
+        add_tables(config)
+    if not config.pb.dataset_config.split.WhichOneof("kind") and config.pb.HasField("dataset_config"):
+        config.pb.dataset_config.split.hash.SetInParent()
+    _complete(config, config.pb, "")
     check(config)
     return config
 
 
-def read_config(file: Path, spec: str = "") -> Config:
+def read_config(file: Path, spec: str = "", text: str | None = None) -> Config:
     """What the file says and no more. `spec` is a class path that will override the trainer's."""
     config = Config(GbmlConfig(), file)
-    try:
-        with file.open("rb") as stream:
-            content = stream.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise InputError(f"{file}: the config is larger than the limit of 1 MiB. Check that it is not a table.")
-        text = content.decode("utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{file}: cannot read the config: {error.strerror}. Check the path.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{file}: the config is not UTF-8 text. Save it as UTF-8.") from None
-    if file.suffix.lower() == ".json":  # JSON is YAML, but for tabs and for characters escaped as two halves.
-        text = _SURROGATE_PAIR.sub(lambda pair: json.loads(f'"{pair[0]}"'), text.replace("\t", " "))
+    text = _read_text(file) if text is None else text
     parser = Parser(str(file), config.folder, config.places)
     if (root := parser.compose(text)) is not None:
         translation = translate(root, spec)
@@ -70,6 +69,22 @@ def read_config(file: Path, spec: str = "") -> Config:
             is_override=False,
         )
     return config
+
+
+def _read_text(file: Path) -> str:
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise InputError(f"{file}: the config is larger than the limit of 1 MiB. Check that it is not a table.")
+        text = content.decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{file}: cannot read the config: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{file}: the config is not UTF-8 text. Save it as UTF-8.") from None
+    if file.suffix.lower() == ".json":  # JSON is YAML, but for tabs and for characters escaped as two halves.
+        text = _SURROGATE_PAIR.sub(lambda pair: json.loads(f'"{pair[0]}"'), text.replace("\t", " "))
+    return text
 
 
 def _apply(

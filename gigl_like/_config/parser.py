@@ -21,6 +21,7 @@ from gigl_like._config.fields import STRUCT, element, is_list, is_map, rule_of
 
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NUMBER = re.compile(r"[-+]?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
+_MAX_PROBLEMS = 20
 _MAX_NAME = 256  # Each value under a name keeps a copy of it, in its path.
 
 
@@ -45,16 +46,24 @@ class Parser:
             self.field(message, message.DESCRIPTOR.fields_by_name["name"], node, f"{path}.name")
             return
         seen: dict[str, str] = {}
+        problems: list[str] = []
         for key, value in self._pairs(node, path):
-            field = self.find(message, key.value, path, key)
-            group = field.containing_oneof.name if field.containing_oneof else field.name
-            if group in seen:
-                both = "is given twice" if seen[group] == field.name else f"cannot be given with {seen[group]}"
-                self._fail(key, f"{field.name} {both}. Keep one.")
-            seen[group] = field.name
-            inner = f"{path}.{field.name}".lstrip(".")
-            self.field(message, field, value, inner)
-            self._places[inner] = self._place(key)
+            try:
+                field = self.find(message, key.value, path, key)
+                group = field.containing_oneof.name if field.containing_oneof else field.name
+                if group in seen:
+                    both = "is given twice" if seen[group] == field.name else f"cannot be given with {seen[group]}"
+                    self._fail(key, f"{field.name} {both}. Keep one.")
+                seen[group] = field.name
+                inner = f"{path}.{field.name}".lstrip(".")
+                self.field(message, field, value, inner)
+                self._places[inner] = self._place(key)
+            except InputError as error:  # The other fields are still read, so that one run shows all the mistakes.
+                problems += str(error).splitlines()
+            if len(problems) >= _MAX_PROBLEMS:
+                break
+        if problems:
+            raise InputError("\n".join(problems))
 
     def find(self, message: Message, name: str, path: str, node: yaml.Node) -> Any:
         """The field with this snake_case or camelCase name."""

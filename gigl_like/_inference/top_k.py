@@ -14,11 +14,13 @@ from gigl_like._store.arrays import TEST
 from gigl_like._store.graph import Graph
 
 
-def top_k(graph: Graph, kind: EdgeType, scorer: Scorer, k: int, ranks: Ranks) -> Iterator[dict[str, Any]]:
-    """This rank's output columns, a block of sources at a time. A score of -inf gets no row."""
+def top_k(
+    graph: Graph, kind: EdgeType, every: np.ndarray, scorer: Scorer, k: int, ranks: Ranks
+) -> Iterator[dict[str, Any]]:
+    """This rank's output columns, a block of `every` source at a time. A score of -inf gets no row."""
     count = len(graph.nodes[kind.dst])
-    for block in own_blocks(len(graph.nodes[kind.src]), count, ranks):
-        sources = np.arange(block.start, block.stop)
+    for block in own_blocks(len(every), count, ranks):
+        sources = every[block]
         scores = scorer.rows(sources)
         strike_known(scores, sources, graph.links[kind].known, TEST, kind.src == kind.dst)
         best = torch.from_numpy(scores).nan_to_num_(-torch.inf, torch.inf, -torch.inf).topk(min(k, count))

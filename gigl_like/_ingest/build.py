@@ -132,6 +132,11 @@ def _write(work: Workspace, folder: Path) -> None:
     found = statistics.describe(
         Graph(folder), nodes.counts, edge_counts, link_counts, graph_counts, split_instants(work.config)
     )
+    found["lines_skipped"] = {
+        path: {"footer_rows": each.footer_rows_dropped, "repeated_headers": each.repeated_headers_dropped}
+        for path, each in work.tables.items()
+        if each.footer_rows_dropped or each.repeated_headers_dropped
+    }
     if work.saved:
         found["drift"] = drift.compare(Graph(folder))
         found["tips"] += drift.tips(found["drift"])

@@ -98,7 +98,7 @@ def _fingerprints(config: Config, files: dict[str, list[File]]) -> tuple[str, st
     supervision_keys = [keys.pop(path, None) for path in supervision_tables(config.pb)]
     shape = GbmlConfig(dataset_config=config.pb.dataset_config)
     shape.shared_config.is_graph_directed = config.pb.shared_config.is_graph_directed
-    for name in ("split", "sampling", "memory_limit"):
+    for name in ("split", "sampling", "memory_limit", "pyg"):
         shape.dataset_config.ClearField(name)
     tables = _digest(STORE_VERSION, shape.SerializeToString(deterministic=True), keys)
     task = [config.pb.dataset_config.split.SerializeToString(deterministic=True)]

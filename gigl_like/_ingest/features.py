@@ -36,13 +36,17 @@ class FeatureColumns:
         return self.numeric + self.categorical + self.text
 
     @classmethod
+    def of(cls, fitted: Features) -> "FeatureColumns":
+        numeric, categorical = [each.name for each in fitted.numeric], [each.name for each in fitted.categorical]
+        return cls(numeric, categorical, fitted.text, True, fitted)
+
+    @classmethod
     def choose(
         cls, config: Config, path: str, spec: Any, table: Table, roles: dict[str, str], fitted: Features | None
     ) -> "FeatureColumns":
         """`roles` says what each column that is no feature is for. A label or a split cannot be named as one too."""
         if fitted is not None:
-            names = [each.name for each in fitted.numeric], [each.name for each in fitted.categorical]
-            return cls(*names, fitted.text, True, fitted)
+            return cls.of(fitted)
         reserved = {table.header.resolve(name): role for name, role in roles.items()}
         patterns = {field: getattr(spec, field, []) for field in ("text", "categorical", "features")}
         # A glob passes over a column that has a role, that an earlier field took, or that any field names outright.

@@ -73,6 +73,13 @@ class NodeIndex:
                 GROUP BY 1 HAVING NOT bool_or(a.source = b.source)"""
         return cls(db, distinct, id_type, "the edge tables")
 
+    @classmethod
+    def from_ids(cls, db: Database, ids: pa.Array | pa.ChunkedArray) -> "NodeIndex":
+        """They must be distinct."""
+        given = db.connection.from_arrow(pa.table({"id": ids}))
+        given.create(name := db.new_name())
+        return cls(db, f"SELECT id FROM {name}", str(given.types[0]), "the graph")
+
     def ids(self) -> pa.Array:
         ids = self._db.arrow(f"SELECT id FROM {self.sql}").column(0)
         return (ids.cast(pa.large_string()) if self._type == "VARCHAR" else ids).combine_chunks()

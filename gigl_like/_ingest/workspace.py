@@ -30,6 +30,7 @@ class Workspace:
     saved: Schema | None  # A model's transforms. With them, nothing is fitted.
     has_supervision: bool  # Without it, nothing is split and no label is read.
     open_text_model: OpenTextModel | None
+    tables: dict[str, Table] = field(default_factory=dict)  # Those that were opened, by path.
     indexes: dict[str, NodeIndex] = field(default_factory=dict)
     node_times: dict[str, np.ndarray] = field(default_factory=dict)
     # In a graph task, by node: its graph, and whether that is for training.
@@ -44,7 +45,8 @@ class Workspace:
     def open(self, path: str, spec: Any, names: Sequence[str], fitted: Features | None = None) -> Table:
         named = [name for field in ("features", "categorical", "text") for name in getattr(spec, field, ())]
         features = fitted.columns if fitted else named
-        return Table(self.db, self.files[path], spec, [*names, *features])
+        self.tables[path] = Table(self.db, self.files[path], spec, [*names, *features])
+        return self.tables[path]
 
     @property
     def split_column(self) -> dict[str, str]:

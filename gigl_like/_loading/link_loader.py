@@ -15,7 +15,6 @@ from gigl_like._loading.source import BatchSource
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
 from gigl_like._sampling.sampler import sample
 from gigl_like._sampling.seeds import derive_seed
-from gigl_like._sampling.view import View
 from gigl_like._store.links import Pairs
 
 
@@ -72,7 +71,7 @@ class LinkLoader:
             is_negative &= is_shared
         roots = {kind.dst: candidates}
         roots[kind.src] = np.union1d(pairs.src, roots.get(kind.src, pairs.src))
-        view = View.without(source.data.graph, source.window, kind, pairs)
+        view = source.view.without(kind, pairs)
         share = len(uniform) / max(len(pool), 1)
         return LinkBatch(
             source.data,

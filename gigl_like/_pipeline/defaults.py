@@ -89,9 +89,13 @@ def _choose_for_edges(config: Config, graph: Graph) -> tuple[float, float]:
     model, trainer = config.pb.model_config, config.pb.trainer_config
     model.conv.name = model.conv.name or "sage"
     _fill(model, hidden_dim=64, dropout=0.2, norm="layer", residual=True)
-    if graph.schema.clock:  # Each end of each edge has a neighbourhood of its own.
+    if all(each.identity for each in graph.schema.nodes.values()):  # More learned vectors would only overfit.
+        _fill_hops(config, [5])
+    elif graph.schema.clock:  # Each end of each edge has a neighbourhood of its own.
         _fill_hops(config, [10, 5])
     _fill(trainer, batch_size=_within(graph.split_size("train") / 16, 1, 512))
+    # The weights are averaged over most of an epoch, which steadies the vectors of nodes with few edges.
+    _fill(trainer, ema_decay=round(min(max(1 - 1.5 * trainer.batch_size / graph.split_size("train"), 0), 0.999), 3))
     _fill_length(config, graph, steps=2000, patience=400, least_epochs=5)
     return 0.003, 0.01
 

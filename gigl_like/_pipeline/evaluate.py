@@ -22,7 +22,7 @@ from gigl_like._spec.spec import ModelingTaskSpec
 
 
 def evaluate(given: Config, host: Host, split: str) -> None:
-    saved = SavedModel.load(given.model_dir)
+    saved = SavedModel.of(given)
     config = inference_config(given, saved, with_supervision=True)
     if saved.schema.links and split == "train":
         raise config.error("", "training links are in the graph, so they cannot be ranked. Use --split val or test.")

@@ -52,6 +52,8 @@ def giveaways(graph: Graph) -> Iterator[Giveaway]:
 def _skill(x: np.ndarray, y: np.ndarray, are_numbers: bool) -> float:
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-    tree = (DecisionTreeRegressor if are_numbers else DecisionTreeClassifier)(max_leaf_nodes=64, min_samples_leaf=3, random_state=0)
+    tree = (DecisionTreeRegressor if are_numbers else DecisionTreeClassifier)(
+        max_leaf_nodes=64, min_samples_leaf=3, random_state=0
+    )
     predicted = tree.fit(x[::2], y[::2]).predict(x[1::2])
     return float(correlation(predicted, y[1::2]) ** 2 if are_numbers else kappa(predicted, y[1::2]))

@@ -15,17 +15,22 @@ from gigl_like._store import statistics
 
 
 def infer(given: Config, host: Host) -> None:
-    saved = SavedModel.load(given.model_dir)
+    saved = SavedModel.of(given)
     config = inference_config(given, saved)
     spec, target = specs.make_spec(config, for_inference=True), config.output_dir / "inference"
     claim_results(config, target)
     graph = graph_of(config, str(host.device), saved.transforms_dir)
     if "splits" not in (found := graph.statistics()):  # Otherwise they are the training graph's.
         statistics.show(found)
+    listed = {}
+    if config.pb.inferencer_config.only_ids:
+        from gigl_like._ingest.id_lists import listed_ids  # It imports DuckDB, which a cached run can do without.
+
+        listed = listed_ids(config, graph)
     ranks = host.meet()
     specs.start_saved(spec, config, graph, ranks, saved)
     with replacing(config, target, ranks) as folder:
-        written = write_results(spec, folder)
+        written = write_results(spec, folder, listed)
         if ranks.is_first:
             shutil.copyfile(graph.folder / "dataset.json", folder / "dataset.json")
     terminal.say(f"Wrote results for {written} to {target}")

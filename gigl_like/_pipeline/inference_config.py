@@ -28,6 +28,7 @@ def inference_config(given: Config, saved: SavedModel, with_supervision: bool = 
     shared.is_graph_directed = trained.shared_config.is_graph_directed
     shared.module_dirs.extend(trained.shared_config.module_dirs)
     sampling = config.pb.dataset_config.sampling
+    trained.inferencer_config.ClearField("only_ids")  # They were of that day's tables.
     for path, own, other in (
         ("dataset_config.sampling", sampling, trained.dataset_config.sampling),
         ("inferencer_config", config.pb.inferencer_config, trained.inferencer_config),

@@ -46,6 +46,10 @@ class SavedModel:
     weights: dict[str, Tensor]
 
     @classmethod
+    def of(cls, config: Config) -> "SavedModel":
+        return cls.load(config.model_dir)
+
+    @classmethod
     def load(cls, folder: Path) -> "SavedModel":
         if not (folder / MANIFEST).is_file():
             raise InputError(

@@ -22,23 +22,27 @@ from gigl_like._spec.evaluation import evaluating
 from gigl_like._spec.link_evaluation import Embeddings, scorer
 from gigl_like._spec.results import infer
 from gigl_like._spec.spec import ModelingTaskSpec
+from gigl_like._store.graph import Graph
 from gigl_like.nn import Encoder
 
 
-def write_results(spec: ModelingTaskSpec, folder: Path) -> str:
-    """All ranks take part. Returns what was written, in words."""
+def write_results(spec: ModelingTaskSpec, folder: Path, listed: Mapping[str, np.ndarray]) -> str:
+    """All ranks take part. If any are `listed`, only those are written. Returns what was written, in words."""
     run, graph, settings = spec._run, spec._run.source.data.graph, spec._run.config.pb.inferencer_config
     nodes, examples = _roots(spec)
+    if listed:
+        nodes, examples = {name: listed[name] for name in listed if name in nodes}, _limited(graph, examples, listed)
     if graph.now is not None:
         terminal.say(f"Roots with no time of their own are seen as of {iso(graph.now)}")
     kept, source = Embeddings(run.source) if settings.top_k else None, replace(run.source, loading=settings.loading)
     with evaluating(spec.model):
         if nodes:
-            _write_roots(spec, replace(source, reads_examples=False), nodes, folder, "nodes", kept)
+            _write_roots(spec, replace(source, reads_examples=False), nodes, folder, "nodes", None if listed else kept)
         if examples:
             _write_roots(spec, source, examples, folder, "examples", None)
         if kept:
-            _write_top_k(spec, kept.shared(), settings.top_k, folder / "top_k")
+            embeddings = embed_catalogue(spec, source, listed) if listed else kept.shared()
+            _write_top_k(spec, embeddings, settings.top_k, folder / "top_k", listed)
     run.source.ranks.gather("written")
     if run.source.ranks.is_first:
         export_embeddings(folder, settings.embedding_formats)
@@ -64,14 +68,19 @@ def result_columns(spec: ModelingTaskSpec, batch: Batch) -> dict[str, Any]:
     return found if results.predictions is None else found | dict(spec.prediction_columns(results.predictions))
 
 
+def result_types(spec: ModelingTaskSpec) -> list[str]:
+    """The node types that get results."""
+    return [
+        name for name in spec._run.source.data.graph.nodes if len(_encoders(spec)) == 1 or name in _supervised(spec)
+    ]
+
+
 def _roots(spec: ModelingTaskSpec) -> tuple[Roots, Roots]:
     """All the nodes that get results, and all the other examples."""
-    graph, has_encoder = spec._run.source.data.graph, len(_encoders(spec)) == 1
+    graph = spec._run.source.data.graph
     if graph.graphs is not None:
         return {}, {GRAPHS: np.arange(len(graph.graphs), dtype=np.int32)}
-    nodes: dict[RootType, int] = {
-        name: len(each) for name, each in graph.nodes.items() if has_encoder or name in _supervised(spec)
-    }
+    nodes: dict[RootType, int] = {name: len(graph.nodes[name]) for name in result_types(spec)}
     if skipped := sorted(name for name in graph.nodes if name not in nodes):
         terminal.say(f"No results for {', '.join(skipped)}: the spec's model embeds only the supervised types")
     examples: dict[RootType, int] = {
@@ -79,6 +88,21 @@ def _roots(spec: ModelingTaskSpec) -> tuple[Roots, Roots]:
     }
     examples |= {kind: len(each.row) for kind, each in graph.labelled_edges.items()}
     return _every(nodes), _every(examples)
+
+
+def _limited(graph: Graph, examples: Roots, listed: Mapping[str, np.ndarray]) -> Roots:
+    found: dict[RootType, np.ndarray] = {}
+    for kind, rows in examples.items():
+        if isinstance(kind, EdgeType):
+            pairs = graph.labelled_edges[kind].pairs
+            found[kind] = rows[
+                np.isin(pairs.src, listed.get(kind.src, ())) | np.isin(pairs.dst, listed.get(kind.dst, ()))
+            ]
+        elif kind in listed:
+            found[kind] = (
+                listed[kind] if kind == GRAPHS else rows[np.isin(graph.nodes[kind].locate(rows)[0], listed[kind])]
+            )
+    return found
 
 
 def _every(counts: Mapping[RootType, int]) -> Roots:
@@ -130,14 +154,33 @@ def _write_roots(
             advance()
 
 
-def _write_top_k(spec: ModelingTaskSpec, embeddings: Mapping[str, Tensor], k: int, folder: Path) -> None:
+def embed_catalogue(spec: ModelingTaskSpec, source: BatchSource, more: Mapping[str, np.ndarray]) -> dict[str, Tensor]:
+    """Every destination of a link task, and these nodes too. All ranks take part."""
+    graph, found = source.data.graph, Embeddings(source)
+    roots: dict[RootType, np.ndarray] = {kind.src: more[kind.src] for kind in graph.links if kind.src in more}
+    roots |= _every({kind.dst: len(graph.nodes[kind.dst]) for kind in graph.links})
+    for batch in spec._run.inference_loader(source, roots, lambda: spec.model, None):
+        found.add(batch, infer(spec, batch).embeddings)
+    return found.shared()
+
+
+def present_destinations(graph: Graph, kind: EdgeType) -> np.ndarray:
+    """A catalogue may list what is yet to come."""
+    created = graph.links[kind].created
+    return created <= (created.max() if graph.now is None else graph.now)
+
+
+def _write_top_k(
+    spec: ModelingTaskSpec, embeddings: Mapping[str, Tensor], k: int, folder: Path, listed: Mapping[str, np.ndarray]
+) -> None:
     graph, ranks = spec._run.source.data.graph, spec._run.source.ranks
     with PartWriter(folder, ranks.rank, {}) as writer:
         for kind in graph.links:
-            if kind.src in embeddings and kind.dst in embeddings:  # A type may have no nodes today.
-                created = graph.links[kind].created
-                exists = created <= (created.max() if graph.now is None else graph.now)
-                for columns in top_k(graph, kind, scorer(spec, kind, embeddings, exists), k, ranks):
+            # A type may have no nodes today.
+            if kind.src in embeddings and kind.dst in embeddings and (kind.src in listed or not listed):
+                sources = listed[kind.src] if listed else np.arange(len(graph.nodes[kind.src]))
+                scores = scorer(spec, kind, embeddings, present_destinations(graph, kind))
+                for columns in top_k(graph, kind, sources, scores, k, ranks):
                     writer.write(columns)
 
 

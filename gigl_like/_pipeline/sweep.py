@@ -12,8 +12,9 @@ import yaml
 
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError, RunError, Stopped
-from gigl_like._config.load import load_config, read_config
+from gigl_like._config.load import read_config
 from gigl_like._pipeline import jobs
+from gigl_like._pipeline.job_config import load_job
 from gigl_like._runtime import terminal
 
 
@@ -27,8 +28,8 @@ def sweep(
     device: str,
 ) -> None:
     """`varied` are `a.b.c=[VALUE, ...]`. With `trials`, that many points of the grid are drawn at random."""
-    folder, points = load_config(file, sets).output_dir / "sweep", _points(list(map(_choices, varied)), trials)
-    configs = [load_config(file, [*sets, *point]) for point in points]  # A misspelt field is reported before training.
+    folder, points = load_job(file, sets).output_dir / "sweep", _points(list(map(_choices, varied)), trials)
+    configs = [load_job(file, [*sets, *point]) for point in points]  # A misspelt field is reported before training.
     if any(text.strip().startswith("trainer_config.seed=") for text in varied):
         raise InputError("--vary: every trial runs with every seed. Give them as --seeds 0,1,2.")
     if (summary := folder / "sweep.json").exists() and not summary.read_bytes().startswith(b'{\n "best":'):

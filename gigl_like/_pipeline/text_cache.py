@@ -23,13 +23,14 @@ _PART = 16_384  # Texts that are sorted by length together, and saved together.
 class CachedEncoder:
     """The encoder is kept with the transforms, so that a saved model needs neither the hub nor the original folder."""
 
-    def __init__(self, config: Config, device: str, transforms: Path) -> None:
+    def __init__(self, config: Config, device: str, transforms: Path, is_cached: bool = True) -> None:
         args, folder = text_args(config), transforms / TEXT_ENCODER
         name = folder if folder.exists() else config.pb.model_config.text_encoder.name
         self._encoder = TextEncoder(name, args).eval().to(device)
         if not folder.exists():
             self._encoder.save(folder)
         self.width = 0 if args.fine_tune else self._encoder.width
+        self._is_cached = is_cached  # A server would fill the disk with its requests.
         model = hashlib.sha256(repr(replace(args, lr=0)).encode())
         for file in sorted(each for each in folder.iterdir() if each.is_file()):
             with file.open("rb") as stream:
@@ -37,6 +38,10 @@ class CachedEncoder:
         self._folder = Path(config.pb.shared_config.cache_dir) / "text" / model.hexdigest()[:20]
 
     def encode(self, texts: pa.ChunkedArray, out: np.ndarray) -> None:
+        if not self._is_cached:
+            with torch.inference_mode():
+                out[:] = self._encoder(texts.to_pylist()).cpu().numpy()
+            return
         make_folder(self._folder, "shared_config.cache_dir")
         keys = np.empty(len(texts), "S16")
         for start in range(0, len(texts), _PART):

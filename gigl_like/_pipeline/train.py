@@ -104,7 +104,7 @@ def _job(config: Config, graph: Graph, model: torch.nn.Module) -> str:
     settings.ClearField("profiler_config")
     for name in ("trackers", "loading", "eval_loading", "should_run_baselines"):
         settings.trainer_config.ClearField(name)
-    for name in ("loading", "top_k"):
+    for name in ("loading", "top_k", "only_ids", "embedding_formats"):
         settings.inferencer_config.ClearField(name)
     settings.dataset_config.ClearField("memory_limit")
     shapes: list[Any] = [(name, each.shape) for name, each in model.state_dict().items()]

@@ -1,4 +1,5 @@
 from gigl_like._proto import rules_pb2 as _rules_pb2
+from google.protobuf import struct_pb2 as _struct_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -7,7 +8,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class DatasetConfig(_message.Message):
-    __slots__ = ("nodes", "edges", "split", "sampling", "memory_limit", "label_tables", "graphs")
+    __slots__ = ("nodes", "edges", "split", "sampling", "memory_limit", "label_tables", "graphs", "pyg", "feature_dtype", "num_partitions")
     class NodesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -29,6 +30,9 @@ class DatasetConfig(_message.Message):
     MEMORY_LIMIT_FIELD_NUMBER: _ClassVar[int]
     LABEL_TABLES_FIELD_NUMBER: _ClassVar[int]
     GRAPHS_FIELD_NUMBER: _ClassVar[int]
+    PYG_FIELD_NUMBER: _ClassVar[int]
+    FEATURE_DTYPE_FIELD_NUMBER: _ClassVar[int]
+    NUM_PARTITIONS_FIELD_NUMBER: _ClassVar[int]
     nodes: _containers.MessageMap[str, NodeTable]
     edges: _containers.RepeatedCompositeFieldContainer[EdgeTable]
     split: Split
@@ -36,7 +40,18 @@ class DatasetConfig(_message.Message):
     memory_limit: str
     label_tables: _containers.MessageMap[str, LabelTable]
     graphs: GraphTable
-    def __init__(self, nodes: _Optional[_Mapping[str, NodeTable]] = ..., edges: _Optional[_Iterable[_Union[EdgeTable, _Mapping]]] = ..., split: _Optional[_Union[Split, _Mapping]] = ..., sampling: _Optional[_Union[Sampling, _Mapping]] = ..., memory_limit: _Optional[str] = ..., label_tables: _Optional[_Mapping[str, LabelTable]] = ..., graphs: _Optional[_Union[GraphTable, _Mapping]] = ...) -> None: ...
+    pyg: PygDataset
+    feature_dtype: str
+    num_partitions: int
+    def __init__(self, nodes: _Optional[_Mapping[str, NodeTable]] = ..., edges: _Optional[_Iterable[_Union[EdgeTable, _Mapping]]] = ..., split: _Optional[_Union[Split, _Mapping]] = ..., sampling: _Optional[_Union[Sampling, _Mapping]] = ..., memory_limit: _Optional[str] = ..., label_tables: _Optional[_Mapping[str, LabelTable]] = ..., graphs: _Optional[_Union[GraphTable, _Mapping]] = ..., pyg: _Optional[_Union[PygDataset, _Mapping]] = ..., feature_dtype: _Optional[str] = ..., num_partitions: _Optional[int] = ...) -> None: ...
+
+class PygDataset(_message.Message):
+    __slots__ = ("name", "args")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    ARGS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    args: _struct_pb2.Struct
+    def __init__(self, name: _Optional[str] = ..., args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ...) -> None: ...
 
 class NodeTable(_message.Message):
     __slots__ = ("uri", "id", "features", "categorical", "scaling", "on_duplicate_id", "time", "text", "graph_id", "columns", "delimiter", "encoding", "time_format", "footer_rows")
@@ -183,6 +198,26 @@ class NegativeTable(_message.Message):
     time_format: str
     footer_rows: int
     def __init__(self, uri: _Optional[str] = ..., src: _Optional[str] = ..., dst: _Optional[str] = ..., on_unknown_node: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ...) -> None: ...
+
+class IdList(_message.Message):
+    __slots__ = ("values", "uri", "id", "columns", "delimiter", "encoding", "time_format", "footer_rows")
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    URI_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    DELIMITER_FIELD_NUMBER: _ClassVar[int]
+    ENCODING_FIELD_NUMBER: _ClassVar[int]
+    TIME_FORMAT_FIELD_NUMBER: _ClassVar[int]
+    FOOTER_ROWS_FIELD_NUMBER: _ClassVar[int]
+    values: _containers.RepeatedScalarFieldContainer[str]
+    uri: str
+    id: str
+    columns: _containers.RepeatedScalarFieldContainer[str]
+    delimiter: str
+    encoding: str
+    time_format: str
+    footer_rows: int
+    def __init__(self, values: _Optional[_Iterable[str]] = ..., uri: _Optional[str] = ..., id: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ...) -> None: ...
 
 class Split(_message.Message):
     __slots__ = ("hash", "column", "table", "time", "scaffold", "files")

@@ -219,7 +219,14 @@ class TrainerConfig(_message.Message):
     def __init__(self, cls_path: _Optional[str] = ..., trainer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., num_epochs: _Optional[int] = ..., batch_size: _Optional[int] = ..., seed: _Optional[int] = ..., monitor: _Optional[str] = ..., monitor_mode: _Optional[str] = ..., early_stop_patience: _Optional[int] = ..., optimizer: _Optional[_Union[Component, _Mapping]] = ..., precision: _Optional[str] = ..., capture: _Optional[str] = ..., should_run_baselines: bool = ..., scheduler: _Optional[_Union[Component, _Mapping]] = ..., ema_decay: _Optional[float] = ..., accumulation_steps: _Optional[int] = ..., max_grad_norm: _Optional[float] = ..., should_shard_optimizer: bool = ..., val_every_num_steps: _Optional[int] = ..., eval_batch_size: _Optional[int] = ..., loading: _Optional[_Union[Loading, _Mapping]] = ..., eval_loading: _Optional[_Union[Loading, _Mapping]] = ..., ratio: _Optional[_Union[SplitRatio, _Mapping]] = ..., warm_start_uri: _Optional[str] = ..., trackers: _Optional[_Iterable[_Union[Component, _Mapping]]] = ...) -> None: ...
 
 class InferencerConfig(_message.Message):
-    __slots__ = ("cls_path", "inferencer_args", "inference_batch_size", "mode", "top_k", "loading", "embedding_formats")
+    __slots__ = ("cls_path", "inferencer_args", "inference_batch_size", "mode", "top_k", "loading", "embedding_formats", "only_ids")
+    class OnlyIdsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: _dataset_pb2.IdList
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[_dataset_pb2.IdList, _Mapping]] = ...) -> None: ...
     CLS_PATH_FIELD_NUMBER: _ClassVar[int]
     INFERENCER_ARGS_FIELD_NUMBER: _ClassVar[int]
     INFERENCE_BATCH_SIZE_FIELD_NUMBER: _ClassVar[int]
@@ -227,6 +234,7 @@ class InferencerConfig(_message.Message):
     TOP_K_FIELD_NUMBER: _ClassVar[int]
     LOADING_FIELD_NUMBER: _ClassVar[int]
     EMBEDDING_FORMATS_FIELD_NUMBER: _ClassVar[int]
+    ONLY_IDS_FIELD_NUMBER: _ClassVar[int]
     cls_path: str
     inferencer_args: _struct_pb2.Struct
     inference_batch_size: int
@@ -234,23 +242,26 @@ class InferencerConfig(_message.Message):
     top_k: int
     loading: Loading
     embedding_formats: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, cls_path: _Optional[str] = ..., inferencer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., inference_batch_size: _Optional[int] = ..., mode: _Optional[str] = ..., top_k: _Optional[int] = ..., loading: _Optional[_Union[Loading, _Mapping]] = ..., embedding_formats: _Optional[_Iterable[str]] = ...) -> None: ...
+    only_ids: _containers.MessageMap[str, _dataset_pb2.IdList]
+    def __init__(self, cls_path: _Optional[str] = ..., inferencer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., inference_batch_size: _Optional[int] = ..., mode: _Optional[str] = ..., top_k: _Optional[int] = ..., loading: _Optional[_Union[Loading, _Mapping]] = ..., embedding_formats: _Optional[_Iterable[str]] = ..., only_ids: _Optional[_Mapping[str, _dataset_pb2.IdList]] = ...) -> None: ...
 
 class SharedConfig(_message.Message):
-    __slots__ = ("output_dir", "cache_dir", "is_graph_directed", "trained_model_metadata", "module_dirs", "gpu_memory_share")
+    __slots__ = ("output_dir", "cache_dir", "is_graph_directed", "trained_model_metadata", "module_dirs", "gpu_memory_share", "rank_timeout_seconds")
     OUTPUT_DIR_FIELD_NUMBER: _ClassVar[int]
     CACHE_DIR_FIELD_NUMBER: _ClassVar[int]
     IS_GRAPH_DIRECTED_FIELD_NUMBER: _ClassVar[int]
     TRAINED_MODEL_METADATA_FIELD_NUMBER: _ClassVar[int]
     MODULE_DIRS_FIELD_NUMBER: _ClassVar[int]
     GPU_MEMORY_SHARE_FIELD_NUMBER: _ClassVar[int]
+    RANK_TIMEOUT_SECONDS_FIELD_NUMBER: _ClassVar[int]
     output_dir: str
     cache_dir: str
     is_graph_directed: bool
     trained_model_metadata: TrainedModelMetadata
     module_dirs: _containers.RepeatedScalarFieldContainer[str]
     gpu_memory_share: float
-    def __init__(self, output_dir: _Optional[str] = ..., cache_dir: _Optional[str] = ..., is_graph_directed: bool = ..., trained_model_metadata: _Optional[_Union[TrainedModelMetadata, _Mapping]] = ..., module_dirs: _Optional[_Iterable[str]] = ..., gpu_memory_share: _Optional[float] = ...) -> None: ...
+    rank_timeout_seconds: int
+    def __init__(self, output_dir: _Optional[str] = ..., cache_dir: _Optional[str] = ..., is_graph_directed: bool = ..., trained_model_metadata: _Optional[_Union[TrainedModelMetadata, _Mapping]] = ..., module_dirs: _Optional[_Iterable[str]] = ..., gpu_memory_share: _Optional[float] = ..., rank_timeout_seconds: _Optional[int] = ...) -> None: ...
 
 class TrainedModelMetadata(_message.Message):
     __slots__ = ("trained_model_uri",)

@@ -1,6 +1,6 @@
 """How many neighbours each edge type gives on each hop."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gigl_like._config.graph_types import EdgeType, message_types
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
@@ -26,6 +26,12 @@ class Fanouts:
     def skips_some_hops(self) -> bool:
         """Whether an edge type is used on some hops only. A node's state then depends on its distance from the root."""
         return any(0 in each and any(each) for each in self.by_type.values())
+
+    def unsampled(self) -> "Fanouts":
+        """Every hop whole, as layer-wise inference reads them."""
+        return replace(
+            self, by_type={kind: each * self.num_hops for kind, each in self.all_neighbours().by_type.items()}
+        )
 
     def all_neighbours(self) -> "Fanouts":
         """One whole hop, along the edge types that are in use."""

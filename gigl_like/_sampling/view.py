@@ -44,10 +44,9 @@ class View:
     # Places in the store, ascending; and a filter for the nodes that they lead into.
     hidden: Mapping[EdgeType, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
 
-    @classmethod
-    def without(cls, graph: Graph, window: int | None, kind: EdgeType, targets: Pairs) -> "View":
+    def without(self, kind: EdgeType, targets: Pairs) -> "View":
         """With the targets, their reverses and their copies hidden."""
-        hidden = {}
+        graph, hidden = self.graph, {}
         for other in graph.schema.links[kind]:
             edges = graph.edges[other]
             ways = [way for name, way in ((kind.src, targets), (kind.dst, targets.reversed())) if name == other.src]
@@ -56,7 +55,7 @@ class View:
                 kernels.find_edges(edges.indptr, edges.source, keys, edges.time is None),
                 kernels.filter_of(keys >> 32),
             )
-        return cls(graph, window, hidden)
+        return View(graph, self.window, hidden)
 
     @property
     def is_whole(self) -> bool:
@@ -95,16 +94,22 @@ class View:
 
     def source_degree(self, kind: EdgeType, sources: np.ndarray, times: np.ndarray | None) -> np.ndarray | None:
         """The in-degree within a node type, and the out-degree between two. None if the past of that is not kept."""
-        edges = self.graph.edges[kind]
         if back := kind if kind.src == kind.dst else self.graph.opposite(kind):
             return self.in_degree(back, sources, times)
         if (clock := self.graph.schema.clock) and (kind in clock.edges or kind.dst in clock.nodes):
             return None
-        hidden, _ = self.hidden.get(kind, _NOTHING)
+        return (self.out_degree(kind, sources) - self.hidden_out(kind, sources)).clip(min=0).astype(np.float32)
+
+    def out_degree(self, kind: EdgeType, sources: np.ndarray) -> np.ndarray:
+        return self.graph.edges[kind].out_degree[sources]
+
+    def hidden_out(self, kind: EdgeType, sources: np.ndarray) -> np.ndarray:
+        """The weight of each source's hidden edges."""
+        edges, (hidden, _) = self.graph.edges[kind], self.hidden.get(kind, _NOTHING)
         order = np.argsort(lost := edges.source[hidden], kind="stable")
         totals = np.r_[0, np.cumsum(np.ones(len(hidden)) if edges.weight is None else edges.weight[hidden[order]])]
         first, last = (lost[order].searchsorted(sources, side) for side in ("left", "right"))
-        return (edges.out_degree[sources] - (totals[last] - totals[first])).clip(min=0).astype(np.float32)
+        return totals[last] - totals[first]
 
     def activity(self, name: str, nodes: np.ndarray, times: np.ndarray) -> np.ndarray:
         """float32 [nodes, activity_dim], as `Clock.activity_dim` lays it out. Counts and ages are logarithmic."""

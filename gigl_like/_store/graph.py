@@ -18,7 +18,7 @@ from gigl_like._store.links import Links, Pairs
 from gigl_like._store.schema import Schema
 
 # Part of every fingerprint. Raise it when the layout, or the way that tables are read, changes.
-STORE_VERSION = 5
+STORE_VERSION = 6
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ class Graph:
         self.folder = folder
         self.transforms_dir = folder / "transforms"
         self.schema = Schema.load(self.transforms_dir)
-        layout = Layout(folder, list(self.schema.nodes), list(self.schema.edges))
+        self.layout = layout = Layout(folder, list(self.schema.nodes), list(self.schema.edges))
         self.nodes = {name: _open_nodes(path) for name, path in layout.nodes.items()}
         self.edges = {}
         for kind, path in layout.edges.items():

@@ -94,7 +94,7 @@ class NodeInputs(nn.Module):
         dense = data.take(attributes.dense, nodes) if dense is None else dense
         if self.text and attributes.text is not None:
             distinct, places = np.unique(nodes.cpu().numpy(), return_inverse=True)
-            vectors = torch.cat([self.text(each.to_pylist()) for each in attributes.text.take(distinct).columns], dim=1)
+            vectors = torch.cat([self.text(each) for each in data.texts(name, distinct)], dim=1)
             dense = torch.cat([dense, vectors[data.send(torch.from_numpy(places))]], dim=1)
         return self.types[name](data, attributes, nodes, dense, unknown)
 

@@ -1,0 +1,1 @@
+"""Scores one request at a time: known nodes, new ones, their best destinations, and why."""

@@ -1,0 +1,139 @@
+"""Turns a request's row and edges into a patch."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gigl_like._config.config import Config
+from gigl_like._config.errors import InputError, quote, suggest
+from gigl_like._config.graph_types import EdgeType, message_types
+from gigl_like._online.patch import NewEdges, NewNodes, Patch
+from gigl_like._online.rows import RowReader, Rows
+from gigl_like._proto.dataset_pb2 import EdgeTable
+from gigl_like._store.arrays import is_among, map_array
+from gigl_like._store.graph import Graph
+from gigl_like._store.lookup import Lookup
+from gigl_like._store.schema import UNKNOWN
+
+Row = Mapping[str, Any]
+
+
+class NewNode:
+    """Raises InputError, which names the field.
+
+    Attributes:
+        latest: The time of its latest edge or of itself, if any has one.
+    """
+
+    def __init__(
+        self,
+        config: Config,
+        graph: Graph,
+        lookups: Mapping[str, Lookup],
+        reader: RowReader,
+        name: str,
+        row: Row,
+        edges: Mapping[str, Sequence[Row]],
+    ) -> None:
+        self._config, self._graph, self._lookups, self._reader, self.name = config, graph, lookups, reader, name
+        spec = config.pb.dataset_config.nodes.get(name)
+        column = spec.id if spec else "id"
+        self.id = lookups[name].own_form(row.get(column))
+        if self.id is None:
+            raise InputError(
+                f"row: {column} must be the node's id, as {'text' if lookups[name].is_text else 'an integer'}."
+            )
+        self._new: dict[str, dict[Any, int]] = {name: {}}  # By type and id.
+        stored = lookups[name].find(self.id)
+        self.number = self._new[name][self.id] = len(graph.nodes[name]) if stored is None else stored
+        read = reader.read("row", [row], spec, replace(graph.schema.nodes[name], identity=None)) if spec else None
+        self.time = read.time if read else None
+        self.edges: dict[EdgeType, NewEdges] = {}
+        for relation, rows in edges.items():
+            if rows:
+                self._add_edges(f"edges.{relation}", self._table(relation), rows)
+        nodes = {each: self._nodes(each, read if each == name else None) for each in self._new}
+        self.patch = Patch(graph, name, self.number, nodes, self.edges)
+        every = [self.time, *(each.time for each in self.edges.values())]
+        times = [each for each in every if each is not None and len(each)]
+        self.latest = max((int(each.max()) for each in times), default=None)
+        own = nodes[name]
+        if graph.schema.nodes[name].identity:
+            self.is_new = bool(own.attributes.codes[0, 0] == UNKNOWN)
+        else:
+            self.is_new = not is_among(own.key[:1], map_array(graph.transforms_dir, graph.layout.known_ids[name]))[0]
+
+    def _table(self, relation: str) -> EdgeTable:
+        own = [
+            each
+            for each in self._config.pb.dataset_config.edges
+            if self.name in (each.src_node_type, each.dst_node_type)
+        ]
+        found = [each for each in own if relation in (each.relation, str(EdgeType.of(each)))]
+        if len(found) != 1:
+            known = [str(EdgeType.of(each)) for each in found] or [each.relation for each in own]
+            raise InputError(
+                f"edges: {quote(relation)} is not one relation of {self.name} nodes. {suggest(relation, known)}"
+            )
+        return found[0]
+
+    def _add_edges(self, title: str, spec: EdgeTable, rows: Sequence[Row]) -> None:
+        kind = EdgeType.of(spec)
+        ends = [self._ends(f"{title}, line {number}", spec, row) for number, row in enumerate(rows, 1)]
+        read = self._reader.read(title, rows, spec, self._graph.schema.edges[kind])
+        src, dst = np.array(ends, np.int32).T
+        kept = np.flatnonzero((src >= 0) & (dst >= 0))
+        for each in (each for each, table in message_types(self._config.pb).items() if table == kind):
+            ways = [(src, dst, kept) if each == kind else (dst, src, kept)]
+            if kind.src == kind.dst and not self._graph.schema.is_directed:
+                ways.append((dst, src, kept[src[kept] != dst[kept]]))
+            found = (np.concatenate(parts) for parts in zip(*((a[own], b[own], own) for a, b, own in ways)))
+            self.edges[each] = _messages(*found, read=read, is_summed=spec.parallel_edges == "sum")
+
+    def _ends(self, place: str, spec: EdgeTable, row: Row) -> tuple[int, int]:
+        """An end that is left out is the node itself. An unknown one is -1, if it is to be dropped."""
+        found = []
+        for column, name in ((spec.src, spec.src_node_type), (spec.dst, spec.dst_node_type)):
+            if column not in row and name == self.name and (spec.src in row or spec.dst in row):
+                found.append(self.number)
+                continue
+            lookup = self._lookups[name]
+            if (own := lookup.own_form(row.get(column))) is None:
+                raise InputError(f"{place}: {column} must be the id of a {name} node.")
+            if (number := self._new.get(name, {}).get(own, lookup.find(own))) is not None:
+                found.append(number)
+            elif name not in self._config.pb.dataset_config.nodes:  # Such a type is known from its edges.
+                new = self._new.setdefault(name, {})
+                found.append(new.setdefault(own, max([len(self._graph.nodes[name]) - 1, *new.values()]) + 1))
+            elif spec.on_unknown_node == "drop":
+                found.append(-1)
+            else:
+                raise InputError(
+                    f"{place}: {column} {quote(own)} is not a {name} node. Correct it, or leave the edge out."
+                )
+        if (self.name, self.number) not in zip((spec.src_node_type, spec.dst_node_type), found):
+            raise InputError(f"{place}: neither {spec.src} nor {spec.dst} is the row's node. Send only its own edges.")
+        return found[0], found[1]
+
+    def _nodes(self, name: str, read: Rows | None) -> NewNodes:
+        ids, numbers, features = (
+            list(self._new[name]),
+            np.array(list(self._new[name].values())),
+            self._graph.schema.nodes[name],
+        )
+        places = np.array([self._lookups[name].place(each) for each in ids])
+        rank = np.where(numbers < len(self._graph.nodes[name]), numbers, places - 0.5)
+        attributes = read.attributes if read and not features.identity else self._reader.identities(ids, features)
+        return NewNodes(numbers, rank, self._reader.keys(ids), attributes, read.time if read else None)
+
+
+def _messages(src: np.ndarray, dst: np.ndarray, rows: np.ndarray, *, read: Rows, is_summed: bool) -> NewEdges:
+    weight, time = (None if each is None else each[rows] for each in (read.weight, read.time))
+    if not is_summed:
+        return NewEdges(src, dst, weight, time, rows, read.attributes)
+    edges = np.column_stack([each for each in (src, dst, time) if each is not None])
+    _, first, group = np.unique(edges, return_index=True, return_inverse=True, axis=0)
+    total = np.bincount(group.ravel(), weight, len(first))
+    return NewEdges(src[first], dst[first], total, None if time is None else time[first], rows[first], read.attributes)

@@ -1,0 +1,91 @@
+"""Reads the rows of a request through ingest's own code, so that they become what the same rows of a table would."""
+
+import json
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import fsspec
+import numpy as np
+import pyarrow as pa
+
+from gigl_like._config.errors import InputError
+from gigl_like._ingest.edge_rows import read_weights
+from gigl_like._ingest.features import FeatureColumns, FeatureWriter
+from gigl_like._ingest.files import File
+from gigl_like._ingest.node_index import NodeIndex
+from gigl_like._ingest.table import Database, Table
+from gigl_like._ingest.text import TextModel, write_text
+from gigl_like._ingest.times import read_times
+from gigl_like._store.arrays import map_array, map_table
+from gigl_like._store.graph import Attributes
+from gigl_like._store.schema import Features
+
+
+@dataclass(frozen=True)
+class Rows:
+    attributes: Attributes
+    time: np.ndarray | None
+    weight: np.ndarray | None
+
+
+class RowReader:
+    def __init__(self, db: Database, transforms: Path, text_model: Callable[[], TextModel]) -> None:
+        self._db, self._transforms, self._text_model = db, transforms, text_model
+
+    def read(self, title: str, rows: Sequence[Mapping[str, Any]], spec: Any, features: Features) -> Rows:
+        """`spec` is that of the rows' table, and `title` names them in errors."""
+        roles = [name for name in (spec.time, getattr(spec, "weight", "")) if name]
+        folder, every = self._db.scratch / self._db.new_name(), np.arange(len(rows))
+        columns = FeatureColumns.of(features)
+        try:
+            lines = [json.dumps({"": 0} | dict(row), default=_plain) + "\n" for row in rows]
+        except (TypeError, ValueError, RecursionError) as error:
+            raise InputError(f"{title}: {error}. Give numbers, text and lists of them.") from None
+        (file := folder.with_suffix(".jsonl")).write_text("".join(lines), encoding="utf-8")
+        as_text = type(spec)(uri=title, encoding="utf-8")
+        table = Table(self._db, [File(fsspec.filesystem("file"), str(file), title)], as_text, [])
+        table.load(["", *roles, *columns.names])
+        writer = FeatureWriter(folder, self._transforms, len(rows))
+        writer.write_columns(table, columns, every, np.zeros(len(rows), bool))
+        if features.text:
+            write_text(self._text_model(), table, features.text, every, folder, writer.rest)
+        text = map_table(folder, "text") if features.is_text_tuned else None
+        return Rows(
+            replace(_attributes(folder), text=text),
+            read_times(table, spec.time, spec.time_format) if spec.time else None,
+            read_weights(table, spec.weight, every >= 0) if getattr(spec, "weight", "") else None,
+        )
+
+    def identities(self, ids: Sequence[Any], features: Features) -> Attributes:
+        """For a type with no features."""
+        folder = self._db.scratch / self._db.new_name()
+        FeatureWriter(folder, self._transforms, len(ids)).write_identity(pa.array(list(map(str, ids))), None, features)
+        return _attributes(folder)
+
+    def keys(self, ids: Sequence[Any]) -> np.ndarray:
+        index = NodeIndex.from_ids(self._db, pa.array(list(map(str, ids))))
+        by_id = dict(zip(index.ids().to_pylist(), index.hashes()))
+        return np.array([by_id[str(each)] for each in ids], np.uint64)
+
+
+@contextmanager
+def row_reader(transforms: Path, text_model: Callable[[], TextModel]) -> Iterator[RowReader]:
+    """Each request has a database and a folder of its own, so nothing of it outlives it."""
+    with tempfile.TemporaryDirectory(prefix="gigl-like-") as scratch:
+        db = Database(Path(scratch))
+        with db.connection:
+            yield RowReader(db, transforms, text_model)
+
+
+def _attributes(folder: Path) -> Attributes:
+    return Attributes(*(np.array(map_array(folder, name)) for name in ("dense", "codes")))
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "isoformat"):
+        return None if value != value else value.isoformat()  # pandas' NaT is a missing time.
+    return value.tolist() if hasattr(value, "tolist") else None if str(value) == "<NA>" else str(value)

@@ -1,0 +1,191 @@
+"""The commands, as functions. Each raises InputError for a bad config or bad data."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import fsspec
+import numpy as np
+import platformdirs
+import pyarrow as pa
+import pyarrow.parquet as pq
+import yaml
+
+from gigl_like._config.config import Config
+from gigl_like._config.errors import InputError, quote, suggest
+from gigl_like._pipeline import jobs
+from gigl_like._pipeline import prepare as preparing
+from gigl_like._pipeline.job_config import load_job
+from gigl_like._runtime.staging import make_folder, publish, staging
+
+Source = Config | str | os.PathLike[str] | Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class PrepareResult:
+    """Attributes:
+    num_nodes, num_edges: By node type, and by (source type, relation, destination type).
+    splits: The number of examples in `train`, `val` and `test`.
+    statistics: All of `dataset.json`.
+    """
+
+    num_nodes: dict[str, int]
+    num_edges: dict[tuple[str, str, str], int]
+    splits: dict[str, int]
+    statistics: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class TrainResult:
+    """The parts of `metrics.json`, and the paths or URLs of what was written."""
+
+    val: dict[str, float | None]
+    test: dict[str, float | None]
+    baselines: dict[str, dict[str, float | None]]
+    model_uri: str
+    report_uri: str
+
+
+@dataclass(frozen=True)
+class InferResult:
+    """Each method reads a folder of results as one Arrow table. `node_type` may be left out if there is one."""
+
+    uri: str
+
+    def nodes(self, node_type: str | None = None) -> pa.Table:
+        return self._of_type("nodes", node_type)
+
+    def examples(self, node_type: str | None = None) -> pa.Table:
+        return self._of_type("examples", node_type)
+
+    def edges(self) -> pa.Table:
+        return self._read("edges")
+
+    def graphs(self) -> pa.Table:
+        return self._read("graphs")
+
+    def top_k(self) -> pa.Table:
+        return self._read("top_k")
+
+    def _of_type(self, group: str, name: str | None) -> pa.Table:
+        known = sorted({Path(each).parent.name for each in self._parts(group)})
+        if name not in known and (name is not None or len(known) != 1):
+            raise InputError(f"there are no {group} of type {quote(name)} in {self.uri}. {suggest(name or '', known)}")
+        return self._read(f"{group}/{name or known[0]}")
+
+    def _parts(self, folder: str) -> list[str]:
+        filesystem, path = fsspec.core.url_to_fs(f"{self.uri}/{folder}", use_listings_cache=False)
+        return sorted(filesystem.find(path))
+
+    def _read(self, folder: str) -> pa.Table:
+        if not (parts := self._parts(folder)):
+            raise InputError(f"there are no {folder} in {self.uri}. Check the task, and inferencer_config.")
+        return pq.read_table(parts, filesystem=fsspec.core.url_to_fs(self.uri)[0], partitioning=None)
+
+
+def load_config(
+    source: str | os.PathLike[str] | Mapping[str, Any], overrides: Mapping[str, Any] | None = None
+) -> Config:
+    """From a YAML or JSON file, or from a dict of the same fields. `overrides` are as `--set`, by dotted path.
+
+    In a dict or an override, a `uri` may be a pandas, Polars or Arrow table, and a class path may be the class. Tables
+    are copied to `cache_dir`, so later changes to them are not seen.
+    """
+    overrides = overrides or {}
+    file = Path("config") if isinstance(source, Mapping) else Path(source)
+    cache = _cache_dir(source, file, overrides)
+    sets = [f"{path}={_dump(value, cache)}" for path, value in overrides.items()]
+    return load_job(file, sets, _dump(source, cache) if isinstance(source, Mapping) else None)
+
+
+def from_pyg(data: Any) -> dict[str, Any]:
+    """A dict for `load_config`, from a PyG `Data`, `HeteroData` or data set.
+
+    It has the tables, a split if there are masks, and a task if there is `y`. Ids are PyG's indices.
+    """
+    from gigl_like._pipeline.pyg_tables import describe
+
+    return describe(data, lambda table: table)
+
+
+def prepare(config: Source, *, device: str = "auto") -> PrepareResult:
+    """Prepares the graph, unless it is cached. `config` is a loaded config, or what `load_config` takes."""
+    found = preparing.prepare(as_config(config), device).statistics()
+    edges = {(each["src_node_type"], each["relation"], each["dst_node_type"]): each["count"] for each in found["edges"]}
+    return PrepareResult({name: each["count"] for name, each in found["nodes"].items()}, edges, found["splits"], found)
+
+
+def train(config: Source, *, nproc: int = 1, device: str = "auto") -> TrainResult:
+    """Trains, evaluates and saves the model, as `trainer` does."""
+    jobs.run(config := as_config(config), ["train"], nproc, device)
+    found = json.loads((config.output_dir / "metrics.json").read_bytes())
+    return TrainResult(**found, model_uri=config.model_uri, report_uri=f"{config.output_uri}/report.html")
+
+
+def infer(config: Source, *, nproc: int = 1, device: str = "auto") -> InferResult:
+    """Writes the saved model's results for the tables that the config names, as `inferencer` does."""
+    jobs.run(config := as_config(config), ["infer"], nproc, device)
+    return InferResult(f"{config.output_uri}/inference")
+
+
+def as_config(source: Source) -> Config:
+    return source.copy() if isinstance(source, Config) else load_config(source)
+
+
+def _cache_dir(source: Any, file: Path, overrides: Mapping[str, Any]) -> Path:
+    from gigl_like._config.load import read_config
+
+    if isinstance(source, Mapping):
+        given = source.get("shared_config", {}).get("cache_dir")
+    else:
+        given = read_config(file).pb.shared_config.cache_dir
+    given = overrides.get("shared_config.cache_dir") or overrides.get("shared_config", {}).get("cache_dir") or given
+    return Path(given or platformdirs.user_cache_dir("gigl-like")).expanduser().absolute() / "tables"
+
+
+def _dump(value: Any, cache: Path) -> str:
+    return (
+        yaml.safe_dump(_plain(value, cache), default_flow_style=True, allow_unicode=True, width=float("inf"))
+        .removesuffix("...\n")
+        .strip()
+    )
+
+
+def _plain(value: Any, cache: Path) -> Any:
+    if (hasattr(value, "__arrow_c_stream__") and hasattr(value, "columns")) or isinstance(value, pa.RecordBatchReader):
+        return str(_save(value, cache))
+    if isinstance(value, Mapping):
+        return {str(key): _plain(each, cache) for key, each in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, type):
+        return f"{value.__module__}.{value.__qualname__}"
+    if value is None or type(value) in (str, int, float, bool):
+        return value
+    if isinstance(value, os.PathLike) or hasattr(value, "isoformat"):
+        return str(value)
+    if isinstance(value, list | tuple | range) or hasattr(value, "to_list"):
+        return [_plain(each, cache) for each in value]
+    raise InputError(f"a config cannot hold a {type(value).__name__}. Give a table, a class or a plain value.")
+
+
+def _save(given: Any, cache: Path) -> Path:
+    """Named by its content, so that the same table finds the graph that was prepared from it."""
+    make_folder(cache, "shared_config.cache_dir")
+    try:
+        table = pa.table(given)
+    except (pa.ArrowException, ValueError) as error:
+        raise InputError(f"a table cannot be read: {error}. Give each column one type and its own name.") from None
+    # pandas' unnamed index is no column of the user's.
+    table = table.select([name for name in table.column_names if not name.startswith("__index_level_")])
+    with staging(cache) as work:
+        pq.write_table(table.replace_schema_metadata(), work / "table", store_schema=False)
+        with (work / "table").open("rb") as file:
+            target = cache / f"{hashlib.file_digest(file, 'sha256').hexdigest()[:20]}.parquet"
+        if not target.exists():
+            publish(work / "table", target)
+    return target

@@ -1,0 +1,120 @@
+"""`Predictor`, against the inferencer's results."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from harness import edge_table
+from link_jobs import TASK, purchases
+
+import gigl_like as gl
+
+
+def config(folder, users, buys, knows, /, **more):
+    edges = [edge_table("user", "buys", "item", buys, **more.pop("buys", {}))]
+    edges.append(edge_table("user", "knows", "user", knows, **more.pop("knows", {})))
+    nodes = {"user": {"uri": users, "features": ["x"], "categorical": ["tag"], **more.pop("users", {})}}
+    base = {
+        "dataset_config": {"nodes": nodes, "edges": edges, "sampling": {"num_neighbors": [2, 2]}},
+        "task_metadata": {"node_based_task_metadata": {"labels": ["y"]}},
+        "model_config": {"hidden_dim": 8},
+        "trainer_config": {"num_epochs": 1, "should_run_baselines": False},
+        "shared_config": {"output_dir": folder / "out", "cache_dir": folder / "cache"},
+    }
+    return gl.load_config(base, more.pop("sets", {}))
+
+
+CASES = {
+    "exact gcn, weighted": {"sets": {"model_config.conv": "gcn"}, "buys": {"weight": "w"}},
+    "directed gcn": {
+        "sets": {"model_config.conv": "gcn", "shared_config.is_graph_directed": True},
+        "knows": {"parallel_edges": "sum"},
+    },
+    "sampled gine": {
+        "sets": {"model_config.conv": "gine", "inferencer_config.mode": "sampled"},
+        "buys": {"features": ["w"]},
+    },
+    "timed gat": {"sets": {"model_config.conv": "gat"}, "users": {"time": "at"}, "buys": {"time": "at"}},
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_node_gets_its_batch_result_whether_it_is_known_sent_again_or_really_new(tmp_path, case):
+    random = np.random.default_rng(len(case))
+
+    def ids(prefix, count, size):
+        return [f"{prefix}{each}" for each in random.integers(count, size=size)]
+
+    users = pd.DataFrame({"id": [f"u{each}" for each in range(24)], "x": random.normal(size=24), "y": [0, 1] * 12})
+    users["tag"], users["at"], users.loc[3, "x"] = ids("t", 3, 24), random.integers(50, 100, 24), np.nan
+    buys = pd.DataFrame({"src": ids("u", 24, 70) + ["u3"], "dst": ids("i", 9, 70) + ["i44"]}).drop_duplicates()  # noqa: RUF005
+    buys["w"], buys["at"] = random.uniform(0.1, 2, len(buys)), random.integers(100, size=len(buys))
+    knows = pd.DataFrame({"src": [*ids("u", 24, 60), "u3"], "dst": [*ids("u", 24, 60), "u3"]})
+    gl.train(whole := config(tmp_path, users, buys, knows, **CASES[case]))
+    expected, predictor = gl.infer(whole).nodes("user").to_pandas().set_index("id"), gl.Predictor(whole)
+    found = predictor.predict(["u5", *users.id])
+    np.testing.assert_allclose(
+        [each.embedding for each in found[1:]], np.stack(expected.embedding[users.id]), atol=1e-5
+    )
+    assert found[0] == found[6] and [each.prediction for each in found[1:]] == list(expected.prediction[users.id])
+    for name in ("u3", "u10"):
+        is_own = (knows.src == name) | (knows.dst == name)
+        edges = {
+            "buys": buys[buys.src == name].drop(columns="src").to_dict("records"),
+            "knows": knows[is_own].to_dict("records"),
+        }
+        without = config(tmp_path, users[users.id != name], buys[buys.src != name], knows[~is_own], **CASES[case])
+        for each in (predictor, gl.Predictor(without)):
+            new = each.predict_new(users[users.id == name].iloc[0].to_dict(), edges)
+            np.testing.assert_allclose(new.embedding, expected.embedding[name], atol=1e-5)
+            assert (new.id, new.is_new) == (name, False)
+    assert predictor.predict_new({"id": "fresh", "x": None, "tag": "unseen", "at": 70}).is_new
+    assert predictor.predict(["u5", *users.id]) == found
+
+
+def test_top_k_is_the_inferencers_for_listed_known_and_new_sources(tmp_path):
+    buys = pd.DataFrame(purchases())
+    job = {
+        "dataset_config": {"edges": [edge_table("user", "buys", "item", buys)]},
+        "task_metadata": {TASK.split(".")[1]: {}},
+        "trainer_config": {"num_epochs": 3, "should_run_baselines": False},
+        "inferencer_config": {"top_k": 4},
+        "shared_config": {"output_dir": tmp_path / "out", "cache_dir": tmp_path / "cache"},
+    }
+    gl.train(job)
+    expected, predictor = gl.infer(job).top_k().to_pandas().query("src == 'u7'"), gl.Predictor(job)
+    listed = gl.infer(gl.load_config(job, {"inferencer_config.only_ids.user.values": ["u7"]}))
+    assert listed.nodes()["id"].to_pylist() == ["u7"] and listed.top_k()["dst"].to_pylist() == list(expected.dst)
+    own = buys[buys.src == "u7"].to_dict("records")
+    for found in (predictor.top_k("u7", 4), predictor.top_k_new({"id": "u7"}, {"buys": own}, 4)):
+        assert [each.id for each in found] == list(expected.dst)
+        np.testing.assert_allclose([each.score for each in found], expected.score, atol=1e-5)
+    why = predictor.explain("u7", dst=expected.dst.iloc[0])
+    assert why.value == pytest.approx(expected.score.iloc[0], abs=1e-5) and why.columns[0][1] == "id"
+
+
+def test_an_explanation_finds_a_planted_cause(tmp_path):
+    """A customer is a fraud if one of their three devices is rooted. No other column tells anything."""
+    random = np.random.default_rng(0)
+    is_rooted = random.random(1200) < 0.15
+    devices = {"id": [f"d{each}" for each in range(1200)], "rooted": is_rooted, "age": random.normal(size=1200)}
+    customers = {"id": np.arange(400), "spend": random.normal(size=400), "y": is_rooted.reshape(400, 3).any(axis=1)}
+    uses = {"src": np.arange(1200) // 3, "dst": devices["id"], "hours": random.normal(size=1200)}
+    job = {
+        "dataset_config": {
+            "nodes": {
+                "customer": {"uri": pd.DataFrame(customers), "features": ["spend"]},
+                "device": {"uri": pd.DataFrame(devices), "features": ["rooted", "age"]},
+            },
+            "edges": [edge_table("customer", "uses", "device", pd.DataFrame(uses), features=["hours"])],
+        },
+        "task_metadata": {"node_based_task_metadata": {"supervision_node_types": ["customer"], "labels": ["y"]}},
+        "trainer_config": {"num_epochs": 40, "early_stop_patience": 0, "should_run_baselines": False},
+        "shared_config": {"output_dir": tmp_path / "out", "cache_dir": tmp_path / "cache"},
+    }
+    assert gl.train(job).test["acc"] > 0.95
+    predictor = gl.Predictor(job)
+    for customer in np.flatnonzero(is_rooted.reshape(400, 3).sum(axis=1) == 1)[:6]:
+        why, cause = predictor.explain(customer), 3 * customer + is_rooted[3 * customer :].argmax()
+        assert why.nodes[0][:2] == ("device", f"d{cause}") and why.nodes[0][2] > 0.5
+        assert why.columns[0][:2] == ("device", "rooted")
+        assert why.value == pytest.approx(predictor.predict([customer])[0].probabilities[1], abs=1e-5)

@@ -1,0 +1,115 @@
+"""A model from day one, on day two's tables: the inferencer, and a real server."""
+
+import json
+import os
+import re
+import shutil
+import time
+import urllib.error
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from harness import Job, assert_close
+
+
+@contextmanager
+def server(job):
+    """Yields a function from a route and a body to the status and the answer."""
+    process, log = job.start("gigl-like", "serve", "--gbml-config", str(job.save()), "--port", "0", "--device", "cpu")
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+    def call(route, body=None, **headers):
+        data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+        request = urllib.request.Request(url[1] + route, data, {"Content-Type": "application/json"} | headers)
+        try:
+            with opener.open(request, timeout=60) as answer:
+                return answer.status, json.load(answer)
+        except urllib.error.HTTPError as error:
+            return error.code, json.load(error)["detail"]
+
+    try:
+        while not (log.exists() and (url := re.search(r"Serving on (http://127.0.0.1:\d+),", log.read_text()))):
+            assert process.is_alive(), log.read_text()
+            time.sleep(0.05)
+        yield call
+    finally:
+        process.terminate()
+        process.join()
+    assert "Traceback" not in log.read_text()
+
+
+def test_day_two_is_inferred_and_served_from_a_model_folder_alone(job, tmp_path_factory):
+    nodes = job.communities(300) | {"shade": ["red", "blue", "red"] * 100, "cents": np.arange(300)}
+    job.write("nodes.csv", nodes)
+    job.nodes.update(features=["x", "cents"], categorical=["shade"])
+    job.run()
+    first, later = job.embeddings(), Job(tmp_path_factory.mktemp("later"))
+    shutil.copytree(job.out / "model", later.folder / "model")
+    later.config = {"dataset_config": {"nodes": {"node": {"uri": "nodes.csv"}}, "edges": [later.edges]}}
+    later.config["shared_config"] = {"output_dir": "out", "trained_model_metadata": {"trained_model_uri": "model"}}
+    more = {"shade": "green", "cents": 5, "x": 0.5, "id": "n300"}
+    later.write("nodes.csv", rows := {name: [value, *nodes[name][::-1]] for name, value in more.items()})
+    later.write("edges.csv", (job.folder / "edges.csv").read_text() + '"n300","n0"\n')
+    assert "drifted" not in later.infer()
+    found, pairs = later.results(), re.findall(r'"(n\d+)","(n\d+)"', (job.folder / "edges.csv").read_text())
+    assert [key for key, row in found.items() if row["is_new"]] == ["n300"]
+    near = {"n0"} | {end for pair in pairs if "n0" in pair for end in pair}
+    near |= {end for pair in pairs if near & set(pair) for end in pair}
+    assert_close(
+        {key: found[key]["embedding"] for key in set(first) - near}, {key: first[key] for key in set(first) - near}
+    )
+    assert not np.allclose(found["n0"]["embedding"], first["n0"])
+
+    with server(later) as call:
+        assert call("/health") == (200, {"status": "ok"}) and call("/v1/classes") == (200, [[0, 1]])
+        assert "/v1/predict-new" in call("/openapi.json")[1]["paths"]
+        new = {"row": more, "edges": {"to": [{"dst": "n0"}]}}
+        other = {"row": more | {"id": "n0", "x": 99}, "edges": {"to": [{"dst": "n300"}]}}
+        requests = [("/v1/predict", {"ids": ["n300"]}), ("/v1/predict-new", new), ("/v1/predict-new", other)] * 4
+        with ThreadPoolExecutor(6) as pool:
+            answers = list(pool.map(lambda each: call(*each), requests))
+        assert answers[:3] * 4 == answers
+        for answer in (answers[0][1][0], answers[1][1]):
+            assert answer["is_new"] and answer["probabilities"] == pytest.approx(
+                found["n300"]["probabilities"], abs=1e-5
+            )
+        for route, body, status, named in (
+            ("predict", {"ids": ["ghost"]}, 422, 'ids: "ghost"'),
+            ("predict", {"ids": ["\ud800"]}, 422, "ids"),
+            ("predict", {"ids": "n1"}, 422, "ids:"),
+            ("predict", {"ids": ["n1"], "type": "node"}, 422, "type:"),
+            ("predict", {"ids": ["n1"], "node_type": "nod"}, 422, "node_type"),
+            ("predict", b"{", 422, "JSON"),
+            ("predict", {"ids": ["n" * 2**20]}, 413, "body"),
+            ("predict-new", {"row": {"id": "z", "x": 1, "shade": "red"}}, 422, '"cents"'),
+            ("predict-new", {"row": more | {"x": "tall"}}, 422, 'x "tall" is not a number'),
+            ("predict-new", new | {"edges": {"too": [{"dst": "n0"}]}}, 422, '"too"'),
+            ("predict-new", new | {"edges": {"to": [{"dst": "ghost"}]}}, 422, 'dst "ghost"'),
+            ("top-k", {"id": "n1"}, 422, "link prediction model"),
+        ):
+            answer = call(f"/v1/{route}", body)
+            assert answer[0] == status and named in answer[1], answer
+        assert call("/health", Host="rebound.example")[0] == 400
+
+    later.write("wanted.csv", "id\nn7\nn300\nn7\n")
+    later.infer("inferencer_config.only_ids.node={uri: wanted.csv, values: [n2]}")
+    assert_close(later.embeddings(), {key: found[key]["embedding"] for key in ("n2", "n7", "n300")})
+    assert '"n999" is not among' in later.refused("inferencer_config.only_ids.node.values=[n999]", command="inferencer")
+    later.write("nodes.csv", rows | {"cents": np.array(rows["cents"]) * 100})
+    assert '"cents" of node has drifted' in later.infer()
+    assert [each["column"] for each in later.json("inference/dataset.json")["drift"]] == ["cents"]
+    later.write("nodes.csv", {name: rows[name] for name in ("id", "x", "shade")})
+    assert 'no column "cents"' in later.refused(command="inferencer")
+
+
+def test_only_loopback_is_served_without_a_token(job):
+    job.train()
+    assert "GIGL_LIKE_TOKEN" in job.refused(command="gigl-like serve --host 0.0.0.0")
+    job.environment["GIGL_LIKE_TOKEN"] = token = os.urandom(12).hex()
+    with server(job) as call:
+        assert call("/health")[0] == 200
+        for header, status in (("", 401), (f"Bearer {token}x", 401), (f"Bearer {token}", 200)):
+            assert call("/v1/predict", {"ids": ["a"]}, Authorization=header)[0] == status
