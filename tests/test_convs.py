@@ -12,6 +12,7 @@ from torch.func import functional_call
 
 from gigl_like._config.graph_types import EdgeType
 from gigl_like._inference.layerwise import Layerwise
+from gigl_like._inference.tables import Space
 from gigl_like.nn import Encoder
 
 KIND = EdgeType("node", "to", "node")
@@ -93,7 +94,9 @@ def test_blocks_equal_pyg_on_the_whole_graph(name, seed, count, density, hops, e
         torch.testing.assert_close(
             gradients(encoder, ours, direction), gradients(encoder, x[roots], direction), **close
         )
-        exact = Layerwise(source, {"node": np.sort(roots).astype(np.int32)}).embed(encoder.eval())["node"]
+        exact = Layerwise(source, {"node": np.sort(roots).astype(np.int32)}, Space(config._config)).embed(
+            encoder.eval()
+        )["node"]
         torch.testing.assert_close(exact[roots], x[roots], **close)
 
 
@@ -109,7 +112,7 @@ def test_heterogeneous_blocks_disjoint_samples_and_layerwise_agree(name, seed, d
         config, source = load(job, model, fanout(-1, -1), *[DIRECTED] * directed)
         encoder = Encoder(config).eval()
         everything = {kind: np.arange(len(nodes), dtype=np.int32) for kind, nodes in source.data.graph.nodes.items()}
-        for kind, exact in Layerwise(source, everything).embed(encoder).items():
+        for kind, exact in Layerwise(source, everything, Space(config._config)).embed(encoder).items():
             alone = torch.cat([encoder(batch_of(source, [root], node_type=kind)) for root in everything[kind]])
             for found in (alone, encoder(batch_of(source, everything[kind], disjoint=True, node_type=kind))):
                 torch.testing.assert_close(found, exact, atol=1e-4, rtol=1e-4)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from in_process import batch_of, fanout, load, random_graph, temporary_job
 
 from gigl_like._inference.layerwise import Layerwise
+from gigl_like._inference.tables import Space
 from gigl_like._runtime.compiling import compiling
 from gigl_like._sampling.on_device import draw_slots
 from gigl_like._sampling.padded import padded_sample
@@ -100,12 +101,15 @@ def test_results_are_the_same_however_much_fits(name, conv, job):
     sets = fanout(3, 3), f"model_config.conv.name={conv}"
     config, host = load(job, *sets)
     encoder, roots = Encoder(config), {"node": np.arange(0, 200, 3, dtype=np.int32)}
-    expected = result(encoder, host, roots["node"]), Layerwise(host, roots).embed(encoder)["node"][::3]
+    expected = (
+        result(encoder, host, roots["node"]),
+        Layerwise(host, roots, Space(config._config)).embed(encoder)["node"][::3],
+    )
     whole, seen = ALL - load(job, *sets, budget=ALL)[1].data.spare, []
     for budget in (0, 3000, whole - 1500, whole, ALL):
         source = load(job, *sets, device=torch.device(name), budget=budget)[1]
         seen.append((source.data.has_structure, bool(source.data._cached), source.data.is_whole))
-        exact = Layerwise(source, roots).embed(copy.deepcopy(encoder).to(name))["node"][::3]
+        exact = Layerwise(source, roots, Space(config._config)).embed(copy.deepcopy(encoder).to(name))["node"][::3]
         torch.testing.assert_close(
             (result(encoder, source, roots["node"]), exact), expected, atol=1e-3, rtol=1e-3, check_device=False
         )

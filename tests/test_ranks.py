@@ -1,7 +1,5 @@
 """Several ranks, with uneven batches, act as one process does."""
 
-import os
-import socket
 import subprocess
 import time
 
@@ -176,23 +174,3 @@ def test_the_installed_command_spawns_its_ranks(job):
         [BIN / "trainer", "--gbml-config", job.save(), "--nproc=2", "--device=cpu"], capture_output=True, text=True
     )
     assert done.returncode == 0 and "on 2 cpu ranks" in done.stderr, done.stderr
-
-
-def test_torchrun(job):
-    job.communities(40)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    torchrun = [
-        BIN / "torchrun",
-        "--nproc-per-node=2",
-        "--master-addr=127.0.0.1",
-        f"--master-port={port}",
-        "--no-python",
-    ]
-    arguments = [BIN / "gigl-like", "run", "--gbml-config", job.save(), "--set", "trainer_config.batch_size=7"]
-    done = subprocess.run(
-        torchrun + arguments, capture_output=True, text=True, timeout=300, env=os.environ | {"OMP_NUM_THREADS": "1"}
-    )
-    assert done.returncode == 0, done.stderr
-    assert done.stderr.count("on 2 cpu ranks") == 1
-    assert len(job.results()) == 40

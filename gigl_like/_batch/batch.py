@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -45,6 +46,7 @@ class Batch:
         self._kind: RootType = root_node_type
         self._rows = roots
         self._drawn: Sample | None = None
+        self._received: dict[str, np.ndarray] = {}  # Features that came from the partitions.
         self._fetched: dict[str, Tensor] = {}
 
     def __len__(self) -> int:
@@ -106,7 +108,10 @@ class Batch:
         if name in self._fetched:
             return self._fetched[name]
         data, sample = self._data, self._closed_sample()
-        found = data.take(data.graph.nodes[name].attributes.dense, sample.nodes[name])
+        if name in self._received:
+            found = data.send(torch.from_numpy(self._received.pop(name))).float()
+        else:
+            found = data.take(data.graph.nodes[name].attributes.dense, sample.nodes[name])
         if sample.derived and data.graph.schema.activity_dim(name):
             return torch.cat([found, data.send(sample.derived.activity(name))], dim=1)
         return found
@@ -118,9 +123,11 @@ class Batch:
     def _prepare(self) -> None:
         """Does the host's part of what any model will need, with no torch operation."""
         schema = self._data.graph.schema
-        is_listed = schema.clock or any(each.coded for each in schema.nodes.values())
+        is_listed = self._data.graph.peers or schema.clock or any(each.coded for each in schema.nodes.values())
         sample = self._closed_sample() if is_listed else self._sample()
-        for name in schema.nodes:
+        for name, nodes in self._data.graph.nodes.items():
+            if self._data.graph.peers and name not in self._fetched:
+                self._received[name] = nodes.attributes.dense[sample.nodes[name].numpy()]
             if sample.derived and schema.activity_dim(name):
                 sample.derived.activity(name)
 

@@ -42,7 +42,9 @@ class GraphTensors:
         for name, table in left_out.items():
             rows = (self.spare // len(left_out) - 4 * len(table)) // table[0].nbytes
             if rows > 0:
-                self._cached[id(table)] = _HotRows(self.mapped(table), _hottest(graph, name)[:rows], device)
+                self._cached[id(table)] = _HotRows(
+                    self.mapped(table), torch.from_numpy(np.argsort(-graph.heat(name), kind="stable")[:rows]), device
+                )
         self.spare *= not left_out
 
     def table(self, array: np.ndarray) -> Tensor | None:
@@ -52,12 +54,16 @@ class GraphTensors:
         return self.mapped(array) if self.device.type == "cpu" and id(array) not in self._cached else None
 
     def take(self, array: np.ndarray, rows: Tensor) -> Tensor:
-        """A copy of some rows, on the device."""
-        if (table := self.table(array)) is not None:
-            return table.index_select(0, self.send(rows))
-        if id(array) in self._cached:
-            return self._cached[id(array)].take(self.send(rows))
-        return _fetch(self.mapped(array), rows, self.device)
+        """A copy of some rows, on the device. Features are float32."""
+        if not isinstance(array, np.ndarray):  # It is sharded.
+            found = self.send(torch.from_numpy(array[rows.cpu().numpy()]))
+        elif (table := self.table(array)) is not None:
+            found = table.index_select(0, self.send(rows))
+        elif id(array) in self._cached:
+            found = self._cached[id(array)].take(self.send(rows))
+        else:
+            found = _fetch(self.mapped(array), rows, self.device)
+        return found.float() if found.dtype == torch.float16 else found
 
     def texts(self, name: str, nodes: np.ndarray) -> list[list[str]]:
         """For each column of text that is kept as it is."""
@@ -102,15 +108,6 @@ def _fetch(table: Tensor, rows: Tensor, device: torch.device) -> Tensor:
     """Gathers on the host into pinned memory, from which the copy runs in the background."""
     staged = torch.empty(len(rows), *table.shape[1:], dtype=table.dtype, pin_memory=device.type == "cuda")
     return torch.index_select(table, 0, rows.cpu(), out=staged).to(device, non_blocking=True)
-
-
-def _hottest(graph: Graph, name: str) -> Tensor:
-    """A node is sampled about as often as it has edges out."""
-    heat = np.zeros(len(graph.nodes[name]), np.float32)
-    for kind, edges in graph.edges.items():
-        if kind.src == name:
-            heat += edges.out_degree
-    return torch.from_numpy(np.argsort(-heat, kind="stable"))
 
 
 def _structure(graph: Graph) -> Iterator[np.ndarray]:

@@ -5,6 +5,7 @@ import codecs
 from gigl_like._config.config import Config
 from gigl_like._config.errors import quote, suggest
 from gigl_like._config.graph_types import EdgeType, message_types, node_types
+from gigl_like._config.sizes import memory_limit
 from gigl_like._config.tables import graph_tables, supervision_tables
 from gigl_like._config.tasks import check_task
 from gigl_like._config.text import check_text
@@ -17,6 +18,7 @@ def check(config: Config) -> None:
     _check_graph_metadata(config)
     _check_tables(config)
     _check_times(config)
+    memory_limit(config)
     check_task(config)
     check_text(config)
     _check_folders(config)
@@ -43,6 +45,8 @@ def _check_graphs(config: Config) -> None:
     dataset = config.pb.dataset_config
     if dataset.graphs.smiles and (dataset.nodes or dataset.edges):
         raise config.error("dataset_config.graphs.smiles", "smiles gives the nodes and edges. Remove their tables.")
+    if dataset.HasField("graphs") and dataset.num_partitions > 1:
+        raise config.error("dataset_config.num_partitions", "small graphs are not partitioned. Remove num_partitions.")
     if dataset.graphs.morgan_bits and not dataset.graphs.smiles:
         raise config.error("dataset_config.graphs.morgan_bits", "a fingerprint needs molecules. Set smiles.")
     if dataset.HasField("graphs") and not node_types(config.pb):
@@ -135,11 +139,5 @@ def _check_times(config: Config) -> None:
 
 
 def _check_folders(config: Config) -> None:
-    shared = config.pb.shared_config
-    for name, value in (
-        ("output_dir", shared.output_dir),
-        ("cache_dir", shared.cache_dir),
-        ("trained_model_metadata.trained_model_uri", shared.trained_model_metadata.trained_model_uri),
-    ):
-        if "://" in value:
-            raise config.error(f"shared_config.{name}", f"{name} must be a local or mounted folder, not a URL.")
+    if "://" in config.pb.shared_config.cache_dir:
+        raise config.error("shared_config.cache_dir", "cache_dir must be a local or mounted folder, not a URL.")

@@ -1,6 +1,7 @@
 """A config together with where each of its values came from."""
 
 import copy
+import hashlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -39,11 +40,19 @@ class Config:
 
     @property
     def output_dir(self) -> Path:
-        return Path(self.pb.shared_config.output_dir)
+        return self.local(self.output_uri)
 
     @property
     def model_dir(self) -> Path:
-        return Path(self.pb.shared_config.trained_model_metadata.trained_model_uri or self.output_dir / "model")
+        return self.local(self.model_uri)
+
+    def local(self, uri: str) -> Path:
+        """The folder itself; or for a URL, the one in the cache where its files are made or fetched."""
+        if "://" not in uri:
+            return Path(uri)
+        return Path(
+            self.pb.shared_config.cache_dir, "remote", hashlib.sha256(uri.rstrip("/").encode()).hexdigest()[:20]
+        )
 
     def copy(self) -> "Config":
         return copy.deepcopy(self)

@@ -1,15 +1,19 @@
 """Exact inference: each layer is computed once for every node that the roots depend on, from all its neighbours."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from gigl_like._inference.tables import SharedOut, Space
 from gigl_like._loading.source import BatchSource
 from gigl_like._sampling.sampler import sample, within_reach
+from gigl_like._store.arrays import chunks
+from gigl_like._store.sharded import Peers
 from gigl_like.nn import Encoder, _buffers
 from gigl_like.nn._conv import EdgeTensors, NodeTensors
 from gigl_like.nn._encoder import Layer
@@ -27,47 +31,75 @@ def can_run_layerwise(encoder: Encoder, source: BatchSource) -> bool:
 
 
 class Layerwise:
-    """For one set of roots, which may be embedded many times. Ranks share the work, and each ends with all of it."""
+    """For one set of roots, which may be embedded many times. Ranks share the work, and each can read all of it."""
 
-    def __init__(self, source: BatchSource, roots: dict[str, np.ndarray]) -> None:
-        self._data, self._graph, self._ranks = source.data, source.data.graph, source.ranks
+    def __init__(self, source: BatchSource, roots: dict[str, np.ndarray], space: Space) -> None:
+        self._data, self._graph, self._ranks, self._space = source.data, source.data.graph, source.ranks, space
         self._fanouts = source.fanouts.all_neighbours()
         self._view, self._time = source.view, source.common_time
         self._needed = [roots]  # The nodes whose inputs are needed, then those for each layer.
         for _ in range(source.fanouts.num_hops):
-            self._needed.insert(0, within_reach(self._graph, self._fanouts, self._needed[0]))
+            masks = within_reach(self._graph, self._fanouts, self._needed[0])
+            if self._graph.peers:
+                masks = {name: self._ranks.total(torch.from_numpy(each).int()).numpy() for name, each in masks.items()}
+            self._needed.insert(0, {name: np.flatnonzero(each).astype(np.int32) for name, each in masks.items()})
 
     @torch.no_grad()
-    def embed(self, encoder: Encoder) -> dict[str, Tensor]:
-        """[all nodes, out_dim] by type, on the device if there is room. Only the roots' rows are filled."""
+    def embed(self, encoder: Encoder, number: int = 0) -> dict[str, Any]:
+        """[all nodes, out_dim] by type, on the device if there is room. Only the roots' rows are filled.
+
+        `number` tells a model's encoders apart.
+        """
         _buffers.release()
-        data, inputs, x = self._data, encoder.node_inputs, {}
+        data, inputs, peers = self._data, encoder.node_inputs, self._graph.peers
         learned = [inputs.dims[name] for name in inputs.dims if inputs._table(data, name) is None]
         widest = max(*learned, 0, *(layer.out_dim for layer in encoder._layers))
         # A layer's input, its projection and its output are alive together.
         has_room = data.is_whole and 10 * widest * sum(map(len, self._graph.nodes.values())) <= data.spare
         home = data.device if has_room else torch.device("cpu")
-        for name, nodes in self._needed[0].items():
-            if (table := inputs._table(data, name)) is None and inputs._is_stored(data, name):
-                table = data.mapped(self._graph.nodes[name].attributes.dense)
-            elif table is None:
-                table = self._fill(
-                    name, nodes, inputs.dims[name], _SMALL_CHUNK, home, partial(self._inputs, encoder, name)
-                )
-            x[name] = table
-        for layer, given, needed in zip(encoder._layers, self._needed, self._needed[1:]):
-            reads_tables = layer.conv.reads_tables and all(each.device == data.device for each in x.values())
+
+        def fill(depth: int, width: int, size: int, compute: Callable[..., Tensor], name: str) -> Any:
+            arguments = (name, self._needed[depth][name], width, size, partial(compute, name))
+            # Hidden layers take turns with two keys, which frees each when the next but one is made.
+            key = ("layer", name, depth % 2) if depth < len(encoder._layers) else ("embedding", name, number)
+            return self._fill_share(peers, key, *arguments) if peers else self._fill(home, *arguments)
+
+        x: dict[str, Any] = {}
+        for name, nodes in self._graph.nodes.items():
+            dense: Any = nodes.attributes.dense
+            if peers and inputs.dims[name] == dense.shape[1]:
+                x[name] = SharedOut(dense)
+            elif inputs._is_stored(data, name):
+                x[name] = data.mapped(dense) if (table := inputs._table(data, name)) is None else table
+            else:
+                x[name] = fill(0, inputs.dims[name], _SMALL_CHUNK, partial(self._inputs, encoder), name)
+        for depth, layer in enumerate(encoder._layers, 1):
+            reads_tables = (
+                layer.conv.reads_tables and not peers and all(each.device == data.device for each in x.values())
+            )
             is_light = reads_tables and not encoder.edge_inputs._modules and not layer.conv.has_edge_messages
             # Projecting a whole table pays only if most of it is read.
-            busy = {name: table for name, table in x.items() if reads_tables and 2 * len(given[name]) > len(table)}
-            compute = partial(self._layer, encoder, layer, x, layer.conv.project(busy), reads_tables)
-            size = _CHUNK if is_light else _SMALL_CHUNK
+            busy = [name for name in x if reads_tables and 2 * len(self._needed[depth - 1][name]) > len(x[name])]
+            compute = partial(self._layer, encoder, layer, x, self._project(layer, x, busy), reads_tables)
             x = {
-                name: self._fill(name, nodes, layer.out_dim, size, home, partial(compute, name))
-                for name, nodes in needed.items()
+                name: fill(depth, layer.out_dim, _CHUNK if is_light else _SMALL_CHUNK, compute, name)
+                for name in self._needed[depth]
             }
-            del busy, compute
+            del compute
         return x
+
+    def _project(self, layer: Layer, x: NodeTensors, names: list[str]) -> EdgeTensors:
+        found: EdgeTensors = {}
+        for name in names:
+            for part in chunks(len(x[name]), _SMALL_CHUNK):
+                for kind, rows in layer.conv.project({name: x[name][part]}).items():
+                    if kind not in found:
+                        found[kind] = self._empty(len(x[name]), rows.shape[1], rows.device)
+                    found[kind][part] = rows
+        return found
+
+    def _empty(self, count: int, width: int, home: torch.device) -> Tensor:
+        return self._space.empty(count, width) if home.type == "cpu" else torch.empty(count, width, device=home)
 
     def _inputs(self, encoder: Encoder, name: str, nodes: np.ndarray) -> Tensor:
         data, rows = self._data, torch.tensor(nodes)
@@ -96,25 +128,39 @@ class Layerwise:
             }
         return layer(x, encoder.edge_inputs, replace(drawn.block(data, 0, reads_tables), projected=projected))[name]
 
-    def _fill(
+    def _fill_share(
         self,
+        peers: Peers,
+        key: Hashable,
         name: str,
         nodes: np.ndarray,
         width: int,
         size: int,
+        compute: Callable[[np.ndarray], Tensor],
+    ) -> SharedOut:
+        """Each rank computes and keeps the rows of nodes whose edges it has."""
+        count, ranks = len(self._graph.nodes[name]), self._ranks
+        own = self._space.empty(-(-count // ranks.size), width)
+        ranks.wait()  # Until none reads what had this key before.
+        table = SharedOut.of(peers, key, count, own)
+        for chunk in self._chunks(name, nodes[nodes % ranks.size == peers.slots.index(ranks.rank)], size):
+            own[torch.from_numpy(chunk // ranks.size)] = compute(chunk).to(own)
+        ranks.wait()
+        return table
+
+    def _fill(
+        self,
         home: torch.device,
+        name: str,
+        nodes: np.ndarray,
+        width: int,
+        size: int,
         compute: Callable[[np.ndarray], Tensor],
     ) -> Tensor:
-        shape, ranks = (len(self._graph.nodes[name]), width), self._ranks
-        is_host = home.type == "cpu"
-        table = (
-            torch.from_numpy(_buffers.aligned(shape[0] * width)).view(shape)
-            if is_host
-            else torch.empty(shape, device=home)
-        )
-        chunks = list(self._chunks(name, nodes, size * (1 if self._data.device.type == "cpu" else _GPU_FACTOR)))
-        for start in range(0, len(chunks), ranks.size):
-            turn = chunks[start : start + ranks.size]
+        table, ranks = self._empty(len(self._graph.nodes[name]), width, home), self._ranks
+        parts = list(self._chunks(name, nodes, size * (1 if self._data.device.type == "cpu" else _GPU_FACTOR)))
+        for start in range(0, len(parts), ranks.size):
+            turn = parts[start : start + ranks.size]
             own = compute(turn[ranks.rank]).to(self._data.device, table.dtype) if ranks.rank < len(turn) else None
             for rank, chunk in enumerate(turn):
                 rows = (

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from gigl_like._config.errors import RunError
 from gigl_like._runtime.ranks import Ranks
+from gigl_like._store.arrays import runs
 from gigl_like._store.links import Lists, Pairs
 
 _BLOCK = 1 << 24  # Scores that are held at once.
@@ -81,9 +82,8 @@ def own_blocks(num_sources: int, num_destinations: int, ranks: Ranks) -> Iterato
 
 def strike_known(scores: np.ndarray, sources: np.ndarray, known: Lists, split: int, is_one_type: bool) -> None:
     """Sets NaN for each source's links that are known in a split, and for the source itself."""
-    starts, sizes = known.indptr[sources], known.indptr[sources + 1] - known.indptr[sources]
-    row = np.repeat(np.arange(len(sources)), sizes)
-    edge = np.arange(len(row)) + (starts - (np.cumsum(sizes) - sizes))[row]
+    ptr, edge = runs(known.indptr[sources], known.indptr[sources + 1])
+    row = np.repeat(np.arange(len(sources)), np.diff(ptr))
     is_known = known.split[edge] <= split
     scores[row[is_known], known.dst[edge[is_known]]] = np.nan
     if is_one_type:

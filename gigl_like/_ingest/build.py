@@ -8,7 +8,6 @@ import duckdb
 import numpy as np
 
 from gigl_like._config.config import Config
-from gigl_like._config.errors import quote
 from gigl_like._config.graph_types import (
     ATOM,
     GRAPHS,
@@ -19,6 +18,7 @@ from gigl_like._config.graph_types import (
     message_types,
     node_types,
 )
+from gigl_like._config.sizes import memory_limit
 from gigl_like._config.times import split_instants
 from gigl_like._ingest.clock import fit_clock, present
 from gigl_like._ingest.edge_rows import EdgeRows, load_edge_table
@@ -37,6 +37,8 @@ from gigl_like._store import drift, statistics
 from gigl_like._store.arrays import TRAIN, save_array
 from gigl_like._store.graph import Graph, Layout
 from gigl_like._store.schema import Schema
+
+_DUCKDB_SHARE = 0.45
 
 
 def build(
@@ -76,11 +78,8 @@ def build(
 
 def open_database(config: Config, scratch: Path) -> Database:
     db = Database(scratch)
-    try:
-        if limit := config.pb.dataset_config.memory_limit:
-            db.connection.execute("SET memory_limit = ?", [limit])
-    except duckdb.Error:
-        raise config.error("dataset_config.memory_limit", f"{quote(limit)} is no size. Write it as 2GB.") from None
+    if limit := memory_limit(config):  # The rest is for the arrays around DuckDB, and what it does not count.
+        db.connection.execute("SET memory_limit = ?", [f"{int(_DUCKDB_SHARE * limit)}B"])
     return db
 
 
@@ -130,7 +129,13 @@ def _write(work: Workspace, folder: Path) -> None:
     for each, count in supervision.unlabelled.items():
         counts[str(each)]["unlabelled_in_splits"] = count
     found = statistics.describe(
-        Graph(folder), nodes.counts, edge_counts, link_counts, graph_counts, split_instants(work.config)
+        Graph(folder),
+        nodes.counts,
+        edge_counts,
+        link_counts,
+        graph_counts,
+        split_instants(work.config),
+        dataset.num_partitions,
     )
     found["lines_skipped"] = {
         path: {"footer_rows": each.footer_rows_dropped, "repeated_headers": each.repeated_headers_dropped}

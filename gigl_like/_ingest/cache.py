@@ -1,7 +1,10 @@
 """Finds the prepared graph in the cache, or builds it: once, however many runs ask at the same time."""
 
+import errno
 import hashlib
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +12,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 
 from gigl_like._config.config import Config
-from gigl_like._config.errors import InputError
+from gigl_like._config.errors import InputError, RunError
 from gigl_like._config.graph_types import link_types
 from gigl_like._config.tables import graph_tables, supervision_tables
 from gigl_like._config.text import has_text, text_args
@@ -19,6 +22,7 @@ from gigl_like._runtime import terminal
 from gigl_like._runtime.staging import make_folder, publish, staging
 from gigl_like._store.graph import STORE_VERSION, Graph
 from gigl_like._store.schema import Schema
+from gigl_like._store.shares import Share, cut
 
 if TYPE_CHECKING:
     from gigl_like._ingest.text import OpenTextModel
@@ -52,29 +56,50 @@ def prepared_graph(
     files = _find_files(config, with_supervision)
     tables, fit = _fingerprints(config, files)
     origin = Schema.load(saved).origin if saved else fit
-    folder = cache / f"{tables}-{_digest(origin)}"
+    share, partitions = Share.of(config), config.pb.dataset_config.num_partitions
+
+    def folder_of(name: str, part: int | None) -> Path:
+        return cache / (name + f"-{partitions}" * (partitions > 1) + ("" if part is None else f"-{part}"))
+
+    name, own = f"{tables}-{_digest(origin)}", share.part if share else None
     # One built for inference has no labels and holds no link out, so training must never find it.
-    if saved and with_supervision and (origin != fit or not _open(folder)):
-        folder = folder.with_name(f"{folder.name}-{fit}")
-    elif not with_supervision and (link_types(config.pb) or not _open(folder)):
-        folder = folder.with_name(f"{folder.name}-inference")
-    with FileLock(f"{folder}.lock"):
-        if graph := _open(folder):
+    if saved and with_supervision and (origin != fit or not _open(folder_of(name, own))):
+        name = f"{name}-{fit}"
+    elif not with_supervision and (link_types(config.pb) or not _open(folder_of(name, own))):
+        name = f"{name}-inference"
+    with FileLock(f"{folder_of(name, None)}.lock"):
+        if graph := _open(folder := folder_of(name, own)):
             terminal.say(f"Using the prepared graph in {folder}")
             return graph
         from gigl_like._ingest.build import build  # It imports DuckDB, which a cached run can do without.
 
         terminal.say("Preparing the graph")
         start = time.perf_counter()
-        with staging(cache) as work:
-            for name in ("store", "scratch"):
-                (work / name).mkdir()
-            build(config, files, work / "store", work / "scratch", origin, saved, with_supervision, open_text_model)
+        with staging(cache) as work, _room(cache):
+            if not _open(whole := folder_of(name, None)):
+                for each in (whole := work / "store", work / "scratch"):
+                    each.mkdir()
+                build(config, files, whole, work / "scratch", origin, saved, with_supervision, open_text_model)
             if _fingerprints(config, _find_files(config, with_supervision)) != (tables, fit):
                 raise InputError(f"{config.file}: a table changed while it was read. Run again once it is complete.")
-            publish(work / "store", folder)
+            for part in share.local_parts if share else ():
+                if not _open(folder_of(name, part)):
+                    cut(whole, work / "share", part, partitions)
+                    publish(work / "share", folder_of(name, part))
+            if not share:
+                publish(whole, folder)
         terminal.say(f"Prepared the graph in {time.perf_counter() - start:.1f} s, in {folder}")
         return Graph(folder)
+
+
+@contextmanager
+def _room(cache: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise RunError(f"{cache}: the disk is full. Delete old graphs there, or set shared_config.cache_dir.") from None
 
 
 def _open(folder: Path) -> Graph | None:
@@ -98,7 +123,7 @@ def _fingerprints(config: Config, files: dict[str, list[File]]) -> tuple[str, st
     supervision_keys = [keys.pop(path, None) for path in supervision_tables(config.pb)]
     shape = GbmlConfig(dataset_config=config.pb.dataset_config)
     shape.shared_config.is_graph_directed = config.pb.shared_config.is_graph_directed
-    for name in ("split", "sampling", "memory_limit", "pyg"):
+    for name in ("split", "sampling", "memory_limit", "pyg", "num_partitions"):
         shape.dataset_config.ClearField(name)
     tables = _digest(STORE_VERSION, shape.SerializeToString(deterministic=True), keys)
     task = [config.pb.dataset_config.split.SerializeToString(deterministic=True)]

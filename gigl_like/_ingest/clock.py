@@ -3,13 +3,16 @@
 from collections.abc import Mapping
 
 import numpy as np
+import pyarrow as pa
 
 from gigl_like._config.graph_types import EdgeType, link_types, message_types
 from gigl_like._config.times import SECOND
 from gigl_like._ingest.edge_rows import EdgeRows
 from gigl_like._ingest.workspace import Workspace
-from gigl_like._store.arrays import TRAIN
+from gigl_like._store.arrays import TRAIN, chunks
 from gigl_like._store.schema import Clock
+
+_TIMES = 1 << 22  # The usual gap is measured on the first of the distinct times.
 
 
 def fit_clock(work: Workspace, tables: Mapping[EdgeType, EdgeRows]) -> Clock | None:
@@ -21,13 +24,16 @@ def fit_clock(work: Workspace, tables: Mapping[EdgeType, EdgeRows]) -> Clock | N
     ]
     if not (kinds or work.node_times):
         return None
-    seen = [
-        np.unique(times[rows.known_in == TRAIN])
-        for rows in tables.values()
-        if (times := rows.times(work, "src", "dst")) is not None
-    ]
-    gaps = np.diff(np.unique(np.concatenate([np.empty(0, np.int64), *seen])))
-    span, tick = (int(gaps.sum()), int(np.median(gaps))) if len(gaps) else (SECOND, SECOND)
+    work.db.run(f"CREATE TABLE {(seen := work.db.new_name())} (time BIGINT)")
+    for rows in tables.values():
+        times = rows.times(work, "src", "dst")
+        for part in () if times is None else chunks(len(times)):
+            found = pa.table({"time": np.unique(times[part][rows.known_in[part] == TRAIN])})  # type: ignore[index]
+            work.db.connection.from_arrow(found).insert_into(seen)
+    distinct = f"FROM (SELECT DISTINCT time FROM {seen})"
+    count, span = work.db.one(f"SELECT count(*), max(time) - min(time) {distinct}")
+    earliest = work.db.arrow(f"SELECT time {distinct} ORDER BY time LIMIT {_TIMES}").column(0).to_numpy()
+    span, tick = (span, int(np.median(np.diff(earliest)))) if count > 1 else (SECOND, SECOND)
     return Clock(sorted(work.node_times), kinds, span, tick)
 
 
@@ -36,7 +42,9 @@ def present(work: Workspace, tables: Mapping[EdgeType, EdgeRows], clock: Clock) 
 
     Where links have times, nodes do not count: a catalogue may list what is yet to come.
     """
-    times = [rows.pairs.time[~rows.is_held_out] for rows in tables.values() if rows.pairs.time is not None]
+    times = [
+        work.db.kept(rows.pairs.time, ~rows.is_held_out) for rows in tables.values() if rows.pairs.time is not None
+    ]
     if not any(tables[kind].spec.time for kind in link_types(work.config.pb)):
         times += work.node_times.values()
     return max((int(each.max()) for each in times if len(each)), default=0) + clock.tick

@@ -44,19 +44,20 @@ def load_edge_table(work: Workspace, supervision: Supervision, number: int) -> t
 def read_pairs(table: Table, spec: Any, src: NodeIndex, dst: NodeIndex) -> tuple[Pairs, np.ndarray]:
     """The rows whose ends are both known, and a mask of them."""
     pairs = Pairs(src.find(table, spec.src), dst.find(table, spec.dst))
-    if spec.on_unknown_node == "error":
+    is_kept = table.db.computed(bool, len(pairs), lambda part: (pairs.src[part] >= 0) & (pairs.dst[part] >= 0))
+    if spec.on_unknown_node == "error" and not is_kept.all():
         for nodes, name, index in ((pairs.src, spec.src, src), (pairs.dst, spec.dst, dst)):
             table.refuse(name, nodes < 0, f"is not in {index.origin}", "Add the node, or set on_unknown_node: drop.")
-    is_kept = (pairs.src >= 0) & (pairs.dst >= 0)
-    return pairs if is_kept.all() else pairs[is_kept], is_kept
+    return Pairs(table.db.kept(pairs.src, is_kept), table.db.kept(pairs.dst, is_kept)), is_kept
 
 
 def read_weights(table: Table, name: str, is_kept: np.ndarray) -> np.ndarray:
     values.refuse_mixed_separators(table, name)
-    weight = table.fetch(values.number(table, name)).to_numpy()
-    is_bad = is_kept & ~((weight >= 0) & (weight < 1e30))
+    number = values.number(table, name)
+    weight = table.numbers(f"CASE WHEN {number} >= 0 AND {number} < 1e30 THEN {number} ELSE -1 END", np.float32)
+    is_bad = table.db.computed(bool, len(table), lambda part: is_kept[part] & (weight[part] < 0))
     table.refuse(name, is_bad, "is not a weight", "Give every edge a finite weight of 0 or more.")
-    return weight[is_kept].astype(np.float32)
+    return table.db.kept(weight, is_kept)
 
 
 @dataclass
@@ -79,17 +80,22 @@ class EdgeRows:
 
     @classmethod
     def read(cls, work: Workspace, spec: EdgeTable, table: Table, features: FeatureColumns) -> "EdgeRows":
-        kind, extras = EdgeType.of(spec), {}
+        kind, db, extras = EdgeType.of(spec), work.db, {}
         pairs, is_kept = read_pairs(table, spec, work.indexes[kind.src], work.indexes[kind.dst])
         if spec.weight:
             extras["weight"] = read_weights(table, spec.weight, is_kept)
         if features.names:
-            extras["row"] = np.flatnonzero(is_kept)
-            extras["tie"] = table.fetch(f"hash({', '.join(map(table.column, features.names))})").to_numpy()[is_kept]
+            extras["row"] = db.kept(table.numbers("rowid", np.int64), is_kept)
+            extras["tie"] = db.kept(
+                table.numbers(f"hash({', '.join(map(table.column, features.names))})", np.uint64), is_kept
+            )
         if spec.time:
-            pairs = Pairs(pairs.src, pairs.dst, read_times(table, spec.time, spec.time_format)[is_kept])
-        rows = cls(spec, table, features, is_kept, pairs, extras, np.empty(0, np.int8), np.zeros(len(pairs), bool))
-        rows.known_in = work.period(rows.times(work, "src", "dst"), len(pairs))
+            pairs = Pairs(pairs.src, pairs.dst, db.kept(read_times(table, spec.time, spec.time_format), is_kept))
+        rows = cls(
+            spec, table, features, is_kept, pairs, extras, db.array(np.int8, len(pairs)), db.array(bool, len(pairs))
+        )
+        if work.splits_by_time and (times := rows.times(work, "src", "dst")) is not None:
+            rows.known_in = db.computed(np.int8, len(pairs), lambda part: work.period(times[part], 0))
         if work.graph_of:
             crosses = is_kept.copy()
             crosses[is_kept] = work.graph_of[kind.src][pairs.src] != work.graph_of[kind.dst][pairs.dst]
@@ -111,12 +117,21 @@ class EdgeRows:
 
     def times(self, work: Workspace, *ends: str) -> np.ndarray | None:
         """The latest of each edge's own time and those of the nodes at these ends, `src` or `dst`."""
-        found = self.pairs.time
-        for end in ends:
-            if (of_node := work.node_times.get(getattr(self.kind, end))) is not None:
-                own = of_node[getattr(self.pairs, end)]
-                found = own if found is None else np.maximum(found, own)
-        return found
+        timed = [
+            (work.node_times[name], getattr(self.pairs, end))
+            for end in ends
+            if (name := getattr(self.kind, end)) in work.node_times
+        ]
+        if not timed:
+            return self.pairs.time
+        own = [] if self.pairs.time is None else [self.pairs.time]
+        return work.db.computed(
+            np.int64,
+            len(self.pairs),
+            lambda part: np.max(
+                [*(each[part] for each in own), *(times[nodes[part]] for times, nodes in timed)], axis=0
+            ),
+        )
 
     def is_training_row(self) -> np.ndarray:
         """By row of the table."""

@@ -10,7 +10,7 @@ from gigl_like._ingest.edge_rows import EdgeRows
 from gigl_like._ingest.features import FeatureWriter
 from gigl_like._ingest.tally import Tally
 from gigl_like._ingest.workspace import Workspace
-from gigl_like._store.arrays import create_array
+from gigl_like._store.arrays import chunks, create_array
 
 _DTYPES = {"src": np.int32, "weight": np.float32, "time": np.int64, "row": np.int64}
 
@@ -19,8 +19,11 @@ def write_edges(work: Workspace, rows: EdgeRows) -> dict[str, Any]:
     """Returns what `dataset.json` says of the table."""
     kind, table = rows.kind, rows.table
     writer = FeatureWriter(work.layout.edges[kind], work.transforms, len(table))
-    position = np.where(rows.is_kept, np.arange(len(table)), -1) if rows.features.names else np.empty(0, np.int64)
-    features = writer.write_columns(table, rows.features, position, rows.is_training_row())
+    position, is_training = np.empty(0, np.int64), np.empty(0, bool)
+    if rows.features.names:
+        position = work.db.computed(np.int64, len(table), lambda part: np.where(rows.is_kept[part], np.r_[part], -1))
+        is_training = rows.is_training_row()
+    features = writer.write_columns(table, rows.features, position, is_training)
     table.drop()
     sources = {kind: ["src"]}
     if not work.config.pb.shared_config.is_graph_directed:
@@ -29,6 +32,8 @@ def write_edges(work: Workspace, rows: EdgeRows) -> dict[str, Any]:
         tally = _write_adjacency(work, rows, each, ends)
         work.schema.edges[each] = features
         work.schema.weighted += [each] * (rows.spec.parallel_edges == "sum" or bool(rows.spec.weight))
+    for part in chunks(len(rows.pairs)):
+        tally.share_out(rows.pairs.dst[part][rows.is_held_out[part]])
     return tally.counts(kind, int(rows.is_held_out.sum()), len(rows.pairs), len(table)) | writer.counts
 
 
@@ -55,7 +60,7 @@ def _write_adjacency(work: Workspace, rows: EdgeRows, kind: EdgeType, ends: list
         if name in names
     }
     sizes = (work.indexes[kind.src].count, work.indexes[kind.dst].count)
-    tally, start = Tally(sizes, kind.src == kind.dst, is_mirrored=len(ends) > 1), 0
+    tally, start = Tally(sizes, kind.src == kind.dst, len(ends) > 1, work.config.pb.dataset_config.num_partitions), 0
     # Parallel edges are ordered by their content, so that the order of rows does not matter.
     order = ", ".join(name for name in ("dst", "time", "src", "weight", "tie") if name in names)
     for batch in db.sql(f"SELECT dst, {', '.join(arrays)} FROM ({query}) ORDER BY {order}").to_arrow_reader(1 << 20):

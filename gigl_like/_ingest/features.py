@@ -67,8 +67,8 @@ class FeatureColumns:
 class FeatureWriter:
     """Writes the arrays of one node or edge type into `folder`, and any new vocabularies into `transforms`."""
 
-    def __init__(self, folder: Path, transforms: Path, count: int) -> None:
-        self._folder, self._transforms, self._count = folder, transforms, count
+    def __init__(self, folder: Path, transforms: Path, count: int, dtype: str = "float32") -> None:
+        self._folder, self._transforms, self._count, self._dtype = folder, transforms, count, dtype
         self.counts: dict[str, Any] = {"missing": {}, "unknown": {}}
 
     def write_columns(
@@ -131,7 +131,7 @@ class FeatureWriter:
             else features.dense_dim + len(features.coded) + len(features.text) * features.is_text_tuned
         )
         return (
-            create_array(self._folder, "dense", np.float32, self._count, features.dense_dim),
+            create_array(self._folder, "dense", self._dtype, self._count, features.dense_dim),
             create_array(self._folder, "codes", np.int32, self._count, len(features.coded)),
         )
 

@@ -19,6 +19,7 @@ import pyarrow as pa
 
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError, quote, suggest
+from gigl_like._runtime.remote import require_file_system
 
 
 def _only_member(file: IO[bytes]) -> IO[bytes]:
@@ -81,10 +82,14 @@ class File:
 def find_files(config: Config, path: str, uri: str) -> list[File]:
     """In order of name. Within a folder or a glob, names that begin with `_` or `.` are markers and not data."""
     is_url = "://" in uri
+    if is_url:
+        require_file_system(uri)
     try:
-        filesystem, location = fsspec.core.url_to_fs(uri) if is_url else (fsspec.filesystem("file"), uri)
+        filesystem, location = (
+            fsspec.core.url_to_fs(uri, use_listings_cache=False) if is_url else (fsspec.filesystem("file"), uri)
+        )
         found = [location] if filesystem.isfile(location) else _expand(filesystem, location)
-    except (ImportError, ValueError, OSError) as error:
+    except Exception as error:  # Each storage client has errors of its own.
         raise config.error(f"{path}.uri", f"cannot open {uri}: {error}") from None
     if not found:
         folder, name = posixpath.split(location)

@@ -92,7 +92,7 @@ class Molecules:
         folder, starts = work.layout.nodes[ATOM], self._starts("atoms")
         save_table(folder, "ids", pa.table({"id": np.arange(starts[-1])}))
         save_array(folder, "key", np.arange(starts[-1], dtype=np.uint64))
-        writer = FeatureWriter(folder, work.transforms, starts[-1])
+        writer = FeatureWriter(folder, work.transforms, starts[-1], work.config.pb.dataset_config.feature_dtype)
         work.schema.nodes[ATOM] = writer.write_computed(chemistry.ATOM_DIM)
         for chunk, start in zip(self._chunks, starts):
             writer.rest[start : start + len(chunk.atoms)] = chemistry.atom_inputs(chunk.atoms)

@@ -100,7 +100,8 @@ class NodeIndex:
     def find(self, table: Table, name: str) -> np.ndarray:
         """int32 for each row: the node that a column names, or -1. An exact match wins; then `9.0` finds `9`."""
         ids, id_type = values.identifier(table, name)
-        nodes = np.full(len(table), -1, np.int32)
+        nodes = self._db.array(np.int32, len(table))
+        nodes[:] = -1
         if self._type == "VARCHAR":
             keys = [f"{ids}::VARCHAR", values.without_zero_fraction(f"{ids}::VARCHAR")]
         elif id_type == "VARCHAR":

@@ -108,7 +108,7 @@ class NodeBuilder:
         # A node of one small graph is never seen again, so with no features it gets a constant and no learned vector.
         more = Features(text=columns.text, computed_dim=int(not columns.names))
         more.text_width = work.text_model.width if columns.text else 0
-        writer = FeatureWriter(work.layout.nodes[name], work.transforms, count)
+        writer = FeatureWriter(work.layout.nodes[name], work.transforms, count, self._dataset.feature_dtype)
         features = writer.write_columns(table, columns, node_of_row, is_training, more)
         if not (features.dense_dim or features.coded or features.text):
             raise InputError(f"{table.name}: the feature columns hold no values. Fill them, or remove features.")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow.compute as pc
 
+from gigl_like._config.errors import InputError, quote
 from gigl_like._ingest import values
 from gigl_like._ingest.columns import MAX_VECTOR
 from gigl_like._ingest.table import Table
@@ -52,6 +53,9 @@ class NumericColumns:
             if column.scale != [1.0] * len(scale):
                 np.clip(scaled, -_LIMIT, _LIMIT, out=scaled)
             scaled[is_gap] = 0
+            if max(scaled.max(initial=0), -scaled.min(initial=0)) > np.finfo(out.dtype).max:
+                problem = f"column {quote(name)} has a value that {out.dtype} cannot hold, even once it is scaled"
+                raise InputError(f"{self._table.name}: {problem}. Correct it, or change scaling or feature_dtype.")
             out[targets, start : start + len(shift)] = scaled
             has_gap = is_gap.any(axis=1)
             missing[name] += int(has_gap.sum())

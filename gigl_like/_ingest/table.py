@@ -6,7 +6,7 @@ column's role decides later how it is read.
 
 import bisect
 import itertools
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -21,7 +21,9 @@ from gigl_like._ingest.files import File
 from gigl_like._ingest.json_lines import JsonLinesPart
 from gigl_like._ingest.parquet import ParquetPart, common_type
 from gigl_like._runtime import terminal
+from gigl_like._store.arrays import chunks, scratch_array
 
+_SMALL = 1 << 22
 Part = DelimitedPart | JsonLinesPart | ParquetPart
 
 
@@ -49,6 +51,26 @@ class Database:
 
     def new_name(self) -> str:
         return f"t{next(self._numbers)}"
+
+    def array(self, dtype: Any, count: int) -> np.ndarray:
+        """Zeros. Many are kept on disk."""
+        return scratch_array(self.scratch, dtype, count) if count > _SMALL else np.zeros(count, dtype)
+
+    def computed(self, dtype: Any, count: int, compute: Callable[[slice], np.ndarray]) -> np.ndarray:
+        """Such an array, filled a part at a time."""
+        found = self.array(dtype, count)
+        for part in chunks(count):
+            found[part] = compute(part)
+        return found
+
+    def kept(self, values: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
+        """`values[is_kept]`, as such an array."""
+        if (count := int(np.count_nonzero(is_kept))) == len(values):
+            return values
+        found, start = self.array(values.dtype, count), 0
+        for own in (values[part][is_kept[part]] for part in chunks(len(values))):
+            found[start : (start := start + len(own))] = own
+        return found
 
     def run(self, sql: str) -> None:
         self.connection.execute(sql)
@@ -145,6 +167,13 @@ class Table:
     def fetch(self, expression: str) -> pa.ChunkedArray:
         """An SQL expression for every row, in order."""
         return self.db.arrow(f"SELECT {expression} FROM {self.sql}").column(0)
+
+    def numbers(self, expression: str, dtype: Any) -> np.ndarray:
+        """As `fetch`, into one of the database's arrays."""
+        found, start = self.db.array(dtype, len(self)), 0
+        for batch in self.db.batches(f"SELECT {expression} FROM {self.sql}"):
+            found[start : (start := start + len(batch))] = batch.column(0).to_numpy(zero_copy_only=False)
+        return found
 
     def place(self, row: int) -> str:
         index = bisect.bisect_right(self._starts, row) - 1

@@ -41,7 +41,7 @@ def read_times(table: Table, name: str, time_format: str) -> np.ndarray:
     try:
         if "%" not in time_format and time_format.lower() not in ("", *_UNITS):
             raise duckdb.InvalidInputException(f"use % codes, as in '%d/%m/%Y', or one of {', '.join(_UNITS)}")
-        times = table.fetch(f"coalesce(try({micros}), {_YEAR_1000})").to_numpy()
+        times = table.numbers(f"coalesce(try({micros}), {_YEAR_1000})", np.int64)
     except (duckdb.InvalidInputException, duckdb.BinderException) as error:
         raise InputError(f"{table.name}: time_format {quote(time_format)} cannot be used: {error}.") from None
     table.refuse(name, (times <= _YEAR_1000) | (times >= MAX_SECONDS * SECOND), "is not a time", remedy)

@@ -7,6 +7,7 @@ from gigl_like._loading.periods import Period
 from gigl_like._sampling import kernels
 from gigl_like._sampling.time_kernels import first_at_least
 from gigl_like._sampling.view import Spans
+from gigl_like._store.arrays import runs
 from gigl_like._store.links import Pairs
 
 Array = np.ndarray
@@ -20,9 +21,11 @@ def allowed(period: Period, pairs: Pairs, candidates: Array) -> Array:
     if pairs.time is not None:
         is_allowed &= links.created[candidates] <= pairs.time[:, None]
     may_be, is_one_type = kernels.filter_of(candidates), period.kind.src == period.kind.dst
-    _clear_known(
-        known.indptr, known.dst, known.split, period.split, pairs.src, candidates, may_be, is_one_type, is_allowed
-    )
+    starts, stops, lists = known.indptr[pairs.src], known.indptr[pairs.src + 1], (known.dst, known.split)
+    if not isinstance(known.dst, np.ndarray):  # They are sharded, so these sources' lists are fetched.
+        ptr, places = runs(starts, stops)
+        starts, stops, lists = ptr[:-1], ptr[1:], (known.dst[places], known.split[places])
+    _clear_known(starts, stops, *lists, period.split, pairs.src, candidates, may_be, is_one_type, is_allowed)
     return is_allowed
 
 
@@ -42,15 +45,16 @@ def draw_hard(period: Period, sources: Array, count: int, random: np.random.Gene
 
 def log_frequency(period: Period, candidates: Array, batch_size: int, uniform_share: float) -> Array:
     """The log of the chance that a batch has each candidate: as a link's destination, or by the uniform draw."""
-    every = period.destinations
-    count = every.searchsorted(candidates, "right") - every.searchsorted(candidates)
-    absent = (1 - batch_size / len(every)) ** count * (1 - uniform_share)
+    (nodes, counts), total = period.destinations, len(period.pairs) * (1 + period.links.is_symmetric)
+    places = nodes.searchsorted(candidates).clip(max=len(nodes) - 1)
+    absent = (1 - batch_size / total) ** (counts[places] * (nodes[places] == candidates)) * (1 - uniform_share)
     return np.log((1 - absent).clip(min=1e-12))
 
 
 @njit(nogil=True, cache=True)
 def _clear_known(
-    indptr: Array,
+    starts: Array,
+    stops: Array,
     dst: Array,
     known_in: Array,
     split: int,
@@ -62,7 +66,7 @@ def _clear_known(
 ) -> None:
     """A source's list is looked up among the candidates, or for a hub, they are in it."""
     for i, source in enumerate(sources):
-        start, stop = indptr[source], indptr[source + 1]
+        start, stop = starts[i], stops[i]
         if stop - start <= 32 * len(candidates):
             for edge in range(start, stop):
                 if not may_be[dst[edge] & (len(may_be) - 1)]:

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from gigl_like._config.graph_types import EdgeType
-from gigl_like._store.arrays import ALWAYS, SPLITS, TRAIN
+from gigl_like._store.arrays import ALWAYS, SPLITS, TRAIN, chunks
 from gigl_like._store.graph import Graph
 from gigl_like._store.links import Links, Pairs, last_seen
 
@@ -36,13 +36,23 @@ class Period:
     @property
     def candidates(self) -> np.ndarray:
         """The destinations that are known by the period's end, ascending."""
-        end = -ALWAYS if self.pairs.time is None else self.pairs.time.max()
+        end = (
+            -ALWAYS
+            if self.pairs.time is None
+            else self.pairs.time[-1]
+            if self.split == TRAIN
+            else self.pairs.time.max()
+        )
         return np.flatnonzero((self.links.candidate_split <= self.split) & (self.links.created <= end)).astype(np.int32)
 
     @cached_property
-    def destinations(self) -> np.ndarray:
-        """Ascending, with repeats. In a symmetric type, either end may be one."""
-        return np.sort(np.r_[self.pairs.dst, self.pairs.src] if self.links.is_symmetric else self.pairs.dst)
+    def destinations(self) -> tuple[np.ndarray, np.ndarray]:
+        """Ascending, and how many links each has. In a symmetric type, either end may be one."""
+        counts = np.zeros(len(self.links.created), np.int64)
+        for ends in (self.pairs.dst, self.pairs.src)[: 1 + self.links.is_symmetric]:
+            for part in chunks(len(ends)):
+                np.add.at(counts, np.asarray(ends[part]), 1)
+        return np.flatnonzero(counts), counts[counts > 0]
 
 
 def training_periods(graph: Graph, count: int) -> list[Period]:

@@ -18,6 +18,7 @@ from gigl_like._proto.gbml_config_pb2 import Loading
 from gigl_like._runtime.ranks import Ranks
 from gigl_like._sampling.fanouts import Fanouts
 from gigl_like._sampling.padded import padded_sample, why_not_padded
+from gigl_like._sampling.partitioned import view_of
 from gigl_like._sampling.sampler import sample
 from gigl_like._sampling.seeds import derive_seed
 from gigl_like._sampling.view import View
@@ -50,7 +51,7 @@ class BatchSource:
 
     @property
     def view(self) -> View:
-        return View(self.data.graph, self.window)
+        return view_of(self.data.graph, self.window)
 
     @property
     def common_time(self) -> int | None:

@@ -48,7 +48,17 @@ class NewNode:
         self._new: dict[str, dict[Any, int]] = {name: {}}  # By type and id.
         stored = lookups[name].find(self.id)
         self.number = self._new[name][self.id] = len(graph.nodes[name]) if stored is None else stored
-        read = reader.read("row", [row], spec, replace(graph.schema.nodes[name], identity=None)) if spec else None
+        read = (
+            reader.read(
+                "row",
+                [row],
+                spec,
+                replace(graph.schema.nodes[name], identity=None),
+                config.pb.dataset_config.feature_dtype,
+            )
+            if spec
+            else None
+        )
         self.time = read.time if read else None
         self.edges: dict[EdgeType, NewEdges] = {}
         for relation, rows in edges.items():

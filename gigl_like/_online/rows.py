@@ -36,7 +36,9 @@ class RowReader:
     def __init__(self, db: Database, transforms: Path, text_model: Callable[[], TextModel]) -> None:
         self._db, self._transforms, self._text_model = db, transforms, text_model
 
-    def read(self, title: str, rows: Sequence[Mapping[str, Any]], spec: Any, features: Features) -> Rows:
+    def read(
+        self, title: str, rows: Sequence[Mapping[str, Any]], spec: Any, features: Features, dtype: str = "float32"
+    ) -> Rows:
         """`spec` is that of the rows' table, and `title` names them in errors."""
         roles = [name for name in (spec.time, getattr(spec, "weight", "")) if name]
         folder, every = self._db.scratch / self._db.new_name(), np.arange(len(rows))
@@ -49,7 +51,7 @@ class RowReader:
         as_text = type(spec)(uri=title, encoding="utf-8")
         table = Table(self._db, [File(fsspec.filesystem("file"), str(file), title)], as_text, [])
         table.load(["", *roles, *columns.names])
-        writer = FeatureWriter(folder, self._transforms, len(rows))
+        writer = FeatureWriter(folder, self._transforms, len(rows), dtype)
         writer.write_columns(table, columns, every, np.zeros(len(rows), bool))
         if features.text:
             write_text(self._text_model(), table, features.text, every, folder, writer.rest)

@@ -79,7 +79,7 @@ class InferResult:
 
     def _parts(self, folder: str) -> list[str]:
         filesystem, path = fsspec.core.url_to_fs(f"{self.uri}/{folder}", use_listings_cache=False)
-        return sorted(filesystem.find(path))
+        return sorted(each for each in filesystem.find(path) if each.endswith(".parquet"))
 
     def _read(self, folder: str) -> pa.Table:
         if not (parts := self._parts(folder)):

@@ -34,6 +34,7 @@ def check_spec(given: Config, device: str) -> None:
     trainer.ClearField("trackers")
     config.pb.shared_config.ClearField("trained_model_metadata")
     config.gigl.clear()
+    config.pb.dataset_config.num_partitions = min(config.pb.dataset_config.num_partitions, 2)
     if graph.links:
         link_task(config.pb).num_snapshots = 1
     with tempfile.TemporaryDirectory(prefix="gigl-like-") as folder:

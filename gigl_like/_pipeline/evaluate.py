@@ -8,7 +8,7 @@ import numpy as np
 from gigl_like._config.config import Config
 from gigl_like._inference.writer import PartWriter, end_columns
 from gigl_like._loading.link_loader import LinkLoader
-from gigl_like._pipeline import specs
+from gigl_like._pipeline import partitions, specs
 from gigl_like._pipeline.inference_config import inference_config
 from gigl_like._pipeline.model_folder import SavedModel
 from gigl_like._pipeline.outputs import claim_results, replacing
@@ -26,19 +26,20 @@ def evaluate(given: Config, host: Host, split: str) -> None:
     config = inference_config(given, saved, with_supervision=True)
     if saved.schema.links and split == "train":
         raise config.error("", "training links are in the graph, so they cannot be ranked. Use --split val or test.")
-    spec, target = specs.make_spec(config, for_inference=True), config.output_dir / "evaluation" / split
+    spec, target = specs.make_spec(config, for_inference=True), f"evaluation/{split}"
     claim_results(config, target)
     graph = graph_of(config, str(host.device), saved.transforms_dir, with_supervision=True)
     if spec.label_kind == "none":
         raise config.error("", "this model reads no labels, so there is nothing to score it against.")
+    ranks = partitions.meet(host, graph)
     subsample(given, graph)
     for name in ("eval_batch_size", "eval_loading"):
         if given.pb.trainer_config.HasField(name):
             config.pb.trainer_config.MergeFrom(TrainerConfig(**{name: getattr(given.pb.trainer_config, name)}))
     if not graph.split_size(split):
         raise config.error("dataset_config.split", f"the {split} split is empty. Check the split, and the labels.")
-    ranks = host.meet()
     specs.start_saved(spec, config, graph, ranks, saved)
+    partitions.share_out_vectors(spec, is_training=False)
     loader = spec._run.split_loader(split, lambda: spec.model)
     with replacing(config, target, ranks) as folder, evaluation.evaluating(spec.model):
         if isinstance(loader, LinkLoader):
@@ -50,7 +51,7 @@ def evaluate(given: Config, host: Host, split: str) -> None:
         if ranks.is_first:
             (folder / "metrics.json").write_text(json.dumps(found, indent=1) + "\n", encoding="utf-8")
     terminal.table(["", split], found.items())
-    terminal.say(f"Wrote the metrics, and each prediction beside its label, to {target}")
+    terminal.say(f"Wrote the metrics, and each prediction beside its label, to {config.output_uri}/{target}")
 
 
 def _links(spec: ModelingTaskSpec, loader: LinkLoader, folder: Path) -> evaluation.Metrics:

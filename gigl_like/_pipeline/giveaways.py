@@ -36,7 +36,7 @@ def giveaways(graph: Graph) -> Iterator[Giveaway]:
         dense, categories = attributes.dense[places], {each.name for each in features.categorical}
         columns = [(name, dense[:, span]) for name, span in features.spans if name in scalars | categories]
         columns += [
-            (each.name, attributes.codes[places, number, None])
+            (each.name, attributes.codes[places][:, number, None])
             for number, each in enumerate(features.coded)
             if not features.identity
         ]

@@ -3,7 +3,7 @@
 import shutil
 
 from gigl_like._config.config import Config
-from gigl_like._pipeline import specs
+from gigl_like._pipeline import partitions, specs
 from gigl_like._pipeline.inference_config import inference_config
 from gigl_like._pipeline.model_folder import SavedModel
 from gigl_like._pipeline.outputs import claim_results, replacing
@@ -17,7 +17,7 @@ from gigl_like._store import statistics
 def infer(given: Config, host: Host) -> None:
     saved = SavedModel.of(given)
     config = inference_config(given, saved)
-    spec, target = specs.make_spec(config, for_inference=True), config.output_dir / "inference"
+    spec, target = specs.make_spec(config, for_inference=True), "inference"
     claim_results(config, target)
     graph = graph_of(config, str(host.device), saved.transforms_dir)
     if "splits" not in (found := graph.statistics()):  # Otherwise they are the training graph's.
@@ -27,10 +27,11 @@ def infer(given: Config, host: Host) -> None:
         from gigl_like._ingest.id_lists import listed_ids  # It imports DuckDB, which a cached run can do without.
 
         listed = listed_ids(config, graph)
-    ranks = host.meet()
+    ranks = partitions.meet(host, graph)
     specs.start_saved(spec, config, graph, ranks, saved)
+    partitions.share_out_vectors(spec, is_training=False)
     with replacing(config, target, ranks) as folder:
         written = write_results(spec, folder, listed)
         if ranks.is_first:
             shutil.copyfile(graph.folder / "dataset.json", folder / "dataset.json")
-    terminal.say(f"Wrote results for {written} to {target}")
+    terminal.say(f"Wrote results for {written} to {config.output_uri}/{target}")

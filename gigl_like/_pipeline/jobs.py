@@ -10,6 +10,7 @@ from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError
 from gigl_like._runtime import terminal
 from gigl_like._runtime.launch import launch
+from gigl_like._runtime.remote import place, storage_errors
 from gigl_like._runtime.staging import FINISHED
 
 Stage = Literal["train", "infer", "evaluate train", "evaluate val", "evaluate test"]
@@ -38,13 +39,14 @@ def run(
     else:
         launch(partial(_run_rank, config, stages, device), nproc)
     if is_whole_command and "train" in stages and os.environ.get("RANK", "0") == "0":
-        mark_finished(config.output_dir)
+        mark_finished(place(config.output_uri))
 
 
 def mark_finished(output_dir: Path) -> None:
     """Until then, the same command goes on from the last checkpoint, even if that is the end of training."""
-    if (folder := output_dir / "checkpoints").is_dir():
-        (folder / FINISHED).touch()
+    with storage_errors(output_dir):
+        if (folder := output_dir / "checkpoints").is_dir():
+            (folder / FINISHED).write_bytes(b"")
 
 
 def _run_rank(config: Config, stages: Sequence[Stage], device_name: str) -> None:
@@ -54,7 +56,7 @@ def _run_rank(config: Config, stages: Sequence[Stage], device_name: str) -> None
     from gigl_like._pipeline.train import train
     from gigl_like._runtime.ranks import Host
 
-    with Host(device_name) as host:
+    with Host(device_name, config.pb.shared_config.rank_timeout_seconds) as host:
         for stage in stages:
             if stage.startswith("evaluate"):
                 evaluate(config, host, stage.split()[1])

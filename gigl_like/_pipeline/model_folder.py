@@ -18,8 +18,10 @@ from torch import Tensor, nn
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError
 from gigl_like._config.load import read_config
+from gigl_like._runtime import remote
 from gigl_like._store.graph import Graph
 from gigl_like._store.schema import TEXT_ENCODER, Schema
+from gigl_like.nn._sharded_vectors import whole_state
 from gigl_like.nn._text import TextEncoder
 
 FORMAT_VERSION = 1
@@ -29,13 +31,20 @@ MANIFEST = "manifest.json"
 def save_model(folder: Path, model: nn.Module, config: Config, graph: Graph) -> None:
     folder.mkdir()
     # Copies, since safetensors refuses tensors that share memory, as tied weights do.
-    weights = {name: each.detach().cpu().contiguous().clone() for name, each in model.state_dict().items()}
+    weights = {name: each.detach().cpu().contiguous().clone() for name, each in whole_state(model).items()}
     (folder / "model.safetensors").write_bytes(safetensors.torch.save(weights))
     shutil.copytree(graph.transforms_dir, folder / "transforms")
     for tuned in [each for each in model.modules() if isinstance(each, TextEncoder)][:1]:
         tuned.save(folder / "transforms" / TEXT_ENCODER)
     (folder / "config.yaml").write_text(config.to_yaml(), encoding="utf-8")
     (folder / MANIFEST).write_text(json.dumps({"format": "gigl-like", "format_version": FORMAT_VERSION}) + "\n")
+
+
+def model_folder(config: Config, uri: str) -> Path:
+    """One at a URL is fetched."""
+    if remote.is_remote(source := remote.place(uri)):
+        remote.download(source, config.local(uri))
+    return config.local(uri)
 
 
 @dataclass(frozen=True)
@@ -47,20 +56,20 @@ class SavedModel:
 
     @classmethod
     def of(cls, config: Config) -> "SavedModel":
-        return cls.load(config.model_dir)
+        return cls.load(model_folder(config, config.model_uri), config.model_uri)
 
     @classmethod
-    def load(cls, folder: Path) -> "SavedModel":
+    def load(cls, folder: Path, uri: str) -> "SavedModel":
         if not (folder / MANIFEST).is_file():
             raise InputError(
-                f"{folder}: there is no model here. Run the trainer first, with the same output_dir, or set "
+                f"{uri}: there is no model here. Run the trainer first, with the same output_dir, or set "
                 "shared_config.trained_model_metadata.trained_model_uri."
             )
         try:
             version = json.loads((folder / MANIFEST).read_bytes())["format_version"]
             if version > FORMAT_VERSION:
                 raise InputError(
-                    f"{folder}: the model has format {version}, newer than {FORMAT_VERSION}. Upgrade gigl-like."
+                    f"{uri}: the model has format {version}, newer than {FORMAT_VERSION}. Upgrade gigl-like."
                 )
             transforms = folder / "transforms"
             schema, weights = Schema.load(transforms), safetensors.torch.load_file(folder / "model.safetensors")
@@ -72,5 +81,5 @@ class SavedModel:
             return cls(read_config(folder / "config.yaml"), schema, transforms, weights)
         except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
             raise InputError(
-                f"{folder}: the model is damaged or incomplete: {error}. Copy it again, or retrain."
+                f"{uri}: the model is damaged or incomplete: {error}. Copy it again, or retrain."
             ) from None

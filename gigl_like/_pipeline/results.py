@@ -12,7 +12,6 @@ from torch import Tensor
 from gigl_like._batch.batch import Batch
 from gigl_like._config.graph_types import GRAPHS, EdgeType, RootType
 from gigl_like._config.times import iso
-from gigl_like._inference.exports import export_embeddings
 from gigl_like._inference.top_k import top_k
 from gigl_like._inference.writer import PartWriter, root_columns
 from gigl_like._loading.source import BatchSource, LabelKind, Roots
@@ -43,9 +42,6 @@ def write_results(spec: ModelingTaskSpec, folder: Path, listed: Mapping[str, np.
         if kept:
             embeddings = embed_catalogue(spec, source, listed) if listed else kept.shared()
             _write_top_k(spec, embeddings, settings.top_k, folder / "top_k", listed)
-    run.source.ranks.gather("written")
-    if run.source.ranks.is_first:
-        export_embeddings(folder, settings.embedding_formats)
     noun = "graphs" if graph.members else "edges" if graph.labelled_edges else "examples"
     parts = [
         f"{sum(map(len, roots.values())):,} {name}" for roots, name in ((nodes, "nodes"), (examples, noun)) if roots

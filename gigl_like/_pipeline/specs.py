@@ -136,11 +136,11 @@ def start_saved(spec: ModelingTaskSpec, config: Config, graph: Graph, ranks: Ran
         if "state_dict" not in str(error):
             raise
         problem = f"the spec no longer builds the model that was saved. Retrain. {error}"
-        raise InputError(f"{config.model_dir}: {problem}") from None
+        raise InputError(f"{config.model_uri}: {problem}") from None
 
 
 def _place(config: Config, graph: Graph, device: torch.device) -> GraphTensors:
-    if device.type == "cpu":
+    if device.type == "cpu" or graph.peers:
         return GraphTensors(graph, device)
     gc.collect()  # An earlier stage's copy of the graph.
     torch.cuda.empty_cache()

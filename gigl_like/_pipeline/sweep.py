@@ -28,7 +28,9 @@ def sweep(
     device: str,
 ) -> None:
     """`varied` are `a.b.c=[VALUE, ...]`. With `trials`, that many points of the grid are drawn at random."""
-    folder, points = load_job(file, sets).output_dir / "sweep", _points(list(map(_choices, varied)), trials)
+    if "://" in (uri := load_job(file, sets).output_uri):
+        raise InputError(f"{uri}: a sweep needs a local or mounted output_dir.")
+    folder, points = Path(uri, "sweep"), _points(list(map(_choices, varied)), trials)
     configs = [load_job(file, [*sets, *point]) for point in points]  # A misspelt field is reported before training.
     if any(text.strip().startswith("trainer_config.seed=") for text in varied):
         raise InputError("--vary: every trial runs with every seed. Give them as --seeds 0,1,2.")

@@ -1,7 +1,6 @@
 """The trainer, as one rank runs it."""
 
 import hashlib
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -9,14 +8,15 @@ import torch
 from gigl_like._config.components import parameters
 from gigl_like._config.config import Config
 from gigl_like._config.errors import RunError
-from gigl_like._pipeline import defaults, observers, outputs, specs
+from gigl_like._pipeline import defaults, observers, outputs, partitions, specs
 from gigl_like._pipeline.baselines import baselines
 from gigl_like._pipeline.giveaways import giveaways
 from gigl_like._pipeline.prepare import prepare, subsample
 from gigl_like._pipeline.report import report
-from gigl_like._pipeline.warm_start import inherit_shape, warm_start
+from gigl_like._pipeline.warm_start import inherit_shape, warm_start, warm_start_folder
 from gigl_like._runtime import terminal
 from gigl_like._runtime.ranks import Host, Ranks
+from gigl_like._runtime.remote import place
 from gigl_like._runtime.trackers import Tracker, Trackers
 from gigl_like._sampling.seeds import derive_seed
 from gigl_like._spec import evaluation
@@ -24,6 +24,7 @@ from gigl_like._spec.spec import ModelingTaskSpec
 from gigl_like._store.graph import Graph
 from gigl_like._training.checkpoints import Checkpoints
 from gigl_like._training.own_loop import JoinSafeParallel, unwrapped
+from gigl_like.nn._sharded_vectors import sharded_vectors, whole_state
 
 # What only the built-in loop reads, with the value that asks for nothing.
 _LOOP_FIELDS = {
@@ -44,6 +45,7 @@ def set_up(config: Config, host: Host) -> tuple[ModelingTaskSpec, list[Tracker]]
     outputs.claim(config)
     # Before the ranks meet, so that no timeout runs while one of them builds it.
     graph = prepare(config, str(host.device))
+    ranks = partitions.meet(host, graph)
     defaults.choose_task(config, graph)
     spec = specs.make_spec(config)
     specs.make_spec(config, for_inference=True)
@@ -56,11 +58,11 @@ def set_up(config: Config, host: Host) -> tuple[ModelingTaskSpec, list[Tracker]]
     if config.pb.trainer_config.warm_start_uri:
         inherit_shape(config)
     defaults.choose_settings(config, graph, specs.label_kind(spec, graph.schema))
-    ranks = host.meet()
     trackers = observers.make_trackers(config, ranks)
     specs.start(spec, config, graph, ranks, Trackers(trackers))
     if config.pb.trainer_config.warm_start_uri:
         warm_start(config, graph, spec.model)
+    partitions.share_out_vectors(spec, is_training=True)
     spec._run.warnings = list(map(str, giveaways(graph))) if ranks.is_first and spec.label_kind != "none" else []
     for each in spec._run.warnings[:10]:
         terminal.tip(each)
@@ -70,8 +72,11 @@ def set_up(config: Config, host: Host) -> tuple[ModelingTaskSpec, list[Tracker]]
 def train(given: Config, host: Host) -> None:
     spec, trackers = set_up(config := given.copy(), host)
     graph, ranks = spec._run.source.data.graph, spec._run.source.ranks
-    spec._run.checkpoints = Checkpoints(config.output_dir / "checkpoints", _job(config, graph, spec.model), ranks)
+    spec._run.checkpoints = Checkpoints(
+        place(config.output_uri) / "checkpoints", _job(config, graph, spec.model), ranks
+    )
     size = sum(each.numel() for each in spec.model.parameters())
+    size += sum((each.num_embeddings - len(each.weight)) * each.embedding_dim for each in sharded_vectors(spec.model))
     terminal.say(f"Training {size:,} parameters on {ranks.size} {ranks.device.type} rank{'s' * (ranks.size > 1)}")
     if type(spec).train is not ModelingTaskSpec.train:
         spec.model = JoinSafeParallel(spec.model, spec, ranks)
@@ -106,18 +111,20 @@ def _job(config: Config, graph: Graph, model: torch.nn.Module) -> str:
         settings.trainer_config.ClearField(name)
     for name in ("loading", "top_k", "only_ids", "embedding_formats"):
         settings.inferencer_config.ClearField(name)
-    settings.dataset_config.ClearField("memory_limit")
+    for name in ("memory_limit", "num_partitions"):
+        settings.dataset_config.ClearField(name)
     shapes: list[Any] = [(name, each.shape) for name, each in model.state_dict().items()]
-    if folder := settings.trainer_config.warm_start_uri:
-        shapes.append(hashlib.sha256(Path(folder, "model.safetensors").read_bytes()).hexdigest())
+    shapes += [each._size for each in sharded_vectors(model)]  # Their state is saved by rank.
+    if settings.trainer_config.warm_start_uri:
+        shapes.append(hashlib.sha256((warm_start_folder(config) / "model.safetensors").read_bytes()).hexdigest())
     return f"{derive_seed(graph.schema.origin, settings.SerializeToString(deterministic=True), shapes) % 2**64:016x}"
 
 
 def _require_equal_weights(model: torch.nn.Module, ranks: Ranks) -> None:
     """Otherwise the metrics would not be those of the model that is saved."""
-    sums = ranks.gather(
-        [repr(float(each.detach().cpu().double().numpy().sum())) for each in model.parameters() if ranks.size > 1]
-    )
+    own = {id(each.weight) for each in sharded_vectors(model)}
+    common = [each for each in model.parameters() if ranks.size > 1 and id(each) not in own]
+    sums = ranks.gather([repr(float(each.detach().cpu().double().numpy().sum())) for each in common])
     if any(each != sums[0] for each in sums):
         raise RunError("the ranks ended with different weights. In your own loop, make the same changes on every rank.")
 
@@ -126,7 +133,7 @@ def _final_metrics(spec: ModelingTaskSpec, config: Config, graph: Graph, ranks: 
     inferencer, trained, skips_test = config.pb.inferencer_config, spec, config.gigl.get("should_skip_model_evaluation")
     if inferencer.cls_path or len(inferencer.inferencer_args):  # Then it is another spec that writes the predictions.
         spec = specs.make_spec(config, for_inference=True)
-        specs.start(spec, config, graph, ranks, trained._run.trackers, unwrapped(trained.model).state_dict())
+        specs.start(spec, config, graph, ranks, trained._run.trackers, whole_state(unwrapped(trained.model)))
     with evaluation.evaluating(spec.model):
         found = {"val": evaluation.measure(spec, spec.data_loader("val"))}
         if config.pb.trainer_config.monitor == "loss":

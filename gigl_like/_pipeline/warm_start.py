@@ -11,7 +11,7 @@ from torch import nn
 
 from gigl_like._config.config import Config
 from gigl_like._config.load import read_config
-from gigl_like._pipeline.model_folder import MANIFEST, SavedModel
+from gigl_like._pipeline.model_folder import MANIFEST, SavedModel, model_folder
 from gigl_like._proto.gbml_config_pb2 import ModelConfig
 from gigl_like._runtime import terminal
 from gigl_like._store.graph import Graph
@@ -21,7 +21,7 @@ from gigl_like.nn._inputs import Input
 
 def inherit_shape(config: Config) -> None:
     """What the config leaves out of the model's shape is taken from the saved model, so that its weights fit."""
-    saved, model = read_config(_folder(config) / "config.yaml").pb, config.pb.model_config
+    saved, model = read_config(warm_start_folder(config) / "config.yaml").pb, config.pb.model_config
     for field, value in saved.model_config.ListFields():
         if field.name not in ("dropout", "text_encoder") and field not in dict(model.ListFields()):
             model.MergeFrom(ModelConfig(**{field.name: value}))
@@ -33,8 +33,8 @@ def inherit_shape(config: Config) -> None:
 @torch.no_grad()
 def warm_start(config: Config, graph: Graph, model: nn.Module) -> None:
     """Weights are matched by name and shape, and the rows of learned vectors by their original id or category."""
-    folder = _folder(config)
-    saved, own, notes = SavedModel.load(folder), model.state_dict(), {}
+    folder = warm_start_folder(config)
+    saved, own, notes = SavedModel.load(folder, config.pb.trainer_config.warm_start_uri), model.state_dict(), {}
     tables = {name: (now, then) for name, now, then in _tables(model, graph.schema, saved.schema)}
     loaded = 0
     for name, weight in own.items():
@@ -66,10 +66,10 @@ def warm_start(config: Config, graph: Graph, model: nn.Module) -> None:
         terminal.tip("the saved model had other labels or classes, so any head that was loaded must be relearned.")
 
 
-def _folder(config: Config) -> Path:
-    folder = Path(config.pb.trainer_config.warm_start_uri)
+def warm_start_folder(config: Config) -> Path:
+    folder = model_folder(config, uri := config.pb.trainer_config.warm_start_uri)
     if not (folder / MANIFEST).is_file():
-        raise config.error("trainer_config.warm_start_uri", f"there is no model in {folder}. Name a model/ folder.")
+        raise config.error("trainer_config.warm_start_uri", f"there is no model in {uri}. Name a model/ folder.")
     return folder
 
 

@@ -4,19 +4,17 @@ import os
 import socket
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numba
 import torch
 import torch.distributed as dist
 
 from gigl_like._config.errors import InputError
-from gigl_like._runtime.launch import STORE_VARIABLE
+from gigl_like._runtime import meeting
+from gigl_like._runtime.exchange import Exchange
 
 Value = TypeVar("Value")
-
-# How long a rank waits for the others in one collective. A rank that dies is noticed at once, by its launcher.
-_TIMEOUT = timedelta(minutes=30)
 
 
 @dataclass(frozen=True)
@@ -45,6 +43,16 @@ class Ranks:
             dist.broadcast_object_list(box, source)
         return box[0]
 
+    def collect(self, value: Value) -> list[Value]:
+        """Every rank's value, on the first alone."""
+        found = [value] * self.size
+        if self.size > 1:
+            dist.gather_object(value, found if self.is_first else None)
+        return found if self.is_first else []
+
+    def wait(self) -> None:
+        self.total(torch.zeros(1))
+
     def total(self, tensor: torch.Tensor) -> torch.Tensor:
         """The sum over the ranks, in place."""
         if self.size > 1:
@@ -59,7 +67,11 @@ class Ranks:
 class Host:
     """Takes a device and a share of the cores at once, and meets the other ranks when it is first asked to."""
 
-    def __init__(self, device_name: str) -> None:
+    def __init__(self, device_name: str, timeout: int = 1800) -> None:
+        """`timeout` is how many seconds a rank waits for the others, once they have met."""
+        self._timeout = timedelta(seconds=timeout)
+        self._store: dist.Store | None = None
+        self._exchange: Exchange | None = None
         self._local_size = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
         self._ranks: Ranks | None = None
         _share_cores(self._local_size)
@@ -78,27 +90,33 @@ class Host:
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: object) -> None:
-        # After an error, the other ranks must not see this one leave before it has said why.
-        if self._ranks and (error is None or self._ranks.size == 1) and dist.is_initialized():
+        if not (self._ranks and dist.is_initialized()):
+            return
+        if error is None and self._exchange:
+            self._exchange.close()
+        if error is None or self._ranks.size == 1:
             dist.destroy_process_group()
+        # After an error, the other ranks must not see this one leave before it has said why.
+        elif self._store and meeting.is_lost_contact(error):
+            raise meeting.roll_call(self._store, self._ranks.rank, self._ranks.size, self._timeout, error) from None
+
+    def exchange(self) -> Exchange:
+        self._exchange = self._exchange or Exchange(self._timeout)
+        return self._exchange
 
     def meet(self) -> Ranks:
         """One process gets a group too, so that a spec's own DDP and Join code runs unchanged."""
         if self._ranks:
             return self._ranks
         rank, size = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
-        meeting: dict[str, Any] = {}  # Left empty, it is torchrun's environment.
-        if size == 1:
-            meeting = {"store": dist.HashStore()}
-        elif STORE_VARIABLE in os.environ:
-            meeting = {"store": dist.FileStore(os.environ[STORE_VARIABLE], size)}
+        self._store = meeting.assemble(rank, size)
         if self._local_size == size:
             # By default gloo listens on the address of the host's name, which the network can reach.
             for name in {name for _, name in socket.if_nameindex()} & {"lo", "lo0"}:
                 os.environ.setdefault("GLOO_SOCKET_IFNAME", name)
                 os.environ.setdefault("NCCL_SOCKET_IFNAME", name)
         backend = "cpu:gloo,cuda:nccl" if self.device.type == "cuda" else "gloo"
-        dist.init_process_group(backend, rank=rank, world_size=size, timeout=_TIMEOUT, **meeting)
+        dist.init_process_group(backend, rank=rank, world_size=size, timeout=self._timeout, store=self._store)
         self._ranks = Ranks(rank, size, self.device)
         return self._ranks
 

@@ -16,6 +16,7 @@ from gigl_like._sampling import kernels
 from gigl_like._sampling.fanouts import Fanouts
 from gigl_like._sampling.on_device import OnDevice
 from gigl_like._sampling.on_host import OnHost
+from gigl_like._sampling.partitioned import view_of
 from gigl_like._sampling.seeds import derive_seed
 from gigl_like._sampling.view import View
 from gigl_like._store.graph import Graph
@@ -41,7 +42,7 @@ def sample(
     disjoint |= isinstance(times, np.ndarray)
     if isinstance(times, int):
         times = np.full(sum(map(len, roots.values())) if disjoint else 1, times)
-    walk = _Walk(data, view or View(data.graph), fanouts, roots, times, seed, disjoint)
+    walk = _Walk(data, view or view_of(data.graph), fanouts, roots, times, seed, disjoint)
     for hop in range(fanouts.num_hops):
         if hop:
             walk.number()
@@ -50,14 +51,14 @@ def sample(
 
 
 def within_reach(graph: Graph, fanouts: Fanouts, nodes: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """The nodes and all their neighbours, ascending, for every type."""
+    """A mask of the nodes and all their neighbours, for every type. A partition marks those that it knows of."""
     is_marked = {name: np.zeros(len(each), bool) for name, each in graph.nodes.items()}
     for name, members in nodes.items():
         is_marked[name][members] = True
     for kind, edges in graph.edges.items():
         if any(fanouts.by_type[kind]) and kind.dst in nodes and not is_marked[kind.src].all():
             kernels.mark_sources(edges.indptr, edges.source, np.array(nodes[kind.dst]), is_marked[kind.src])
-    return {name: np.flatnonzero(each).astype(np.int32) for name, each in is_marked.items()}
+    return is_marked
 
 
 @dataclass

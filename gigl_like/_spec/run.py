@@ -12,6 +12,7 @@ from gigl_like._config.errors import quote, suggest
 from gigl_like._config.graph_types import link_task
 from gigl_like._config.times import split_instants
 from gigl_like._inference.layerwise import Layerwise, can_run_layerwise
+from gigl_like._inference.tables import Space
 from gigl_like._loading.link_loader import LinkLoader
 from gigl_like._loading.loaders import InferenceLoader, TrainingLoader
 from gigl_like._loading.periods import Period, held_out_periods, training_periods
@@ -77,10 +78,14 @@ class Run:
         labels: LabelKind | None,
         batch_size: int = 0,
     ) -> InferenceLoader:
-        plan = cache(lambda: Layerwise(source, source.nodes_of(roots)))
+        plan = cache(lambda: Layerwise(source, source.nodes_of(roots), Space(self.config)))
 
         def embed() -> ExactEmbeddings:
-            return {each: plan().embed(each) for each in self.exact_encoders(model(), source) if not each.training}
+            return {
+                each: plan().embed(each, number)
+                for number, each in enumerate(self.exact_encoders(model(), source))
+                if not each.training
+            }
 
         return InferenceLoader(
             source, roots, batch_size or self.config.pb.inferencer_config.inference_batch_size, labels, embed

@@ -1,5 +1,9 @@
 """The store's files: one array in each, named within a folder."""
 
+import math
+import os
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +19,29 @@ ALWAYS = -(2**62)  # The time of what has none.
 def create_array(folder: Path, name: str, dtype: Any, *shape: int) -> np.ndarray:
     """A new array of zeros, backed by its file."""
     folder.mkdir(exist_ok=True)
-    return np.lib.format.open_memmap(folder / f"{name}.npy", "w+", dtype, tuple(map(int, shape)))
+    array = np.lib.format.open_memmap(file := folder / f"{name}.npy", "w+", dtype, tuple(map(int, shape)))
+    with file.open("r+b") as stream:
+        _reserve(stream.fileno(), file.stat().st_size)
+    return array
+
+
+def scratch_array(folder: Path, dtype: Any, *shape: int) -> np.ndarray:
+    """Zeros, in a file with no name. The system may page it out, and frees it with the last view of it."""
+    with tempfile.TemporaryFile(dir=folder) as file:
+        if size := math.prod(shape) * np.dtype(dtype).itemsize:
+            file.truncate(size)
+            _reserve(file.fileno(), size)
+        return np.asarray(np.memmap(file, dtype, "r+", shape=shape)) if size else np.zeros(shape, dtype)
+
+
+def _reserve(descriptor: int, size: int) -> None:
+    """A full disk then raises OSError here. A write to a mapped hole would kill the process."""
+    if hasattr(os, "posix_fallocate"):
+        os.posix_fallocate(descriptor, 0, size)
+
+
+def chunks(count: int, size: int = 1 << 22) -> Iterator[slice]:
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
 
 def save_array(folder: Path, name: str, array: np.ndarray) -> None:

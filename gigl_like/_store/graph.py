@@ -7,7 +7,7 @@ depend on the order of the user's rows. Times are int64 microseconds since 1970,
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,13 +17,16 @@ from gigl_like._store.arrays import SPLITS, TRAIN, map_array, map_if_there, map_
 from gigl_like._store.links import Links, Pairs
 from gigl_like._store.schema import Schema
 
+if TYPE_CHECKING:
+    from gigl_like._store.sharded import Peers
+
 # Part of every fingerprint. Raise it when the layout, or the way that tables are read, changes.
 STORE_VERSION = 6
 
 
 @dataclass(frozen=True)
 class Attributes:
-    dense: np.ndarray  # float32 [rows, Features.dense_dim]
+    dense: np.ndarray  # float32 or float16 [rows, Features.dense_dim]
     codes: np.ndarray  # int32 [rows, len(Features.coded)]
     text: pa.Table | None = None  # Where its encoder is fine-tuned.
 
@@ -120,6 +123,10 @@ class Layout:
         self.graphs = folder / "graphs"
         self.known_ids = {name: f"{path.name}-known" for name, path in self.nodes.items()}  # Among the transforms.
 
+    def edge_attributes(self, kind: EdgeType) -> Path:
+        """A reverse type has none of its own."""
+        return self.edges[kind if (self.edges[kind] / "dense.npy").exists() else _forward(kind)]
+
 
 class Graph:
     def __init__(self, folder: Path) -> None:
@@ -128,11 +135,8 @@ class Graph:
         self.schema = Schema.load(self.transforms_dir)
         self.layout = layout = Layout(folder, list(self.schema.nodes), list(self.schema.edges))
         self.nodes = {name: _open_nodes(path) for name, path in layout.nodes.items()}
-        self.edges = {}
-        for kind, path in layout.edges.items():
-            # A reverse type has no attributes of its own.
-            owner = path if (path / "dense.npy").exists() else layout.edges[_forward(kind)]
-            self.edges[kind] = _open_edges(path, owner)
+        self.edges = {kind: _open_edges(path, layout.edge_attributes(kind)) for kind, path in layout.edges.items()}
+        self.peers: Peers | None = None  # If this is one partition's share.
         self.links = {kind: Links.open(layout.links[kind]) for kind in self.schema.links}
         self.labelled_edges = {
             kind: _open_labelled(layout.labelled_edges[kind], self.edges[kind]) for kind in self.schema.labelled_edges
@@ -180,6 +184,11 @@ class Graph:
         for splits in groups + [each.splits for each in self.links.values()]:
             order = np.random.default_rng(0).permutation(len(splits[split]))
             splits[split] = splits[split][np.sort(order[: max(round(share * len(order)), share > 0)])]
+
+    def heat(self, name: str) -> np.ndarray:
+        """A node is sampled about as often as it has edges out."""
+        own = (edges.out_degree for kind, edges in self.edges.items() if kind.src == name)
+        return sum(own, np.zeros(len(self.nodes[name]), np.float32))
 
     def opposite(self, kind: EdgeType) -> EdgeType | None:
         """The type that holds the same edges the other way, if the graph is undirected between two node types."""

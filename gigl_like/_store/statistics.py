@@ -22,6 +22,7 @@ def describe(
     links: dict[EdgeType, dict[str, Any]],
     graphs: dict[str, Any],
     instants: tuple[int, int] | None,
+    partitions: int,
 ) -> dict[str, Any]:
     """Completes what ingest counted for each node type, edge table and supervised edge type, and for graphs.
 
@@ -58,8 +59,15 @@ def describe(
         found["links"] = [link_statistics.describe(graph, kind, instants) | counts for kind, counts in links.items()]
     if times := time_statistics.describe(graph, instants):
         found["time"] = times
-    totals = {"nodes": sum(each["count"] for each in nodes.values()), "edges": sum(each["count"] for each in edges)}
-    return found | {"partitions": [totals], "tips": list(_tips(graph, found))}
+    shares = [each.pop("by_partition") for each in edges]
+    found["partitions"] = [
+        {
+            "nodes": sum(len(range(part, each["count"], partitions)) for each in nodes.values()),
+            "edges": sum(each[part] for each in shares),
+        }
+        for part in range(partitions)
+    ]
+    return found | {"tips": list(_tips(graph, found))}
 
 
 def show(statistics: dict[str, Any]) -> None:

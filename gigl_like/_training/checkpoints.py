@@ -17,7 +17,7 @@ from typing import Any
 import torch
 
 from gigl_like._config.errors import InputError, RunError
-from gigl_like._runtime import terminal
+from gigl_like._runtime import remote, terminal
 from gigl_like._runtime.ranks import Ranks
 from gigl_like._runtime.staging import FINISHED
 
@@ -67,8 +67,7 @@ class Checkpoints:
 
     def drop_others(self) -> None:
         """Those of other runs stay until this one's model is saved."""
-        if self._ranks.is_first:
-            self._remove(_JOB, kept=self._files())
+        self._on_first_rank(lambda: self._remove(_JOB, kept=self._files()))
 
     def _remove(self, job: str, kept: list[Path]) -> None:
         for suffix in (".ckpt", ".partial", ".damaged"):
@@ -80,7 +79,8 @@ class Checkpoints:
         """Every rank gets the result or the error."""
         found, failure = None, None
         try:
-            found = work() if self._ranks.is_first else None
+            with remote.storage_errors(self._folder):
+                found = work() if self._ranks.is_first else None
         except (InputError, RunError) as error:
             failure = error
         found, failure = self._ranks.share((found, failure))
@@ -91,7 +91,7 @@ class Checkpoints:
     def _files(self) -> list[Path]:
         return sorted(self._folder.glob(f"{self._job}-*.ckpt"), reverse=True)
 
-    def _read_latest(self) -> tuple[Path, bytes] | None:
+    def _read_latest(self) -> tuple[str, bytes] | None:
         if self._finished.exists():
             self._remove(_JOB, kept=[])
             self._finished.unlink()
@@ -100,16 +100,16 @@ class Checkpoints:
                 f"The unfinished run in {self._folder} had other tables or settings, so this one starts afresh"
             )
         for file in self._files():
+            line, _, content = file.read_bytes().partition(b"\n")
             try:
-                line, _, content = file.read_bytes().partition(b"\n")
                 header = json.loads(line)
                 if header["format_version"] > FORMAT_VERSION:
                     raise InputError(
                         f"{file}: the checkpoint's format is newer than {FORMAT_VERSION}. Upgrade gigl-like."
                     )
                 if header["sha256"] == hashlib.sha256(content).hexdigest():
-                    return file, content
-            except (OSError, ValueError, KeyError, TypeError):
+                    return str(file), content
+            except (ValueError, KeyError, TypeError):
                 pass
             terminal.say(f"{file} is damaged, and is passed over", "yellow")
             file.rename(file.with_suffix(".damaged"))
@@ -119,6 +119,11 @@ class Checkpoints:
         torch.save(state, content := io.BytesIO())
         header = {"format_version": FORMAT_VERSION, "sha256": hashlib.sha256(content.getbuffer()).hexdigest()}
         file = self._folder / f"{self._job}-{step:012}.ckpt"
+        if remote.is_remote(file):  # An object appears whole or not at all, and elsewhere the checksum tells.
+            remote.make_parent(file)
+            file.write_bytes(json.dumps(header).encode() + b"\n" + content.getbuffer())
+            self._remove(self._job, kept=self._files()[:_KEPT])
+            return
         partial = file.with_suffix(".partial")
         try:
             self._folder.mkdir(parents=True, exist_ok=True)

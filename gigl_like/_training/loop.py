@@ -32,6 +32,7 @@ from gigl_like._training.optimizer import optimizer_state
 from gigl_like._training.schedule import Schedule
 from gigl_like._training.sparse_rows import sparse_tables
 from gigl_like._training.step_sync import StepSync
+from gigl_like.nn._sharded_vectors import sharded_vectors
 
 _SECONDS_BETWEEN_LINES = 5
 _STEPS_BETWEEN_READINGS = 50
@@ -74,6 +75,7 @@ class Loop:
         self._progress, self._meter = _Progress(), Meter(ranks)
         self._schedule = Schedule(config, optimizer, self._total_steps, self._share_done)
         self._best = BestModel(model, self._settings.early_stop_patience)
+        self._is_sharded = bool(sharded_vectors(model))
         self._said_at, self._note = -math.inf, ""
 
     def run(self, checkpoints: Checkpoints, profiler: Any = None) -> None:
@@ -96,13 +98,15 @@ class Loop:
             )
             self._average = Average(self._model, self._settings.ema_decay)
             checkpoints.resume(self._load)
+            self._settle()
             advance(round(self._share_done() * self._total_steps))
             while not self._progress.is_done:
                 self._finish_epoch(sync)
             if any(self._ranks.gather(is_asked_to_stop())):  # During the last validation or save.
                 self._stop()
-        self._average.swap()
+        self._swap()
         self._best.restore()
+        self._settle()
         if score := self._best.score:
             unit, last = self._position()
             terminal.say(f"Keeping {unit} {self._best.position} of {last}, with val {score.name} {score.value:.4f}")
@@ -153,13 +157,13 @@ class Loop:
         progress.validations += 1
         self._trackers.position = position
         self._trackers.log("train", {"loss": loss}, position)
-        self._average.swap()
+        self._swap()
         try:
             score = self._validate()
         except RunError as error:
             raise RunError(f"after step {progress.steps:,}, {error}") from None
         progress.is_done |= self._best.update(progress.validations, score, position)
-        self._average.swap()
+        self._swap()
         self._schedule.after_validation(score)
         self._note = f"{unit.title()} {position}: loss {loss:.4f}" + (
             f", val {score.name} {score.value:.4f}" if score else ""
@@ -167,6 +171,16 @@ class Loop:
         if progress.is_done or time.monotonic() - self._said_at > _SECONDS_BETWEEN_LINES:
             terminal.say(self._note)
             self._said_at = time.monotonic()
+
+    def _swap(self) -> None:
+        self._settle()
+        self._average.swap()
+        self._settle()
+
+    def _settle(self) -> None:
+        """Between a change to sharded weights and any rank's reading them."""
+        if self._is_sharded:
+            self._ranks.wait()
 
     def _position(self) -> tuple[str, int]:
         return (
@@ -182,14 +196,19 @@ class Loop:
 
     def _state(self) -> dict[str, Any]:
         """All ranks take part, and the first one's result is whole."""
-        return {name: part.state_dict() for name, part in self._parts().items()} | {
+        found = {name: part.state_dict() for name, part in self._parts().items()} | {
             "optimizer": optimizer_state(self._optimizer, self._ranks),
             "progress": asdict(self._progress),
             "monitor": [self._settings.monitor, self._settings.monitor_mode],
             "random": self._ranks.gather(random_state.get(self._ranks.device)),
         }
+        if not self._is_sharded:
+            return found
+        own = {name: found.pop(name) for name in ("model", "average", "best", "optimizer")}
+        return found | {"by_rank": self._ranks.collect(own | {"optimizer": self._optimizer.state_dict()})}
 
     def _load(self, state: dict[str, Any]) -> None:
+        state = state | state["by_rank"][self._ranks.rank] if self._is_sharded else state
         for name, part in (self._parts() | {"optimizer": self._optimizer}).items():
             part.load_state_dict(state[name])
         self._progress = _Progress(**state["progress"])

@@ -36,7 +36,7 @@ def sparse_tables(model: nn.Module, optimizer: optim.Optimizer, least: float) ->
         yield []
         return
     own: list[Any] = [table for each in model.modules() if isinstance(each, Input) for table in each.vectors]
-    own = [table for table in own if table.weight.numel() >= least]
+    own = [table for table in own if table.num_embeddings * table.embedding_dim >= least]
     for table in own:
         table.sparse = True
     try:

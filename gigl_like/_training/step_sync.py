@@ -5,7 +5,7 @@ state falls behind, and ranks count equally whatever their batch sizes. Here suc
 examples, and the gradient is the mean over all ranks' examples.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -18,6 +18,7 @@ from gigl_like._proto.gbml_config_pb2 import TrainerConfig
 from gigl_like._runtime.ranks import Ranks
 from gigl_like._training.gradient import is_summed
 from gigl_like._training.sparse_rows import step_rows
+from gigl_like.nn._sharded_vectors import sharded_vectors
 
 
 class StepSync(Joinable):
@@ -38,10 +39,13 @@ class StepSync(Joinable):
         super().__init__()
         self._model, self._optimizer, self._ranks = model, optimizer, ranks
         self._settings, self._is_asked_to_stop, self._after_step = settings, is_asked_to_stop, after_step
-        self._tables, sparse = tables, set(map(id, tables))
-        self._parameters = [each for each in model.parameters() if each.requires_grad and id(each) not in sparse]
+        self._shards = sharded_vectors(model)
+        self._tables, self._own = tables, {id(each.weight) for each in self._shards}
+        apart = self._own | set(map(id, tables))
+        self._parameters = [each for each in model.parameters() if each.requires_grad and id(each) not in apart]
         for tensor in (*model.parameters(), *model.buffers()):
-            ranks.broadcast(tensor.data, 0)
+            if id(tensor) not in self._own:
+                ranks.broadcast(tensor.data, 0)
 
     @property
     def join_device(self) -> torch.device:
@@ -62,26 +66,22 @@ class StepSync(Joinable):
 
     def _step(self, count: int) -> None:
         should_stop = self._reduce(count) if self._ranks.size > 1 else self._is_asked_to_stop()
+        common = [*self._parameters, *(each for each in self._tables if id(each) not in self._own)]
         if self._ranks.size == 1 and is_summed(self._settings, self._ranks):
-            for gradient in self._gradients():
+            for gradient in _gradients(common):
                 gradient /= count
         if limit := self._settings.max_grad_norm:
-            gradients = self._gradients()
-            scale = (limit / (nn.utils.get_total_norm(gradients) + 1e-6)).clamp(max=1)
-            for gradient in gradients:
-                gradient *= scale
+            gradients, own = _gradients(common), _gradients([each.weight for each in self._shards])
+            norm = nn.utils.get_total_norm(gradients)
+            if self._shards:
+                norm = (norm.square() + self._ranks.total(nn.utils.get_total_norm(own).cpu().square())).sqrt()
+            for gradient in gradients + own:
+                gradient *= (limit / (norm + 1e-6)).clamp(max=1)
         step_rows(self._optimizer, self._tables)
         self._model.zero_grad()
+        if self._shards:  # No rank may fetch a vector before its owner has stepped it.
+            self._ranks.wait()
         self._after_step(should_stop)
-
-    def _gradients(self) -> list[torch.Tensor]:
-        """As dense tensors that can be changed in place."""
-        found = []
-        for each in (*self._parameters, *self._tables):
-            if each.grad is not None:
-                each.grad = each.grad.coalesce() if each.grad.is_sparse else each.grad
-                found.append(each.grad.values() if each.grad.is_sparse else each.grad)
-        return found
 
     def _reduce(self, count: int) -> bool:
         ranks, parameters = self._ranks, self._parameters
@@ -101,8 +101,10 @@ class StepSync(Joinable):
         for each, grad, is_used in zip(parameters, flat.split([each.numel() for each in parameters] or 1), users):
             # One that no rank used gets no gradient, as in one process, so momentum and decay leave it alone.
             each.grad = grad.view_as(each).to(each.dtype) if is_used else None
-        for table in self._tables:
+        for table in (each for each in self._tables if id(each) not in self._own):
             self._reduce_rows(table, sum(counts))
+        for shard in self._shards:
+            shard.collect_gradient(sum(counts))
         for buffer in self._model.buffers():  # Such as BatchNorm's statistics, from the rank that saw the most.
             ranks.broadcast(buffer, counts.index(max(counts)))
         return bool(users[-1])
@@ -128,6 +130,16 @@ class StepSync(Joinable):
         table.grad = torch.sparse_coo_tensor(
             union[None], values / count, table.shape, is_coalesced=True, check_invariants=False
         )
+
+
+def _gradients(parameters: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+    """As dense tensors that can be changed in place."""
+    found = []
+    for each in parameters:
+        if each.grad is not None:
+            each.grad = each.grad.coalesce() if each.grad.is_sparse else each.grad
+            found.append(each.grad.values() if each.grad.is_sparse else each.grad)
+    return found
 
 
 class _StepWithNothing(JoinHook):

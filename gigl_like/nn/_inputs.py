@@ -28,6 +28,7 @@ class Input(nn.Module):
     def __init__(self, schema: Schema, owner: RootType, time_dim: int, hidden_dim: int) -> None:
         super().__init__()
         self.owner, features = owner, schema.root_features(owner)
+        self.is_identity = features.identity is not None
         width = hidden_dim if features.identity else min(hidden_dim, _CATEGORY_DIM)
         self.vectors = nn.ModuleList(
             nn.Embedding(each.num_codes, width, padding_idx=UNKNOWN) for each in features.coded
@@ -100,7 +101,8 @@ class NodeInputs(nn.Module):
 
     def _is_stored(self, data: GraphTensors, name: str) -> bool:
         """Whether the store holds a type's inputs as they are."""
-        return self.dims[name] == data.graph.nodes[name].attributes.dense.shape[1]
+        dense = data.graph.nodes[name].attributes.dense
+        return self.dims[name] == dense.shape[1] and dense.dtype == np.float32 and not data.graph.peers
 
     def _table(self, data: GraphTensors, name: str) -> Tensor | None:
         """The inputs of all a type's nodes, if they are stored where the device can read them."""

@@ -4,12 +4,14 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+import torch
 from scipy import sparse
 
 from gigl_like._config.times import SECOND
 from gigl_like._inference.ranking import rank_links
 from gigl_like._inference.scores import Scorer
 from gigl_like._loading.periods import Period
+from gigl_like._runtime.ranks import Ranks
 from gigl_like._spec.link_evaluation import cutoffs
 from gigl_like._spec.run import Run
 from gigl_like._store.graph import Graph
@@ -21,10 +23,13 @@ _PAIRS = 256
 
 def link_baselines(run: Run) -> dict[str, dict[str, float]]:
     graph, periods = run.source.data.graph, run.held_out_periods("test")
-    scorers: dict[str, Callable[[Period], Scorer]] = {"popularity": partial(_Popularity, graph, None)}
+    scorers: dict[str, Callable[[Period], Scorer]] = {"popularity": partial(_Popularity, graph, run.source.ranks, None)}
     if graph.schema.clock and all(each.pairs.time is not None for each in periods):
-        scorers["recent_popularity"] = partial(_Popularity, graph, min(_WEEK, graph.schema.clock.span // 4))
-    scorers["common_neighbors"] = partial(_CommonNeighbours, graph)
+        scorers["recent_popularity"] = partial(
+            _Popularity, graph, run.source.ranks, min(_WEEK, graph.schema.clock.span // 4)
+        )
+    if not graph.peers:  # It multiplies by the whole adjacency.
+        scorers["common_neighbors"] = partial(_CommonNeighbours, graph)
     return {
         name: rank_links(graph, periods, each, cutoffs(run.config.pb), run.source.ranks).metrics
         for name, each in scorers.items()
@@ -42,8 +47,10 @@ def _visible(graph: Graph, period: Period, window: int | None = None) -> Pairs:
 class _Popularity:
     """A destination's number of edges."""
 
-    def __init__(self, graph: Graph, window: int | None, period: Period) -> None:
+    def __init__(self, graph: Graph, ranks: Ranks, window: int | None, period: Period) -> None:
         counts = np.bincount(_visible(graph, period, window).dst, minlength=len(graph.nodes[period.kind.dst]))
+        if graph.peers:
+            counts = ranks.total(torch.from_numpy(counts)).numpy() // graph.peers.replicas
         self._counts = counts.astype(np.float32)
 
     def rows(self, sources: np.ndarray) -> np.ndarray:

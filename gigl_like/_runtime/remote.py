@@ -1,0 +1,137 @@
+"""Folders at fsspec URLs. An object store has no rename, so a folder is published by writing its manifest.
+
+The files are first uploaded beside the folder, where a failure leaves the earlier ones whole. Writing the manifest,
+which says where they are, is the one step that publishes them. They are then copied to their own names for other tools.
+"""
+
+import hashlib
+import json
+import uuid
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from filelock import FileLock
+
+from gigl_like._config.errors import InputError, RunError, import_extra
+from gigl_like._runtime.staging import publish, staging
+
+MANIFEST, SUCCESS = "_MANIFEST.json", "_SUCCESS"
+_EXTRAS = {"s3": ("s3fs", "s3"), "s3a": ("s3fs", "s3"), "gs": ("gcsfs", "gcs"), "gcs": ("gcsfs", "gcs")}
+_FLAT = {*_EXTRAS, "az", "abfs"}  # These have no folders, and asking for one might make a bucket.
+
+
+def require_file_system(url: str) -> None:
+    if extra := _EXTRAS.get(url.partition("://")[0].lower()):
+        import_extra(*extra, purpose=url)
+
+
+def place(uri: str) -> Any:
+    """A Path; or for a URL, an object with the same methods."""
+    if "://" not in uri:
+        return Path(uri)
+    require_file_system(uri)
+    from upath import UPath
+
+    with storage_errors(uri, InputError):
+        return UPath(uri, use_listings_cache=False)
+
+
+def is_remote(path: Any) -> bool:
+    return hasattr(path, "protocol")
+
+
+@contextmanager
+def storage_errors(path: Any, kind: type[Exception] = RunError) -> Iterator[None]:
+    """Each storage client has errors of its own. Those of a local path pass through."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, InputError | RunError) or "://" not in str(path):
+            raise
+        remedy = "Check the URL, the credentials and the network. What was published before is whole."
+        raise kind(f"{path}: the storage failed: {error!r}. {remedy}") from None
+
+
+def make_parent(file: Any) -> None:
+    if getattr(file, "protocol", "") not in _FLAT:
+        file.parent.mkdir(parents=True, exist_ok=True)
+
+
+def put(file: Path, target: Any) -> None:
+    with storage_errors(target):
+        make_parent(target)
+        target.fs.put_file(str(file), target.path)
+
+
+def staging_name(target: Any) -> str:
+    return f".gigl-like-staging-{target.name}-{uuid.uuid4().hex}"
+
+
+def upload(folder: Path, target: Any, skipped: Collection[str] = ()) -> dict[str, str]:
+    """Returns each file's checksum, by its path within the folder."""
+    for name in (files := _checksums(folder)).keys() - skipped:
+        put(folder / name, target / name)
+    return files
+
+
+def commit(target: Any, staged: str, files: Mapping[str, str]) -> None:
+    """Publishes what was uploaded to the folder `staged`, beside `target`."""
+    with storage_errors(target):
+        make_parent(target / MANIFEST)
+        (target / MANIFEST).write_text(json.dumps({"files": files, "staged_in": staged}), encoding="utf-8")
+        (target / SUCCESS).unlink(missing_ok=True)
+        for name in set(_listing(target)) - {*files, MANIFEST}:
+            (target / name).unlink()
+        for name in sorted(files, key=lambda name: name == SUCCESS):
+            make_parent(target / name)
+            target.fs.cp_file((target.parent / staged / name).path, (target / name).path)
+        (target / MANIFEST).write_text(json.dumps({"files": files}), encoding="utf-8")
+        for old in target.parent.glob(f".gigl-like-staging-{target.name}-*"):  # Those of failed runs too.
+            with suppress(FileNotFoundError):  # Some stores go on listing a folder that is empty.
+                target.fs.rm(old.path, recursive=True)
+
+
+def download(source: Any, folder: Path) -> None:
+    """Makes `folder` a copy of what was last published. A folder with no manifest is taken as it is."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"), storage_errors(source, InputError), staging(folder.parent) as work:
+        manifest = json.loads((source / MANIFEST).read_bytes()) if (source / MANIFEST).exists() else {}
+        source = source.parent / manifest["staged_in"] if "staged_in" in manifest else source
+        files = manifest.get("files") or dict.fromkeys(_listing(source))
+        held = _checksums(folder)
+        if held == files and files:  # Other ranks may be reading it.
+            return
+        (work / "copy").mkdir()
+        for name, checksum in files.items():
+            if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
+                raise InputError(f"{source}: its file {name!r} is outside it. Copy it again.")
+            (file := work / "copy" / name).parent.mkdir(parents=True, exist_ok=True)
+            source.fs.get_file((source / name).path, str(file))
+            if checksum and _checksum(file) != checksum:
+                raise InputError(
+                    f"{source / name}: it differs from its entry in {MANIFEST}. Copy it again, or retrain."
+                )
+        if _checksums(work / "copy") != held:
+            publish(work / "copy", folder)
+
+
+def _checksums(folder: Path) -> dict[str, str]:
+    return {
+        each.relative_to(folder).as_posix(): _checksum(each) for each in sorted(folder.rglob("*")) if each.is_file()
+    }
+
+
+def _listing(folder: Any) -> list[str]:
+    root = folder.path.rstrip("/") + "/"
+    return [
+        each.removeprefix(root)
+        for each in folder.fs.find(folder.path)
+        if each.startswith(root) and not each.endswith("/")
+    ]
+
+
+def _checksum(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,0 +1,146 @@
+"""A partitioned graph gives what a whole one gives on the same ranks, and large graphs stay out of memory."""
+
+import dataclasses
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+from harness import assert_close, edge_table
+from in_process import load
+from link_jobs import as_shop, purchases, top_k
+
+from gigl_like._sampling.view import View
+from gigl_like._store import arrays, shares
+from gigl_like._store.graph import Graph
+
+TWO = "dataset_config.num_partitions=2"
+
+
+def nodes_with_learned_vectors(job):
+    job.communities()
+    random = np.random.default_rng(0)
+    uses = {"src": [f"n{each}" for each in random.integers(120, size=200)], "dst": random.integers(31, size=200)}
+    job.write("uses.csv", uses | {"w": random.random(200), "hours": random.normal(size=200)})
+    job.dataset["edges"].append(edge_table("node", "uses", "device", "uses.csv", weight="w", features=["hours"]))
+    job.dataset["sampling"] = {"num_neighbors": [3, 2]}
+    job.config["model_config"]["conv"] = "gcn"
+    job.config["trainer_config"].update(batch_size=23, ema_decay=0.5, max_grad_norm=0.1)  # Three batches.
+    return "node"
+
+
+def links(job):
+    job.write("edges.csv", purchases())
+    as_shop(job)
+    job.config["inferencer_config"] = {"top_k": 3}
+    job.config["trainer_config"]["batch_size"] = 70
+    return "user"
+
+
+def timed_links(job):
+    links(job)
+    job.write("edges.csv", purchases() | {"at": np.random.default_rng(0).permutation(480)})
+    job.edges["time"], job.dataset["split"] = "at", {"time": {"val": 380, "test": 430}}
+    job.config["task_metadata"]["node_anchor_based_link_prediction_task_metadata"]["num_snapshots"] = 5
+    return "item"
+
+
+def timed_nodes(job):
+    job.write("nodes.csv", job.communities() | {"at": np.random.default_rng(0).permutation(120)})
+    job.nodes["time"], job.dataset["feature_dtype"] = "at", "float16"
+    job.config["trainer_config"].update(batch_size=23, should_run_baselines=True)
+    return "node"
+
+
+@pytest.mark.parametrize(
+    "kind, ranks", [(nodes_with_learned_vectors, 4), (links, 2), (timed_links, 2), (timed_nodes, 2)]
+)
+def test_partitions_change_no_weight_metric_or_result(job, kind, ranks):
+    name = kind(job)
+    job.run(nproc=ranks)
+    weights, metrics, embeddings = job.weights(), job.json("metrics.json"), job.embeddings(name)
+    best = top_k(job) if "links" in kind.__name__ else None
+    assert "holds one of 2 partitions" in job.run(TWO, nproc=ranks)
+    assert_close(job.weights(), weights, 2e-4)
+    assert_close(job.embeddings(name), embeddings, 2e-4)
+    found, described = job.json("metrics.json"), job.json("dataset.json")
+    assert found["test"] == pytest.approx(metrics["test"], abs=1e-3)
+    assert all(each == pytest.approx(metrics["baselines"][key]) for key, each in found["baselines"].items())
+    for part, total in (("nodes", described["nodes"].values()), ("edges", described["edges"])):
+        assert sum(each[part] for each in described["partitions"]) == sum(each["count"] for each in total)
+    if best:
+        assert_close(
+            *({key: [row["score"] for row in rows] for key, rows in each.items()} for each in (top_k(job), best)), 1e-3
+        )
+    else:
+        embeddings = job.embeddings(name)
+        job.infer("dataset_config.memory_limit=1GB")
+        assert_close(job.embeddings(name), embeddings)
+
+
+def test_a_stopped_run_resumes_its_sharded_vectors(job):
+    nodes_with_learned_vectors(job)
+    job.spec("""
+        import os, signal
+        class Spec(NodeClassification):
+            def score(self, loader, device):
+                if os.path.exists("stop"):
+                    os.kill(os.getpid(), signal.SIGTERM)
+                return super().score(loader, device)
+    """)
+    job.train(TWO, "trainer_config.num_epochs=3", nproc=2)
+    whole, stop = job.weights(), job.write("stop", "")
+    job.train(TWO, "trainer_config.num_epochs=3", nproc=2, status=1)
+    stop.unlink()
+    assert "Resuming" in job.train(TWO, "trainer_config.num_epochs=3", nproc=2)
+    assert_close(job.weights(), whole, 0)
+    assert "multiple of 2 ranks" in job.refused(TWO, command="trainer", nproc=3)
+
+
+def test_shares_hold_each_edge_and_row_once(job, monkeypatch):
+    nodes_with_learned_vectors(job)
+    whole = job.prepare()
+    monkeypatch.setattr(shares, "chunks", lambda count: arrays.chunks(count, 7))
+    for part in range(3):
+        shares.cut(whole.folder, job.folder / str(part), part, 3)
+        share = Graph(job.folder / str(part))
+        assert np.array_equal(share.nodes["node"].attributes.dense, whole.nodes["node"].attributes.dense[part::3])
+        for kind, edges in whole.edges.items():
+            is_own = np.repeat(np.arange(len(edges.in_degree)) % 3 == part, np.diff(edges.indptr))
+            assert np.array_equal(share.edges[kind].source, edges.source[is_own])
+
+
+def test_layers_on_disk_give_the_same_results(job):
+    job.communities(count=3000)
+    job.config["model_config"]["hidden_dim"] = 2048
+    job.config["trainer_config"].update(num_epochs=1, ratio={"train": 0.01, "val": 0.01, "test": 0.01})
+    job.config["model_config"]["out_dim"] = 4
+    job.run()
+    first = job.embeddings()
+    job.infer("dataset_config.memory_limit=150MB")  # A layer is 25 MB, which is over an eighth of it.
+    assert_close(job.embeddings(), first)
+    assert pq.read_table(job.out / "inference/nodes/node").num_rows == 3000
+
+
+@pytest.mark.parametrize("strategy", ["uniform", "weighted", "recent"])
+def test_edges_past_two_to_the_32_are_found(job, strategy):
+    """Node a has 2³² edges that are never read, in files with holes. The others' edges come after them."""
+    job.write("edges.csv", "src,dst,w,at\na,b,1,1\nb,c,2,2\nc,d,3,3\nb,d,4,4\n")
+    job.edges.update(weight="w", time="at")
+    small, offset = load(job)[1].data.graph, 2**32 + 5
+    large, ((kind, edges),) = Graph(small.folder), small.edges.items()
+    moved = {"indptr": np.r_[0, edges.indptr[1:] + offset]}
+    for name in ("source", "weight", "time"):
+        values = getattr(edges, name)
+        moved[name] = np.asarray(np.memmap(job.folder / name, values.dtype, "w+", shape=offset + len(values)))
+        moved[name][offset:] = values
+    large.edges[kind], nodes, times = (
+        dataclasses.replace(edges, **moved),
+        np.array([1, 2, 3], np.int32),
+        np.full(3, 10**7),
+    )
+    expected, found = (View(each).draw(kind, nodes, times, 2, 0, strategy) for each in (small, large))
+    assert_close(found._asdict(), expected._replace(position=expected.position + offset)._asdict(), 0)
+    assert np.array_equal(View(large).activity("node", nodes, times), View(small).activity("node", nodes, times))
+    assert np.array_equal(arrays.runs(moved["indptr"][1:-1], moved["indptr"][2:])[1][0], offset + edges.indptr[1])
+    for name in ("source", "weight", "time"):
+        (job.folder / name).unlink()
