@@ -37,6 +37,14 @@ class Trackers:
         known = {name: float(value) for name, value in values.items() if value is not None and math.isfinite(value)}
         self._log({f"{prefix}/{name}".lstrip("/"): value for name, value in known.items()}, step)
 
+    def curves(self) -> dict[str, dict[int, float]]:
+        """Each name's values by step. Of two at one step, the later counts."""
+        found: dict[str, dict[int, float]] = {}
+        for metrics, step in self._history:
+            for name, value in metrics.items():
+                found.setdefault(name, {})[step] = value
+        return found
+
     def state_dict(self) -> dict[str, Any]:
         return {"history": self._history, "position": self.position}
 

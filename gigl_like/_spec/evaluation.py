@@ -13,8 +13,10 @@ from torch import Tensor, nn
 from gigl_like._batch.batch import Batch
 from gigl_like._config.errors import quote, suggest
 from gigl_like._loading.link_loader import LinkLoader
+from gigl_like._loading.loaders import InferenceLoader
 from gigl_like._runtime import terminal
 from gigl_like._spec import link_evaluation
+from gigl_like._spec.record import Recorder, recorded_split
 from gigl_like._spec.results import infer
 from gigl_like._training.best import Score
 
@@ -54,22 +56,38 @@ def evaluating(model: nn.Module) -> Iterator[None]:
 
 
 def measure(spec: "ModelingTaskSpec", loader: Iterable[Batch], is_final: bool = True) -> Metrics:
-    """Empty if there are no rows or no predictions."""
+    """Empty if there are no rows or no predictions. A final pass leaves its record on the run."""
     if isinstance(loader, LinkLoader):
         if loader.split == "train":
             raise ValueError("training links are in the graph, so they cannot be ranked. Score val or test")
         with evaluating(spec.model):
             return defined(link_evaluation.rank(spec, loader.periods, is_final).metrics) if loader.periods else {}
     own: list[tuple[Tensor, Tensor]] = []
+    run, recorder = spec._run, _recorder(spec, loader) if is_final else None
     with evaluating(spec.model):
         for batch in loader:
             # Without its labels, as the inferencer gives it.
             labels, batch.labels = batch.labels, None
-            if (predictions := infer(spec, batch).predictions) is not None and labels is not None:
-                own.append((predictions.cpu().clone(), labels.cpu()))
+            results = infer(spec, batch)
+            if results.predictions is not None and labels is not None:
+                own.append((results.predictions.cpu().clone(), labels.cpu()))
+            if recorder:
+                recorder.add(batch, results.embeddings)
     # Batches were dealt to the ranks in turn. Put them back in order.
-    batches = [each for turn in itertools.zip_longest(*spec._run.source.ranks.gather(own)) for each in turn if each]
-    return defined(spec.metrics(*(torch.cat(part) for part in zip(*batches)))) if batches else {}
+    batches = [each for turn in itertools.zip_longest(*run.source.ranks.gather(own)) for each in turn if each]
+    whole = [torch.cat(part) for part in zip(*batches)]
+    if recorder:  # First, since a spec's metrics may change their arguments.
+        run.record = recorder.finish(run.source.ranks, whole, spec.metrics)
+    return defined(spec.metrics(*whole)) if whole else {}
+
+
+def _recorder(spec: "ModelingTaskSpec", loader: Iterable[Batch]) -> Recorder | None:
+    """For a pass over the split that the report shows."""
+    graph = spec._run.source.data.graph
+    roots = graph.split(split := recorded_split(graph))
+    if not isinstance(loader, InferenceLoader) or not loader.num_batches:
+        return None
+    return Recorder(split, roots) if all(loader._roots.get(kind) is rows for kind, rows in roots.items()) else None
 
 
 def defined(values: Mapping[str, Any]) -> Metrics:

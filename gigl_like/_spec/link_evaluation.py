@@ -17,6 +17,7 @@ from gigl_like._inference.scores import ModelScorer
 from gigl_like._loading.periods import Period
 from gigl_like._loading.source import BatchSource, Roots
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
+from gigl_like._spec.record import record_links, recorded_split
 from gigl_like._spec.results import infer
 from gigl_like._store.arrays import SPLITS
 
@@ -63,7 +64,7 @@ def cutoffs(config: GbmlConfig) -> list[int]:
 
 
 def rank(spec: "ModelingTaskSpec", periods: Sequence[Period], is_final: bool) -> Ranking:
-    """Unless `is_final`, only what early stopping needs."""
+    """Unless `is_final`, only what early stopping needs. A final pass leaves its record on the run."""
     run, graph = spec._run, spec._run.source.data.graph
     needs_catalogue = is_final or run.config.pb.trainer_config.monitor.startswith(("recall", "ndcg"))
     periods = sorted(
@@ -94,6 +95,10 @@ def rank(spec: "ModelingTaskSpec", periods: Sequence[Period], is_final: bool) ->
         run.source.ranks,
         needs_catalogue,
     )
+    if is_final and (split := SPLITS[periods[-1].split]) == recorded_split(graph):
+        last = periods[-1].as_of  # Its embeddings are still cached.
+        roots = _roots([each for each in periods if each.as_of == last], needs_catalogue)
+        run.record = record_links(split, ranking, embed(last), roots)
     every = np.concatenate([ranking.positives, ranking.negatives])
     scores = torch.from_numpy(every.clip(min=every.min(where=every > -np.inf, initial=0)))  # Finite, for any metric.
     own = dict(spec.metrics(scores, (torch.arange(len(scores)) < len(ranking.positives)).long()))

@@ -17,6 +17,7 @@ from gigl_like._loading.loaders import InferenceLoader, TrainingLoader
 from gigl_like._loading.periods import Period, held_out_periods, training_periods
 from gigl_like._loading.source import BatchSource, LabelKind, Roots
 from gigl_like._runtime.trackers import Trackers
+from gigl_like._spec.record import Record
 from gigl_like._store.arrays import SPLITS
 from gigl_like._training.checkpoints import Checkpoints
 from gigl_like.nn import Encoder
@@ -30,6 +31,7 @@ class Run:
     labels: LabelKind
     checkpoints: Checkpoints | None = None  # Only the trainer has them.
     warnings: list[str] = field(default_factory=list)  # Of features that give a label away.
+    record: Record | None = None  # Of the last final evaluation, for the report.
     _training: TrainingLoader | LinkLoader | None = field(default=None, init=False)
 
     def log_scores(self, split: str, scores: Mapping[str, float | None]) -> None:
