@@ -124,7 +124,13 @@ def test_with_nothing_held_out_the_page_says_so(job):
 
 
 OWN_EVAL = """
+import dataclasses
+
 class Spec(NodeClassification):
+    @dataclasses.dataclass
+    class Args:
+        store: str = "s3://me:hunter2@bucket/file?signature=hunter2"
+
     def eval(self, config, device):
         return EvalMetricsCollection([EvalMetric("<mine>", 0.25)])
 """
@@ -150,5 +156,6 @@ def test_a_section_that_a_spec_defeats_gives_its_reason_and_the_model_is_saved(j
     job.train()
     page = Page(job)
     assert job.weights() and page.table("Every metric")["<mine>"]["Test"] == "0.250"
+    assert "hunter2" not in page.source and ("s3://***@bucket/file?***" in page.source) == (source == OWN_EVAL)
     for section, reason in zip(("predictions", "slices", "embeddings"), reasons):
         assert reason in page.text(section)

@@ -62,7 +62,7 @@ class Recorder:
             return
         rows = batch._rows.numpy()
         if len(kept := _sample(self._roots[batch._kind].searchsorted(rows), self._share)):
-            self._points.append((batch._kind, rows[kept], embeddings[kept].float().cpu().numpy()))
+            self._points.append((batch._kind, rows[kept], embeddings[kept].detach().float().cpu().numpy()))
 
     def finish(
         self, ranks: Ranks, whole: Sequence[Tensor], metrics: Callable[[Tensor, Tensor], Mapping[str, float]]
@@ -89,7 +89,7 @@ def record_links(split: str, ranking: Ranking, embeddings: Mapping[str, Tensor],
     points: list[Points] = []
     for name, nodes in roots.items():
         nodes = nodes[_sample(np.arange(len(nodes)), _POINTS / len(roots) / max(len(nodes), 1))]
-        points.append((name, nodes, embeddings[str(name)][torch.from_numpy(nodes).long()].numpy()))
+        points.append((name, nodes, embeddings[str(name)][torch.from_numpy(nodes).long()].detach().numpy()))
     share, links = _ROWS / sum(len(ranks) for _, _, ranks in ranking.links), []
     for period, _, ranks in ranking.links:
         kept = _sample(np.arange(len(ranks)), share)

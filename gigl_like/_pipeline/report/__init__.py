@@ -14,6 +14,7 @@ from gigl_like._spec.spec import ModelingTaskSpec
 
 Section = Callable[[Subject], Html]
 
+_FRAME = Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
 _SECTIONS: dict[str, tuple[str, Section]] = {
     "scores": ("Scores", scores.section),
     "curves": ("Learning curves", curves.section),
@@ -41,9 +42,8 @@ def report(spec: ModelingTaskSpec, metrics: dict[str, Any]) -> str:
             for key, (name, draw) in _SECTIONS.items()
         ),
     )
-    frame = Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
     # A file's name may hold bytes that are not UTF-8.
-    return frame.substitute(title=join(title), body=body).encode(errors="replace").decode()
+    return _FRAME.substitute(title=join(title), body=body).encode(errors="replace").decode()
 
 
 def _heading(spec: ModelingTaskSpec, subject: Subject) -> tuple[str, str]:

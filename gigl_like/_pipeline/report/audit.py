@@ -55,7 +55,7 @@ def _giveaways(subject: Subject) -> Iterator[Finding]:
     if subject.run.warnings:
         yield "Look", title, _lines(subject.run.warnings)
     elif not columns:
-        yield "Not checked", title, f"It takes {_LEAST_ROWS} training examples with a number or category of their own."
+        yield "Not checked", title, f"It needs {_LEAST_ROWS} training examples with a number or category of their own."
     else:
         which = f"any of the first {_LABELS} labels" if len(graph.schema.labels) > _LABELS else "a label"
         facts = (
@@ -76,7 +76,7 @@ def _links(found: dict[str, Any]) -> Iterator[Finding]:
         facts = (
             f"{count:,} of the {total:,} held-out links of {short(name, 100)} have their ends joined by such an edge"
         )
-        facts += " from before their split began." if found["is_split_by_time"] else " in the training graph."
+        facts += " that their split can see." if found["is_split_by_time"] else " in the training graph."
         if count:
             facts += " That is a leak unless the edge is known before the link, as an earlier event is."
         yield "Look" if count else "None found", f"Held-out pairs visible in {short(other, 100)}", facts

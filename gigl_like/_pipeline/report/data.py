@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gigl_like._pipeline.report.markup import Html, card, grid, note, short, table
+from gigl_like._pipeline.report.markup import Html, card, grid, note, number, short, table
 from gigl_like._pipeline.report.subject import Subject
 from gigl_like._store.arrays import SPLITS
 
@@ -39,7 +39,7 @@ def _degrees(counts: dict[str, Any]) -> list[str]:
 
 def _examples(subject: Subject) -> Iterator[list[Any]]:
     yield ["All", *map(subject.graph.split_size, SPLITS)]
-    for each in subject.statistics.get("links", []):
+    for each in subject.statistics["links"] if len(subject.graph.links) > 1 else ():
         yield [each["name"], *(each[split]["count"] for split in SPLITS)]
     for name, label in _labels(subject) if subject.run.labels == "classes" else ():
         for each in sorted(label.get("classes", []), key=lambda each: -each["train"])[:_MOST_CLASSES]:
@@ -49,7 +49,8 @@ def _examples(subject: Subject) -> Iterator[list[Any]]:
 def _remarks(subject: Subject) -> Iterator[Html]:
     for name, label in _labels(subject):
         if subject.run.labels == "numbers":
-            yield note(f"{short(name)}: training mean {label['train_mean']:.4g}, deviation {label['train_std']:.4g}.")
+            mean, deviation = number(label["train_mean"]), number(label["train_std"])
+            yield note(f"{short(name)} has a training mean of {mean}, and a standard deviation of {deviation}.")
         elif subject.run.labels == "classes" and (count := len(label.get("classes", []))) > _MOST_CLASSES:
             yield note(f"{short(name)} has {count:,} classes, of which the {_MOST_CLASSES} commonest are listed.")
     if (count := len(subject.statistics.get("labels", {}))) > _MOST_LABELS:

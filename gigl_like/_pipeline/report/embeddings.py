@@ -1,5 +1,7 @@
 """A map of a sample of the embeddings, on their first two principal components."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from gigl_like._config.graph_types import GRAPHS
@@ -21,7 +23,11 @@ def section(subject: Subject) -> Html:
         raise Omitted("a map needs three finite embeddings that differ, with a width of two or more")
     places, shares = _principal(vectors)
     title, groups = _groups(subject, points)
-    series = [Series(name, *places[is_in].T, colour, "points") for name, is_in, colour in groups if is_in.any()]
+    series = [
+        Series(name, places[is_in, 0], places[is_in, 1], colour, "points")
+        for name, is_in, colour in groups
+        if is_in.any()
+    ]
     x, y = (Axis(f"Component {index + 1} ({share:.0%} of the variance)") for index, share in enumerate(shares))
     what = "nodes that the ranking read" if subject.record.ranked else f"{subject.record.split} examples"
     text = note(
@@ -62,7 +68,7 @@ def _groups(subject: Subject, points: list[Points]) -> tuple[str, list[tuple[str
     return short(label.name), groups
 
 
-def _commonest(codes: np.ndarray, names: list) -> list[tuple[str, np.ndarray, int | None]]:
+def _commonest(codes: np.ndarray, names: Sequence[object]) -> list[tuple[str, np.ndarray, int | None]]:
     """The rarest is drawn last, so that it is not hidden."""
     counts = np.bincount(codes[(codes >= 0) & (codes < len(names))], minlength=len(names))
     shown = np.argsort(-counts, kind="stable")[:COLOURS]

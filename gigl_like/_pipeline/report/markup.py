@@ -33,7 +33,9 @@ def number(value: float | None) -> str:
         return "—"
     if isinstance(value, int) or 1e3 <= abs(value) < 1e12:
         return f"{value:,.0f}"
-    return f"{value:.3f}" if value == 0 or 0.01 <= abs(value) < 10 else f"{value:.4g}"
+    if abs(value) >= 10:
+        return f"{value:.4g}"
+    return f"{value:.3f}" if value == 0 or abs(value) >= 0.01 else f"{value:.2g}"
 
 
 def note(*text: object) -> Html:

@@ -24,7 +24,7 @@ def section(subject: Subject) -> Html:
         return join(note(subject.coverage(count, "links")), grid(*_links(record.ranked, subject.metrics["baselines"])))
     if not record.predicted:
         raise Omitted("infer_batch gives no predictions")
-    given, count = record.predicted.predictions, len(record.predicted.labels)
+    given, count = record.predicted.predictions.detach(), len(record.predicted.labels)
     truth = record.predicted.labels.numpy().reshape(count, -1)
     found = (given.float() if given.is_floating_point() else given.long()).numpy()
     are_classes, width = subject.run.labels == "classes", max(len(each.classes) for each in labels)
@@ -32,7 +32,8 @@ def section(subject: Subject) -> Html:
     if found.shape[1:] not in [(len(labels), *each_label), *[each_label] * (len(labels) == 1)]:
         expected = "a class, or a score for each class," if are_classes else "one number"
         raise Omitted(f"the spec's predictions have shape {list(found.shape)}, and not {expected} for each label")
-    found, cards = found.reshape(count, len(labels), *each_label), []
+    found = found.reshape(count, len(labels), *each_label)
+    cards: list[Html] = []
     for column, label in enumerate(labels[:_MOST_COLUMNS]):
         is_there = truth[:, column] >= 0 if are_classes else np.isfinite(truth[:, column])
         if is_there.any():
@@ -66,14 +67,18 @@ def _confusion(label: Label, predicted: np.ndarray, truth: np.ndarray) -> Html:
     )
     columns = len(shown) + (size > len(shown))
     rows = [
-        [tag("span", short(name, 24), title=short(name, 200)), *(_shaded(each, sum(row)) for each in row[:columns])]
-        for number, (name, row) in enumerate(zip(names, counts.tolist()))
-        if number < columns or sum(row)
+        [tag("span", short(name, 24), title=short(name, 200)), *(_shaded(each, row.sum()) for each in row[:columns])]
+        for number, (name, row) in enumerate(zip(names, counts))
+        if number < columns or row.any()
     ]
-    header = ["True ↓ Predicted →", *(tag("span", short(each, 14), title=short(each, 200)) for each in names[:columns])]
+    header = [
+        "Actual ↓ Predicted →",
+        *(tag("span", short(each, 24), title=short(each, 200)) for each in names[:columns]),
+    ]
     key = "Counts, shaded by their share of the row. Given scores, the predicted class is the highest."
     key += " The commonest classes are shown; among the others, right and wrong share a cell." * (size > len(shown))
-    matrix = table(header, rows, "matrix" if columns > 3 else "matrix few")
+    is_crowded = sum(len(str(each)[:24]) for each in names[:columns]) > 60
+    matrix = table(header, rows, "matrix few" if columns <= 3 else "matrix turned" if is_crowded else "matrix")
     return card(f"Confusion matrix: {short(label.name)}", matrix, note(key), is_wide=columns > 5)
 
 

@@ -24,7 +24,7 @@ def section(subject: Subject) -> Html:
         raise Omitted("no metric is defined on val or test" if has_rows else "the val and test splits are empty")
     name, baselines = names[0], metrics["baselines"]
     rivals = {key: each[name] for key, each in baselines.items() if split == "test" and each.get(name) is not None}
-    cards = [card("Every metric", _table(metrics), _key(baselines), is_wide=True)]
+    cards = [card("Every metric", _tables(metrics, name), _key(baselines), is_wide=True)]
     if rivals:
         values = bars([metrics[split][name], *rivals.values()], ["c0", *["grey"] * len(rivals)])
         direction = "lower" if name in _ERRORS else "higher"
@@ -50,13 +50,19 @@ def _tiles(metrics: dict[str, Any], split: str, name: str, rivals: dict[str, flo
     return tag("div", *parts, class_="tiles")
 
 
-def _table(metrics: dict[str, Any]) -> Html:
+def _tables(metrics: dict[str, Any], headline: str) -> Html:
+    """Of the metrics with a cut-off, most are folded away."""
     columns = {"Val": metrics["val"], "Test": metrics["test"]} | metrics["baselines"]
     names = dict.fromkeys(name for each in columns.values() for name in each if name != "count")
-    rows = ([name, *(each.get(name) for each in columns.values())] for name in [*names, "count"])
-    return table(["Metric", *columns], rows, "scores")
+    folded = [name for name in names if "@" in name and not name.endswith("@10") and name != headline]
+    first, rest = (
+        table(["Metric", *columns], ([name, *(each.get(name) for each in columns.values())] for name in part), "scores")
+        for part in ([name for name in [*names, "count"] if name not in folded], folded)
+    )
+    return join(first, tag("details", tag("summary", "Other cut-offs"), rest)) if folded else first
 
 
 def _key(baselines: dict[str, Any]) -> Html:
     known = "; ".join(f"{name}: {_BASELINES[name]}" for name in baselines if name in _BASELINES)
-    return note(f"Baselines are scored on test. {known}." if known else "No baseline was scored.", " — is undefined.")
+    text = f"Baselines are scored on test. {known}." if known else "No baseline was scored."
+    return note(text, " A dash means undefined, or not scored.")
