@@ -3,6 +3,7 @@
 import io
 import shutil
 
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 import s3fs
@@ -87,7 +88,9 @@ def test_a_job_lives_on_s3_and_a_failed_write_loses_nothing(job, tmp_path_factor
         (job.folder / "fail").unlink()
         job.run("trainer_config.seed=1")
         assert_close(results(), later)
-        assert later != expected and not [each for each in s3.find(BUCKET) if ".gigl-like-" in each]
+        assert not np.allclose(later["n0"], expected["n0"]) and not [
+            each for each in s3.find(BUCKET) if ".gigl-like-" in each
+        ]
 
         s3.pipe(f"{BUCKET}/mine/model/notes.txt", b"mine")
         assert "would replace" in job.refused(f"shared_config.output_dir=s3://{BUCKET}/mine", command="trainer")

@@ -9,7 +9,7 @@ from gigl_like._config.errors import quote
 from gigl_like._pipeline.label_signal import correlation, kappa
 from gigl_like._store.graph import Graph
 
-_ROWS, _LEAST_ROWS, _LABELS = 2000, 40, 8
+ROWS, LEAST_ROWS, LABELS = 2000, 40, 8
 _TOO_GOOD = 0.9
 
 
@@ -30,7 +30,7 @@ def giveaways(graph: Graph) -> Iterator[Giveaway]:
     """Half of some training rows fit the tree, and the others score it. Vectors and text are not examined."""
     for kind, labels in graph.labels.items():
         rows, features = labels.splits["train"], graph.schema.root_features(kind)
-        rows = np.random.default_rng(0).permutation(rows)[:_ROWS]
+        rows = np.random.default_rng(0).permutation(rows)[:ROWS]
         attributes, places = graph.own_attributes(kind, rows)
         scalars = {each.name for each in features.numeric if len(each.shift) == 1}
         dense, categories = attributes.dense[places], {each.name for each in features.categorical}
@@ -40,11 +40,11 @@ def giveaways(graph: Graph) -> Iterator[Giveaway]:
             for number, each in enumerate(features.coded)
             if not features.identity
         ]
-        for number, label in enumerate(graph.schema.labels[:_LABELS]):
+        for number, label in enumerate(graph.schema.labels[:LABELS]):
             are_numbers = not label.not_numbers and (label.is_fractional or not 0 < len(label.classes) <= 20)
             y = (labels.numbers if are_numbers else labels.classes)[rows, number]
             is_there = ~np.isnan(y) if are_numbers else y >= 0
-            for name, x in columns if is_there.sum() >= _LEAST_ROWS else ():
+            for name, x in columns if is_there.sum() >= LEAST_ROWS else ():
                 if (skill := _skill(x[is_there], y[is_there], are_numbers)) >= _TOO_GOOD:
                     yield Giveaway(name, label.name, skill)
 

@@ -33,7 +33,7 @@ def write_results(spec: ModelingTaskSpec, folder: Path, listed: Mapping[str, np.
         nodes, examples = {name: listed[name] for name in listed if name in nodes}, _limited(graph, examples, listed)
     if graph.now is not None:
         terminal.say(f"Roots with no time of their own are seen as of {iso(graph.now)}")
-    kept, source = Embeddings(run.source) if settings.top_k else None, replace(run.source, loading=settings.loading)
+    kept, source = Embeddings(run) if settings.top_k else None, replace(run.source, loading=settings.loading)
     with evaluating(spec.model):
         if nodes:
             _write_roots(spec, replace(source, reads_examples=False), nodes, folder, "nodes", None if listed else kept)
@@ -152,7 +152,7 @@ def _write_roots(
 
 def embed_catalogue(spec: ModelingTaskSpec, source: BatchSource, more: Mapping[str, np.ndarray]) -> dict[str, Tensor]:
     """Every destination of a link task, and these nodes too. All ranks take part."""
-    graph, found = source.data.graph, Embeddings(source)
+    graph, found = source.data.graph, Embeddings(spec._run)
     roots: dict[RootType, np.ndarray] = {kind.src: more[kind.src] for kind in graph.links if kind.src in more}
     roots |= _every({kind.dst: len(graph.nodes[kind.dst]) for kind in graph.links})
     for batch in spec._run.inference_loader(source, roots, lambda: spec.model, None):

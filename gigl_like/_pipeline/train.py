@@ -139,6 +139,7 @@ def _final_metrics(spec: ModelingTaskSpec, config: Config, graph: Graph, ranks: 
         if config.pb.trainer_config.monitor == "loss":
             found["val"] |= evaluation.defined({"loss": evaluation.mean_loss(trained, trained.data_loader("val"))})
         tested = {} if skips_test else spec.eval(spec.config, ranks.device).metrics
+    trained._run.record = spec._run.record
     found["test"] = evaluation.defined({name: metric.value for name, metric in tested.items()})
     trained._run.log_scores("test", found["test"])
     names = dict.fromkeys([*found["val"], *found["test"]])

@@ -14,11 +14,13 @@ from gigl_like._batch.batch import Batch
 from gigl_like._config.graph_types import EdgeType, link_task
 from gigl_like._inference.ranking import Ranking, rank_links
 from gigl_like._inference.scores import ModelScorer
+from gigl_like._inference.tables import Space
 from gigl_like._loading.periods import Period
-from gigl_like._loading.source import BatchSource, Roots
+from gigl_like._loading.source import Roots
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
 from gigl_like._spec.record import record_links, recorded_split
 from gigl_like._spec.results import infer
+from gigl_like._spec.run import Run
 from gigl_like._store.arrays import SPLITS
 
 if TYPE_CHECKING:
@@ -31,8 +33,8 @@ _MONITORED_SOURCES = 10_000
 class Embeddings:
     """Collects one rank's rows, and then gives every rank all of them."""
 
-    def __init__(self, source: BatchSource) -> None:
-        self._source = source
+    def __init__(self, run: Run) -> None:
+        self._source, self._space = run.source, Space(run.config)
         self._tables: dict[str, Tensor] = {}
 
     def add(self, batch: Batch, embeddings: Tensor | None) -> None:
@@ -47,7 +49,7 @@ class Embeddings:
 
     def _table(self, name: str, width: int) -> Tensor:
         if name not in self._tables:
-            self._tables[name] = torch.zeros(len(self._source.data.graph.nodes[name]), width)
+            self._tables[name] = self._space.empty(len(self._source.data.graph.nodes[name]), width).zero_()
         return self._tables[name]
 
 
@@ -73,7 +75,7 @@ def rank(spec: "ModelingTaskSpec", periods: Sequence[Period], is_final: bool) ->
 
     @lru_cache(1)
     def embed(as_of: int | None) -> dict[str, Tensor]:
-        source, found = replace(run.eval_source, as_of=as_of), Embeddings(run.source)
+        source, found = replace(run.eval_source, as_of=as_of), Embeddings(run)
         roots = _roots([each for each in periods if each.as_of == as_of], needs_catalogue)
         for batch in run.inference_loader(source, roots, lambda: spec.model, None, run.eval_batch_size):
             found.add(batch, infer(spec, batch).embeddings)

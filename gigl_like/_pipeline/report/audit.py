@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from gigl_like._pipeline.giveaways import _LABELS, _LEAST_ROWS, _ROWS
+from gigl_like._pipeline.giveaways import LABELS, LEAST_ROWS, ROWS
 from gigl_like._pipeline.report.markup import Html, card, grid, note, short, tag
 from gigl_like._pipeline.report.subject import Subject
 from gigl_like._store.arrays import SPLITS
@@ -49,19 +49,19 @@ def _giveaways(subject: Subject) -> Iterator[Finding]:
         return
     columns = 0
     for kind, labels in graph.labels.items():
-        if len(labels.splits["train"]) >= _LEAST_ROWS:
+        if len(labels.splits["train"]) >= LEAST_ROWS:
             features = graph.schema.root_features(kind)
             columns += len(features.categorical) + sum(len(each.shift) == 1 for each in features.numeric)
     if subject.run.warnings:
         yield "Look", title, _lines(subject.run.warnings)
     elif not columns:
-        yield "Not checked", title, f"It needs {_LEAST_ROWS} training examples with a number or category of their own."
+        yield "Not checked", title, f"It needs {LEAST_ROWS} training examples with a number or category of their own."
     else:
-        which = f"any of the first {_LABELS} labels" if len(graph.schema.labels) > _LABELS else "a label"
+        which = f"any of the first {LABELS} labels" if len(graph.schema.labels) > LABELS else "a label"
         facts = (
             f"A small tree was fitted to each number or category column of the examples themselves ({columns:,} in "
-            f"all), on up to {_ROWS:,} training rows. None predicts {which} all but perfectly. A label that fewer "
-            f"than {_LEAST_ROWS} of those rows have is skipped."
+            f"all), on up to {ROWS:,} training rows. None predicts {which} all but perfectly. A label that fewer "
+            f"than {LEAST_ROWS} of those rows have is skipped."
         )
         yield "None found", title, facts
 
