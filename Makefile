@@ -6,7 +6,7 @@ TORCH ?= torch==2.13.0
 # oldest runtime that the package allows. It is kept apart because it would hold the runtime down to that version.
 PROTOC := grpcio-tools==1.71.0
 
-.PHONY: install demo test lint proto bench gpu scores
+.PHONY: seaweedfs install demo test lint proto bench gpu scores
 
 install: .venv/installed
 
@@ -16,6 +16,10 @@ install: .venv/installed
 	$(BIN)/pip install --quiet --editable '.[dev,text,chem,serve,explain,s3,gcs,mlflow]'
 	$(BIN)/pip install --quiet --no-deps --upgrade --target .venv/protoc $(PROTOC)
 	touch $@
+
+# The S3 server of the storage test, which skips without it.
+seaweedfs: install
+	test -x .venv/seaweedfs/bin/weed || micromamba create --yes --quiet --prefix $(CURDIR)/.venv/seaweedfs --override-channels --channel conda-forge seaweedfs
 
 demo: install
 	$(BIN)/gigl-like demo

@@ -1,5 +1,6 @@
 """The commands as installed, the examples, and what a failed run leaves behind."""
 
+import contextlib
 import json
 import os
 import re
@@ -53,10 +54,18 @@ def test_the_demo_the_quick_start_and_every_example_config(job):
             {"books": "recall@20", "payments": "pr_auc"}[name],
         )
         assert found["test"][metric] > max(each[metric] for each in found["baselines"].values())
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    with contextlib.chdir(job.folder), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", environment["XDG_CACHE_HOME"])
+        exec(example, {})
     for folder in ("configs", "task_specs"):
         shutil.copytree(ROOT / folder, job.folder / folder)
     expected = {
         "books_bpr": ("roc_auc", 0.8, 2),
+        "books_text": ("acc", 0.8, 1),
+        "molecules": ("roc_auc", 0.9, 1),
+        "payments_edges": ("roc_auc", 0.7, 1),
+        "shop_pretraining": ("count", 500, 1),
         "karate_own_loop": ("acc", 0.7, 2),
         "shop_quantiles": ("covered", 0.75, 1),
     }

@@ -3,12 +3,20 @@
 import argparse
 from pathlib import Path
 
-from tools.bench.suites import CPU_SUITES, SUITES, Bench
+from tools.bench import online, scale, suites
+from tools.bench.suites import Bench
+
+DEFAULT = [suites.step, suites.models, suites.gat, suites.hetero, suites.links, suites.sampling, suites.past]
+DEFAULT += [suites.inference, suites.ingest, suites.small, suites.molecules, online.online, scale.partitions]
+# The others need a GPU, root, or 40 GB of disk.
+SUITES = {each.__name__: each for each in (*DEFAULT, suites.gpu, scale.hosts, scale.out_of_core)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("bench", description=__doc__)
-    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (default: all but gpu)")
+    parser.add_argument(
+        "suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (default: all but the last 3)"
+    )
     parser.add_argument("--nodes", type=int, default=500_000, help="the graph's size; it has 50 edges for each node")
     parser.add_argument("--rounds", type=int, default=3, help="turns for each contender")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="for the gpu suite")
@@ -17,7 +25,7 @@ def main() -> None:
         parser.error(f"there is no suite {min(unknown)}")
     bench = Bench(Path(".bench").absolute(), arguments.nodes, arguments.rounds, arguments.device)
     print(f"## {arguments.nodes:,} nodes")
-    for name in arguments.suites or [each.__name__ for each in CPU_SUITES]:
+    for name in arguments.suites or [each.__name__ for each in DEFAULT]:
         SUITES[name](bench)
 
 

@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -90,9 +92,15 @@ def race_commands(contenders: Sequence[Contender], rounds: int, before: Callable
             contender.seconds.append(time.perf_counter() - start)
 
 
+def anonymous_mib(pid: int) -> float:
+    """A live process's memory that no file backs, and that the system thus cannot drop."""
+    found = re.search(r"RssAnon:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) / 1024 if found else 0
+
+
 def report(title: str, contenders: Sequence[Contender], unit: str = "ms") -> None:
     """Prints a Markdown table. The ratio is a row's time over the first row's."""
-    factor, digits = {"ms": (1000, 0), "s": (1, 1)}[unit]
+    factor, digits = {"µs": (10**6, 0), "ms": (1000, 0), "s": (1, 1)}[unit]
     print(f"\n### {title}\n\n| | Median, {unit} | Quartiles | Ratio | Peak MiB |\n|---|--:|--:|--:|--:|")
     for each in contenders:
         median, low, high = (f"{value * factor:,.{digits}f}" for value in (each.median, *each.quartiles))

@@ -259,7 +259,3 @@ def gpu(bench: Bench) -> None:
     report(f"An epoch on 8% of the nodes, on {bench.device}", contenders)
     race_units(alone := [bench.ours("gigl-like", "Infer", *sets)], bench.rounds, units=1, skipped=1)
     report(f"Inference for all nodes, on {bench.device}", alone)
-
-
-CPU_SUITES = [step, models, gat, hetero, links, sampling, past, inference, ingest, small, molecules]
-SUITES: dict[str, Callable[[Bench], None]] = {each.__name__: each for each in (*CPU_SUITES, gpu)}

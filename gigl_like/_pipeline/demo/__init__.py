@@ -28,6 +28,9 @@ def demo(folder: Path, nproc: int, device: str) -> None:
             write_tables(folder / name)
             shutil.copyfile(Path(__file__).with_name(f"{name}.yaml"), config)
         jobs.run(load_config(config), ["train", "infer"], nproc, device)
+    if not (folder / "molecules").exists():  # For an example that needs an extra, and so is not run here.
+        (folder / "molecules").mkdir()
+        tables.write_molecules(folder / "molecules")
     terminal.say("\nEach job's tables, config and results:", "bold")
     for name in _JOBS:
         terminal.say(f"  {folder / name}/   config.yaml, out/metrics.json, out/inference/")

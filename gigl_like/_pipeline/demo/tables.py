@@ -13,6 +13,16 @@ _CATEGORIES = np.array(["gift card", "phone", "book", "shoes", "toy", "garden"])
 _CARDS, _TERMINALS, _PAYMENTS = 600, 120, 6000
 _READERS, _BOOKS, _DAYS = 800, 240, 182
 _GENRES = np.array(["crime", "history", "poetry", "romance", "science", "travel"])
+_OPENINGS = ("The last", "A book of", "Notes on", "After the", "Beyond the", "My first")
+_SUBJECTS = (
+    "murder detective alibi heist suspect",
+    "empire dynasty crusade revolution pharaoh",
+    "sonnet verse ode haiku elegy",
+    "kiss wedding sweetheart courtship honeymoon",
+    "atom genome galaxy quantum microbe",
+    "voyage passport island safari railway",
+)
+_RINGS_OF_ATOMS = "c1ccccc1 c1ccncc1 c1ccoc1 c1ccsc1 c1cncnc1 C1CC1 C1CCC1 C1CCCC1 C1CCCCC1 C1CCNCC1 C1CCOC1 C1CCOCC1"
 
 
 def write_karate(folder: Path) -> None:
@@ -99,12 +109,30 @@ def write_books(folder: Path) -> None:
     appeal = (age > 0) * (0.03 + np.exp(-age.clip(min=0) / 20)) * (0.04 + (taste[reader, None] == genre))
     book = (appeal / random.exponential(size=appeal.shape)).argmax(axis=1)
     firsts = np.sort(np.unique(reader * _BOOKS + book, return_index=True)[1])
-    _write(folder / "books.csv", book_id=_ids("b", np.arange(_BOOKS)), genre=_GENRES[genre], released=_iso(released))
+    titles = [f"{random.choice(_OPENINGS)} {random.choice(_SUBJECTS[each].split())}" for each in genre]
+    _write(
+        folder / "books.csv",
+        book_id=_ids("b", np.arange(_BOOKS)),
+        title=titles,
+        genre=_GENRES[genre],
+        released=_iso(released),
+    )
     _write(
         folder / "purchases.csv",
         reader_id=_ids("r", reader[firsts]),
         book_id=_ids("b", book[firsts]),
         bought_at=_iso(day[firsts]),
+    )
+
+
+def write_molecules(folder: Path) -> None:
+    """A ring, a chain, and one atom at its end."""
+    ends = ("F", "Cl", "Br", "O", "N", "S")
+    rows = [(end, end + "C" * length + ring) for ring in _RINGS_OF_ATOMS.split() for length in range(3) for end in ends]
+    _write(
+        folder / "molecules.csv",
+        smiles=[smiles for _, smiles in rows],
+        has_halogen=[end in ends[:3] for end, _ in rows],
     )
 
 

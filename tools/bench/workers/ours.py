@@ -1,5 +1,8 @@
 """Specs that let the benchmark pace the real trainer. They add nothing to its work but a clock."""
 
+import json
+import resource
+import time
 from itertools import count
 from typing import Any
 
@@ -52,6 +55,28 @@ class GraphEpoch(GraphClassification):
     def score(self, data_loader: Any, device: torch.device) -> float:
         _PACER.tick()
         return 0.0
+
+
+class LoggedSteps(NodeClassification):
+    """For several ranks, which cannot be paced. The first prints what its steps took."""
+
+    def setup_for_training(self) -> None:
+        super().setup_for_training()
+        peers = self._run.source.data.graph.peers
+        self._received = lambda: peers.exchange.bytes_received if peers else 0
+        self._times, self._nodes, self._before = list[float](), list[int](), self._received()
+
+    def loss(self, batch: Batch) -> Tensor:
+        self._times.append(time.perf_counter())
+        self._nodes.append(sum(map(len, batch._sample().nodes.values())))
+        return super().loss(batch)
+
+    def eval(self, gbml_config_pb_wrapper: Any, device: torch.device) -> Any:
+        found = {"seconds": np.diff(self._times).tolist(), "nodes_a_step": np.median(self._nodes)}
+        found["bytes_a_step"] = (self._received() - self._before) / len(self._times)
+        if self._run.source.ranks.is_first:
+            print(json.dumps(found | {"peak_mib": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}))
+        return super().eval(gbml_config_pb_wrapper, device)
 
 
 class Sample(NodeClassification):

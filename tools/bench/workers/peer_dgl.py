@@ -154,5 +154,15 @@ def infer_by_loader(loader: str) -> Iterator[None]:
             conv(blocks[0], x.index_select(0, inputs)).relu_()
 
 
+def one_node(_: str) -> Iterator[None]:
+    """Its sampler is called directly, which is faster than its loader."""
+    model = torch.nn.ModuleList(SAGEConv(*widths, "mean") for widths in WIDTHS[::2]).requires_grad_(False)
+    graph, sampler = whole_graph(), dgl.dataloading.NeighborSampler([10, 10])
+    while True:
+        yield
+        inputs, _roots, blocks = sampler.sample_blocks(graph, torch.randint(len(X), (1,)))
+        forward(model, blocks, X.index_select(0, inputs)).softmax(dim=1).tolist()
+
+
 if __name__ == "__main__":
     serve(globals()[sys.argv[2]](sys.argv[3]))

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Usage: sbatch deploy/slurm.sh job.yaml. Each host gets one partition, on its local disk.
+#SBATCH --nodes=2
+#SBATCH --ntasks-per-node=1
+#SBATCH --cpus-per-task=16
+#SBATCH --requeue
+set -euo pipefail
+
+first=$(scontrol show hostnames "$SLURM_JOB_NODELIST" | sed -n 1p)
+srun --kill-on-bad-exit torchrun --nnodes "$SLURM_JOB_NUM_NODES" --max-restarts 3 \
+  --rdzv-backend c10d --rdzv-id "$SLURM_JOB_ID" --rdzv-endpoint "$first:29400" \
+  --no-python gigl-like run --gbml-config "$1" \
+  --set "dataset_config.num_partitions=$SLURM_JOB_NUM_NODES" \
+  --set "shared_config.cache_dir=${TMPDIR:-/tmp}/gigl-like-$USER"

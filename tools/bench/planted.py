@@ -1,0 +1,35 @@
+"""A synthetic graph of any size with labels that can be learned, written a part at a time.
+
+Usage: python -m tools.bench.planted FOLDER EDGES FEATURES
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+CLASSES, EDGES_A_NODE = 8, 25
+
+
+def write(folder: Path, edges: int, features: int) -> None:
+    """Node v has class `v % CLASSES`. Its features show that faintly, and a third of its edges stay within it."""
+    count, random = edges // EDGES_A_NODE // CLASSES * CLASSES, np.random.default_rng(0)
+    centres = (0.6 * random.standard_normal((CLASSES, features)) / features**0.5).astype(np.float32)
+    for name in ("nodes", "edges"):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    for number, start in enumerate(range(0, count, 1 << 15)):
+        ids = np.arange(start, min(start + (1 << 15), count))
+        x = random.standard_normal((len(ids), features), np.float32) + centres[ids % CLASSES]
+        table = pa.table({"id": ids, "x": pa.FixedSizeListArray.from_arrays(x.ravel(), features), "y": ids % CLASSES})
+        pq.write_table(table, folder / f"nodes/part-{number:05}.parquet", compression="none", use_dictionary=False)
+    for number, start in enumerate(range(0, edges, 1 << 21)):
+        size = min(1 << 21, edges - start)
+        src, dst = random.integers(count, size=size), (count * random.random(size) ** 2).astype(np.int64)
+        dst = np.where(random.random(size) < 1 / 3, dst - dst % CLASSES + src % CLASSES, dst)
+        pq.write_table(pa.table({"src": src, "dst": dst}), folder / f"edges/part-{number:05}.parquet")
+
+
+if __name__ == "__main__":
+    write(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))
