@@ -40,16 +40,15 @@ def out_of_core(bench: Bench) -> None:
             totals.append(0.0)
             for command in ("gigl-like prepare", "trainer", "inferencer"):
                 seconds, peak = _watch([*f"{BIN}/{command}".split(), "--gbml-config", folder / "job.json"])
+                store = _size(folder / "cache") / 2**30
                 print(
-                    f"| {edges:,} | {_size(folder / 'cache') / 2**30:.1f} | `{command}` | {seconds:.0f} | {peak:,.0f} |",
+                    f"| {edges:,} | {store:.1f} | `{command}` | {seconds:.0f} | {peak:,.0f} |",
                     flush=True,
                 )
                 totals[-1] += seconds
             accuracy = json.loads((folder / "out/metrics.json").read_bytes())["test"]["acc"]
     bound = sizes[1] * math.log(sizes[1]) / (sizes[0] * math.log(sizes[0]))
-    print(
-        f"\nThe time grew {totals[1] / totals[0]:.1f}-fold, where n log n gives {bound:.1f}. Test accuracy: {accuracy:.3f}."
-    )
+    print(f"\nThe time grew {totals[1] / totals[0]:.1f}-fold; n log n gives {bound:.1f}. Accuracy: {accuracy:.3f}.")
 
 
 def partitions(bench: Bench) -> None:
@@ -67,9 +66,7 @@ def partitions(bench: Bench) -> None:
             each.seconds += found["seconds"][5:]
             each.peak_mib = max(each.peak_mib, found["peak_mib"])
     report("A partitioned step", contenders)
-    print(
-        f"\nIn a step, a rank received {found['bytes_a_step'] / 1e6:.1f} MB, for a sample of {found['nodes_a_step']:,.0f} nodes."
-    )
+    print(f"\nIn a step, a rank received {found['bytes_a_step'] / 1e6:.1f} MB for {found['nodes_a_step']:,.0f} nodes.")
 
 
 def hosts(bench: Bench) -> None:
@@ -120,12 +117,11 @@ def hosts(bench: Bench) -> None:
         finish(one=start(0, "one", [BIN / "inferencer"], model))
         print("\n### Two hosts\n\n| | Test accuracy | Share of the store |\n|---|--:|--:|")
         for title, out, caches in (("One host", "one/out", ["one"]), ("Two hosts", "two", ["0", "1"])):
+            accuracy = json.loads((folder / out / "metrics.json").read_bytes())["test"]["acc"]
             shares = ", ".join(
                 f"{_size(folder / each / 'cache/graphs') / _size(folder / 'one/cache/graphs'):.0%}" for each in caches
             )
-            print(
-                f"| {title} | {json.loads((folder / out / 'metrics.json').read_bytes())['test']['acc']:.4f} | {shares} |"
-            )
+            print(f"| {title} | {accuracy:.4f} | {shares} |")
         one, two = (_embeddings(folder / each / "inference/nodes/node") for each in ("one/out", "two"))
         print(f"\nWith one model, their {len(one):,} embeddings differ by at most {np.abs(one - two).max():.1e}.")
 
