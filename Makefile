@@ -12,8 +12,8 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet $(TORCH)
-	$(BIN)/pip install --quiet --editable '.[dev,text,chem,serve,explain,s3,gcs,mlflow]'
+	$(BIN)/pip install --quiet --no-compile $(TORCH)
+	$(BIN)/pip install --quiet --no-compile --editable '.[dev,text,chem,serve,explain,s3,gcs,mlflow]'
 	$(BIN)/pip install --quiet --no-deps --upgrade --target .venv/protoc $(PROTOC)
 	touch $@
 

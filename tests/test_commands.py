@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+import tomllib
 
 import pytest
 import yaml
@@ -25,7 +26,12 @@ def test_help_imports_no_torch(command):
 
 def test_the_demo_the_quick_start_and_every_example_config(job):
     environment = os.environ | {"XDG_CACHE_HOME": str(job.folder / "cache"), "OMP_NUM_THREADS": "1"}
-    done = subprocess.run([BIN / "gigl-like", "demo"], cwd=job.folder, capture_output=True, text=True, env=environment)
+    # As after a plain install: nothing that an extra brings can be imported.
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    absent = [re.match(r"[a-z0-9]+", each)[0] for packages in extras.values() for each in packages if "-" not in each]
+    plain = f"import sys; sys.modules.update(dict.fromkeys({[*absent, 'mlflow']})); from gigl_like._cli import main"
+    command = [BIN / "python", "-c", f"{plain}; main.gigl_like()", "demo"]
+    done = subprocess.run(command, cwd=job.folder, capture_output=True, text=True, env=environment)
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
     assert "synthetic" in done.stderr and "Warning" not in done.stderr
     for name in ("karate", "shop", "payments", "books"):

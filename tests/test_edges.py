@@ -35,7 +35,7 @@ def test_each_edge_is_predicted_once_and_the_metrics_are_those_of_the_prediction
     assert metrics["test"]["acc"] == (found["prediction"] == rows["y"])[-50:].mean() > 0.9
     assert metrics["test"]["roc_auc"] > metrics["baselines"]["no_graph"]["roc_auc"] > 0.6
     job.write("payments.parquet", {name: rows[name][::-1] for name in ("amount", "dst", "src")})
-    job.infer("inferencer_config.mode=sampled", "dataset_config.sampling.num_neighbors=[-1, -1]")
+    job.infer("inferencer_config.mode=sampled", "dataset_config.sampling.num_neighbors=[-1]")
     np.testing.assert_allclose(results(job)["probabilities"][::-1], found["probabilities"], atol=1e-5)
 
 

@@ -101,7 +101,13 @@ def test_a_copied_model_keeps_learned_vectors_by_id_and_flags_new_nodes(job, tmp
 def test_a_model_that_is_absent_damaged_newer_or_for_other_tables_is_refused(job):
     assert "there is no model here" in job.refused(command="inferencer")
     job.train()
-    assert {path.suffix for path in (job.out / "model").rglob("*.*")} <= {".json", ".yaml", ".safetensors", ".parquet"}
+    assert {path.suffix for path in (job.out / "model").rglob("*.*")} <= {
+        ".json",
+        ".yaml",
+        ".safetensors",
+        ".parquet",
+        ".npy",
+    }
     assert "was trained on the types" in job.refused("dataset_config.edges.0.relation=other", command="inferencer")
     assert "the model has 2 layers" in job.refused("dataset_config.sampling.num_neighbors=[5]", command="inferencer")
     job.write("out/model/model.safetensors", b"cut")

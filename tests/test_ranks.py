@@ -174,3 +174,26 @@ def test_the_installed_command_spawns_its_ranks(job):
         [BIN / "trainer", "--gbml-config", job.save(), "--nproc=2", "--device=cpu"], capture_output=True, text=True
     )
     assert done.returncode == 0 and "on 2 cpu ranks" in done.stderr, done.stderr
+
+
+def test_validation_with_a_barrier_every_two_steps_finishes_on_uneven_ranks(job):
+    job.communities()
+    job.spec("""
+        class Spec(NodeClassification):
+            def score(self, data_loader, device):
+                torch.distributed.barrier()
+                return super().score(data_loader, device)
+    """)
+    size = -(-job.prepare().split_size("train") // 7)  # Four batches and three.
+    assert "Keeping step" in job.train(f"trainer_config={{batch_size: {size}, val_every_num_steps: 2}}", nproc=2)
+
+
+def test_five_learned_vectors_on_four_ranks_are_saved_whole_and_load_on_one_or_three(job):
+    job.write("nodes.csv", "id,y,split\na,0,train\nb,1,train\nc,0,val\nd,1,test\ne,0,train\n")
+    job.nodes["features"] = []
+    job.run("dataset_config.num_partitions=4", nproc=4)
+    first = job.embeddings()
+    assert job.weights()["encoder.node_inputs.types.<node>.vectors.0.weight"].shape == (2 + 5, 8)
+    for ranks in (1, 3):
+        job.infer(f"dataset_config.num_partitions={ranks}", nproc=ranks)
+        assert_close(job.embeddings(), first)

@@ -63,7 +63,7 @@ def test_an_fsspec_url(job):
         (CLEAN.replace("split", "split,x").replace("n\n", "n,1\n"), '2 columns are named "x"'),
         (CLEAN.replace("a,", "é,").encode("cp1252"), "Set the table's encoding field"),
         (CLEAN.replace(",", ";").replace("b;2", "b;2,5"), "has a point, in a column with decimal commas"),
-        (CLEAN.replace("train", "test"), "no node of the training split"),
+        (CLEAN.replace("train", "test"), "no row of the training split"),
         ("id,x,y,split\n", 'there are no "node" nodes'),
     ],
 )

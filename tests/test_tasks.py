@@ -228,3 +228,14 @@ def test_labels_that_would_be_misread_are_refused_or_kept(job):
     assert "float32 cannot resolve" in job.refused(command="trainer")
     write(["yes", "no", "none", "NA", "no"] * 2)
     assert job.prepare().schema.labels[0].classes == ["no", "none", "yes"]
+
+
+def test_only_the_seeds_of_a_ring_are_trained_on_and_written(job):
+    job.write("edges.csv", {"src": np.arange(6), "dst": (np.arange(6) + 1) % 6})
+    found = []
+    for labels in ([0, 0, 0, 1, 1, 1], [1, 0, 1, 0, 1, 0]):
+        job.write("nodes.csv", {"id": np.arange(6), "x": np.arange(6), "y": labels, "split": ["", "train", ""] * 2})
+        job.run("inferencer_config.only_ids.node.values=[1, 4]", "model_config.conv=sage")
+        found.append(job.embeddings())
+    assert list(found[0]) == ["1", "4"]
+    assert_close(*found, tolerance=0)

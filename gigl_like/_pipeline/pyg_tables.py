@@ -90,7 +90,9 @@ def add_dataset(config: Config) -> None:
 
 
 def _convert(config: Config, folder: Path) -> None:
-    from torch_geometric.data import Dataset
+    from torch_geometric.data import Data, Dataset
+    from torch_geometric.data.data import DataEdgeAttr, DataTensorAttr
+    from torch_geometric.data.storage import GlobalStorage
 
     given = config.pb.dataset_config.pyg
     kind = find_class(config, f"{_PATH}.name", given.name, {}, Dataset)
@@ -100,7 +102,9 @@ def _convert(config: Config, folder: Path) -> None:
         args["root"] = str(config.folder / Path(args["root"]).expanduser())
     terminal.say(f"Loading {given.name}")
     try:
-        source = kind(**args)
+        # OGB saves a whole `Data`, which torch refuses to load unless it is told of these classes.
+        with torch.serialization.safe_globals([Data, DataEdgeAttr, DataTensorAttr, GlobalStorage]):
+            source = kind(**args)
     except (OSError, ValueError, AssertionError, EOFError) as error:
         raise config.error(
             _PATH, f"{given.name} could not be loaded: {error!r}. Check its args, and the network."
