@@ -7,7 +7,9 @@
 set -euo pipefail
 
 first=$(scontrol show hostnames "$SLURM_JOB_NODELIST" | sed -n 1p)
-srun --kill-on-bad-exit torchrun --nnodes "$SLURM_JOB_NUM_NODES" --max-restarts 3 \
+# If a host's name resolves to a loopback address, name its interface: export GLOO_SOCKET_IFNAME=eth0
+srun --kill-on-bad-exit --cpus-per-task "$SLURM_CPUS_PER_TASK" \
+  torchrun --nnodes "$SLURM_JOB_NUM_NODES" --max-restarts 3 \
   --rdzv-backend c10d --rdzv-id "$SLURM_JOB_ID" --rdzv-endpoint "$first:29400" \
   --no-python gigl-like run --gbml-config "$1" \
   --set "dataset_config.num_partitions=$SLURM_JOB_NUM_NODES" \

@@ -52,6 +52,9 @@ def test_pyg_graphs_and_data_sets_come_in_whole(tmp_path):
     shop["user"].x, shop["user"].y, shop["item"].num_nodes = torch.randn(20, 3), torch.arange(20) % 3 - 1, 5
     shop["user", "buys", "item"].edge_index = torch.stack([torch.arange(20), torch.arange(20) % 4])
     shop["user", "buys", "item"].edge_attr = torch.rand(20, 2)
+    shop["item", "rev_buys", "user"].edge_index = shop["user", "buys", "item"].edge_index.flip(0)
+    shop["user", "follows", "user"].edge_index, shop["user"].train_mask = torch.tensor([[0], [1]]), torch.arange(9, 18)
+    assert gl.prepare(gl.load_config(gl.from_pyg(shop), quick(tmp_path))).splits["train"] == 6
     gl.train(config := gl.load_config(gl.from_pyg(shop), quick(tmp_path)))
     assert gl.infer(config).nodes("item").num_rows == 5 and gl.Predictor(config).classes == [[0, 1]]
 

@@ -63,7 +63,9 @@ def test_a_label_is_never_an_input(job):
     )
     pays = f"{TASK}.supervision_edge_types=[{{src_node_type: card, relation: pays, dst_node_type: shop}}]"
     assert {tuple(each.columns) for each in job.prepare(pays).schema.edges.values()} == {("amount", "at")}
-    assert "is the label" in job.refused(pays, "dataset_config.edges.1.features=[y]")
+    assert "is the label" in job.refused(pays, "dataset_config.edges.1={features: [y], uri: payments.par*}")
+    cards = "dataset_config.nodes.card={uri: payments.parquet, id: src, on_duplicate_id: keep_first, features: [y]}"
+    assert "is the label" in job.refused(pays, cards)
 
 
 @pytest.mark.parametrize("spec", ["edge_classification", "edge_regression"])

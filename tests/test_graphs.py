@@ -119,6 +119,19 @@ def test_molecules_are_learned_and_bad_smiles_shift_nothing(job):
     assert_close({"": results(job)[5]["probabilities"]}, {"": first[0]["probabilities"]})
 
 
+def test_a_blank_smiles_keeps_its_number(job):
+    molecules(job)
+    job.train()
+    for text in (
+        "smiles\nCCO\n\nCCC\nxx\nC\n",
+        'smiles\nCCO\n""\nCCC\nxx\nC',
+        "smiles,n\nCCO,1\n,\nCCC,2\nxx,3\nC,4\n\n",
+    ):
+        job.write("molecules.csv", text)
+        job.infer()
+        assert list(results(job)) == [0, 2, 4]
+
+
 def test_scaffolds_go_largest_first_and_ties_to_the_later_one(job):
     smiles = [
         "CC1CC1",

@@ -46,6 +46,7 @@ def test_a_node_gets_its_batch_result_whether_it_is_known_sent_again_or_really_n
 
     users = pd.DataFrame({"id": [f"u{each}" for each in range(24)], "x": random.normal(size=24), "y": [0, 1] * 12})
     users["tag"], users["at"], users.loc[3, "x"] = ids("t", 3, 24), random.integers(50, 100, 24), np.nan
+    users.loc[3, "tag"] = np.nan
     buys = pd.DataFrame({"src": ids("u", 24, 70) + ["u3"], "dst": ids("i", 9, 70) + ["i44"]}).drop_duplicates()  # noqa: RUF005
     buys["w"], buys["at"] = random.uniform(0.1, 2, len(buys)), random.integers(100, size=len(buys))
     knows = pd.DataFrame({"src": [*ids("u", 24, 60), "u3"], "dst": [*ids("u", 24, 60), "u3"]})
@@ -60,7 +61,7 @@ def test_a_node_gets_its_batch_result_whether_it_is_known_sent_again_or_really_n
         is_own = (knows.src == name) | (knows.dst == name)
         edges = {
             "buys": buys[buys.src == name].drop(columns="src").to_dict("records"),
-            "knows": knows[is_own].to_dict("records"),
+            "knows": knows[is_own].rename(columns=str.upper),
         }
         without = config(tmp_path, users[users.id != name], buys[buys.src != name], knows[~is_own], **CASES[case])
         for each in (predictor, gl.Predictor(without)):

@@ -88,6 +88,9 @@ def test_day_two_is_inferred_and_served_from_a_model_folder_alone(job, tmp_path_
             ("predict-new", {"row": more | {"x": "tall"}}, 422, 'x "tall" is not a number'),
             ("predict-new", new | {"edges": {"too": [{"dst": "n0"}]}}, 422, '"too"'),
             ("predict-new", new | {"edges": {"to": [{"dst": "ghost"}]}}, 422, 'dst "ghost"'),
+            ("predict-new", new | {"edges": {"to": [{"src": "n300", "dest": "n0"}]}}, 422, 'no column "dst"'),
+            ("predict-new", new | {"edges": {"to": [{"dst": ["n0"]}]}}, 422, "dst must be the id"),
+            ("predict-new", {"row": more | {"shade": "\ud83d"}}, 422, "'shade' holds half"),
             ("top-k", {"id": "n1"}, 422, "link prediction model"),
         ):
             answer = call(f"/v1/{route}", body)
@@ -103,6 +106,7 @@ def test_day_two_is_inferred_and_served_from_a_model_folder_alone(job, tmp_path_
     assert [each["column"] for each in later.json("inference/dataset.json")["drift"]] == ["cents"]
     later.write("nodes.csv", {name: rows[name] for name in ("id", "x", "shade")})
     assert 'no column "cents"' in later.refused(command="inferencer")
+    assert 'no column "cents"' in later.refused(command="gigl-like validate")
 
 
 def test_only_loopback_is_served_without_a_token(job):

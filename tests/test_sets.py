@@ -13,6 +13,7 @@ def test_a_set_is_multi_hot_however_it_is_written(job):
     for name, tags in {
         "joined.csv": ["Drama|War", "War", "", "Drama | Western"],
         "python.csv": ["['Drama', 'War']", "['War']", "[]", "['Drama', 'Western']"],
+        "numpy.csv": ["['Drama' 'War']", "['War']", "[]", "['Drama' 'Western']"],
         "json.csv": ['["War","Drama"]', '["War"]', None, '["Drama","Western"]'],
         "lists.parquet": [["Drama", "War", "War"], ["War", None], None, ["Drama", "Western"]],
     }.items():

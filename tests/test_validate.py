@@ -20,6 +20,10 @@ def test_every_problem_is_listed_at_once_with_the_tips(job):
     assert '"refund" alone predicts "y"' in tips and '"x" alone' not in tips
     assert "y = 1" in tips and "Memory for each rank" in tips
     assert not (job.out / "model").exists()
+    job.nodes["features"] = ["x"]
+    assert 'no metric "nonsense"' in job.refused("trainer_config.monitor=nonsense", command="gigl-like validate")
+    job.config["trainer_config"]["num_epochs"], job.config["model_config"]["dropout"] = -1, 3
+    assert len(job.refused(command="gigl-like validate").splitlines()) == 2
 
 
 def test_a_sound_job_passes_and_a_bad_setting_does_not(job):
@@ -29,6 +33,7 @@ def test_a_sound_job_passes_and_a_bad_setting_does_not(job):
     job.write("edges.csv", {"src": np.arange(1, 3000), "dst": np.zeros(2999, int)})
     log = job.command("gigl-like validate")
     assert "are valid" in log and '"0" has 2,999 edges' in log
+    assert "no file at" in job.refused("inferencer_config.only_ids.node.uri=gone.csv", command="gigl-like validate")
     assert "cosine" in job.refused("trainer_config.scheduler=cosin", command="gigl-like validate")
 
 

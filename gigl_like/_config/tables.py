@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gigl_like._config.graph_types import LINK_TASK, link_task
+from gigl_like._config.graph_types import LINK_TASK, EdgeType, labelled_edge_types, link_task
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
 
 
@@ -15,6 +15,18 @@ def graph_tables(config: GbmlConfig) -> dict[str, Any]:
     if dataset.HasField("graphs"):
         tables["graphs"] = dataset.graphs
     return {f"dataset_config.{path}": table for path, table in tables.items()}
+
+
+def labelled_tables(config: GbmlConfig) -> dict[str, Any]:
+    """Those that hold the task's labels."""
+    dataset, nodes = config.dataset_config, config.task_metadata.node_based_task_metadata.supervision_node_types
+    paths = [f"{'label_tables' if name in dataset.label_tables else 'nodes'}.{name}" for name in nodes] + ["graphs"]
+    paths += [
+        f"edges.{number}"
+        for number, each in enumerate(dataset.edges)
+        if EdgeType.of(each) in labelled_edge_types(config)
+    ]
+    return {path: table for path, table in graph_tables(config).items() if path.partition(".")[2] in paths}
 
 
 def supervision_tables(config: GbmlConfig) -> dict[str, Any]:

@@ -50,6 +50,7 @@ def build(
     saved: Path | None,
     with_supervision: bool,
     open_text_model: OpenTextModel | None,
+    warm_start: Path | None,
 ) -> None:
     """`files` are by the config path of their table. With `saved` transforms nothing is fitted."""
     transforms = folder / "transforms"
@@ -66,7 +67,10 @@ def build(
     db = open_database(config, scratch)
     try:
         _write(
-            Workspace(config, files, db, layout, transforms, schema, fitted, with_supervision, open_text_model), folder
+            Workspace(
+                config, files, db, layout, transforms, schema, fitted, with_supervision, open_text_model, warm_start
+            ),
+            folder,
         )
     except duckdb.OutOfMemoryException:
         raise config.error(

@@ -43,6 +43,7 @@ def prepared_graph(
     saved: Path | None = None,
     with_supervision: bool = False,
     open_text_model: "OpenTextModel | None" = None,
+    warm_start: Path | None = None,
 ) -> Graph:
     """With `saved`, the folder of a model's transforms, those are applied and nothing is fitted. Labels and splits
     are then read only `with_supervision`.
@@ -55,7 +56,7 @@ def prepared_graph(
     make_folder(cache, "shared_config.cache_dir")
     files = _find_files(config, with_supervision)
     tables, fit = _fingerprints(config, files)
-    origin = Schema.load(saved).origin if saved else fit
+    origin = Schema.load(saved).origin if saved else _digest(fit, Schema.load(warm_start).origin) if warm_start else fit
     share, partitions = Share.of(config), config.pb.dataset_config.num_partitions
 
     def folder_of(name: str, part: int | None) -> Path:
@@ -79,7 +80,9 @@ def prepared_graph(
             if not _open(whole := folder_of(name, None)):
                 for each in (whole := work / "store", work / "scratch"):
                     each.mkdir()
-                build(config, files, whole, work / "scratch", origin, saved, with_supervision, open_text_model)
+                build(
+                    config, files, whole, work / "scratch", origin, saved, with_supervision, open_text_model, warm_start
+                )
             if _fingerprints(config, _find_files(config, with_supervision)) != (tables, fit):
                 raise InputError(f"{config.file}: a table changed while it was read. Run again once it is complete.")
             for part in share.local_parts if share else ():

@@ -31,7 +31,8 @@ class Categories:
 def read_categories(table: Table, name: str, is_set: bool | None, is_training: np.ndarray) -> Categories:
     """Unless `is_set` is known from training, the training rows decide it."""
     column, kind = table.column(name), table.type_of(name)
-    as_list = f"CASE WHEN starts_with({column}::VARCHAR, '[') THEN try({column}::VARCHAR::VARCHAR[]) END"
+    listed = rf"regexp_replace({column}::VARCHAR, '''\s+''', ''', ''', 'g')"  # numpy writes no commas.
+    as_list = f"CASE WHEN starts_with({column}::VARCHAR, '[') THEN try({listed}::VARCHAR[]) END"
     if kind.endswith("]") and (kind.endswith(("][]", ")[]")) or is_set is False):
         raise InputError(
             f"{table.name}: column {quote(name)} holds {kind}, which is not how its categories are read. Flatten it."

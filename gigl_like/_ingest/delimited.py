@@ -36,6 +36,8 @@ class DelimitedPart:
 
     def __init__(self, file: File, spec: Any, wanted: Sequence[str]) -> None:
         self.file, self._spec = file, spec
+        # Molecules with no id go by their rows' numbers, so a row with a blank SMILES must keep its place.
+        self._keeps_blank_rows = bool(getattr(spec, "smiles", "")) and not spec.id
         lines = top_lines(file, spec.encoding)
         self.is_empty = not any(line.strip() for line in lines)
         self._layout = find_layout(file, lines, spec, wanted)
@@ -61,7 +63,7 @@ class DelimitedPart:
                     $path, auto_detect = false, header = false, hive_partitioning = false, columns = $columns,
                     delim = $delimiter, quote = '"', escape = '"', max_line_size = {MAX_LINE},
                     buffer_size = {2 * MAX_LINE}
-                ) WHERE ltrim(concat({", ".join(fields)}), '{BLANKS}') <> ''""",
+                ) WHERE {self._keeps_blank_rows} OR ltrim(concat({", ".join(fields)}), '{BLANKS}') <> ''""",
                 {"path": literal_path(copy), "columns": dict.fromkeys(fields, "VARCHAR"), "delimiter": self.delimiter},
             )
         except duckdb.InvalidInputException as error:
@@ -147,7 +149,9 @@ class DelimitedPart:
         line = self._layout.skip + 1
         try:
             for record in reader:
-                if "".join(record).strip(BLANKS):
+                if "".join(record).strip(BLANKS) or (
+                    self._keeps_blank_rows and (record or len(self.header.names) == 1)
+                ):
                     yield line, record
                 line = self._layout.skip + reader.line_num + 1
         except csv.Error:

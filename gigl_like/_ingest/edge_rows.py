@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gigl_like._config.graph_types import EdgeType, label_task, link_types
+from gigl_like._config.graph_types import EdgeType, link_types
 from gigl_like._ingest import splits, values
 from gigl_like._ingest.features import FeatureColumns
 from gigl_like._ingest.node_index import NodeIndex
@@ -25,17 +25,6 @@ def load_edge_table(work: Workspace, supervision: Supervision, number: int) -> t
     if work.has_supervision and kind in link_types(work.config.pb):
         roles |= work.split_column
     table, roles = supervision.open(path, spec, roles, kind in supervision.kinds, fitted)
-    # Another edge type from the labelled table would show an edge its own label, unless times hide it.
-    for other in work.config.pb.dataset_config.edges:
-        if (
-            other.uri == spec.uri
-            and EdgeType.of(other) in supervision.kinds
-            and not (spec.time and spec.time == other.time)
-        ):
-            labels = table.select(label_task(work.config.pb).labels, [other.src, other.dst])
-            if spec.weight and table.header.resolve(spec.weight) in labels:
-                raise work.config.error(f"{path}.weight", f"{spec.weight} is the label. Remove weight.")
-            roles |= dict.fromkeys(labels, "label")
     columns = FeatureColumns.choose(work.config, path, spec, table, roles, fitted)
     table.load([*roles, *columns.names])
     return table, columns

@@ -18,7 +18,7 @@ _DTYPES = {"src": np.int32, "weight": np.float32, "time": np.int64, "row": np.in
 def write_edges(work: Workspace, rows: EdgeRows) -> dict[str, Any]:
     """Returns what `dataset.json` says of the table."""
     kind, table = rows.kind, rows.table
-    writer = FeatureWriter(work.layout.edges[kind], work.transforms, len(table))
+    writer = FeatureWriter(work.layout.edges[kind], work.transforms, len(table), start=work.start_of(kind))
     position, is_training = np.empty(0, np.int64), np.empty(0, bool)
     if rows.features.names:
         position = work.db.computed(np.int64, len(table), lambda part: np.where(rows.is_kept[part], np.r_[part], -1))

@@ -35,6 +35,10 @@ class FeatureColumns:
     def names(self) -> list[str]:
         return self.numeric + self.categorical + self.text
 
+    @property
+    def groups(self) -> list[list[str]]:
+        return [self.numeric, self.categorical, self.text]
+
     @classmethod
     def of(cls, fitted: Features) -> "FeatureColumns":
         numeric, categorical = [each.name for each in fitted.numeric], [each.name for each in fitted.categorical]
@@ -67,7 +71,16 @@ class FeatureColumns:
 class FeatureWriter:
     """Writes the arrays of one node or edge type into `folder`, and any new vocabularies into `transforms`."""
 
-    def __init__(self, folder: Path, transforms: Path, count: int, dtype: str = "float32") -> None:
+    def __init__(
+        self,
+        folder: Path,
+        transforms: Path,
+        count: int,
+        dtype: str = "float32",
+        start: tuple[Features, Path] | None = None,
+    ) -> None:
+        """`start` has a warm start's transforms. With the same columns, dense inputs are made as there."""
+        self._start = start
         self._folder, self._transforms, self._count, self._dtype = folder, transforms, count, dtype
         self.counts: dict[str, Any] = {"missing": {}, "unknown": {}}
 
@@ -84,14 +97,23 @@ class FeatureWriter:
         `more` has the text and the computed inputs. Their part of the dense array is left to the caller, as `rest`.
         """
         fitted = columns.fitted
-        numeric = NumericColumns(table, columns.numeric, fitted.numeric if fitted else None)
-        sets = [each.is_set for each in fitted.categorical] if fitted else [None] * len(columns.categorical)
+        known = fitted or (
+            self._start[0] if self._start and FeatureColumns.of(self._start[0]).groups == columns.groups else None
+        )
+        numeric = NumericColumns(table, columns.numeric, known.numeric if known else None)
+        sets = [each.is_set for each in known.categorical] if known else [None] * len(columns.categorical)
         read = [read_categories(table, name, is_set, is_training) for name, is_set in zip(columns.categorical, sets)]
-        features = fitted or replace(more or Features(), numeric=numeric.fit(is_training, columns.should_scale))
+        features = fitted or replace(
+            more or Features(), numeric=known.numeric if known else numeric.fit(is_training, columns.should_scale)
+        )
         for number, (name, each) in enumerate(() if fitted else zip(columns.categorical, read)):
-            known = each.vocabulary(is_training)
-            category = self._save(name, number, known, each.is_set or len(known) <= _MAX_ONE_HOT)
-            features.categorical.append(replace(category, is_set=each.is_set))
+            vocabulary = each.vocabulary(is_training)
+            is_one_hot = (
+                known.categorical[number].is_one_hot if known else each.is_set or len(vocabulary) <= _MAX_ONE_HOT
+            )
+            if known and is_one_hot and self._start:
+                vocabulary = known.categorical[number].values(self._start[1], vocabulary.type)
+            features.categorical.append(replace(self._save(name, number, vocabulary, is_one_hot), is_set=each.is_set))
         dense, codes = self._create(features)
         self.counts["missing"] = numeric.apply(features.numeric, position, dense)
         start = sum(each.width for each in features.numeric)

@@ -14,7 +14,7 @@ from gigl_like._ingest.node_index import NodeIndex
 from gigl_like._ingest.supervision import Supervision
 from gigl_like._ingest.table import Table
 from gigl_like._ingest.workspace import Workspace
-from gigl_like._store.arrays import TRAIN, save_array, save_table
+from gigl_like._store.arrays import save_array, save_table
 from gigl_like._store.schema import Features
 
 _PATH = "dataset_config.graphs"
@@ -56,7 +56,7 @@ class GraphBuilder:
             else:
                 split = supervision.split(table, rows, self._index, kept, None)
             supervision.add(GRAPHS, LabelledTable(table, rows, split, folder))
-            self._is_training = split == TRAIN
+            self._is_training = supervision.is_training(split)
         self._write_features(table, columns, rows, bits)
         table.drop()
         if self.molecules:
@@ -80,7 +80,7 @@ class GraphBuilder:
     def _write_features(self, table: Table, columns: FeatureColumns, rows: np.ndarray, bits: int) -> None:
         work, position, is_training = self._work, np.full(len(table), -1), np.zeros(len(table), bool)
         position[rows], is_training[rows] = np.arange(len(rows)), self._is_training
-        writer = FeatureWriter(work.layout.graphs, work.transforms, len(rows))
+        writer = FeatureWriter(work.layout.graphs, work.transforms, len(rows), start=work.start_of(GRAPHS))
         work.schema.graphs = writer.write_columns(table, columns, position, is_training, Features(computed_dim=bits))
         if self.molecules and bits:
             self.molecules.write_fingerprints(writer.rest)

@@ -108,7 +108,9 @@ class NodeBuilder:
         # A node of one small graph is never seen again, so with no features it gets a constant and no learned vector.
         more = Features(text=columns.text, computed_dim=int(not columns.names))
         more.text_width = work.text_model.width if columns.text else 0
-        writer = FeatureWriter(work.layout.nodes[name], work.transforms, count, self._dataset.feature_dtype)
+        writer = FeatureWriter(
+            work.layout.nodes[name], work.transforms, count, self._dataset.feature_dtype, work.start_of(name)
+        )
         features = writer.write_columns(table, columns, node_of_row, is_training, more)
         if not (features.dense_dim or features.coded or features.text):
             raise InputError(f"{table.name}: the feature columns hold no values. Fill them, or remove features.")
@@ -155,5 +157,5 @@ class NodeBuilder:
         require_nodes(index, name)
         split = self._supervision.split(table, rows, index, nodes, times)
         self._has_training_label[name] = np.zeros(index.count, bool)
-        self._has_training_label[name][nodes[split == TRAIN]] = True
+        self._has_training_label[name][nodes[self._supervision.is_training(split)]] = True
         return self._supervision.add(name, LabelledTable(table, rows, split, self._work.layout.nodes[name]))

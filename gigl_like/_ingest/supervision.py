@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 
 from gigl_like._config.graph_types import RootType, label_task
+from gigl_like._config.tables import labelled_tables
 from gigl_like._ingest import splits
 from gigl_like._ingest.labels import LabelledTable, write_labels
 from gigl_like._ingest.node_index import NodeIndex
 from gigl_like._ingest.table import Table
 from gigl_like._ingest.workspace import Workspace
+from gigl_like._store.arrays import TRAIN
 from gigl_like._store.schema import Features
 
 
@@ -30,15 +32,25 @@ class Supervision:
     ) -> tuple[Table, dict[str, str]]:
         """The table, and the role of each column that is no feature. Blank names are left out of `roles`."""
         work, roles = self._work, {name: role for name, role in roles.items() if name}
-        if not has_labels:
-            return work.open(path, spec, list(roles), fitted), roles
-        patterns, roles = label_task(work.config.pb).labels, roles | work.split_column
+        patterns = label_task(work.config.pb).labels if has_labels or self._shares_labels(path, spec) else []
+        roles |= work.split_column if has_labels else {}
         table = work.open(path, spec, [*roles, *patterns], fitted)
-        self.names = self.names or table.select(patterns, roles)
+        if has_labels:
+            self.names = self.names or table.select(patterns, roles)
+        labels = self.names if has_labels else table.select(patterns, roles)
         for name, role in roles.items():
-            if table.header.resolve(name) in self.names:
+            if table.header.resolve(name) in labels:
                 raise work.config.error(path, f"{name} is the label, so it cannot be the {role} too. Name another.")
-        return table, roles | dict.fromkeys(self.names, "label")
+        return table, roles | dict.fromkeys(labels, "label")
+
+    def _shares_labels(self, path: str, spec: Any) -> bool:
+        """Whether a table reads a file that has labels. As edges with the examples' own times, it cannot show them."""
+        work, own = self._work, {each.path for each in self._work.files[path]}
+        return any(
+            own & {each.path for each in work.files[other]}
+            and not (".edges." in path and spec.time and spec.time == table.time)
+            for other, table in (labelled_tables(work.config.pb).items() if self.kinds else ())
+        )
 
     def split(
         self, table: Table, rows: np.ndarray, index: NodeIndex, owners: np.ndarray, times: np.ndarray | None
@@ -53,6 +65,10 @@ class Supervision:
         if given.HasField("time"):
             return work.period(times, len(rows))
         return splits.by_hash(index.hashes(f"split {given.hash.seed} "), given.hash)[owners]
+
+    def is_training(self, split: np.ndarray) -> np.ndarray:
+        """With no labels, what is in no split is trained on too."""
+        return split == TRAIN if self.names else split <= TRAIN
 
     def add(self, kind: RootType, labelled: LabelledTable) -> list[Table]:
         """All types share their classes, so the tables wait for the last of them. Returns those that are done with."""

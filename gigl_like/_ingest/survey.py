@@ -10,8 +10,8 @@ import numpy as np
 
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError
-from gigl_like._config.graph_types import EdgeType, label_task, labelled_edge_types, link_types
-from gigl_like._config.tables import graph_tables
+from gigl_like._config.graph_types import EdgeType, label_task, link_types
+from gigl_like._config.tables import graph_tables, labelled_tables
 from gigl_like._ingest import splits, values
 from gigl_like._ingest.build import open_database
 from gigl_like._ingest.columns import is_glob
@@ -58,7 +58,9 @@ class _Survey:
 
     def check(self, path: str, spec: Any) -> None:
         config, roles = self._config, {role: name for role in _ROLES if (name := getattr(spec, role, ""))}
-        is_supervised = self._is_supervised(path, spec)
+        is_supervised = path in labelled_tables(config.pb) or (
+            ".edges." in path and EdgeType.of(spec) in link_types(config.pb)
+        )
         if is_supervised and config.pb.dataset_config.split.HasField("column"):
             roles["split"] = config.pb.dataset_config.split.column
         patterns = {"labels": label_task(config.pb).labels if is_supervised else []}
@@ -81,13 +83,6 @@ class _Survey:
         if hasattr(spec, "on_unknown_node"):
             spec.on_unknown_node = "drop"
         table.drop()
-
-    def _is_supervised(self, path: str, spec: Any) -> bool:
-        pb, (_, group, *name) = self._config.pb, path.split(".", 2)
-        if group == "edges":
-            return EdgeType.of(spec) in link_types(pb) + labelled_edge_types(pb)
-        is_labelled = name[0] in pb.task_metadata.node_based_task_metadata.supervision_node_types if name else True
-        return is_labelled and not (group == "nodes" and name[0] in pb.dataset_config.label_tables)
 
     def _select(self, table: Table, pattern: str, taken: list[str]) -> list[str]:
         with self.noting():

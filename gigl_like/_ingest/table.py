@@ -134,6 +134,13 @@ class Table:
                 found += sorted(name for name in every.glob(pattern) if fold(name) not in taken)
         return list(dict.fromkeys(found))
 
+    def require_equal_headers(self) -> None:
+        owners = {name: part for part in self._parts for name in part.header.names if name.strip()}
+        for part, name in itertools.product(self._parts, owners):
+            if name not in part.header:
+                problem = f"there is no column {quote(name)}, which {owners[name].file.name} has"
+                raise InputError(f"{part.file.name}: {problem}. Add it, with blanks if it has no values.")
+
     def load(self, names: Sequence[str]) -> None:
         names = list(dict.fromkeys(self.header.resolve(name) for name in names))
         self._columns = {name: f"c{index}" for index, name in enumerate(names)}

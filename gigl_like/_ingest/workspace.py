@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gigl_like._config.config import Config
+from gigl_like._config.graph_types import RootType
 from gigl_like._config.times import split_instants
 from gigl_like._ingest import splits
 from gigl_like._ingest.files import File
@@ -30,6 +31,7 @@ class Workspace:
     saved: Schema | None  # A model's transforms. With them, nothing is fitted.
     has_supervision: bool  # Without it, nothing is split and no label is read.
     open_text_model: OpenTextModel | None
+    warm_start: Path | None  # The transforms of a model that training starts from.
     tables: dict[str, Table] = field(default_factory=dict)  # Those that were opened, by path.
     indexes: dict[str, NodeIndex] = field(default_factory=dict)
     node_times: dict[str, np.ndarray] = field(default_factory=dict)
@@ -41,6 +43,11 @@ class Workspace:
     def text_model(self) -> TextModel:
         assert self.open_text_model is not None
         return self.open_text_model(self.transforms)
+
+    def start_of(self, kind: RootType) -> tuple[Features, Path] | None:
+        if self.warm_start and kind in (schema := Schema.load(self.warm_start)).root_types:
+            return schema.root_features(kind), self.warm_start
+        return None
 
     def open(self, path: str, spec: Any, names: Sequence[str], fitted: Features | None = None) -> Table:
         named = [name for field in ("features", "categorical", "text") for name in getattr(spec, field, ())]

@@ -5,10 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError, quote, suggest
 from gigl_like._config.graph_types import EdgeType, message_types
+from gigl_like._ingest.columns import Header
 from gigl_like._online.patch import NewEdges, NewNodes, Patch
 from gigl_like._online.rows import RowReader, Rows
 from gigl_like._proto.dataset_pb2 import EdgeTable
@@ -39,8 +41,8 @@ class NewNode:
     ) -> None:
         self._config, self._graph, self._lookups, self._reader, self.name = config, graph, lookups, reader, name
         spec = config.pb.dataset_config.nodes.get(name)
-        column = spec.id if spec else "id"
-        self.id = lookups[name].own_form(row.get(column))
+        column, row = spec.id if spec else "id", _as_row("row", row)
+        self.id = lookups[name].own_form(_value(row, column, "row"))
         if self.id is None:
             raise InputError(
                 f"row: {column} must be the node's id, as {'text' if lookups[name].is_text else 'an integer'}."
@@ -61,8 +63,10 @@ class NewNode:
         )
         self.time = read.time if read else None
         self.edges: dict[EdgeType, NewEdges] = {}
-        for relation, rows in edges.items():
-            if rows:
+        if not isinstance(edges, Mapping):
+            raise InputError("edges must be a dict, from each relation to a list of its rows.")
+        for relation, given in edges.items():
+            if rows := [_as_row(f"edges.{relation}", each) for each in _as_list(f"edges.{relation}", given)]:
                 self._add_edges(f"edges.{relation}", self._table(relation), rows)
         nodes = {each: self._nodes(each, read if each == name else None) for each in self._new}
         self.patch = Patch(graph, name, self.number, nodes, self.edges)
@@ -104,13 +108,20 @@ class NewNode:
 
     def _ends(self, place: str, spec: EdgeTable, row: Row) -> tuple[int, int]:
         """An end that is left out is the node itself. An unknown one is -1, if it is to be dropped."""
-        found = []
+        found, header = [], Header(list(row), place)
+        # One end may be left out only if the other names a different node, so that a misspelt name is no self-loop.
+        given = [
+            self._lookups[self.name].own_form(_value(row, each, place))
+            for each in (spec.src, spec.dst)
+            if each in header
+        ]
         for column, name in ((spec.src, spec.src_node_type), (spec.dst, spec.dst_node_type)):
-            if column not in row and name == self.name and (spec.src in row or spec.dst in row):
+            is_loop = spec.src_node_type == spec.dst_node_type and given == [self.id]
+            if column not in header and name == self.name and given and not is_loop:
                 found.append(self.number)
                 continue
             lookup = self._lookups[name]
-            if (own := lookup.own_form(row.get(column))) is None:
+            if (own := lookup.own_form(_value(row, column, place))) is None:
                 raise InputError(f"{place}: {column} must be the id of a {name} node.")
             if (number := self._new.get(name, {}).get(own, lookup.find(own))) is not None:
                 found.append(number)
@@ -137,6 +148,34 @@ class NewNode:
         rank = np.where(numbers < len(self._graph.nodes[name]), numbers, places - 0.5)
         attributes = read.attributes if read and not features.identity else self._reader.identities(ids, features)
         return NewNodes(numbers, rank, self._reader.keys(ids), attributes, read.time if read else None)
+
+
+def _as_row(title: str, given: Any) -> dict[str, Any]:
+    """NaN is how pandas says that a value of any kind is missing."""
+    if not hasattr(given, "items"):
+        raise InputError(f"{title}: a row must be a dict of its columns, not {quote(given)}.")
+    row = {str(name): None if isinstance(value, float) and value != value else value for name, value in given.items()}
+    for name, value in row.items():
+        if any(
+            "\ud800" <= each <= "\udfff"
+            for text in (name, value)
+            if isinstance(text, str) and not text.isascii()
+            for each in text
+        ):
+            raise InputError(f"{title}: {name!a} holds half of a character. Send whole ones.")
+    return row
+
+
+def _as_list(title: str, rows: Any) -> Sequence[Any]:
+    if hasattr(rows, "__arrow_c_stream__"):
+        return pa.table(rows).to_pylist()
+    if not isinstance(rows, list | tuple):
+        raise InputError(f"{title}: give a list of rows, or a table.")
+    return rows
+
+
+def _value(row: Row, column: str, place: str) -> Any:
+    return row[Header(list(row), place).resolve(column)]
 
 
 def _messages(src: np.ndarray, dst: np.ndarray, rows: np.ndarray, *, read: Rows, is_summed: bool) -> NewEdges:

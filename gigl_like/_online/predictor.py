@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -85,7 +86,7 @@ class Predictor:
 
     def predict(self, ids: Iterable[Any], node_type: str | None = None) -> list[Prediction]:
         """For nodes that are in the tables, in the order given."""
-        if isinstance(ids, str | bytes):
+        if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
             raise InputError(f"ids must be a list. For one id, give [{quote(ids)}].")
         name = self._type(node_type)
         numbers, owner, found = [self._find(name, each, "ids") for each in ids], self._owners[name], {}
@@ -135,6 +136,8 @@ class Predictor:
         spec, score = self._spec, None
         if self._graph.links or dst is not None:
             kind = self._link(relation)
+            if dst is None:
+                raise InputError("dst must name the destination whose score is to be explained.")
             other = self._embedding(self._batch(kind.dst, [self._find(kind.dst, dst, "dst")]))
             node_type, score = kind.src, lambda own: spec.link_scores(own, other, kind)
         name = self._type(node_type)
@@ -170,7 +173,7 @@ class Predictor:
         return found[0]
 
     def _find(self, name: str, given: Any, field: str) -> int:
-        if (number := self._lookups[name].find(given.item() if isinstance(given, np.generic) else given)) is None:
+        if (number := self._lookups[name].find(given)) is None:
             raise InputError(f"{field}: {quote(given)} is not among the {name.lstrip('/')} ids of the tables.")
         return number
 
@@ -178,7 +181,7 @@ class Predictor:
         if name == GRAPHS:
             raise InputError("row: a graph model scores the graphs of its tables. Add this one, and infer.")
         with row_reader(self._graph.transforms_dir, self._text_model) as reader, self._lock:
-            return NewNode(self._config, self._graph, self._lookups, reader, name, dict(row), edges or {})
+            return NewNode(self._config, self._graph, self._lookups, reader, name, row, {} if edges is None else edges)
 
     def _batch(self, name: str, numbers: list[int]) -> Batch:
         source = self._source
@@ -215,8 +218,8 @@ class Predictor:
             return embed_catalogue(self._spec, self._spec._run.source, {})
 
     def _best(self, kind: EdgeType, batch: Batch, linked: np.ndarray, k: int) -> list[Recommendation]:
-        if k < 1:
-            raise InputError("k must be 1 or more.")
+        if not isinstance(k, Integral) or k < 1:
+            raise InputError("k must be a whole number, 1 or more.")
         decode, own = (lambda src, dst: self._spec.link_scores(src, dst, kind)), self._embedding(batch).float().cpu()
         scorer = ModelScorer(
             decode, own, self._catalogue[kind.dst], present_destinations(self._graph, kind), batch._data.device

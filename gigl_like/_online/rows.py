@@ -44,13 +44,13 @@ class RowReader:
         folder, every = self._db.scratch / self._db.new_name(), np.arange(len(rows))
         columns = FeatureColumns.of(features)
         try:
-            lines = [json.dumps({"": 0} | dict(row), default=_plain) + "\n" for row in rows]
+            lines = [json.dumps(row, default=_plain) + "\n" for row in rows]
         except (TypeError, ValueError, RecursionError) as error:
             raise InputError(f"{title}: {error}. Give numbers, text and lists of them.") from None
         (file := folder.with_suffix(".jsonl")).write_text("".join(lines), encoding="utf-8")
         as_text = type(spec)(uri=title, encoding="utf-8")
         table = Table(self._db, [File(fsspec.filesystem("file"), str(file), title)], as_text, [])
-        table.load(["", *roles, *columns.names])
+        table.load([*roles, *columns.names] or table.header.names[:1])
         writer = FeatureWriter(folder, self._transforms, len(rows), dtype)
         writer.write_columns(table, columns, every, np.zeros(len(rows), bool))
         if features.text:

@@ -108,7 +108,7 @@ def make_app(predictor: Predictor, token: str, hosts: set[str]) -> Any:
 
     @app.exception_handler(RequestValidationError)
     async def refuse_shape(request: Request, error: RequestValidationError) -> JSONResponse:
-        problems = (f"{'.'.join(map(str, each['loc'][1:])) or 'body'}: {each['msg']}." for each in error.errors()[:10])
+        problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors()[:10])
         return _refusal(422, " ".join(problems))
 
     app.include_router(routes)

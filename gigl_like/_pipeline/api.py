@@ -73,9 +73,9 @@ class InferResult:
 
     def _of_type(self, group: str, name: str | None) -> pa.Table:
         known = sorted({Path(each).parent.name for each in self._parts(group)})
-        if name not in known and (name is not None or len(known) != 1):
+        if known and name not in known and (name is not None or len(known) != 1):
             raise InputError(f"there are no {group} of type {quote(name)} in {self.uri}. {suggest(name or '', known)}")
-        return self._read(f"{group}/{name or known[0]}")
+        return self._read(f"{group}/{name or known[0]}" if known else group)
 
     def _parts(self, folder: str) -> list[str]:
         filesystem, path = fsspec.core.url_to_fs(f"{self.uri}/{folder}", use_listings_cache=False)
@@ -83,7 +83,9 @@ class InferResult:
 
     def _read(self, folder: str) -> pa.Table:
         if not (parts := self._parts(folder)):
-            raise InputError(f"there are no {folder} in {self.uri}. Check the task, and inferencer_config.")
+            raise InputError(
+                f"{self.uri} has no {folder}: the task gives none, or its table or list had no usable row."
+            )
         return pq.read_table(parts, filesystem=fsspec.core.url_to_fs(self.uri)[0], partitioning=None)
 
 

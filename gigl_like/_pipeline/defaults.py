@@ -66,6 +66,10 @@ def _choose_for_nodes(config: Config, graph: Graph, labels_are_numbers: bool) ->
     model, trainer, examples = config.pb.model_config, config.pb.trainer_config, graph.split_size("train")
     is_scarce = examples < _FEW_LABELS
     model.conv.name = model.conv.name or _choose_conv(graph, examples, labels_are_numbers)
+    has_text = any(each.text_width for each in graph.schema.nodes.values())
+    if has_text and not is_scarce:  # Hundreds of dense inputs are soon learned by heart.
+        _fill(model, hidden_dim=256, dropout=0.5)
+        _fill(trainer, ema_decay=0.99)
     smooths = is_scarce and model.conv.name == "gcn"
     _fill(model, hidden_dim=64 if is_scarce else 128)
     can_drop_most = smooths and not labels_are_numbers and model.hidden_dim >= 64
@@ -73,7 +77,7 @@ def _choose_for_nodes(config: Config, graph: Graph, labels_are_numbers: bool) ->
     _fill(model, norm="none" if smooths else "layer", residual=not smooths)
     _fill(trainer, batch_size=256 if examples < 50_000 else 1024)
     _fill_length(config, graph, steps=3000, patience=500, least_epochs=10)
-    return (0.01, 0.5) if is_scarce else (0.003, 0.01)
+    return (0.01, 0.5) if is_scarce else (0.003, 0.3 if has_text else 0.01)
 
 
 def _choose_for_pretraining(config: Config, graph: Graph) -> tuple[float, float]:

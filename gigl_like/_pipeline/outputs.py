@@ -107,7 +107,7 @@ def replacing(config: Config, name: str, ranks: Ranks) -> Iterator[Path]:
     target = remote.place(config.output_uri) / name
     with (_uploading if remote.is_remote(target) else _renaming)(config, target, ranks) as folder:
         yield folder
-    ranks.gather("published")
+    ranks.wait(is_patient=True)
 
 
 @contextmanager
@@ -132,9 +132,9 @@ def _uploading(config: Config, target: Any, ranks: Ranks) -> Iterator[Path]:
     staged = target.parent / (name := ranks.share(remote.staging_name(target)))
     with staging(config.output_dir) as folder:
         yield folder
-        files = {
-            file: checksum for each in ranks.gather(remote.upload(folder, staged)) for file, checksum in each.items()
-        }
+        own = remote.upload(folder, staged)
+        ranks.wait(is_patient=True)
+        files = {file: checksum for each in ranks.gather(own) for file, checksum in each.items()}
         if ranks.is_first:
             if config.pb.inferencer_config.embedding_formats:  # They are made from every rank's parts.
                 remote.download(staged, folder)

@@ -15,6 +15,7 @@ from gigl_like.nn._sharded_vectors import shard_vectors
 
 def meet(host: Host, graph: Graph) -> Ranks:
     ranks = host.meet()
+    ranks.wait(is_patient=True)  # For the inferencer's graph, if they met to train.
     # Hosts read the tables on their own, and a node's number is its place among the ids.
     counts = ranks.gather(
         [[len(each), int(each.key.sum())] for each in graph.nodes.values()]

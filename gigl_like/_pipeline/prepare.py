@@ -13,7 +13,12 @@ from gigl_like._store.graph import Graph
 
 def graph_of(config: Config, device: str, saved: Path | None = None, with_supervision: bool = False) -> Graph:
     """As `prepared_graph`. Any text is encoded on `device`."""
-    return prepared_graph(config, saved, with_supervision, partial(_text_model, config, device))
+    start = None
+    if config.pb.trainer_config.warm_start_uri and not saved:
+        from gigl_like._pipeline.warm_start import inherit
+
+        start = inherit(config)
+    return prepared_graph(config, saved, with_supervision, partial(_text_model, config, device), start)
 
 
 def _text_model(config: Config, device: str, transforms: Path) -> Any:

@@ -20,8 +20,10 @@ from gigl_like._config.tables import graph_tables
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
 from gigl_like._runtime import terminal
 from gigl_like._runtime.staging import make_folder, publish, staging
+from gigl_like._store.links import pair_keys
 
 _PATH = "dataset_config.pyg"
+_READ = ("x", "y", "edge_index", "edge_attr", "edge_weight", "time", "train_mask", "val_mask", "test_mask")
 _SPLITS = {"train": ("train",), "val": ("val", "valid"), "test": ("test",)}
 
 
@@ -50,14 +52,25 @@ def describe(source: Any, place: Callable[[pa.Table], Any]) -> dict[str, Any]:
         if are_many:
             columns["graph"], spec["graph_id"] = store["batch"].numpy(), "graph"
         elif store.get("y") is not None:
+            if not store["y"].dim() or len(store["y"]) != store["num_nodes"]:
+                raise InputError(f"y has no row for each {name} node. For a graph task, give a list of graphs.")
             own = {key: each[name] if isinstance(each, Mapping) else each for key, each in splits.items()}
             labels = supervise(columns, store["y"], _split(store, own, store["num_nodes"]))
             task = found.setdefault("task_metadata", {}).setdefault("node_based_task_metadata", {"labels": labels})
             task.setdefault("supervision_node_types", []).append(name)
         dataset["nodes"][name] = spec | {"uri": place(pa.table(columns))}
-    for (src, relation, dst), store in edges.items():
+    # If all edges are listed both ways, they are taken as they are. Otherwise each is kept once, for both messages.
+    reverses, listed = _reverses(edges), set[tuple[str, str, str]]()
+    is_directed = len(reverses) == len(edges)
+    for kind, store in edges.items():
+        (src, relation, dst), back = kind, None if is_directed else reverses.get(kind)
+        if back in listed:
+            continue
+        listed.add(kind)
         columns, spec = _inputs(store, "edge_attr", ("time", "edge_weight"))
         columns |= dict(zip(("src", "dst"), store["edge_index"].numpy()))
+        if back == kind:
+            columns = pa.table(columns).filter(columns["src"] <= columns["dst"])
         named = {"src_node_type": src, "relation": relation, "dst_node_type": dst}
         dataset["edges"].append(named | spec | {"uri": place(pa.table(columns))})
     if are_many:
@@ -65,7 +78,7 @@ def describe(source: Any, place: Callable[[pa.Table], Any]) -> dict[str, Any]:
         labels = supervise(columns, data.y, _split({}, splits, len(source))) if "y" in data else []
         dataset["graphs"] = {"uri": place(pa.table(columns)), "id": "id"}
         found["task_metadata"] = {"graph_based_task_metadata": {"labels": labels}}
-    return found | {"shared_config": {"is_graph_directed": _lists_both_ways(edges)}}
+    return found | {"shared_config": {"is_graph_directed": is_directed}}
 
 
 def add_dataset(config: Config) -> None:
@@ -141,7 +154,8 @@ def _stores(data: Any) -> tuple[dict[str, Any], dict[tuple[str, str, str], Any]]
         if "adj_t" in every:
             raise InputError("the graph has adj_t in place of edge_index. Load it without ToSparseTensor.")
     for store in (*nodes.values(), *edges.values()):
-        store |= {key: each.detach().cpu() for key, each in store.items() if isinstance(each, torch.Tensor)}
+        arrays = {key: each for key, each in store.items() if isinstance(each, torch.Tensor) or key in _READ}
+        store |= {key: torch.as_tensor(each).detach().cpu() for key, each in arrays.items() if each is not None}
     return nodes, {kind: store for kind, store in edges.items() if store.get("edge_index") is not None}
 
 
@@ -173,28 +187,36 @@ def _labels(y: torch.Tensor) -> dict[str, pa.Array]:
 def _split(store: Mapping[str, Any], indices: Mapping[str, Any], count: int) -> pa.Array | None:
     """From OGB's indices or from masks. Of several sets of masks, the first is taken."""
     codes = np.full(count, -1, np.int8)
-    for code, rows in _members(store, indices):
+    for code, rows in _members(store, indices, count):
         if (codes[rows] >= 0).any():
             raise InputError("the graph's train, val and test masks overlap. Put each node in one of them.")
         codes[rows] = code
     return pa.array(list(_SPLITS)).take(pa.array(codes, mask=codes < 0)) if (codes >= 0).any() else None
 
 
-def _members(store: Mapping[str, Any], indices: Mapping[str, Any]) -> Iterator[tuple[int, np.ndarray]]:
+def _members(store: Mapping[str, Any], indices: Mapping[str, Any], count: int) -> Iterator[tuple[int, np.ndarray]]:
     for code, names in enumerate(_SPLITS.values()):
         for name in names:
             if (mask := store.get(f"{name}_mask")) is not None:
-                yield code, np.flatnonzero(mask.reshape(len(mask), -1)[:, 0].numpy())
+                is_mask = len(mask) == count and (
+                    mask.dtype == torch.bool or mask.max() <= 1
+                )  # Or else it has indices.
+                yield code, np.flatnonzero(mask.reshape(len(mask), -1)[:, 0].numpy()) if is_mask else mask.numpy()
             elif name in indices:
                 yield code, np.asarray(indices[name])
 
 
-def _lists_both_ways(edges: Mapping[tuple[str, str, str], Any]) -> bool:
-    """If so, the edges are taken as they are. Otherwise each also carries a message back."""
-    from torch_geometric.utils import is_undirected
+def _reverses(edges: Mapping[tuple[str, str, str], Any]) -> dict[tuple[str, str, str], tuple[str, str, str]]:
+    """For each edge type whose edges are also listed the other way, the type that lists them. That may be itself."""
 
-    back = {(dst, src) for src, _, dst in edges}
-    return all(
-        is_undirected(store["edge_index"]) if src == dst else (src, dst) in back
-        for (src, _, dst), store in edges.items()
-    )
+    def keys(index: torch.Tensor) -> np.ndarray:
+        return np.sort(pair_keys(*index.numpy()))
+
+    return {
+        kind: other
+        for kind, store in edges.items()
+        for other, back in edges.items()
+        if (other[0], other[2]) == (kind[2], kind[0])
+        and back["edge_index"].shape == store["edge_index"].shape
+        and np.array_equal(keys(store["edge_index"]), keys(back["edge_index"].flip(0)))
+    }

@@ -13,7 +13,7 @@ from gigl_like._pipeline.baselines import baselines
 from gigl_like._pipeline.giveaways import giveaways
 from gigl_like._pipeline.prepare import prepare, subsample
 from gigl_like._pipeline.report import report
-from gigl_like._pipeline.warm_start import inherit_shape, warm_start, warm_start_folder
+from gigl_like._pipeline.warm_start import warm_start, warm_start_folder
 from gigl_like._runtime import terminal
 from gigl_like._runtime.ranks import Host, Ranks
 from gigl_like._runtime.remote import place
@@ -55,8 +55,6 @@ def set_up(config: Config, host: Host) -> tuple[ModelingTaskSpec, list[Tracker]]
     if not graph.split_size("train"):
         raise config.error("dataset_config.split", "the training split is empty. Check the split.")
     subsample(config, graph)
-    if config.pb.trainer_config.warm_start_uri:
-        inherit_shape(config)
     defaults.choose_settings(config, graph, specs.label_kind(spec, graph.schema))
     trackers = observers.make_trackers(config, ranks)
     specs.start(spec, config, graph, ranks, Trackers(trackers))
@@ -97,8 +95,8 @@ def train(given: Config, host: Host) -> None:
         page = report(spec, metrics)
         if ranks.is_first:
             outputs.publish_training(config, graph, unwrapped(spec.model), metrics, page)
+        ranks.wait(is_patient=True)
         spec._run.checkpoints.drop_others()
-    ranks.gather("published")
     _show(metrics, config.pb.trainer_config.monitor)
 
 
@@ -139,8 +137,13 @@ def _final_metrics(spec: ModelingTaskSpec, config: Config, graph: Graph, ranks: 
         if config.pb.trainer_config.monitor == "loss":
             found["val"] |= evaluation.defined({"loss": evaluation.mean_loss(trained, trained.data_loader("val"))})
         tested = {} if skips_test else spec.eval(spec.config, ranks.device).metrics
+        losses = (
+            {"loss": evaluation.mean_loss(trained, trained.data_loader("test"))}
+            if "loss" in found["val"] and not (skips_test or tested)
+            else {}
+        )
     trained._run.record = spec._run.record
-    found["test"] = evaluation.defined({name: metric.value for name, metric in tested.items()})
+    found["test"] = evaluation.defined({name: metric.value for name, metric in tested.items()} | losses)
     trained._run.log_scores("test", found["test"])
     names = dict.fromkeys([*found["val"], *found["test"]])
     splits = {split: names | values | {"count": graph.split_size(split)} for split, values in found.items()}

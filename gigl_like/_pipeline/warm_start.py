@@ -10,24 +10,34 @@ import torch
 from torch import nn
 
 from gigl_like._config.config import Config
-from gigl_like._config.load import read_config
+from gigl_like._config.text import PATH, has_text
 from gigl_like._pipeline.model_folder import MANIFEST, SavedModel, model_folder
 from gigl_like._proto.gbml_config_pb2 import ModelConfig
 from gigl_like._runtime import terminal
 from gigl_like._store.graph import Graph
-from gigl_like._store.schema import FIRST_CODE, Category, Schema
+from gigl_like._store.schema import FIRST_CODE, TEXT_ENCODER, Category, Schema
 from gigl_like.nn._inputs import Input
 
 
-def inherit_shape(config: Config) -> None:
-    """What the config leaves out of the model's shape is taken from the saved model, so that its weights fit."""
-    saved, model = read_config(warm_start_folder(config) / "config.yaml").pb, config.pb.model_config
+def inherit(config: Config) -> Path:
+    """What the config leaves out of the model is taken from the saved one, so that its weights fit.
+
+    Returns the folder of its transforms.
+    """
+    start = SavedModel.load(warm_start_folder(config), config.pb.trainer_config.warm_start_uri)
+    saved, model = start.config.pb, config.pb.model_config
+    if has_text(config) and has_text(start.config) and f"{PATH}.name" not in config.places:
+        model.text_encoder.name = str(start.transforms_dir / TEXT_ENCODER)
+        for name in ("max_length", "pooling", "prefix"):
+            if f"{PATH}.args.{name}" not in config.places:
+                model.text_encoder.args[name] = saved.model_config.text_encoder.args[name]
     for field, value in saved.model_config.ListFields():
         if field.name not in ("dropout", "text_encoder") and field not in dict(model.ListFields()):
             model.MergeFrom(ModelConfig(**{field.name: value}))
     sampling = config.pb.dataset_config.sampling
     if not (sampling.num_neighbors or sampling.by_edge_type):
         sampling.num_neighbors.extend(saved.dataset_config.sampling.num_neighbors)
+    return start.transforms_dir
 
 
 @torch.no_grad()

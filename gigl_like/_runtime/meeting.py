@@ -11,7 +11,7 @@ import torch.distributed as dist
 from gigl_like._config.errors import RunError
 from gigl_like._runtime.launch import STORE_VARIABLE
 
-_ASSEMBLY = timedelta(hours=24)  # Each host first prepares the graph. Its launcher reports one that dies.
+PATIENCE = timedelta(hours=24)  # Each host first prepares the graph. Its launcher reports one that dies.
 _ROLL_CALL = 5  # Seconds.
 _LOST_CONTACT = re.compile(r"gloo|nccl|Connection (closed|reset)|Timed out waiting", re.IGNORECASE)
 
@@ -27,8 +27,8 @@ def assemble(rank: int, size: int) -> dist.Store:
     if STORE_VARIABLE in os.environ:
         store: dist.Store = dist.FileStore(os.environ[STORE_VARIABLE], size)
     else:
-        store, _, _ = next(dist.rendezvous("env://", rank, size, timeout=_ASSEMBLY))
-    store.set_timeout(_ASSEMBLY)
+        store, _, _ = next(dist.rendezvous("env://", rank, size, timeout=PATIENCE))
+    store.set_timeout(PATIENCE)
     store.set(f"hello/{rank}", prefix := uuid.uuid4().hex)
     if rank:
         prefix = store.get(f"answer/{prefix}").decode()

@@ -4,7 +4,7 @@ import os
 import socket
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numba
 import torch
@@ -13,6 +13,7 @@ import torch.distributed as dist
 from gigl_like._config.errors import InputError
 from gigl_like._runtime import meeting
 from gigl_like._runtime.exchange import Exchange
+from gigl_like._runtime.signals import stop_requests
 
 Value = TypeVar("Value")
 
@@ -24,6 +25,7 @@ class Ranks:
     rank: int
     size: int
     device: torch.device
+    patient_group: Any = None
 
     @property
     def is_first(self) -> bool:
@@ -50,8 +52,10 @@ class Ranks:
             dist.gather_object(value, found if self.is_first else None)
         return found if self.is_first else []
 
-    def wait(self) -> None:
-        self.total(torch.zeros(1))
+    def wait(self, is_patient: bool = False) -> None:
+        """A patient wait is for preparing and publishing, which may take hours. It still ends if a rank dies."""
+        if self.size > 1:
+            dist.all_reduce(torch.zeros(1), group=self.patient_group if is_patient else None)
 
     def total(self, tensor: torch.Tensor) -> torch.Tensor:
         """The sum over the ranks, in place."""
@@ -98,7 +102,8 @@ class Host:
             dist.destroy_process_group()
         # After an error, the other ranks must not see this one leave before it has said why.
         elif self._store and meeting.is_lost_contact(error):
-            raise meeting.roll_call(self._store, self._ranks.rank, self._ranks.size, self._timeout, error) from None
+            with stop_requests():  # torchrun would end this rank before it has named the missing one.
+                raise meeting.roll_call(self._store, self._ranks.rank, self._ranks.size, self._timeout, error) from None
 
     def exchange(self) -> Exchange:
         self._exchange = self._exchange or Exchange(self._timeout)
@@ -117,7 +122,8 @@ class Host:
                 os.environ.setdefault("NCCL_SOCKET_IFNAME", name)
         backend = "cpu:gloo,cuda:nccl" if self.device.type == "cuda" else "gloo"
         dist.init_process_group(backend, rank=rank, world_size=size, timeout=self._timeout, store=self._store)
-        self._ranks = Ranks(rank, size, self.device)
+        patient = dist.new_group(backend="gloo", timeout=meeting.PATIENCE) if size > 1 else None
+        self._ranks = Ranks(rank, size, self.device, patient)
         return self._ranks
 
 

@@ -18,6 +18,7 @@ from gigl_like._config.errors import InputError, RunError, import_extra
 from gigl_like._runtime.staging import publish, staging
 
 MANIFEST, SUCCESS = "_MANIFEST.json", "_SUCCESS"
+_STAGING = ".gigl-like-staging-"
 _EXTRAS = {"s3": ("s3fs", "s3"), "s3a": ("s3fs", "s3"), "gs": ("gcsfs", "gcs"), "gcs": ("gcsfs", "gcs")}
 _FLAT = {*_EXTRAS, "az", "abfs"}  # These have no folders, and asking for one might make a bucket.
 
@@ -66,7 +67,7 @@ def put(file: Path, target: Any) -> None:
 
 
 def staging_name(target: Any) -> str:
-    return f".gigl-like-staging-{target.name}-{uuid.uuid4().hex}"
+    return f"{_STAGING}{target.name}-{uuid.uuid4().hex}"
 
 
 def upload(folder: Path, target: Any, skipped: Collection[str] = ()) -> dict[str, str]:
@@ -88,7 +89,9 @@ def commit(target: Any, staged: str, files: Mapping[str, str]) -> None:
             make_parent(target / name)
             target.fs.cp_file((target.parent / staged / name).path, (target / name).path)
         (target / MANIFEST).write_text(json.dumps({"files": files}), encoding="utf-8")
-        for old in target.parent.glob(f".gigl-like-staging-{target.name}-*"):  # Those of failed runs too.
+        for old in target.parent.glob(f"{_STAGING}*"):  # Those of failed runs too.
+            if old.name[:-32] != f"{_STAGING}{target.name}-":
+                continue
             with suppress(FileNotFoundError):  # Some stores go on listing a folder that is empty.
                 target.fs.rm(old.path, recursive=True)
 
@@ -100,8 +103,9 @@ def download(source: Any, folder: Path) -> None:
         manifest = json.loads((source / MANIFEST).read_bytes()) if (source / MANIFEST).exists() else {}
         source = source.parent / manifest["staged_in"] if "staged_in" in manifest else source
         files = manifest.get("files") or dict.fromkeys(_listing(source))
-        held = _checksums(folder)
-        if held == files and files:  # Other ranks may be reading it.
+        keys = json.dumps({name: source.fs.ukey((source / name).path) for name in files})
+        held, seen = _checksums(folder), Path(f"{folder}.keys")
+        if held == files and files and seen.is_file() and seen.read_text(encoding="utf-8") == keys:
             return
         (work / "copy").mkdir()
         for name, checksum in files.items():
@@ -110,11 +114,10 @@ def download(source: Any, folder: Path) -> None:
             (file := work / "copy" / name).parent.mkdir(parents=True, exist_ok=True)
             source.fs.get_file((source / name).path, str(file))
             if checksum and _checksum(file) != checksum:
-                raise InputError(
-                    f"{source / name}: it differs from its entry in {MANIFEST}. Copy it again, or retrain."
-                )
-        if _checksums(work / "copy") != held:
+                raise InputError(f"{source / name}: it differs from {MANIFEST}. If you replaced it, delete that file.")
+        if _checksums(work / "copy") != held:  # Other ranks may be reading it.
             publish(work / "copy", folder)
+        seen.write_text(keys, encoding="utf-8")
 
 
 def _checksums(folder: Path) -> dict[str, str]:

@@ -36,6 +36,10 @@ def compare(graph: Graph) -> list[dict[str, Any]]:
         spread, old_spread = (max(float(np.linalg.norm(each)), 0.1) for each in (std, old_std))
         shift = float(np.linalg.norm(mean - old_mean)) / old_spread
         is_shifted = shift > _SHIFT + 2 / min(rows, trained_rows) ** 0.5  # More than chance gives in so few rows.
+        # One place of a vector, too. Among many places, chance gives a larger shift.
+        alone = float((np.abs(mean - old_mean) / np.maximum(old_std, 0.5)).max())
+        if alone > _SHIFT + (2 + 2 * np.log(len(mean))) / min(rows, trained_rows) ** 0.5:
+            is_shifted, shift = True, max(shift, alone)
         if is_shifted or not 1 / _SPREAD < spread / old_spread < _SPREAD:
             found.append({"of": owner, "column": column, "shift": shift, "spread": spread / old_spread})
     return found
@@ -45,7 +49,7 @@ def tips(drifted: list[dict[str, Any]]) -> Iterator[str]:
     for each in sorted(drifted, key=lambda each: -each["shift"])[:5]:
         yield (
             f"{quote(each['column'])} of {each['of']} has drifted from training: its mean by {each['shift']:.1f} "
-            f"deviations, and its spread {each['spread']:.2g}-fold. Check its units and values, or retrain."
+            f"deviations, and its spread {each['spread']:,.2f}-fold. Check its units and values, or retrain."
         )
 
 

@@ -2,8 +2,11 @@
 
 import bisect
 import re
+from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
+import numpy as np
 import pyarrow as pa
 
 from gigl_like._store.graph import Nodes
@@ -21,7 +24,14 @@ class Lookup:
 
     def own_form(self, given: Any) -> str | int | None:
         """As the store would hold it. None if it cannot be an id of this type."""
-        if isinstance(given, bool) or given is None or given == "":
+        given = (
+            given.item()
+            if isinstance(given, np.generic)
+            else str(given)
+            if isinstance(given, UUID | Decimal)
+            else given
+        )
+        if isinstance(given, bool) or not isinstance(given, str | int | float) or given == "":
             return None
         if isinstance(given, float):
             given = int(given) if given.is_integer() and abs(given) < 2**53 else None

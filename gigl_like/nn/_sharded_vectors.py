@@ -7,6 +7,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor, nn
 
+from gigl_like._config.errors import InputError
 from gigl_like._store.schema import UNKNOWN
 from gigl_like._store.sharded import Peers, Sharded
 from gigl_like.nn._inputs import Input
@@ -32,6 +33,11 @@ class ShardedVectors(nn.Embedding):
 
     def collect_gradient(self, count: int) -> None:
         """Sends each row's gradient to its rank, where it is summed and divided by `count`. All ranks take part."""
+        if self.weight.grad is not None:
+            raise InputError(
+                "the loss reads the table of learned vectors, of which a rank has only its share. "
+                "For a penalty on them, set the optimizer's weight_decay."
+            )
         used = [
             (codes[codes != UNKNOWN], rows.grad[codes != UNKNOWN])
             for codes, rows in self._fetched

@@ -34,7 +34,7 @@ def online(bench: Bench) -> None:
     ours = Contender("Predictor", [sys.executable, "-m", "tools.bench.workers.predictor", config, bench.nodes])
     race_units(contenders := [ours, bench.peer("DGL", "one_node")], bench.rounds, units=500, skipped=50)
     report("One node, with two hops of 10", contenders, "µs")
-    command = [BIN / "gigl-like", "serve", "--gbml-config", config, "--port", "0"]
+    command: list[Any] = [BIN / "gigl-like", "serve", "--gbml-config", config, "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             port = next(

@@ -94,6 +94,7 @@ def _read(db: Database, files: list[File], uri: str, labels: list[str]) -> Sourc
 
 def _load(db: Database, files: list[File], spec: NodeTable, wanted: list[str]) -> tuple[Table, list[str]]:
     table = Table(db, files, spec, wanted)
+    table.require_equal_headers()
     counts = collections.Counter(table.header.names)
     if names := [name for name, count in counts.items() if count == 1 and name.strip()]:
         table.load(names)
