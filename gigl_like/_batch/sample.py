@@ -46,11 +46,16 @@ class Neighbours:
 
     def first(self, count: int, hops: int) -> "Neighbours":
         """The edges into the first `count` destinations, which are those within `hops` of the roots."""
+        if hops + 1 == len(self.ends) and self.ptr.shape[0] == count + 1:
+            return self
         ptr, runs = self.ptr[: count + 1], self.runs and self.runs[: hops + 1]
         if len(ptr) <= count:  # Nodes of the last hop, which have no neighbours drawn.
             ptr = torch.cat([ptr, ptr[-1:].expand(count + 1 - len(ptr))])
         size = self.ends[: hops + 1][-1]
-        return replace(self.map(lambda each: each[:size]), ptr=ptr, runs=runs)
+        parts = (None if each is None else each[:size] for each in (self.position, self.weight, self.age))
+        return Neighbours(
+            ptr, self.source[:size], self.col[:size], next(parts), next(parts), self.ends, runs, next(parts)
+        )
 
     def map(self, function: Callable[[Tensor], Any]) -> "Neighbours":
         return replace(self, **{name: function(part) for name, part in vars(self).items() if isinstance(part, Tensor)})
@@ -118,16 +123,14 @@ class Sample:
 
         Its input has a row for each node of the sample, or with `reads_tables`, for each node of the store.
         """
-        nodes = {
-            name: data.send(self.nodes[name][: counts[hops]]) for name, counts in self.counts.items() if counts[hops]
-        }
-        edges = {
-            kind: each.first(len(nodes[kind.dst]), hops).map(data.send)
-            for kind, each in self.edges.items()
-            if kind.dst in nodes
-        }
+        sizes = {name: counts[hops] for name, counts in self.counts.items() if counts[hops]}
+        nodes = {name: self.nodes[name][:size] for name, size in sizes.items()}
+        edges = {kind: each.first(sizes[kind.dst], hops) for kind, each in self.edges.items() if kind.dst in sizes}
+        if data.device.type != "cpu":
+            nodes = {name: data.send(each) for name, each in nodes.items()}
+            edges = {kind: each.map(data.send) for kind, each in edges.items()}
         if reads_tables:
             edges = {kind: replace(each, col=each.source) for kind, each in edges.items()}
             return Block(data, nodes, nodes, edges, self.derived)
-        own = {name: torch.arange(len(each), dtype=torch.int32, device=data.device) for name, each in nodes.items()}
+        own = {name: torch.arange(size, dtype=torch.int32, device=data.device) for name, size in sizes.items()}
         return Block(data, nodes, own, edges, self.derived)

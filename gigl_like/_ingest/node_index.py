@@ -1,5 +1,7 @@
 """Numbers the nodes of a type, and looks their ids up from other tables."""
 
+import hashlib
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -118,6 +120,12 @@ class NodeIndex:
             if not len(nodes) or nodes.min() >= 0:
                 break
         return nodes
+
+
+def id_hash(given: str | int) -> int:
+    """What `NodeIndex.hashes` gives, for one id."""
+    text = re.sub(rf"\A{values.INTEGER}\.0+\Z", r"\1", str(given))
+    return int.from_bytes(hashlib.md5(text.encode(), usedforsecurity=False).digest()[8:], "little")
 
 
 def require_nodes(index: NodeIndex, name: str) -> None:

@@ -11,6 +11,7 @@ from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError, quote, suggest
 from gigl_like._config.graph_types import EdgeType, message_types
 from gigl_like._ingest.columns import Header
+from gigl_like._ingest.node_index import id_hash
 from gigl_like._online.patch import NewEdges, NewNodes, Patch
 from gigl_like._online.rows import RowReader, Rows
 from gigl_like._proto.dataset_pb2 import EdgeTable
@@ -147,7 +148,9 @@ class NewNode:
         places = np.array([self._lookups[name].place(each) for each in ids])
         rank = np.where(numbers < len(self._graph.nodes[name]), numbers, places - 0.5)
         attributes = read.attributes if read and not features.identity else self._reader.identities(ids, features)
-        return NewNodes(numbers, rank, self._reader.keys(ids), attributes, read.time if read else None)
+        return NewNodes(
+            numbers, rank, np.array(list(map(id_hash, ids)), np.uint64), attributes, read.time if read else None
+        )
 
 
 def _as_row(title: str, given: Any) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from gigl_like._inference.scores import ModelScorer
 from gigl_like._online.explain import Explanation, explain
 from gigl_like._online.new_node import NewNode, Row
 from gigl_like._online.patch import PatchedTensors, PatchedView
-from gigl_like._online.rows import row_reader
+from gigl_like._online.rows import RowReader
 from gigl_like._pipeline import specs
 from gigl_like._pipeline.api import Source, as_config
 from gigl_like._pipeline.inference_config import inference_config
@@ -81,6 +81,7 @@ class Predictor:
         self._owners = nodes if graph.graphs is None else {GRAPHS: graph.graphs}
         self._lookups = {name: Lookup(each) for name, each in (graph.nodes | self._owners).items()}
         self._text_model = cache(partial(CachedEncoder, self._config, str(host.device), graph.transforms_dir, False))
+        self._seed, self._reader = source.inference_seed, RowReader(graph.transforms_dir, self._text_model)
         self._lock = threading.Lock()  # The compiled kernels use every core, and some thread pools allow one caller.
         self.classes: list[list[Any]] = spec.config.classes if spec._run.labels == "classes" else []
 
@@ -180,12 +181,14 @@ class Predictor:
     def _new(self, name: str, row: Row, edges: Mapping[str, Sequence[Row]] | None) -> NewNode:
         if name == GRAPHS:
             raise InputError("row: a graph model scores the graphs of its tables. Add this one, and infer.")
-        with row_reader(self._graph.transforms_dir, self._text_model) as reader, self._lock:
+        with self._lock, self._reader as reader:
             return NewNode(self._config, self._graph, self._lookups, reader, name, row, {} if edges is None else edges)
 
     def _batch(self, name: str, numbers: list[int]) -> Batch:
         source = self._source
-        return source.batch(name, np.array(numbers, np.int32), None, source.inference_seed, not self._is_exact, {})
+        # A lone root has its neighbourhood to itself anyway. On a GPU, that would ask for a sample of fixed shape.
+        is_shared = self._is_exact or (len(numbers) == 1 and source.ranks.device.type == "cpu")
+        return source.batch(name, np.array(numbers, np.int32), None, self._seed, not is_shared, {})
 
     def _new_batch(self, node: NewNode) -> Batch:
         source, graph, roots = self._source, self._graph, np.array([node.number], np.int32)
@@ -202,7 +205,7 @@ class Predictor:
         return Batch(data, node.name, torch.from_numpy(roots), None, source.inference_seed, draw, None, {})
 
     def _columns(self, batch: Batch) -> dict[str, Any]:
-        with self._lock, torch.no_grad():
+        with self._lock, torch.inference_mode():
             return result_columns(self._spec, batch)
 
     def _results(self, batch: Batch) -> list[dict[str, Any]]:
@@ -210,7 +213,7 @@ class Predictor:
         return [{name: each[row] for name, each in columns.items()} for row in range(len(batch))]
 
     def _embedding(self, batch: Batch) -> Tensor:
-        return self._columns(batch)["embedding"]
+        return self._columns(batch)["embedding"].clone()  # Out of inference mode.
 
     @cached_property
     def _catalogue(self) -> dict[str, Tensor]:

@@ -1,10 +1,11 @@
 """Reads the rows of a request through ingest's own code, so that they become what the same rows of a table would."""
 
 import json
+import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,6 @@ from gigl_like._config.errors import InputError
 from gigl_like._ingest.edge_rows import read_weights
 from gigl_like._ingest.features import FeatureColumns, FeatureWriter
 from gigl_like._ingest.files import File
-from gigl_like._ingest.node_index import NodeIndex
 from gigl_like._ingest.table import Database, Table
 from gigl_like._ingest.text import TextModel, write_text
 from gigl_like._ingest.times import read_times
@@ -33,8 +33,25 @@ class Rows:
 
 
 class RowReader:
-    def __init__(self, db: Database, transforms: Path, text_model: Callable[[], TextModel]) -> None:
-        self._db, self._transforms, self._text_model = db, transforms, text_model
+    """Use it in a `with` block for each request, one at a time. Nothing of a request outlives its block."""
+
+    def __init__(self, transforms: Path, text_model: Callable[[], TextModel]) -> None:
+        self._transforms, self._text_model = transforms, text_model
+
+    @cached_property
+    def _db(self) -> Database:
+        """Opening one takes longer than the rest of a request."""
+        db = Database(Path(tempfile.gettempdir()))
+        db.run("SET threads = 1; SET temp_directory = ''")
+        return db
+
+    def __enter__(self) -> "RowReader":
+        self._db.scratch = Path(tempfile.mkdtemp(prefix="gigl-like-"))
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        shutil.rmtree(self._db.scratch)
+        self._db.drop_tables()
 
     def read(
         self, title: str, rows: Sequence[Mapping[str, Any]], spec: Any, features: Features, dtype: str = "float32"
@@ -67,20 +84,6 @@ class RowReader:
         folder = self._db.scratch / self._db.new_name()
         FeatureWriter(folder, self._transforms, len(ids)).write_identity(pa.array(list(map(str, ids))), None, features)
         return _attributes(folder)
-
-    def keys(self, ids: Sequence[Any]) -> np.ndarray:
-        index = NodeIndex.from_ids(self._db, pa.array(list(map(str, ids))))
-        by_id = dict(zip(index.ids().to_pylist(), index.hashes()))
-        return np.array([by_id[str(each)] for each in ids], np.uint64)
-
-
-@contextmanager
-def row_reader(transforms: Path, text_model: Callable[[], TextModel]) -> Iterator[RowReader]:
-    """Each request has a database and a folder of its own, so nothing of it outlives it."""
-    with tempfile.TemporaryDirectory(prefix="gigl-like-") as scratch:
-        db = Database(Path(scratch))
-        with db.connection:
-            yield RowReader(db, transforms, text_model)
 
 
 def _attributes(folder: Path) -> Attributes:

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from gigl_like._sampling.view import View
 from gigl_like._store.graph import Graph
 
 Array = Any  # A numpy array on the host, and a tensor on a device.
+_seed_of = cache(derive_seed)
 
 
 def sample(
@@ -137,7 +139,7 @@ class _Walk:
         """Draws the edges into the nodes that the previous hop reached."""
         for kind, hops in self._hops.items():
             nodes, times = self._locate(self._frontier(kind.dst))
-            fanout, seed = self._fanouts.by_type[kind][hop], self._seed ^ derive_seed(kind)
+            fanout, seed = self._fanouts.by_type[kind][hop], self._seed ^ _seed_of(kind)
             drawn = self._ops.draw(kind, nodes, times, fanout, seed, self._fanouts.strategy)
             hops.append(_Hop(drawn.ptr, drawn.source, drawn.position, drawn.weight, drawn.age, drawn.source[:0]))
         self._is_open = True

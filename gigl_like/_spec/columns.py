@@ -10,6 +10,8 @@ from torch import Tensor
 
 def class_values(numbers: Tensor, classes: Sequence[Sequence[Any]], may_be_unknown: bool = False) -> pa.Array:
     """[rows] becomes a column of values, and [rows, labels] a column of lists. An unknown class is null."""
+    if numbers.shape == (1,) and 0 <= (number := int(numbers)) < len(classes[0]):  # One request.
+        return pa.array([classes[0][number]])
     values = [value for each in classes for value in each]
     if len({type(value) for value in values}) > 1:  # A list has one type.
         values = [str(value) for value in values]

@@ -19,6 +19,7 @@ from gigl_like.nn import _buffers, _kernels
 from gigl_like.nn._terms import Activation, Term
 
 _ROWS_PER_THREAD = 8192  # Shorter runs stay in cache, and lose more than that in waiting for the slowest thread.
+_FEW_ROWS = 64
 _NO_FLOATS, _NO_INDICES, _NO_OFFSETS = np.empty(0, np.float32), np.empty(0, np.int32), np.empty(0, np.int64)
 
 
@@ -31,6 +32,8 @@ def fused_linear(terms: Sequence[Term], weight: Tensor, bias: Tensor, activation
     if any(term.runs for term in terms) or not can_fuse(weight, *(term.x for term in terms)):
         return plain_linear(terms, weight, bias, activation)
     norm = activation.norm if activation else None
+    if not (torch.is_grad_enabled() or (activation and activation.training)) and len(terms[0]) <= _FEW_ROWS:
+        return _few_rows(terms, weight, bias, activation)
     tables = {id(term.x): term.x for term in terms}
     plan = _Plan(terms, list(tables), activation, torch.is_grad_enabled())
     return _FusedLinear.apply(
@@ -44,8 +47,23 @@ def plain_linear(terms: Sequence[Term], weight: Tensor, bias: Tensor, activation
     return activation(out) if activation else out
 
 
+def _few_rows(terms: Sequence[Term], weight: Tensor, bias: Tensor, activation: Activation | None) -> Tensor:
+    """For one request, whose time is in the calls and not in the arithmetic: no plan, no pool, and no autograd."""
+    inputs, offset = np.empty((len(terms[0]), weight.shape[1]), np.float32), 0
+    for term in terms:
+        _kernels.aggregate(table := _array(term.x), *_indices(term), 0, inputs, offset)
+        offset += table.shape[1]
+    out = F.linear(torch.from_numpy(inputs), weight, bias)
+    return out if activation is None else (activation.norm(out) if activation.norm else out).relu_()
+
+
+def _indices(term: Term) -> tuple[np.ndarray, ...]:
+    edges = (_array(term.ptr, _NO_OFFSETS), _array(term.col, _NO_INDICES), _array(term.coef), _array(term.scale))
+    return *edges, _array(term.own, _NO_INDICES), _array(term.own_scale)
+
+
 def _array(tensor: Tensor | None, absent: np.ndarray = _NO_FLOATS) -> np.ndarray:
-    return absent if tensor is None else tensor.detach().contiguous().numpy()
+    return absent if tensor is None else (tensor.detach() if tensor.requires_grad else tensor).contiguous().numpy()
 
 
 class _Plan:
@@ -63,15 +81,7 @@ class _Plan:
         self.seed = int(torch.randint(2**32, ())) if self.dropout else 0
         self.terms, offset = [], 0  # Each is: which table, its first column, and its index arrays.
         for term in terms:
-            edges = (
-                _array(term.ptr, _NO_OFFSETS),
-                _array(term.col, _NO_INDICES),
-                _array(term.coef),
-                _array(term.scale),
-            )
-            self.terms.append(
-                (tables.index(id(term.x)), offset, (*edges, _array(term.own, _NO_INDICES), _array(term.own_scale)))
-            )
+            self.terms.append((tables.index(id(term.x)), offset, _indices(term)))
             offset += term.x.shape[1]
 
     def runs(self) -> Iterator[tuple[int, slice]]:

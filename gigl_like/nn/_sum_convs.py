@@ -6,6 +6,7 @@ magnitudes when inference reads every neighbour.
 
 from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -22,6 +23,15 @@ _EDGE_DIM = 32
 
 def _mean(x: Tensor, edges: Neighbours) -> Term:
     """Weighted where edges have weights, and 0 where a node has none."""
+    if edges.weight is None and edges.ptr.is_cpu:  # An empty sum is 0 whatever its scale. numpy's calls cost less.
+        ptr = edges.ptr.numpy()
+        return Term(
+            x,
+            edges.ptr,
+            edges.col,
+            None,
+            torch.from_numpy(np.reciprocal(np.maximum(ptr[1:] - ptr[:-1], 1), dtype=np.float32)),
+        )
     if edges.weight is None:
         total = edges.ptr.diff().float()
     elif edges.runs:

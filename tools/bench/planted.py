@@ -14,9 +14,9 @@ CLASSES, EDGES_A_NODE = 8, 25
 
 
 def write(folder: Path, edges: int, features: int) -> None:
-    """Node v has class `v % CLASSES`. Its features show that faintly, and a third of its edges stay within it."""
+    """Node v has class `v % CLASSES`. Its features show that faintly, and half of its edges stay within it."""
     count, random = edges // EDGES_A_NODE // CLASSES * CLASSES, np.random.default_rng(0)
-    centres = (0.6 * random.standard_normal((CLASSES, features)) / features**0.5).astype(np.float32)
+    centres = (1.5 * random.standard_normal((CLASSES, features)) / features**0.5).astype(np.float32)
     for name in ("nodes", "edges"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     for number, start in enumerate(range(0, count, 1 << 15)):
@@ -27,7 +27,7 @@ def write(folder: Path, edges: int, features: int) -> None:
     for number, start in enumerate(range(0, edges, 1 << 21)):
         size = min(1 << 21, edges - start)
         src, dst = random.integers(count, size=size), (count * random.random(size) ** 2).astype(np.int64)
-        dst = np.where(random.random(size) < 1 / 3, dst - dst % CLASSES + src % CLASSES, dst)
+        dst = np.where(random.random(size) < 0.5, dst - dst % CLASSES + src % CLASSES, dst)
         pq.write_table(pa.table({"src": src, "dst": dst}), folder / f"edges/part-{number:05}.parquet")
 
 
