@@ -18,7 +18,7 @@ install: .venv/installed
 	touch $@
 
 # The S3 server of the storage test, which skips without it.
-seaweedfs: install
+seaweedfs:
 	test -x .venv/seaweedfs/bin/weed || micromamba create --yes --quiet --prefix $(CURDIR)/.venv/seaweedfs --override-channels --channel conda-forge seaweedfs
 
 demo: install
