@@ -80,7 +80,8 @@ class _Plan:
         self.dropout = float(activation.dropout) if activation and activation.training else 0.0
         self.seed = int(torch.randint(2**32, ())) if self.dropout else 0
         self.terms, offset = [], 0  # Each is: which table, its first column, and its index arrays.
-        for term in terms:
+        self.is_x = len(terms) == 1 and terms[0].is_x and terms[0].x.is_contiguous()
+        for term in () if self.is_x else terms:
             self.terms.append((tables.index(id(term.x)), offset, _indices(term)))
             offset += term.x.shape[1]
 
@@ -99,7 +100,10 @@ class _FusedLinear(torch.autograd.Function):
     def forward(ctx: Any, plan: _Plan, weight: Tensor, bias: Tensor, gamma: Any, beta: Any, *tables: Tensor) -> Tensor:
         out_dim, in_dim = weight.shape
         kept = plan.rows if plan.is_recorded else plan.run
-        inputs, out = _buffers.empty(kept, in_dim), _buffers.empty(plan.rows, out_dim)
+        inputs, out = (
+            tables[0].detach() if plan.is_x else _buffers.empty(kept, in_dim),
+            _buffers.empty(plan.rows, out_dim),
+        )
         products = out if gamma is None else _buffers.empty(kept, out_dim)
         rstd = _NO_FLOATS if gamma is None else np.empty(plan.rows, np.float32)
         arrays, transposed = [_array(table) for table in tables], weight.t()
@@ -125,12 +129,14 @@ class _FusedLinear(torch.autograd.Function):
         out_dim, in_dim = weight.shape
         grad, dweight = grad.contiguous(), torch.zeros_like(weight)
         dtables = [
-            _buffers.empty(*shape).zero_() if needed else None
+            (_buffers.empty(*shape) if plan.is_x else _buffers.empty(*shape).zero_()) if needed else None
             for shape, needed in zip(ctx.shapes, ctx.needs_input_grad[5:])
         ]
         sums = np.zeros((-(-plan.run // _kernels.STRIPE), 3, out_dim), np.float32)
         dproducts = _buffers.empty(plan.run, out_dim) if plan.is_activated else grad
-        dinputs = _buffers.empty(plan.run, in_dim) if any(each is not None for each in dtables) else None
+        dinputs = dtables[0] if plan.is_x else None
+        if plan.terms and any(each is not None for each in dtables):
+            dinputs = _buffers.empty(plan.run, in_dim)
         for start, rows in plan.runs():
             dz = _rows_of(dproducts, rows, plan)
             if plan.is_activated:

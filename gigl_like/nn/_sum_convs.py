@@ -154,8 +154,7 @@ class Gin(_SumConv):
 
     def _update(self, name: str, terms: list[Term], weight: Tensor, activation: Activation | None) -> Tensor:
         hidden, linear = super()._update(name, terms, weight, self.relu), self.outputs[name]
-        rows = Term(hidden, own=torch.arange(len(hidden), dtype=torch.int32, device=hidden.device))
-        return fused_linear([rows], linear.weight, linear.bias, activation)
+        return fused_linear([Term.of(hidden)], linear.weight, linear.bias, activation)
 
 
 class Gine(Gin):
@@ -171,7 +170,7 @@ class Gine(Gin):
         whole = super()._term(x, edge_x, kind, block)
         if edge_x is not None and can_fuse_messages(whole, edge_x, self.edges[kind].weight):
             sums = message_sums(whole, edge_x, self.edges[kind].weight, self.edges[kind].bias)
-            return Term(sums, own=torch.arange(len(sums), dtype=torch.int32))
+            return Term.of(sums)
         messages = x.index_select(0, block.edges[kind].col)
         if edge_x is not None:
             messages = messages + self.edges[kind](edge_x)

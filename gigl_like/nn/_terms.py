@@ -24,6 +24,11 @@ class Term:
     own: Tensor | None = None
     own_scale: Tensor | None = None
     runs: Runs | None = None  # As in `Neighbours`.
+    is_x: bool = False  # Whether it is `x` itself, which then needs no copy.
+
+    @classmethod
+    def of(cls, x: Tensor) -> "Term":
+        return cls(x, own=torch.arange(len(x), dtype=torch.int32, device=x.device), is_x=True)
 
     def __len__(self) -> int:
         return len(self.own if self.own is not None else self.scale)  # type: ignore[arg-type]
