@@ -87,7 +87,8 @@ class InferenceLoader(_Loader):
         source, exact = self._source, self._embed()
 
         def load(item: tuple[RootType, np.ndarray]) -> Batch:
-            return source.batch(*item, self._labels, source.inference_seed, True, exact)
+            # A self-supervised loss is of the whole batch anyway, and a shared sample is far smaller.
+            return source.batch(*item, self._labels, source.inference_seed, self._labels != "none", exact)
 
         own = self._cut(self._roots)[source.ranks.rank :: source.ranks.size]
         return map(load, own) if exact else prefetch(load, own, source.data.device, source.loading)

@@ -46,11 +46,11 @@ class _ContrastiveModel(nn.Module):
         self.projection = _head(self.encoder.out_dim, self.encoder.out_dim)
 
     def forward(self, batch: Batch, mask_rate: float) -> list[Tensor]:
-        """Two views of the roots, of unit length. Each view masks some nodes, and some values of the others."""
+        """Two views of the roots, of unit length. Each view masks some nodes, and some inputs of all nodes."""
         inputs = self.encoder.node_inputs(batch)
 
         def view(x: Tensor) -> Tensor:
-            return x * (torch.rand_like(x) >= mask_rate) * (torch.rand_like(x[:, :1]) >= mask_rate)
+            return x * (torch.rand(x.shape[1], device=x.device) >= mask_rate) * (torch.rand_like(x[:, :1]) >= mask_rate)
 
         views = ({name: view(x) for name, x in inputs.items()} for _ in range(2))
         return [F.normalize(self.projection(self.encoder(batch, each)), dim=1) for each in views]
