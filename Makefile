@@ -6,6 +6,9 @@ TORCH ?= torch==2.13.0
 # oldest runtime that the package allows. It is kept apart because it would hold the runtime down to that version.
 PROTOC := grpcio-tools==1.71.0
 
+# pip compiles no bytecode here, to be quicker. Python must then be free to keep what it compiles.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: seaweedfs install demo test lint proto bench gpu scores
 
 install: .venv/installed
