@@ -29,8 +29,13 @@ def test_the_demo_the_quick_start_and_every_example_config(job):
     # As after a plain install: nothing that an extra brings can be imported.
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
     absent = [re.match(r"[a-z0-9]+", each)[0] for packages in extras.values() for each in packages if "-" not in each]
-    plain = f"import sys; sys.modules.update(dict.fromkeys({[*absent, 'mlflow']})); from gigl_like._cli import main"
-    command = [BIN / "python", "-c", f"{plain}; main.gigl_like()", "demo"]
+    plain = f"""if True:
+        from importlib.machinery import PathFinder
+        find = PathFinder.find_spec
+        PathFinder.find_spec = lambda name, *rest: None if name in {[*absent, "mlflow"]} else find(name, *rest)
+        from gigl_like._cli import main
+        main.gigl_like()"""
+    command = [BIN / "python", "-c", plain, "demo"]
     done = subprocess.run(command, cwd=job.folder, capture_output=True, text=True, env=environment)
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
     assert "synthetic" in done.stderr and "Warning" not in done.stderr
