@@ -8,11 +8,11 @@ if TYPE_CHECKING:
     from gigl_like._batch.edge_batch import EdgeBatch
     from gigl_like._batch.graph_batch import GraphBatch
     from gigl_like._batch.link_batch import LinkBatch
-    from gigl_like._config.config import Config
-    from gigl_like._config.errors import InputError
+    from gigl_like._config.errors import InputError, RunError
     from gigl_like._online.explain import Explanation
     from gigl_like._online.predictor import Prediction, Predictor, Recommendation
     from gigl_like._pipeline.api import (
+        Config,
         InferResult,
         PrepareResult,
         TrainResult,
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from gigl_like._spec.spec import ModelingTaskSpec
     from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
 
+__version__ = "0.1.0"
 __all__ = [
     "Batch",
     "Config",
@@ -45,6 +46,7 @@ __all__ = [
     "Predictor",
     "PrepareResult",
     "Recommendation",
+    "RunError",
     "Tracker",
     "TrainResult",
     "from_pyg",
@@ -57,7 +59,7 @@ __all__ = [
 # Imported on first use, so that the commands start without torch.
 _MODULES = {
     "Batch": "_batch.batch",
-    "Config": "_config.config",
+    "Config": "_pipeline.api",
     "EdgeBatch": "_batch.edge_batch",
     "EvalMetric": "_spec.results",
     "EvalMetricsCollection": "_spec.results",
@@ -73,6 +75,7 @@ _MODULES = {
     "Predictor": "_online.predictor",
     "PrepareResult": "_pipeline.api",
     "Recommendation": "_online.predictor",
+    "RunError": "_config.errors",
     "Tracker": "_runtime.trackers",
     "TrainResult": "_pipeline.api",
     "from_pyg": "_pipeline.api",
@@ -81,6 +84,10 @@ _MODULES = {
     "prepare": "_pipeline.api",
     "train": "_pipeline.api",
 }
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

@@ -7,22 +7,29 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from gigl_like import __version__
 from gigl_like._config.errors import InputError, RunError
 
 _TRAIN = "Prepare the data unless it is cached, then train, evaluate and save the model."
 _INFER = "Load the model, read the tables that the config names now, and write embeddings and predictions."
 
 
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        # An abbreviation would break when a later flag came to share it.
+        super().__init__(*args, **kwargs, allow_abbrev=False)
+
+
 def trainer() -> None:
-    _execute(_job_arguments(argparse.ArgumentParser("trainer", description=_TRAIN), partial(_run, ["train"])))
+    _execute(_job_arguments(_Parser("trainer", description=_TRAIN), partial(_run, ["train"])))
 
 
 def inferencer() -> None:
-    _execute(_job_arguments(argparse.ArgumentParser("inferencer", description=_INFER), partial(_run, ["infer"])))
+    _execute(_job_arguments(_Parser("inferencer", description=_INFER), partial(_run, ["infer"])))
 
 
 def gigl_like() -> None:
-    parser = argparse.ArgumentParser("gigl-like", description="Graph neural networks from tables and one YAML file.")
+    parser = _Parser("gigl-like", description="Graph neural networks from tables and one YAML file.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def add(name: str, text: str) -> argparse.ArgumentParser:
@@ -73,7 +80,6 @@ def _job_arguments(
 
 
 def _rank_arguments(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
-    parser.allow_abbrev = False  # An abbreviation would break when a later flag came to share it.
     parser.add_argument("--nproc", type=_positive, default=1, metavar="N", help="local ranks (default: 1)")
     text = "auto takes a GPU for each rank if there are enough (default: auto)"
     parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto", help=text)
@@ -93,6 +99,7 @@ def _seeds(text: str) -> list[int]:
 
 
 def _execute(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--version", action="version", version=f"gigl-like {__version__}")
     arguments = parser.parse_args()
     try:
         arguments.command(arguments)

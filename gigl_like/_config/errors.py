@@ -19,6 +19,11 @@ class Stopped(RunError):
     """The run was asked to stop, by SIGTERM or Ctrl-C."""
 
 
+def require_known_format(place: object, version: int, newest: int) -> None:
+    if version > newest:
+        raise InputError(f"{place}: this has format {version}, and the newest known is {newest}. Upgrade gigl-like.")
+
+
 def import_extra(module: str, extra: str, purpose: str) -> Any:
     """A module that one of the package's extras brings. Raises InputError, saying what to install."""
     try:

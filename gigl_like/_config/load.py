@@ -12,13 +12,14 @@ import yaml
 from gigl_like._config.check import check
 from gigl_like._config.compose import MAX_BYTES
 from gigl_like._config.config import Config
-from gigl_like._config.errors import InputError, quote
+from gigl_like._config.errors import InputError, quote, require_known_format
 from gigl_like._config.fields import STRUCT, element, is_list, is_map, rule_of
 from gigl_like._config.gigl import Translation, translate
 from gigl_like._config.graph_types import LINK_TASK
 from gigl_like._config.parser import BOOLEANS, Parser
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
 
+FORMAT_VERSION = 1
 _MAP, _TEXT = "tag:yaml.org,2002:map", "tag:yaml.org,2002:str"
 _SURROGATE_PAIR = re.compile(r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
 
@@ -49,6 +50,7 @@ def load_config(
     if not config.pb.dataset_config.split.WhichOneof("kind") and config.pb.HasField("dataset_config"):
         config.pb.dataset_config.split.hash.SetInParent()
     _complete(config, config.pb, "")
+    require_known_format(file, config.pb.format_version, FORMAT_VERSION)
     check(config)
     return config
 
@@ -59,6 +61,7 @@ def read_config(file: Path, spec: str = "", text: str | None = None) -> Config:
     text = _read_text(file) if text is None else text
     parser = Parser(str(file), config.folder, config.places)
     if (root := parser.compose(text)) is not None:
+        _check_format(file, root)
         translation = translate(root, spec)
         parser.message(config.pb, root)
         _apply(
@@ -69,6 +72,20 @@ def read_config(file: Path, spec: str = "", text: str | None = None) -> Config:
             is_override=False,
         )
     return config
+
+
+def default_of(field: Any) -> Any:
+    """None if its rule gives none."""
+    if not (rule := rule_of(field)).HasField("default"):
+        return None
+    return Parser("default", Path(), {}).scalar(field, yaml.ScalarNode("", rule.default), field.name)
+
+
+def _check_format(file: Path, root: yaml.Node) -> None:
+    """Before any field is read, since a newer format may have others."""
+    for key, value in root.value if isinstance(root, yaml.MappingNode) else ():
+        if key.value in ("format_version", "formatVersion") and re.fullmatch("[0-9]{1,9}", str(value.value)):
+            require_known_format(file, int(value.value), FORMAT_VERSION)
 
 
 def _read_text(file: Path) -> str:
@@ -166,8 +183,7 @@ def _complete(config: Config, message: Any, path: str) -> None:
         if field.name not in given:
             if rule.required:
                 raise config.error(path, f"{inner} is required. Add it.")
-            if rule.HasField("default"):
-                default = Parser("default", Path(), {}).scalar(field, yaml.ScalarNode("", rule.default), inner)
+            if (default := default_of(field)) is not None:
                 setattr(message, field.name, default)
         elif (child := element(field).message_type) is not None and child.full_name != STRUCT:
             if is_map(field) or is_list(field):

@@ -23,7 +23,7 @@ from gigl_like._config.times import split_instants
 from gigl_like._ingest.clock import fit_clock, present
 from gigl_like._ingest.edge_rows import EdgeRows, load_edge_table
 from gigl_like._ingest.edges import write_edges
-from gigl_like._ingest.files import File
+from gigl_like._ingest.files import File, contents
 from gigl_like._ingest.graphs import GraphBuilder
 from gigl_like._ingest.labelled_edges import write_labelled_edges
 from gigl_like._ingest.link_splits import split_links
@@ -35,7 +35,7 @@ from gigl_like._ingest.text import OpenTextModel
 from gigl_like._ingest.workspace import Workspace
 from gigl_like._store import drift, statistics
 from gigl_like._store.arrays import TRAIN, save_array
-from gigl_like._store.graph import Graph, Layout
+from gigl_like._store.graph import CONTENTS, Graph, Layout
 from gigl_like._store.schema import Schema
 
 _DUCKDB_SHARE = 0.45
@@ -53,6 +53,7 @@ def build(
     warm_start: Path | None,
 ) -> None:
     """`files` are by the config path of their table. With `saved` transforms nothing is fitted."""
+    (folder / CONTENTS).write_text("" if saved else contents(files), encoding="utf-8")
     transforms = folder / "transforms"
     if saved:
         shutil.copytree(saved, transforms)
@@ -68,7 +69,16 @@ def build(
     try:
         _write(
             Workspace(
-                config, files, db, layout, transforms, schema, fitted, with_supervision, open_text_model, warm_start
+                config,
+                files,
+                db,
+                layout,
+                transforms,
+                schema,
+                fitted,
+                with_supervision,
+                open_text_model,
+                (Schema.load(warm_start), warm_start) if warm_start else None,
             ),
             folder,
         )

@@ -4,14 +4,17 @@ import bz2
 import codecs
 import glob
 import gzip
+import hashlib
 import io
+import json
 import lzma
 import posixpath
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Any
 
 import fsspec
@@ -20,6 +23,7 @@ import pyarrow as pa
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError, quote, suggest
 from gigl_like._runtime.remote import require_file_system
+from gigl_like._runtime.staging import checksum
 
 
 def _only_member(file: IO[bytes]) -> IO[bytes]:
@@ -104,6 +108,26 @@ def find_files(config: Config, path: str, uri: str) -> list[File]:
         if file.suffix in _UNREAD:
             raise InputError(f"{file.name}: {quote(file.suffix)} is not read. Save it as Parquet, CSV or JSON Lines.")
     return files
+
+
+def contents(tables: Mapping[str, list[File]]) -> str:
+    """A hash that is the same wherever the tables are moved to. A remote file is not fetched for it."""
+
+    def of(files: list[File]) -> list[list[str]]:
+        root = posixpath.commonpath([each.path for each in files])
+        return [
+            [
+                each.path[len(root) :],
+                str(each.filesystem.checksum(each.path)) if "://" in each.name else checksum(Path(each.path)),
+            ]
+            for each in files
+        ]
+
+    try:
+        found = {path: of(files) for path, files in tables.items()}
+    except OSError as error:
+        raise InputError(f"{error.filename or 'a table'}: cannot be read: {error}. Check the file.") from None
+    return hashlib.sha256(json.dumps(found, sort_keys=True).encode()).hexdigest()
 
 
 def _expand(filesystem: fsspec.AbstractFileSystem, location: str) -> list[str]:

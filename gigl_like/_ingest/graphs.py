@@ -38,7 +38,7 @@ class GraphBuilder:
         else:
             self._index = NodeIndex(work.db, f"SELECT rowid AS id, rowid AS row FROM {table.sql}", "BIGINT", table.name)
         self.counts: dict[str, Any] = {"duplicates_dropped": len(table) - self._index.count}
-        rows = np.argsort(self._index.node_of_row(len(table)))[len(table) - self._index.count :]
+        rows = self._index.rows()
         kept, bits = np.arange(len(rows)), fitted.computed_dim if fitted else spec.morgan_bits
         self.molecules = self._parse(table, rows, bits) if spec.smiles else None
         if self.molecules:

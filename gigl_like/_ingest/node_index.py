@@ -93,11 +93,9 @@ class NodeIndex:
             self._db.arrow(f"SELECT md5_number_lower({literal(salt)} || {text}) FROM {self.sql}").column(0).to_numpy()
         )
 
-    def node_of_row(self, num_rows: int) -> np.ndarray:
-        """For the table that the index was made from; -1 for a dropped duplicate."""
-        nodes = np.full(num_rows, -1, np.int32)
-        nodes[self._db.arrow(f"SELECT row FROM {self.sql}").column(0).to_numpy()] = np.arange(self.count)
-        return nodes
+    def rows(self) -> np.ndarray:
+        """Each node's row of the table that the index was made from."""
+        return self._db.arrow(f"SELECT row FROM {self.sql}").column(0).to_numpy()
 
     def find(self, table: Table, name: str) -> np.ndarray:
         """int32 for each row: the node that a column names, or -1. An exact match wins; then `9.0` finds `9`."""

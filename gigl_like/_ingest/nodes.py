@@ -43,8 +43,7 @@ class NodeBuilder:
         table.load([*roles, *columns.names])
         index = self._add(name, NodeIndex.from_table(table, spec.id, spec.on_duplicate_id))
         self.counts[name]["duplicates_dropped"] = len(table) - index.count
-        node_of_row = index.node_of_row(len(table))
-        row_of_node = np.argsort(node_of_row)[len(table) - index.count :]
+        row_of_node = index.rows()
         if spec.time:
             work.node_times[name] = read_times(table, spec.time, spec.time_format)[row_of_node]
             save_array(work.layout.nodes[name], "time", work.node_times[name])
@@ -56,7 +55,7 @@ class NodeBuilder:
         elif name in self._dataset.label_tables:
             done += self._add_examples(name, self._load_label_table(name))
         if columns.names or self._graphs:
-            self._write_features(name, table, columns, node_of_row, row_of_node)
+            self._write_features(name, table, columns, row_of_node)
         for each in done:
             each.drop()
 
@@ -96,15 +95,13 @@ class NodeBuilder:
         save_array(folder, "is_new", is_new)
         self.counts[name]["new"] = int(is_new.sum())
 
-    def _write_features(
-        self, name: str, table: Table, columns: FeatureColumns, node_of_row: np.ndarray, row_of_node: np.ndarray
-    ) -> None:
+    def _write_features(self, name: str, table: Table, columns: FeatureColumns, row_of_node: np.ndarray) -> None:
         work, count = self._work, len(row_of_node)
         is_fitted = (work.is_in_training_graph | self._has_training_label).get(name)
         if is_fitted is None:
             is_fitted = work.period(work.node_times.get(name), count) == TRAIN
-        is_training = np.zeros(len(table), bool)
-        is_training[row_of_node] = is_fitted
+        node_of_row, is_training = np.full(len(table), -1, np.int32), np.zeros(len(table), bool)
+        node_of_row[row_of_node], is_training[row_of_node] = np.arange(count), is_fitted
         # A node of one small graph is never seen again, so with no features it gets a constant and no learned vector.
         more = Features(text=columns.text, computed_dim=int(not columns.names))
         more.text_width = work.text_model.width if columns.text else 0

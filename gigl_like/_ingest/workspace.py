@@ -31,7 +31,7 @@ class Workspace:
     saved: Schema | None  # A model's transforms. With them, nothing is fitted.
     has_supervision: bool  # Without it, nothing is split and no label is read.
     open_text_model: OpenTextModel | None
-    warm_start: Path | None  # The transforms of a model that training starts from.
+    warm_start: tuple[Schema, Path] | None  # The transforms of a model that training starts from, and their folder.
     tables: dict[str, Table] = field(default_factory=dict)  # Those that were opened, by path.
     indexes: dict[str, NodeIndex] = field(default_factory=dict)
     node_times: dict[str, np.ndarray] = field(default_factory=dict)
@@ -45,8 +45,8 @@ class Workspace:
         return self.open_text_model(self.transforms)
 
     def start_of(self, kind: RootType) -> tuple[Features, Path] | None:
-        if self.warm_start and kind in (schema := Schema.load(self.warm_start)).root_types:
-            return schema.root_features(kind), self.warm_start
+        if self.warm_start and kind in self.warm_start[0].root_types:
+            return self.warm_start[0].root_features(kind), self.warm_start[1]
         return None
 
     def open(self, path: str, spec: Any, names: Sequence[str], fitted: Features | None = None) -> Table:

@@ -71,7 +71,7 @@ class Predictor:
         self._config = inference_config(given, saved)
         self._config.pb.dataset_config.num_partitions = 1
         self._spec = spec = specs.make_spec(self._config, for_inference=True)
-        self._graph = graph = graph_of(self._config, str(host.device), saved.transforms_dir)
+        self._graph = graph = graph_of(self._config, str(host.device), saved)
         specs.start_saved(spec, self._config, graph, Ranks(0, 1, host.device), saved)
         spec.model.eval().requires_grad_(False)
         source = replace(spec._run.source, reads_examples=False)

@@ -21,8 +21,9 @@ def serve(config: Config, host: str, port: int, device: str) -> None:
     with _bind(host, port, bool(token)) as listener:
         from gigl_like._online.predictor import Predictor
         from gigl_like._online.server import make_app
+        from gigl_like._pipeline import api
 
-        predictor = Predictor(config, device=device)
+        predictor = Predictor(api.Config(config), device=device)
         predictor._warm_up()
         gc.freeze()  # A full collection would otherwise walk all of torch, in the middle of a request.
         address, port = listener.getsockname()[:2]

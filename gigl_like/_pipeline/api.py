@@ -1,6 +1,5 @@
-"""The commands, as functions. Each raises InputError for a bad config or bad data."""
+"""The commands, as functions. Each raises InputError for a bad config or bad data, and RunError if a run fails."""
 
-import hashlib
 import json
 import os
 from collections.abc import Mapping
@@ -15,12 +14,29 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
 
-from gigl_like._config.config import Config
+from gigl_like._config import config as loaded
 from gigl_like._config.errors import InputError, quote, suggest
 from gigl_like._pipeline import jobs
 from gigl_like._pipeline import prepare as preparing
 from gigl_like._pipeline.job_config import load_job
-from gigl_like._runtime.staging import make_folder, publish, staging
+from gigl_like._proto.gbml_config_pb2 import GbmlConfig
+from gigl_like._runtime.staging import checksum, make_folder, publish, staging
+
+
+class Config:
+    """A checked config, from `load_config`. The functions that take it do not change it."""
+
+    def __init__(self, config: loaded.Config) -> None:
+        self._config = config
+
+    @property
+    def pb(self) -> GbmlConfig:
+        """The protobuf message, with the defaults that do not depend on the data."""
+        return self._config.pb
+
+    def to_yaml(self) -> str:
+        return self._config.to_yaml()
+
 
 Source = Config | str | os.PathLike[str] | Mapping[str, Any]
 
@@ -101,7 +117,7 @@ def load_config(
     file = Path("config") if isinstance(source, Mapping) else Path(source)
     cache = _cache_dir(source, file, overrides)
     sets = [f"{path}={_dump(value, cache)}" for path, value in overrides.items()]
-    return load_job(file, sets, _dump(source, cache) if isinstance(source, Mapping) else None)
+    return Config(load_job(file, sets, _dump(source, cache) if isinstance(source, Mapping) else None))
 
 
 def from_pyg(data: Any) -> dict[str, Any]:
@@ -123,19 +139,19 @@ def prepare(config: Source, *, device: str = "auto") -> PrepareResult:
 
 def train(config: Source, *, nproc: int = 1, device: str = "auto") -> TrainResult:
     """Trains, evaluates and saves the model, as `trainer` does."""
-    jobs.run(config := as_config(config), ["train"], nproc, device)
-    found = json.loads((config.output_dir / "metrics.json").read_bytes())
-    return TrainResult(**found, model_uri=config.model_uri, report_uri=f"{config.output_uri}/report.html")
+    jobs.run(job := as_config(config), ["train"], nproc, device)
+    found = json.loads((job.output_dir / "metrics.json").read_bytes())
+    return TrainResult(**found, model_uri=job.model_uri, report_uri=f"{job.output_uri}/report.html")
 
 
 def infer(config: Source, *, nproc: int = 1, device: str = "auto") -> InferResult:
     """Writes the saved model's results for the tables that the config names, as `inferencer` does."""
-    jobs.run(config := as_config(config), ["infer"], nproc, device)
-    return InferResult(f"{config.output_uri}/inference")
+    jobs.run(job := as_config(config), ["infer"], nproc, device)
+    return InferResult(f"{job.output_uri}/inference")
 
 
-def as_config(source: Source) -> Config:
-    return source.copy() if isinstance(source, Config) else load_config(source)
+def as_config(source: Source) -> loaded.Config:
+    return (source if isinstance(source, Config) else load_config(source))._config.copy()
 
 
 def _cache_dir(source: Any, file: Path, overrides: Mapping[str, Any]) -> Path:
@@ -186,8 +202,7 @@ def _save(given: Any, cache: Path) -> Path:
     table = table.select([name for name in table.column_names if not name.startswith("__index_level_")])
     with staging(cache) as work:
         pq.write_table(table.replace_schema_metadata(), work / "table", store_schema=False)
-        with (work / "table").open("rb") as file:
-            target = cache / f"{hashlib.file_digest(file, 'sha256').hexdigest()[:20]}.parquet"
+        target = cache / f"{checksum(work / 'table')[:20]}.parquet"
         if not target.exists():
             publish(work / "table", target)
     return target

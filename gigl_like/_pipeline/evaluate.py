@@ -28,7 +28,7 @@ def evaluate(given: Config, host: Host, split: str) -> None:
         raise config.error("", "training links are in the graph, so they cannot be ranked. Use --split val or test.")
     spec, target = specs.make_spec(config, for_inference=True), f"evaluation/{split}"
     claim_results(config, target)
-    graph = graph_of(config, str(host.device), saved.transforms_dir, with_supervision=True)
+    graph = graph_of(config, str(host.device), saved, with_supervision=True)
     if spec.label_kind == "none":
         raise config.error("", "this model reads no labels, so there is nothing to score it against.")
     ranks = partitions.meet(host, graph)

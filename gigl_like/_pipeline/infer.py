@@ -19,7 +19,7 @@ def infer(given: Config, host: Host) -> None:
     config = inference_config(given, saved)
     spec, target = specs.make_spec(config, for_inference=True), "inference"
     claim_results(config, target)
-    graph = graph_of(config, str(host.device), saved.transforms_dir)
+    graph = graph_of(config, str(host.device), saved)
     if "splits" not in (found := graph.statistics()):  # Otherwise they are the training graph's.
         statistics.show(found)
     listed = {}

@@ -16,7 +16,7 @@ import safetensors.torch
 from torch import Tensor, nn
 
 from gigl_like._config.config import Config
-from gigl_like._config.errors import InputError
+from gigl_like._config.errors import InputError, require_known_format
 from gigl_like._config.load import read_config
 from gigl_like._runtime import remote
 from gigl_like._store.graph import Graph
@@ -25,14 +25,14 @@ from gigl_like.nn._sharded_vectors import whole_state
 from gigl_like.nn._text import TextEncoder
 
 FORMAT_VERSION = 1
-MANIFEST = "manifest.json"
+MANIFEST, _WEIGHTS = "manifest.json", "model.safetensors"
 
 
 def save_model(folder: Path, model: nn.Module, config: Config, graph: Graph) -> None:
     folder.mkdir()
     # Copies, since safetensors refuses tensors that share memory, as tied weights do.
     weights = {name: each.detach().cpu().contiguous().clone() for name, each in whole_state(model).items()}
-    (folder / "model.safetensors").write_bytes(safetensors.torch.save(weights))
+    (folder / _WEIGHTS).write_bytes(safetensors.torch.save(weights))
     shutil.copytree(graph.transforms_dir, folder / "transforms")
     for tuned in [each for each in model.modules() if isinstance(each, TextEncoder)][:1]:
         tuned.save(folder / "transforms" / TEXT_ENCODER)
@@ -54,6 +54,10 @@ class SavedModel:
     transforms_dir: Path
     weights: dict[str, Tensor]
 
+    @property
+    def weights_file(self) -> Path:
+        return self.transforms_dir.with_name(_WEIGHTS)
+
     @classmethod
     def of(cls, config: Config) -> "SavedModel":
         return cls.load(model_folder(config, config.model_uri), config.model_uri)
@@ -66,13 +70,9 @@ class SavedModel:
                 "shared_config.trained_model_metadata.trained_model_uri."
             )
         try:
-            version = json.loads((folder / MANIFEST).read_bytes())["format_version"]
-            if version > FORMAT_VERSION:
-                raise InputError(
-                    f"{uri}: the model has format {version}, newer than {FORMAT_VERSION}. Upgrade gigl-like."
-                )
+            require_known_format(uri, json.loads((folder / MANIFEST).read_bytes())["format_version"], FORMAT_VERSION)
             transforms = folder / "transforms"
-            schema, weights = Schema.load(transforms), safetensors.torch.load_file(folder / "model.safetensors")
+            schema, weights = Schema.load(transforms), safetensors.torch.load_file(folder / _WEIGHTS)
             for features in map(schema.root_features, schema.root_types):
                 for category in (*features.categorical, *features.coded):
                     (transforms / category.vocabulary).stat()

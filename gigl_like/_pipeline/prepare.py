@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gigl_like._config.config import Config
 from gigl_like._ingest.cache import prepared_graph
@@ -10,15 +10,13 @@ from gigl_like._runtime import terminal
 from gigl_like._store import statistics
 from gigl_like._store.graph import Graph
 
+if TYPE_CHECKING:
+    from gigl_like._pipeline.model_folder import SavedModel
 
-def graph_of(config: Config, device: str, saved: Path | None = None, with_supervision: bool = False) -> Graph:
-    """As `prepared_graph`. Any text is encoded on `device`."""
-    start = None
-    if config.pb.trainer_config.warm_start_uri and not saved:
-        from gigl_like._pipeline.warm_start import inherit
 
-        start = inherit(config)
-    return prepared_graph(config, saved, with_supervision, partial(_text_model, config, device), start)
+def graph_of(config: Config, device: str, saved: "SavedModel", with_supervision: bool = False) -> Graph:
+    """The tables as a saved model reads them. Any text is encoded on `device`."""
+    return prepared_graph(config, saved.transforms_dir, with_supervision, partial(_text_model, config, device))
 
 
 def _text_model(config: Config, device: str, transforms: Path) -> Any:
@@ -31,13 +29,20 @@ def _text_model(config: Config, device: str, transforms: Path) -> Any:
     return CachedEncoder(config, device, transforms)
 
 
-def prepare(config: Config, device: str) -> Graph:
+def prepare(config: Config, device: str, start: "SavedModel | None" = None) -> Graph:
+    """The graph for training. `start` is the model of a warm start, if it has been loaded already."""
     if not config.pb.task_metadata.WhichOneof("task"):
         problem = (
             "training needs a task, such as task_metadata: {node_based_task_metadata: {labels: [COLUMN]}}. Add it."
         )
         raise config.error("task_metadata", problem)
-    graph = graph_of(config, device)
+    if config.pb.trainer_config.warm_start_uri and not start:
+        from gigl_like._pipeline.warm_start import starting_model  # It imports torch.
+
+        start = starting_model(config)
+    graph = prepared_graph(
+        config, None, True, partial(_text_model, config, device), start.transforms_dir if start else None
+    )
     statistics.show(graph.statistics())
     for kind, found in zip(graph.links, graph.statistics().get("links", [])):
         if not found["train"]["count"]:

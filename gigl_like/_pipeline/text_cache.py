@@ -3,6 +3,7 @@
 import hashlib
 import uuid
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import torch
 from gigl_like._config.config import Config
 from gigl_like._config.text import text_args
 from gigl_like._runtime import terminal
-from gigl_like._runtime.staging import make_folder, publish, staging
+from gigl_like._runtime.staging import checksum, make_folder, publish, staging
 from gigl_like._store.arrays import map_array, save_array
 from gigl_like._store.schema import TEXT_ENCODER
 from gigl_like.nn._text import TextEncoder
@@ -31,11 +32,16 @@ class CachedEncoder:
             self._encoder.save(folder)
         self.width = 0 if args.fine_tune else self._encoder.width
         self._is_cached = is_cached  # A server would fill the disk with its requests.
-        model = hashlib.sha256(repr(replace(args, lr=0)).encode())
-        for file in sorted(each for each in folder.iterdir() if each.is_file()):
-            with file.open("rb") as stream:
-                model.update(hashlib.file_digest(stream, "sha256").digest())
-        self._folder = Path(config.pb.shared_config.cache_dir) / "text" / model.hexdigest()[:20]
+        self._args, self._files, self._cache_dir = args, folder, Path(config.pb.shared_config.cache_dir)
+
+    @cached_property
+    def _folder(self) -> Path:
+        files = [checksum(each) for each in sorted(self._files.iterdir()) if each.is_file()]
+        return (
+            self._cache_dir
+            / "text"
+            / hashlib.sha256(repr((replace(self._args, lr=0), files)).encode()).hexdigest()[:20]
+        )
 
     def encode(self, texts: pa.ChunkedArray, out: np.ndarray) -> None:
         if not self._is_cached:

@@ -1,6 +1,5 @@
 """The trainer, as one rank runs it."""
 
-import hashlib
 from typing import Any
 
 import torch
@@ -8,21 +7,19 @@ import torch
 from gigl_like._config.components import parameters
 from gigl_like._config.config import Config
 from gigl_like._config.errors import RunError
-from gigl_like._pipeline import defaults, observers, outputs, partitions, specs
+from gigl_like._pipeline import defaults, observers, outputs, partitions, resuming, specs
 from gigl_like._pipeline.baselines import baselines
 from gigl_like._pipeline.giveaways import giveaways
 from gigl_like._pipeline.prepare import prepare, subsample
 from gigl_like._pipeline.report import report
-from gigl_like._pipeline.warm_start import warm_start, warm_start_folder
+from gigl_like._pipeline.warm_start import starting_model, warm_start
 from gigl_like._runtime import terminal
 from gigl_like._runtime.ranks import Host, Ranks
-from gigl_like._runtime.remote import place
 from gigl_like._runtime.trackers import Tracker, Trackers
 from gigl_like._sampling.seeds import derive_seed
 from gigl_like._spec import evaluation
 from gigl_like._spec.spec import ModelingTaskSpec
 from gigl_like._store.graph import Graph
-from gigl_like._training.checkpoints import Checkpoints
 from gigl_like._training.own_loop import JoinSafeParallel, unwrapped
 from gigl_like.nn._sharded_vectors import sharded_vectors, whole_state
 
@@ -38,14 +35,17 @@ _LOOP_FIELDS = {
 _SHOWN = ("hits@10", "recall@20", "ndcg@20")  # Of the metrics with a cut-off. metrics.json has them all.
 
 
-def set_up(config: Config, host: Host) -> tuple[ModelingTaskSpec, list[Tracker]]:
-    """Fills in the config's defaults, and gives the spec its data and its model."""
+def set_up(given: Config, host: Host) -> tuple[ModelingTaskSpec, list[Tracker]]:
+    """Gives the spec its data, its model, and a copy of the config with the defaults filled in."""
+    config = given.copy()
     if config.pb.trainer_config.cls_path:
         specs.make_spec(config)  # A mistake here is reported before the data is read.
     outputs.claim(config)
     # Before the ranks meet, so that no timeout runs while one of them builds it.
-    graph = prepare(config, str(host.device))
+    graph = prepare(config, str(host.device), start := starting_model(config))
     ranks = partitions.meet(host, graph)
+    checkpoints = resuming.find_checkpoints(given, graph, start, ranks)
+    resuming.restore_settings(config, checkpoints)
     defaults.choose_task(config, graph)
     spec = specs.make_spec(config)
     specs.make_spec(config, for_inference=True)
@@ -58,9 +58,11 @@ def set_up(config: Config, host: Host) -> tuple[ModelingTaskSpec, list[Tracker]]
     defaults.choose_settings(config, graph, specs.label_kind(spec, graph.schema))
     trackers = observers.make_trackers(config, ranks)
     specs.start(spec, config, graph, ranks, Trackers(trackers))
-    if config.pb.trainer_config.warm_start_uri:
-        warm_start(config, graph, spec.model)
+    if start:
+        warm_start(config, graph, spec.model, start)
     partitions.share_out_vectors(spec, is_training=True)
+    resuming.describe_run(config, spec.model, checkpoints)
+    spec._run.checkpoints = checkpoints
     spec._run.warnings = list(map(str, giveaways(graph))) if ranks.is_first and spec.label_kind != "none" else []
     for each in spec._run.warnings[:10]:
         terminal.tip(each)
@@ -68,11 +70,9 @@ def set_up(config: Config, host: Host) -> tuple[ModelingTaskSpec, list[Tracker]]
 
 
 def train(given: Config, host: Host) -> None:
-    spec, trackers = set_up(config := given.copy(), host)
-    graph, ranks = spec._run.source.data.graph, spec._run.source.ranks
-    spec._run.checkpoints = Checkpoints(
-        place(config.output_uri) / "checkpoints", _job(config, graph, spec.model), ranks
-    )
+    spec, trackers = set_up(given, host)
+    config, graph, ranks = spec._run.config, spec._run.source.data.graph, spec._run.source.ranks
+    assert spec._run.checkpoints is not None
     size = sum(each.numel() for each in spec.model.parameters())
     size += sum((each.num_embeddings - len(each.weight)) * each.embedding_dim for each in sharded_vectors(spec.model))
     terminal.say(f"Training {size:,} parameters on {ranks.size} {ranks.device.type} rank{'s' * (ranks.size > 1)}")
@@ -98,24 +98,6 @@ def train(given: Config, host: Host) -> None:
         ranks.wait(is_patient=True)
         spec._run.checkpoints.drop_others()
     _show(metrics, config.pb.trainer_config.monitor)
-
-
-def _job(config: Config, graph: Graph, model: torch.nn.Module) -> str:
-    """Tells runs apart by their data, settings and model. Where things are kept, and the ranks, do not count."""
-    settings = config.copy().pb
-    settings.shared_config.Clear()
-    settings.ClearField("profiler_config")
-    for name in ("trackers", "loading", "eval_loading", "should_run_baselines"):
-        settings.trainer_config.ClearField(name)
-    for name in ("loading", "top_k", "only_ids", "embedding_formats"):
-        settings.inferencer_config.ClearField(name)
-    for name in ("memory_limit", "num_partitions"):
-        settings.dataset_config.ClearField(name)
-    shapes: list[Any] = [(name, each.shape) for name, each in model.state_dict().items()]
-    shapes += [each._size for each in sharded_vectors(model)]  # Their state is saved by rank.
-    if settings.trainer_config.warm_start_uri:
-        shapes.append(hashlib.sha256((warm_start_folder(config) / "model.safetensors").read_bytes()).hexdigest())
-    return f"{derive_seed(graph.schema.origin, settings.SerializeToString(deterministic=True), shapes) % 2**64:016x}"
 
 
 def _require_equal_weights(model: torch.nn.Module, ranks: Ranks) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError
@@ -14,6 +14,10 @@ from gigl_like._pipeline.prepare import graph_of
 from gigl_like._runtime import terminal
 from gigl_like._runtime.trackers import Trackers
 from gigl_like._store import statistics
+from gigl_like._store.schema import Schema
+
+if TYPE_CHECKING:
+    from gigl_like._pipeline.model_folder import SavedModel
 
 _EXAMPLES = 20
 _RUNTIME = 500 << 20  # Python, torch and the compiled kernels.
@@ -21,15 +25,15 @@ _RUNTIME = 500 << 20  # Python, torch and the compiled kernels.
 
 def validate(given: Config, device: str) -> None:
     """Raises InputError with every problem that would stop the job. What only looks wrong is a tip."""
-    is_inference = not task_kind(given.pb)
-    problems, lenient = survey(_with_saved_columns(given) if is_inference else given)
+    saved = None if task_kind(given.pb) else _saved_model(given)
+    problems, lenient = survey(_with_saved_columns(given, saved.schema) if saved else given)
     if problems:
         terminal.say("The tables have problems, which are listed last. These statistics pass over them.", "yellow")
     try:
-        if not is_inference:
-            _rehearse(lenient if problems else given.copy(), device)
+        if not saved:
+            _rehearse(lenient if problems else given, device)
         elif not problems:
-            _rehearse_inference(given, device)
+            _rehearse_inference(given, saved, device)
     except InputError as error:
         # The survey has the same row's problem, though perhaps in other words.
         if not any(each.partition(": ")[0] == str(error).partition(": ")[0] for each in problems):
@@ -40,16 +44,20 @@ def validate(given: Config, device: str) -> None:
     terminal.say("The config and the tables are valid.", "bold")
 
 
-def _with_saved_columns(given: Config) -> Config:
-    """A config with no task is for inference, where the saved model names the feature columns."""
+def _saved_model(given: Config) -> "SavedModel":
+    """A config with no task is for inference."""
     from gigl_like._pipeline.model_folder import SavedModel
 
     try:
-        schema, config = SavedModel.of(given).schema, given.copy()
+        return SavedModel.of(given)
     except InputError as error:
         raise given.error(
             "task_metadata", f"to train, add task_metadata. To infer, a model is needed: {error}"
         ) from None
+
+
+def _with_saved_columns(given: Config, schema: Schema) -> Config:
+    config = given.copy()
     dataset = config.pb.dataset_config
     tables: dict[Any, Any] = {
         **dataset.nodes,
@@ -65,17 +73,15 @@ def _with_saved_columns(given: Config) -> Config:
     return config
 
 
-def _rehearse_inference(given: Config, device: str) -> None:
+def _rehearse_inference(given: Config, saved: "SavedModel", device: str) -> None:
     from gigl_like._pipeline.inference_config import inference_config
-    from gigl_like._pipeline.model_folder import SavedModel
 
-    saved = SavedModel.of(given)
-    graph = graph_of(config := inference_config(given, saved), device, saved.transforms_dir)
+    graph = graph_of(config := inference_config(given, saved), device, saved)
     statistics.show(graph.statistics())
     listed_ids(config, graph)
 
 
-def _rehearse(config: Config, device: str) -> None:
+def _rehearse(given: Config, device: str) -> None:
     """All that the trainer does before its first step, and then a validation on a few examples."""
     from gigl_like._pipeline.train import set_up
     from gigl_like._runtime.ranks import Host
@@ -83,7 +89,8 @@ def _rehearse(config: Config, device: str) -> None:
     from gigl_like._training.schedule import Schedule
 
     with Host(device) as host:
-        spec, _ = set_up(config, host)
+        spec, _ = set_up(given, host)
+        config = spec._run.config
         spec._run.trackers, graph = Trackers(), spec._run.source.data.graph
         spec.setup_for_training()
         if hasattr(spec, "optimizer"):

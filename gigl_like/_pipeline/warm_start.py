@@ -1,7 +1,6 @@
 """Starts a model from a saved one's weights."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -19,12 +18,13 @@ from gigl_like._store.schema import FIRST_CODE, TEXT_ENCODER, Category, Schema
 from gigl_like.nn._inputs import Input
 
 
-def inherit(config: Config) -> Path:
-    """What the config leaves out of the model is taken from the saved one, so that its weights fit.
-
-    Returns the folder of its transforms.
-    """
-    start = SavedModel.load(warm_start_folder(config), config.pb.trainer_config.warm_start_uri)
+def starting_model(config: Config) -> SavedModel | None:
+    """What the config leaves out of the model is taken from this one, so that its weights fit."""
+    if not (uri := config.pb.trainer_config.warm_start_uri):
+        return None
+    if not ((folder := model_folder(config, uri)) / MANIFEST).is_file():
+        raise config.error("trainer_config.warm_start_uri", f"there is no model in {uri}. Name a model/ folder.")
+    start = SavedModel.load(folder, uri)
     saved, model = start.config.pb, config.pb.model_config
     if has_text(config) and has_text(start.config) and f"{PATH}.name" not in config.places:
         model.text_encoder.name = str(start.transforms_dir / TEXT_ENCODER)
@@ -37,14 +37,13 @@ def inherit(config: Config) -> Path:
     sampling = config.pb.dataset_config.sampling
     if not (sampling.num_neighbors or sampling.by_edge_type):
         sampling.num_neighbors.extend(saved.dataset_config.sampling.num_neighbors)
-    return start.transforms_dir
+    return start
 
 
 @torch.no_grad()
-def warm_start(config: Config, graph: Graph, model: nn.Module) -> None:
+def warm_start(config: Config, graph: Graph, model: nn.Module, saved: SavedModel) -> None:
     """Weights are matched by name and shape, and the rows of learned vectors by their original id or category."""
-    folder = warm_start_folder(config)
-    saved, own, notes = SavedModel.load(folder, config.pb.trainer_config.warm_start_uri), model.state_dict(), {}
+    folder, own, notes = config.pb.trainer_config.warm_start_uri, model.state_dict(), {}
     tables = {name: (now, then) for name, now, then in _tables(model, graph.schema, saved.schema)}
     loaded = 0
     for name, weight in own.items():
@@ -74,13 +73,6 @@ def warm_start(config: Config, graph: Graph, model: nn.Module) -> None:
         label.classes for label in graph.schema.labels
     ]:
         terminal.tip("the saved model had other labels or classes, so any head that was loaded must be relearned.")
-
-
-def warm_start_folder(config: Config) -> Path:
-    folder = model_folder(config, uri := config.pb.trainer_config.warm_start_uri)
-    if not (folder / MANIFEST).is_file():
-        raise config.error("trainer_config.warm_start_uri", f"there is no model in {uri}. Name a model/ folder.")
-    return folder
 
 
 def _tables(model: nn.Module, now: Schema, then: Schema) -> Iterator[tuple[str, Category, Category | None]]:

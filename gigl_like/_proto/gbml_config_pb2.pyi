@@ -9,7 +9,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class GbmlConfig(_message.Message):
-    __slots__ = ("dataset_config", "graph_metadata", "task_metadata", "model_config", "trainer_config", "inferencer_config", "shared_config", "profiler_config")
+    __slots__ = ("dataset_config", "graph_metadata", "task_metadata", "model_config", "trainer_config", "inferencer_config", "shared_config", "profiler_config", "format_version")
     DATASET_CONFIG_FIELD_NUMBER: _ClassVar[int]
     GRAPH_METADATA_FIELD_NUMBER: _ClassVar[int]
     TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
@@ -18,6 +18,7 @@ class GbmlConfig(_message.Message):
     INFERENCER_CONFIG_FIELD_NUMBER: _ClassVar[int]
     SHARED_CONFIG_FIELD_NUMBER: _ClassVar[int]
     PROFILER_CONFIG_FIELD_NUMBER: _ClassVar[int]
+    FORMAT_VERSION_FIELD_NUMBER: _ClassVar[int]
     dataset_config: _dataset_pb2.DatasetConfig
     graph_metadata: GraphMetadata
     task_metadata: TaskMetadata
@@ -26,7 +27,8 @@ class GbmlConfig(_message.Message):
     inferencer_config: InferencerConfig
     shared_config: SharedConfig
     profiler_config: ProfilerConfig
-    def __init__(self, dataset_config: _Optional[_Union[_dataset_pb2.DatasetConfig, _Mapping]] = ..., graph_metadata: _Optional[_Union[GraphMetadata, _Mapping]] = ..., task_metadata: _Optional[_Union[TaskMetadata, _Mapping]] = ..., model_config: _Optional[_Union[ModelConfig, _Mapping]] = ..., trainer_config: _Optional[_Union[TrainerConfig, _Mapping]] = ..., inferencer_config: _Optional[_Union[InferencerConfig, _Mapping]] = ..., shared_config: _Optional[_Union[SharedConfig, _Mapping]] = ..., profiler_config: _Optional[_Union[ProfilerConfig, _Mapping]] = ...) -> None: ...
+    format_version: int
+    def __init__(self, dataset_config: _Optional[_Union[_dataset_pb2.DatasetConfig, _Mapping]] = ..., graph_metadata: _Optional[_Union[GraphMetadata, _Mapping]] = ..., task_metadata: _Optional[_Union[TaskMetadata, _Mapping]] = ..., model_config: _Optional[_Union[ModelConfig, _Mapping]] = ..., trainer_config: _Optional[_Union[TrainerConfig, _Mapping]] = ..., inferencer_config: _Optional[_Union[InferencerConfig, _Mapping]] = ..., shared_config: _Optional[_Union[SharedConfig, _Mapping]] = ..., profiler_config: _Optional[_Union[ProfilerConfig, _Mapping]] = ..., format_version: _Optional[int] = ...) -> None: ...
 
 class ProfilerConfig(_message.Message):
     __slots__ = ("should_enable_profiler", "profiler_log_dir")

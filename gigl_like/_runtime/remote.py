@@ -4,7 +4,6 @@ The files are first uploaded beside the folder, where a failure leaves the earli
 which says where they are, is the one step that publishes them. They are then copied to their own names for other tools.
 """
 
-import hashlib
 import json
 import uuid
 from collections.abc import Collection, Iterator, Mapping
@@ -14,10 +13,11 @@ from typing import Any
 
 from filelock import FileLock
 
-from gigl_like._config.errors import InputError, RunError, import_extra
-from gigl_like._runtime.staging import publish, staging
+from gigl_like._config.errors import InputError, RunError, import_extra, require_known_format
+from gigl_like._runtime.staging import checksum, publish, staging
 
 MANIFEST, SUCCESS = "_MANIFEST.json", "_SUCCESS"
+FORMAT_VERSION = 1
 _STAGING = ".gigl-like-staging-"
 _EXTRAS = {"s3": ("s3fs", "s3"), "s3a": ("s3fs", "s3"), "gs": ("gcsfs", "gcs"), "gcs": ("gcsfs", "gcs")}
 _FLAT = {*_EXTRAS, "az", "abfs"}  # These have no folders, and asking for one might make a bucket.
@@ -81,14 +81,15 @@ def commit(target: Any, staged: str, files: Mapping[str, str]) -> None:
     """Publishes what was uploaded to the folder `staged`, beside `target`."""
     with storage_errors(target):
         make_parent(target / MANIFEST)
-        (target / MANIFEST).write_text(json.dumps({"files": files, "staged_in": staged}), encoding="utf-8")
+        manifest = {"format_version": FORMAT_VERSION, "files": files}
+        (target / MANIFEST).write_text(json.dumps(manifest | {"staged_in": staged}), encoding="utf-8")
         (target / SUCCESS).unlink(missing_ok=True)
         for name in set(_listing(target)) - {*files, MANIFEST}:
             (target / name).unlink()
         for name in sorted(files, key=lambda name: name == SUCCESS):
             make_parent(target / name)
             target.fs.cp_file((target.parent / staged / name).path, (target / name).path)
-        (target / MANIFEST).write_text(json.dumps({"files": files}), encoding="utf-8")
+        (target / MANIFEST).write_text(json.dumps(manifest), encoding="utf-8")
         for old in target.parent.glob(f"{_STAGING}*"):  # Those of failed runs too.
             if old.name[:-32] != f"{_STAGING}{target.name}-":
                 continue
@@ -101,6 +102,7 @@ def download(source: Any, folder: Path) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"), storage_errors(source, InputError), staging(folder.parent) as work:
         manifest = json.loads((source / MANIFEST).read_bytes()) if (source / MANIFEST).exists() else {}
+        require_known_format(source / MANIFEST, manifest.get("format_version", 1), FORMAT_VERSION)
         source = source.parent / manifest["staged_in"] if "staged_in" in manifest else source
         files = manifest.get("files") or dict.fromkeys(_listing(source))
         keys = json.dumps({name: source.fs.ukey((source / name).path) for name in files})
@@ -108,12 +110,12 @@ def download(source: Any, folder: Path) -> None:
         if held == files and files and seen.is_file() and seen.read_text(encoding="utf-8") == keys:
             return
         (work / "copy").mkdir()
-        for name, checksum in files.items():
+        for name, expected in files.items():
             if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
                 raise InputError(f"{source}: its file {name!r} is outside it. Copy it again.")
             (file := work / "copy" / name).parent.mkdir(parents=True, exist_ok=True)
             source.fs.get_file((source / name).path, str(file))
-            if checksum and _checksum(file) != checksum:
+            if expected and checksum(file) != expected:
                 raise InputError(f"{source / name}: it differs from {MANIFEST}. If you replaced it, delete that file.")
         if _checksums(work / "copy") != held:  # Other ranks may be reading it.
             publish(work / "copy", folder)
@@ -121,9 +123,7 @@ def download(source: Any, folder: Path) -> None:
 
 
 def _checksums(folder: Path) -> dict[str, str]:
-    return {
-        each.relative_to(folder).as_posix(): _checksum(each) for each in sorted(folder.rglob("*")) if each.is_file()
-    }
+    return {each.relative_to(folder).as_posix(): checksum(each) for each in sorted(folder.rglob("*")) if each.is_file()}
 
 
 def _listing(folder: Any) -> list[str]:
@@ -133,8 +133,3 @@ def _listing(folder: Any) -> list[str]:
         for each in folder.fs.find(folder.path)
         if each.startswith(root) and not each.endswith("/")
     ]
-
-
-def _checksum(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

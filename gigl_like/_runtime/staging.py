@@ -1,5 +1,6 @@
 """Results are written aside and renamed into place, so a failed run leaves the earlier ones whole."""
 
+import hashlib
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -57,3 +58,8 @@ def publish(staged: Path, target: Path) -> None:
         old.unlink()
     else:
         shutil.rmtree(old)
+
+
+def checksum(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

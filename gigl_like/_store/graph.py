@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from gigl_like._store.sharded import Peers
 
 # Part of every fingerprint. Raise it when the layout, or the way that tables are read, changes.
-STORE_VERSION = 6
+STORE_VERSION = 7
+CONTENTS = "contents.txt"
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,8 @@ class Graph:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.transforms_dir = folder / "transforms"
+        # A hash of the tables' bytes, where they were read for training. A checkpoint is tied to it.
+        self.contents = (folder / CONTENTS).read_text(encoding="utf-8")
         self.schema = Schema.load(self.transforms_dir)
         self.layout = layout = Layout(folder, list(self.schema.nodes), list(self.schema.edges))
         self.nodes = {name: _open_nodes(path) for name, path in layout.nodes.items()}

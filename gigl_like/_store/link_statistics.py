@@ -7,7 +7,7 @@ import numpy as np
 
 from gigl_like._config.graph_types import EdgeType
 from gigl_like._runtime import terminal
-from gigl_like._store.arrays import SPLITS, TRAIN
+from gigl_like._store.arrays import SPLITS, TRAIN, is_among
 from gigl_like._store.graph import Graph
 from gigl_like._store.links import Links, Pairs, last_seen, pair_keys
 
@@ -95,8 +95,8 @@ def _overlap(graph: Graph, kind: EdgeType, pairs: Pairs, other: EdgeType, start:
     if edges.time is not None:
         keys = np.sort(keys if start is None else keys[edges.time < start])
     for name, way in ((kind.src, pairs), (kind.dst, pairs.reversed())):
-        if name == other.dst and len(keys):
-            is_joined |= keys[np.searchsorted(keys, way.keys).clip(max=len(keys) - 1)] == way.keys
+        if name == other.dst:
+            is_joined |= is_among(way.keys, keys)
     return int(is_joined.sum())
 
 

@@ -1,7 +1,8 @@
 """Saves and finds the state of an unfinished run.
 
-A checkpoint is one file, `JOB-STEP.ckpt`: a line of JSON with its format and checksum, then a torch archive of tensors
-and plain values, which loads without running code. The file `finished` says that the command came to its end.
+A checkpoint is one file, `RUN-STEP.ckpt`: a line of JSON with its format, its checksum and the run's settings, then a
+torch archive of tensors and plain values, which loads without running code. RUN is 8 hexadecimal digits for the job,
+and 8 for its model's shapes. The file `finished` says that the command came to its end.
 """
 
 import hashlib
@@ -16,7 +17,7 @@ from typing import Any
 
 import torch
 
-from gigl_like._config.errors import InputError, RunError
+from gigl_like._config.errors import InputError, RunError, require_known_format
 from gigl_like._runtime import remote, terminal
 from gigl_like._runtime.ranks import Ranks
 from gigl_like._runtime.staging import FINISHED
@@ -25,17 +26,32 @@ FORMAT_VERSION = 1
 _KEPT = 2
 _TIME_SHARE = 0.05  # The most of a run that saving may take. Only validations that come very quickly are passed over.
 _LONGEST_GAP = 600  # Seconds.
-_JOB = "[0-9a-f]" * 16
+_ANY_RUN = "[0-9a-f]" * 16
 
 
 class Checkpoints:
-    """`job` is 16 hexadecimal digits that tell this run from any other. The first rank alone touches the files."""
+    """The first rank alone touches the files. `begin` comes before any use but `saved_settings`."""
 
     def __init__(self, folder: Path, job: str, ranks: Ranks) -> None:
         self._folder, self._job, self._ranks = folder, job, ranks
         self._finished = folder / FINISHED
-        self._due_at, self._saved_at = 0.0, time.monotonic()
         self.is_used = False
+
+    def saved_settings(self) -> dict[str, Any]:
+        """Those with which this job began, if it is unfinished."""
+
+        def read() -> dict[str, Any]:
+            for file in () if self._finished.exists() else self._folder.glob(f"{self._job}*.ckpt"):
+                with file.open("rb") as stream:
+                    if header := _header(file, stream.readline()):
+                        return header["settings"]
+            return {}
+
+        return self._on_first_rank(read)
+
+    def begin(self, shapes: str, settings: dict[str, Any]) -> None:
+        self._run, self._settings = self._job + shapes, settings
+        self._due_at, self._saved_at = 0.0, time.monotonic()
 
     def resume(self, load: Callable[[dict[str, Any]], None]) -> None:
         """Calls `load` with the latest whole checkpoint of this job, if it has one and is unfinished."""
@@ -67,11 +83,11 @@ class Checkpoints:
 
     def drop_others(self) -> None:
         """Those of other runs stay until this one's model is saved."""
-        self._on_first_rank(lambda: self._remove(_JOB, kept=self._files()))
+        self._on_first_rank(lambda: self._remove(_ANY_RUN, kept=self._files()))
 
-    def _remove(self, job: str, kept: list[Path]) -> None:
+    def _remove(self, run: str, kept: list[Path]) -> None:
         for suffix in (".ckpt", ".partial", ".damaged"):
-            for old in self._folder.glob(f"{job}-*{suffix}"):
+            for old in self._folder.glob(f"{run}-*{suffix}"):
                 if old not in kept:
                     old.unlink(missing_ok=True)
 
@@ -89,28 +105,20 @@ class Checkpoints:
         return found
 
     def _files(self) -> list[Path]:
-        return sorted(self._folder.glob(f"{self._job}-*.ckpt"), reverse=True)
+        return sorted(self._folder.glob(f"{self._run}-*.ckpt"), reverse=True)
 
     def _read_latest(self) -> tuple[str, bytes] | None:
         if self._finished.exists():
-            self._remove(_JOB, kept=[])
+            self._remove(_ANY_RUN, kept=[])
             self._finished.unlink()
-        if not self._files() and any(self._folder.glob(f"{_JOB}-*.ckpt")):
+        if not self._files() and any(self._folder.glob(f"{_ANY_RUN}-*.ckpt")):
             terminal.say(
                 f"The unfinished run in {self._folder} had other tables or settings, so this one starts afresh"
             )
         for file in self._files():
             line, _, content = file.read_bytes().partition(b"\n")
-            try:
-                header = json.loads(line)
-                if header["format_version"] > FORMAT_VERSION:
-                    raise InputError(
-                        f"{file}: the checkpoint's format is newer than {FORMAT_VERSION}. Upgrade gigl-like."
-                    )
-                if header["sha256"] == hashlib.sha256(content).hexdigest():
-                    return str(file), content
-            except (ValueError, KeyError, TypeError):
-                pass
+            if (header := _header(file, line)) and header["sha256"] == hashlib.sha256(content).hexdigest():
+                return str(file), content
             terminal.say(f"{file} is damaged, and is passed over", "yellow")
             file.rename(file.with_suffix(".damaged"))
         return None
@@ -118,11 +126,12 @@ class Checkpoints:
     def _write(self, step: int, state: dict[str, Any]) -> None:
         torch.save(state, content := io.BytesIO())
         header = {"format_version": FORMAT_VERSION, "sha256": hashlib.sha256(content.getbuffer()).hexdigest()}
-        file = self._folder / f"{self._job}-{step:012}.ckpt"
+        header |= {"settings": self._settings, "settings_sha256": _checksum(self._settings)}
+        file = self._folder / f"{self._run}-{step:012}.ckpt"
         if remote.is_remote(file):  # An object appears whole or not at all, and elsewhere the checksum tells.
             remote.make_parent(file)
             file.write_bytes(json.dumps(header).encode() + b"\n" + content.getbuffer())
-            self._remove(self._job, kept=self._files()[:_KEPT])
+            self._remove(self._run, kept=self._files()[:_KEPT])
             return
         partial = file.with_suffix(".partial")
         try:
@@ -137,4 +146,19 @@ class Checkpoints:
                 partial.unlink()
             problem = f"cannot save a checkpoint: {error.strerror}. Any earlier one is whole"
             raise RunError(f"{self._folder}: {problem}. Make room, and give the same command to resume.") from None
-        self._remove(self._job, kept=self._files()[:_KEPT])
+        self._remove(self._run, kept=self._files()[:_KEPT])
+
+
+def _header(file: Path, line: bytes) -> dict[str, Any] | None:
+    """None if it is damaged."""
+    try:
+        found = json.loads(line)
+        require_known_format(file, found["format_version"], FORMAT_VERSION)
+        return found if found["sha256"] and found["settings_sha256"] == _checksum(found["settings"]) else None
+    except (ValueError, KeyError, TypeError):
+        return None
+
+
+def _checksum(settings: dict[str, Any]) -> str:
+    """They have one of their own, since they are read without the rest of the file."""
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()

@@ -13,7 +13,7 @@ from torch_geometric.nn import GINEConv, global_add_pool, global_mean_pool
 
 from gigl_like._config.graph_types import GRAPHS
 from gigl_like._config.load import load_config
-from gigl_like._pipeline.prepare import graph_of
+from gigl_like._ingest.cache import prepared_graph
 from gigl_like._sampling.whole_graphs import whole_graphs
 from tools.bench.workers.pace import serve
 
@@ -41,7 +41,7 @@ class Model(nn.Module):
 
 
 def epochs(config: Path) -> Iterator[None]:
-    graph, molecules = graph_of(load_config(config), "cpu"), []
+    graph, molecules = prepared_graph(load_config(config)), []
     (atoms,), (bonds,) = graph.nodes.values(), graph.edges.values()
     assert bonds.row is not None
     for row in graph.split("train")[GRAPHS]:

@@ -1,0 +1,85 @@
+"""Tells which run a checkpoint belongs to, in a way that holds from one release to the next.
+
+A run is known by what the user asked for, and by its tables' bytes. What the defaults then chose is kept in its
+checkpoints, so a release with other defaults still goes on as the run began.
+"""
+
+import hashlib
+import json
+from dataclasses import asdict
+from typing import Any
+
+from google.protobuf.json_format import MessageToDict, ParseDict
+from torch import nn
+
+from gigl_like._config.config import Config
+from gigl_like._config.fields import STRUCT, element, is_list, is_map, rule_of
+from gigl_like._config.load import default_of
+from gigl_like._config.text import TextArgs
+from gigl_like._pipeline.model_folder import SavedModel
+from gigl_like._runtime.ranks import Ranks
+from gigl_like._runtime.remote import place
+from gigl_like._runtime.staging import checksum
+from gigl_like._store.graph import Graph
+from gigl_like._training.checkpoints import Checkpoints
+from gigl_like.nn._sharded_vectors import sharded_vectors
+
+# These change no weight.
+_IGNORED = {
+    "dataset_config": ("memory_limit", "num_partitions", "pyg"),
+    "trainer_config": ("trackers", "loading", "eval_loading", "should_run_baselines"),
+    "inferencer_config": ("loading", "top_k", "only_ids", "embedding_formats"),
+    "shared_config": ("gpu_memory_share", "rank_timeout_seconds"),
+    "profiler_config": ("should_enable_profiler",),
+}
+
+
+def find_checkpoints(given: Config, graph: Graph, start: SavedModel | None, ranks: Ranks) -> Checkpoints:
+    """`given` is the config before any default was chosen. Where things are kept, and the ranks, do not count."""
+    job = _digest(_settings(given), graph.contents, start and checksum(start.weights_file))
+    return Checkpoints(place(given.output_uri) / "checkpoints", job, ranks)
+
+
+def restore_settings(config: Config, checkpoints: Checkpoints) -> None:
+    """All ranks take part."""
+    ParseDict(checkpoints.saved_settings(), config.pb, ignore_unknown_fields=True)
+
+
+def describe_run(config: Config, model: nn.Module, checkpoints: Checkpoints) -> None:
+    """An edit to a spec that changes its model's shapes starts the run afresh."""
+    found = _settings(config)
+    found["model_config"].pop("text_encoder", None)
+    found["trainer_config"].pop("trainer_args", None)
+    chosen = {name: found[name] for name in ("task_metadata", "model_config", "trainer_config")}
+    chosen["dataset_config"] = {"sampling": found["dataset_config"]["sampling"]}
+    shapes = {name: list(each.shape) for name, each in model.state_dict().items()}
+    checkpoints.begin(_digest(shapes, [each._size for each in sharded_vectors(model)]), chosen)
+
+
+def _settings(config: Config) -> dict[str, Any]:
+    pb = config.copy().pb
+    for section, names in _IGNORED.items():
+        for name in names:
+            getattr(pb, section).ClearField(name)
+    args = pb.model_config.text_encoder.args
+    for name, value in asdict(TextArgs()).items():
+        if name in args and args[name] == value:
+            del args[name]
+    _strip(pb)
+    return MessageToDict(pb, preserving_proto_field_name=True)
+
+
+def _strip(message: Any) -> None:
+    """Clears paths and default values, so that a field which a later release adds leaves no trace."""
+    for field, value in message.ListFields():
+        child, is_many = element(field).message_type, is_map(field) or is_list(field)
+        if child and child.full_name != STRUCT:
+            for each in value.values() if is_map(field) else value if is_many else [value]:
+                _strip(each)
+        is_empty = child and not (is_many or field.containing_oneof or value.ListFields())
+        if is_empty or rule_of(field).path or (not child and value == default_of(field)):
+            message.ClearField(field.name)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:8]
