@@ -101,12 +101,30 @@ def test_shares_hold_each_edge_and_row_once(job, monkeypatch):
     whole = job.prepare()
     monkeypatch.setattr(shares, "chunks", lambda count: arrays.chunks(count, 7))
     for part in range(3):
-        shares.cut(whole.folder, job.folder / str(part), part, 3)
+        shares.cut(whole.folder, job.folder / str(part), part, shares.Held(range(3), 3))
         share = Graph(job.folder / str(part))
         assert np.array_equal(share.nodes["node"].attributes.dense, whole.nodes["node"].attributes.dense[part::3])
         for kind, edges in whole.edges.items():
             is_own = np.repeat(np.arange(len(edges.in_degree)) % 3 == part, np.diff(edges.indptr))
             assert np.array_equal(share.edges[kind].source, edges.source[is_own])
+
+
+def test_a_host_that_writes_only_its_own_features_gets_the_same_shares(job):
+    nodes_with_learned_vectors(job)
+    nodes = job.communities(count=122)
+    nodes |= {"v": [[x, -x] if x > 0 else None for x in nodes["x"]], "kind": [f"k{each % 5}" for each in range(122)]}
+    job.write("nodes.parquet", nodes)
+    job.nodes.update(uri="nodes.parquet", features=["x", "v"], categorical=["kind"])
+    job.dataset["num_partitions"] = 6
+    whole = job.prepare("shared_config.cache_dir=whole")
+    job.environment = {"RANK": "2", "WORLD_SIZE": "6", "LOCAL_RANK": "0", "LOCAL_WORLD_SIZE": "2"}
+    job.command("gigl-like prepare")
+    built = sorted(each for each in job.folder.glob("cache/graphs/*") if each.is_dir())
+    assert [each.name[-4:] for each in built] == ["-6-2", "-6-3"]
+    for part, folder in zip((2, 3), built):
+        shares.cut(whole.folder, expected := job.folder / str(part), part, shares.Held(range(6), 6))
+        for file in (*expected.rglob("*.npy"), expected / "share.json", expected / "dataset.json"):
+            assert (folder / file.relative_to(expected)).read_bytes() == file.read_bytes(), file
 
 
 def test_layers_on_disk_give_the_same_results(job):

@@ -37,6 +37,7 @@ from gigl_like._store import drift, statistics
 from gigl_like._store.arrays import TRAIN, save_array
 from gigl_like._store.graph import CONTENTS, Graph, Layout
 from gigl_like._store.schema import Schema
+from gigl_like._store.shares import Held
 
 _DUCKDB_SHARE = 0.45
 
@@ -51,6 +52,7 @@ def build(
     with_supervision: bool,
     open_text_model: OpenTextModel | None,
     warm_start: Path | None,
+    held: Held,
 ) -> None:
     """`files` are by the config path of their table. With `saved` transforms nothing is fitted."""
     (folder / CONTENTS).write_text("" if saved else contents(files), encoding="utf-8")
@@ -79,6 +81,7 @@ def build(
                 with_supervision,
                 open_text_model,
                 (Schema.load(warm_start), warm_start) if warm_start else None,
+                held,
             ),
             folder,
         )

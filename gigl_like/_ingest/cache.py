@@ -22,7 +22,7 @@ from gigl_like._runtime import terminal
 from gigl_like._runtime.staging import make_folder, publish, staging
 from gigl_like._store.graph import STORE_VERSION, Graph
 from gigl_like._store.schema import Schema
-from gigl_like._store.shares import Share, cut
+from gigl_like._store.shares import Held, Share, cut
 
 if TYPE_CHECKING:
     from gigl_like._ingest.text import OpenTextModel
@@ -77,17 +77,17 @@ def prepared_graph(
         terminal.say("Preparing the graph")
         start = time.perf_counter()
         with staging(cache) as work, _room(cache):
+            held = Held(range(partitions), partitions)
             if not _open(whole := folder_of(name, None)):
-                for each in (whole := work / "store", work / "scratch"):
+                whole, scratch, held = work / "store", work / "scratch", share.held if share else held
+                for each in (whole, scratch):
                     each.mkdir()
-                build(
-                    config, files, whole, work / "scratch", origin, saved, with_supervision, open_text_model, warm_start
-                )
+                build(config, files, whole, scratch, origin, saved, with_supervision, open_text_model, warm_start, held)
             if _fingerprints(config, _find_files(config, with_supervision)) != (tables, fit):
                 raise InputError(f"{config.file}: a table changed while it was read. Run again once it is complete.")
-            for part in share.local_parts if share else ():
+            for part in share.held.parts if share else ():
                 if not _open(folder_of(name, part)):
-                    cut(whole, work / "share", part, partitions)
+                    cut(whole, work / "share", part, held)
                     publish(work / "share", folder_of(name, part))
             if not share:
                 publish(whole, folder)

@@ -17,6 +17,7 @@ from gigl_like._ingest.numeric import NumericColumns
 from gigl_like._ingest.table import Table
 from gigl_like._store.arrays import create_array
 from gigl_like._store.schema import FIRST_CODE, MISSING, UNKNOWN, Category, Features
+from gigl_like._store.shares import WHOLE, Held
 
 _MAX_ONE_HOT = 64
 
@@ -78,9 +79,10 @@ class FeatureWriter:
         count: int,
         dtype: str = "float32",
         start: tuple[Features, Path] | None = None,
+        held: Held = WHOLE,
     ) -> None:
         """`start` has a warm start's transforms. With the same columns, dense inputs are made as there."""
-        self._start = start
+        self._start, self._held = start, held
         self._folder, self._transforms, self._count, self._dtype = folder, transforms, count, dtype
         self.counts: dict[str, Any] = {"missing": {}, "unknown": {}}
 
@@ -115,7 +117,7 @@ class FeatureWriter:
                 vocabulary = known.categorical[number].values(self._start[1], vocabulary.type)
             features.categorical.append(replace(self._save(name, number, vocabulary, is_one_hot), is_set=each.is_set))
         dense, codes = self._create(features)
-        self.counts["missing"] = numeric.apply(features.numeric, position, dense)
+        self.counts["missing"] = numeric.apply(features.numeric, position, dense, self._held)
         start = sum(each.width for each in features.numeric)
         for category, each in zip(features.categorical, read):
             targets = position[each.rows]
@@ -124,7 +126,8 @@ class FeatureWriter:
                 if count := int((found == code).sum()):
                     self.counts[key][category.name] = count
             if category.is_one_hot:
-                dense[targets, start + found] = 1
+                own, targets = self._held.places(targets)
+                dense[targets, start + found[own]] = 1
                 start += category.num_codes
             else:
                 codes[targets, features.coded.index(category)] = found
@@ -153,7 +156,7 @@ class FeatureWriter:
             else features.dense_dim + len(features.coded) + len(features.text) * features.is_text_tuned
         )
         return (
-            create_array(self._folder, "dense", self._dtype, self._count, features.dense_dim),
+            create_array(self._folder, "dense", self._dtype, self._held.size(self._count), features.dense_dim),
             create_array(self._folder, "codes", np.int32, self._count, len(features.coded)),
         )
 

@@ -40,7 +40,7 @@ class NodeBuilder:
         roles = {spec.id: "id", spec.time: "time", spec.graph_id: "graph_id"}
         table, roles = self._supervision.open(path, spec, roles, has_labels, fitted)
         columns = FeatureColumns.choose(work.config, path, spec, table, roles, fitted)
-        table.load([*roles, *columns.names])
+        table.load([*roles, *columns.categorical, *columns.text], columns.numeric)
         index = self._add(name, NodeIndex.from_table(table, spec.id, spec.on_duplicate_id))
         self.counts[name]["duplicates_dropped"] = len(table) - index.count
         row_of_node = index.rows()
@@ -75,7 +75,7 @@ class NodeBuilder:
         is_reached = has_training_edge
         if is_reached is not None and name in self._has_training_label:
             is_reached = is_reached | self._has_training_label[name]
-        writer = FeatureWriter(work.layout.nodes[name], work.transforms, index.count)
+        writer = FeatureWriter(work.layout.nodes[name], work.transforms, index.count, held=work.held)
         work.schema.nodes[name] = writer.write_identity(
             index.ids(), is_reached, work.saved.nodes[name] if work.saved else None
         )
@@ -106,14 +106,14 @@ class NodeBuilder:
         more = Features(text=columns.text, computed_dim=int(not columns.names))
         more.text_width = work.text_model.width if columns.text else 0
         writer = FeatureWriter(
-            work.layout.nodes[name], work.transforms, count, self._dataset.feature_dtype, work.start_of(name)
+            work.layout.nodes[name], work.transforms, count, self._dataset.feature_dtype, work.start_of(name), work.held
         )
         features = writer.write_columns(table, columns, node_of_row, is_training, more)
         if not (features.dense_dim or features.coded or features.text):
             raise InputError(f"{table.name}: the feature columns hold no values. Fill them, or remove features.")
         if columns.text:
             writer.counts["missing"] |= write_text(
-                work.text_model, table, columns.text, row_of_node, work.layout.nodes[name], writer.rest
+                work.text_model, table, columns.text, row_of_node, work.layout.nodes[name], writer.rest, work.held
             )
         elif more.computed_dim:
             writer.rest[:] = 1

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from gigl_like._config.errors import InputError, quote
@@ -10,6 +11,7 @@ from gigl_like._ingest import values
 from gigl_like._ingest.columns import MAX_VECTOR
 from gigl_like._ingest.table import Table
 from gigl_like._store.schema import Numeric
+from gigl_like._store.shares import Held
 
 _BATCH_VALUES = 1 << 21
 _LIMIT = 1e6  # Scaled values are clipped here, so that no later value overflows float32 inside the model.
@@ -18,13 +20,21 @@ _LIMIT = 1e6  # Scaled values are clipped here, so that no later value overflows
 class NumericColumns:
     def __init__(self, table: Table, names: list[str], fitted: Sequence[Numeric] | None) -> None:
         self._table, self._names = table, names
-        self._plain = values.find_plain(table, names)
-        self._vectors = values.find_vectors(table, [name for name in names if name not in self._plain])
+        self._streamed = [name for name in names if table.is_streamed(name)]
+        self._loaded = loaded = [name for name in names if not table.is_streamed(name)]
+        self._plain = values.find_plain(table, loaded)
+        self._vectors = values.find_vectors(table, [name for name in loaded if name not in self._plain])
+        self._is_fitted = fitted is not None
         self._widths = dict.fromkeys(names, 1) if fitted is None else {each.name: len(each.shift) for each in fitted}
-        for name in names:
+        for name in loaded:
             if name in self._vectors or self._widths[name] != 1:
                 self._vectors.add(name)
-                self._widths[name] = self._check_width(name, None if fitted is None else self._widths[name])
+                self._widths[name] = self._check_width(name, self._parsed_lengths(name))
+        for name in self._streamed:  # The first vector's length is taken on trust, and checked as the rest are read.
+            self._vectors.add(name)
+            if fitted is None:
+                first = next((int(each[each > 0][0]) for each in self._streamed_lengths(name) if each.any()), 0)
+                self._widths[name] = first if first <= MAX_VECTOR else self._check_streamed(name)
         single = [name for name in names if name not in self._vectors]
         if [name for name in single if name not in self._plain and values.refuse_mixed_separators(table, name)]:
             for name in single:
@@ -36,8 +46,11 @@ class NumericColumns:
             moments[name].add(block if is_training[rows].all() else block[is_training[rows]])
         return [moments[name].transform(name, name in self._vectors, should_scale) for name in self._names]
 
-    def apply(self, fitted: Sequence[Numeric], position: np.ndarray, out: np.ndarray) -> dict[str, int]:
-        """Writes each row to `out[position[row]]`, unless that is -1. Returns the rows with gaps, by column."""
+    def apply(self, fitted: Sequence[Numeric], position: np.ndarray, out: np.ndarray, held: Held) -> dict[str, int]:
+        """Row r of the table is row `position[r]` of the whole array, unless that is -1. `out` has the held ones.
+
+        Returns the rows with gaps, by column.
+        """
         starts = np.cumsum([0] + [each.width for each in fitted])
         plan = {
             each.name: (each, start, np.array(each.shift), np.array(each.scale)) for each, start in zip(fitted, starts)
@@ -56,14 +69,15 @@ class NumericColumns:
             if max(scaled.max(initial=0), -scaled.min(initial=0)) > np.finfo(out.dtype).max:
                 problem = f"column {quote(name)} has a value that {out.dtype} cannot hold, even once it is scaled"
                 raise InputError(f"{self._table.name}: {problem}. Correct it, or change scaling or feature_dtype.")
-            out[targets, start : start + len(shift)] = scaled
             has_gap = is_gap.any(axis=1)
             missing[name] += int(has_gap.sum())
+            own, targets = held.places(targets)
+            out[targets, start : start + len(shift)] = scaled[own]
             if column.flags_missing:
-                out[targets, start + len(shift)] = has_gap
+                out[targets, start + len(shift)] = has_gap[own]
         return {name: count for name, count in missing.items() if count}
 
-    def _check_width(self, name: str, trained: int | None) -> int:
+    def _parsed_lengths(self, name: str) -> np.ndarray:
         table, vector = self._table, values.vector(self._table, name)
         if table.type_of(name) == "VARCHAR":  # Before it is parsed, which takes many times the memory of the text.
             column = table.column(name)
@@ -72,10 +86,19 @@ class NumericColumns:
         lengths = table.fetch(f"coalesce(len({vector}), -1)").to_numpy()
         remedy = 'Write it as [1.5, 2, 3], with every number and no "...".'
         table.refuse(name, lengths < 0, "is not a list of numbers", remedy)
+        return lengths
+
+    def _streamed_lengths(self, name: str) -> Iterator[np.ndarray]:
+        return map(_lengths, self._table.stream(name, 256))
+
+    def _check_streamed(self, name: str) -> int:
+        return self._check_width(name, np.concatenate(list(self._streamed_lengths(name))))
+
+    def _check_width(self, name: str, lengths: np.ndarray) -> int:
         self._refuse_long(name, lengths > MAX_VECTOR)
-        width = int(np.bincount(lengths[lengths > 0], minlength=1).argmax()) if trained is None else trained
-        problem = f"does not have {width} numbers, as {'most rows do' if trained is None else 'it had in training'}"
-        table.refuse(name, (lengths > 0) & (lengths != width), problem, "Give every vector the same length.")
+        width = self._widths[name] if self._is_fitted else int(np.bincount(lengths[lengths > 0], minlength=1).argmax())
+        problem = f"does not have {width} numbers, as {'it had in training' if self._is_fitted else 'most rows do'}"
+        self._table.refuse(name, (lengths > 0) & (lengths != width), problem, "Give every vector the same length.")
         return width
 
     def _refuse_long(self, name: str, is_long: str | np.ndarray) -> None:
@@ -90,20 +113,23 @@ class NumericColumns:
 
     def _blocks(self) -> Iterator[tuple[str, slice, np.ndarray]]:
         """Each column of each batch of rows, as float64 [rows, width] with NaN where values are missing."""
-        for names in values.in_groups(self._names):
+        for names in values.in_groups(self._loaded):
             yield from self._blocks_of(names)
+        for name in self._streamed:
+            start, width = 0, self._widths[name]
+            for lists in self._table.stream(name, _batch_rows(width)):
+                if not np.isin(_lengths(lists), (0, width)).all():
+                    self._check_streamed(name)
+                yield name, slice(start, start := start + len(lists)), _block(lists, width)
 
     def _blocks_of(self, names: list[str]) -> Iterator[tuple[str, slice, np.ndarray]]:
         table = self._table
-        size, start = max(256, _BATCH_VALUES // max(1, sum(self._widths[name] for name in names))), 0
+        size, start = _batch_rows(sum(self._widths[name] for name in names)), 0
         for batch in table.db.batches(f"SELECT {', '.join(map(self._read, names))} FROM {table.sql}", size):
             rows = slice(start, start := start + len(batch))
             for name, column in zip(names, batch.columns):
                 if name in self._vectors:
-                    is_there = pc.list_value_length(column).to_numpy() > 0
-                    block = np.full((len(batch), self._widths[name]), np.nan)
-                    block[is_there] = column.flatten().to_numpy(False).reshape(is_there.sum(), self._widths[name])
-                    yield name, rows, block
+                    yield name, rows, _block(column, self._widths[name])
                     continue
                 if column.null_count:
                     remedy = (
@@ -112,6 +138,25 @@ class NumericColumns:
                     )
                     table.refuse(name, f"{values.number(table, name)} IS NULL", "is not a number", remedy)
                 yield name, rows, column.to_numpy()[:, None]
+
+
+def _batch_rows(width: int) -> int:
+    return max(256, _BATCH_VALUES // max(1, width))
+
+
+def _lengths(lists: pa.ListArray) -> np.ndarray:
+    return pc.list_value_length(lists).fill_null(0).to_numpy()
+
+
+def _block(lists: pa.ListArray, width: int) -> np.ndarray:
+    """Each list must have `width` numbers, or none."""
+    is_there = _lengths(lists) > 0
+    given = lists.flatten().to_numpy(False).reshape(is_there.sum(), width)
+    if is_there.all():
+        return given.astype(np.float64)
+    block = np.full((len(lists), width), np.nan)
+    block[is_there] = given
+    return block
 
 
 class _Moments:

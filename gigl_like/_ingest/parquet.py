@@ -1,6 +1,6 @@
 """Reads Parquet through Arrow, so that neither a path nor a column name reaches SQL."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import duckdb
@@ -24,14 +24,17 @@ class ParquetPart:
         return _plain(self._schema.field(self.header.index(name)).type)
 
     def insert(self, db: duckdb.DuckDBPyConnection, table: str, names: Sequence[str], scratch: Path) -> None:
+        values_in_row = sum(256 if pa.types.is_nested(self.type_of(name)) else 1 for name in names)
+        for columns in self.batches(names, max(1024, (1 << 22) // values_in_row)):
+            db.from_arrow(pa.table({f"c{index}": each for index, each in enumerate(columns)})).insert_into(table)
+
+    def batches(self, names: Sequence[str], size: int) -> Iterator[list[pa.Array]]:
         own = [self.header.resolve(name) for name in names]
         with self.file.binary() as stream:
             parquet = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
             self._refuse_long_lists(parquet, [name for name in own if pa.types.is_nested(self.type_of(name))])
-            values_in_row = sum(256 if pa.types.is_nested(self.type_of(name)) else 1 for name in names)
-            for batch in parquet.iter_batches(max(1024, (1 << 22) // values_in_row), columns=list(dict.fromkeys(own))):
-                columns = {f"c{index}": batch[name].cast(self.type_of(name)) for index, name in enumerate(own)}
-                db.from_arrow(pa.table(columns)).insert_into(table)
+            for batch in parquet.iter_batches(size, columns=list(dict.fromkeys(own))):
+                yield [batch[name].cast(self.type_of(name)) for name in own]
 
     def place(self, row: int) -> str:
         return f"{self.file.name}, row {row + 1}"

@@ -72,7 +72,8 @@ class _Survey:
         for field, each in patterns.items():
             columns[field] = [name for pattern in each for name in self._select(table, pattern, taken)]
             taken += columns[field]
-        table.load([*roles.values(), *(name for each in columns.values() for name in each)] or table.header.names[:1])
+        others = [name for field, each in columns.items() if field != "features" for name in each]
+        table.load([*roles.values(), *others] or table.header.names[:1], columns.get("features", []))
         for role, name in roles.items():
             with self.noting():
                 self._check_role(path, spec, table, role, name)

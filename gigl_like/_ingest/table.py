@@ -24,6 +24,7 @@ from gigl_like._runtime import terminal
 from gigl_like._store.arrays import chunks, scratch_array
 
 _SMALL = 1 << 22
+_FLOAT_LISTS = (pa.list_(pa.float32()), pa.list_(pa.float64()))
 Part = DelimitedPart | JsonLinesPart | ParquetPart
 
 
@@ -116,6 +117,7 @@ class Table:
         self.sql = db.new_name()
         self._columns: dict[str, str] = {}
         self._types: dict[str, str] = {}
+        self._streamed: set[str] = set()
         self._starts = [0]
         self.footer_rows_dropped = self.repeated_headers_dropped = 0
 
@@ -145,8 +147,12 @@ class Table:
                 problem = f"there is no column {quote(name)}, which {owners[name].file.name} has"
                 raise InputError(f"{part.file.name}: {problem}. Add it, with blanks if it has no values.")
 
-    def load(self, names: Sequence[str]) -> None:
-        names = list(dict.fromkeys(self.header.resolve(name) for name in names))
+    def load(self, names: Sequence[str], features: Sequence[str] = ()) -> None:
+        """Of `features`, Parquet's lists of floats are left in their files, for `stream`. They are often most of it."""
+        names = [self.header.resolve(name) for name in names]
+        features = [name for name in map(self.header.resolve, features) if name not in names]
+        self._streamed = {name for name in features if self._typed and common_type(self._typed, name) in _FLOAT_LISTS}
+        names = list(dict.fromkeys(name for name in (*names, *features) if name not in self._streamed))
         self._columns = {name: f"c{index}" for index, name in enumerate(names)}
         types = {
             sql: pa.string() if self.is_text else common_type(self._typed, name) for name, sql in self._columns.items()
@@ -161,6 +167,15 @@ class Table:
             if repeats := getattr(part, "repeated_headers_dropped", 0):
                 self.repeated_headers_dropped += repeats
                 terminal.say(f"{part.file.name}: skipped {repeats:,} line{'s' * (repeats > 1)} that repeat the header")
+
+    def is_streamed(self, name: str) -> bool:
+        return self.header.resolve(name) in self._streamed
+
+    def stream(self, name: str, size: int) -> Iterator[pa.ListArray]:
+        """A streamed column, in order of row. A missing list is null."""
+        kind = common_type(self._typed, name)
+        for part in self._typed:
+            yield from (column.cast(kind) for (column,) in part.batches([name], size))
 
     def rows_by_file(self) -> list[tuple[File, int]]:
         """In the order of the rows. Files with no rows are left out."""
@@ -191,6 +206,10 @@ class Table:
         return self._parts[index].place(row - self._starts[index])
 
     def value(self, name: str, row: int) -> Any:
+        for lists in self.stream(name, 256) if self.is_streamed(name) else ():
+            if row < len(lists):
+                return str(lists[row].values[:20].to_pylist())
+            row -= len(lists)
         return self.db.one(f"SELECT {self.column(name)}::VARCHAR FROM {self.sql} WHERE rowid = {int(row)}")[0]
 
     def error(self, name: str, row: int, count: int, problem: str, remedy: str) -> InputError:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from gigl_like._config.errors import InputError, quote
 from gigl_like._ingest.table import Table
 from gigl_like._store.arrays import save_table
+from gigl_like._store.shares import WHOLE, Held
 
 
 class TextModel(Protocol):
@@ -26,14 +27,21 @@ OpenTextModel = Callable[[Path], TextModel]
 
 
 def write_text(
-    model: TextModel, table: Table, names: list[str], rows: np.ndarray, folder: Path, out: np.ndarray
+    model: TextModel,
+    table: Table,
+    names: list[str],
+    rows: np.ndarray,
+    folder: Path,
+    out: np.ndarray,
+    held: Held = WHOLE,
 ) -> dict[str, int]:
-    """`rows` are the nodes' rows of the table, and `out` has their vectors side by side. Returns the blanks."""
+    """`rows` are the nodes' rows of the table. `out` has the held ones' vectors side by side. Returns the blanks."""
     texts = {name: _read(table, name).take(rows) for name in names}
     if not model.width:
         save_table(folder, "text", pa.table(texts))
+    own = np.arange(len(rows))[held.places(np.arange(len(rows)))[0]]
     for number, each in enumerate(texts.values() if model.width else ()):
-        model.encode(each, out[:, number * model.width : (number + 1) * model.width])
+        model.encode(each.take(own), out[:, number * model.width : (number + 1) * model.width])
     return {name: count for name, each in texts.items() if (count := pc.sum(pc.equal(each, "")).as_py())}
 
 

@@ -18,6 +18,7 @@ from gigl_like._ingest.table import Database, Table
 from gigl_like._ingest.text import OpenTextModel, TextModel
 from gigl_like._store.graph import Layout
 from gigl_like._store.schema import Features, Schema
+from gigl_like._store.shares import Held
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Workspace:
     has_supervision: bool  # Without it, nothing is split and no label is read.
     open_text_model: OpenTextModel | None
     warm_start: tuple[Schema, Path] | None  # The transforms of a model that training starts from, and their folder.
+    held: Held
     tables: dict[str, Table] = field(default_factory=dict)  # Those that were opened, by path.
     indexes: dict[str, NodeIndex] = field(default_factory=dict)
     node_times: dict[str, np.ndarray] = field(default_factory=dict)

@@ -23,12 +23,33 @@ BY_EDGE = ("source", "weight", "time", "row")
 
 
 @dataclass(frozen=True)
+class Held:
+    """The partitions whose nodes' features a host writes, out of `count`. Its array has just their rows, in order."""
+
+    parts: range = range(1)
+    count: int = 1
+
+    def size(self, total: int) -> int:
+        return sum(len(range(part, total, self.count)) for part in self.parts)
+
+    def places(self, nodes: np.ndarray) -> tuple[np.ndarray | slice, np.ndarray]:
+        """Which of these nodes are held, and their rows."""
+        if len(self.parts) == self.count:
+            return slice(None), nodes
+        turn, part = np.divmod(nodes, self.count)
+        own = np.flatnonzero((part >= self.parts.start) & (part < self.parts.stop))
+        return own, turn[own] * len(self.parts) + part[own] - self.parts.start
+
+
+WHOLE = Held()
+
+
+@dataclass(frozen=True)
 class Share:
     """Consecutive ranks have the same one, so that those of a host share one mapped copy."""
 
     part: int
-    count: int
-    local_parts: tuple[int, ...]  # Those of all this host's ranks.
+    held: Held  # Those of all this host's ranks.
 
     @classmethod
     def of(cls, config: Config) -> "Share | None":
@@ -43,11 +64,13 @@ class Share:
             raise config.error("dataset_config.num_partitions", problem)
         rank = int(os.environ["RANK"])
         first = rank - int(os.environ.get("LOCAL_RANK", 0))
-        local = range(first, first + int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
-        return cls(rank * count // size, count, tuple(sorted({each * count // size for each in local})))
+        last = first + int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - 1
+        return cls(rank * count // size, Held(range(first * count // size, last * count // size + 1), count))
 
 
-def cut(whole: Path, target: Path, part: int, count: int) -> None:
+def cut(whole: Path, target: Path, part: int, held: Held) -> None:
+    """Of the nodes' features, `whole` has those that are `held`."""
+    count = held.count
     dealt = [file for pattern in _DEALT for file in whole.glob(f"{pattern}.npy")]
     skipped = {*dealt, *(file for name in (*BY_EDGE, "indptr") for file in whole.glob(f"edges-*/{name}.npy"))}
     shutil.copytree(
@@ -56,7 +79,10 @@ def cut(whole: Path, target: Path, part: int, count: int) -> None:
     lengths = {}
     for file in dealt:
         array, name = map_array(file.parent, file.stem), file.relative_to(whole).with_suffix("")
-        own, lengths[name.as_posix()] = array[part::count], len(array)
+        own, length = array[part::count], len(array)
+        if file.parent.name.startswith("nodes-"):
+            own, length = array[part - held.parts.start :: len(held.parts)], len(map_array(file.parent, "key"))
+        lengths[name.as_posix()] = length
         create_array(target / name.parent, name.name, array.dtype, *own.shape)[:] = own
     for folder in whole.glob("edges-*"):
         _cut_lists(folder, target / folder.name, part, count)
