@@ -9,7 +9,9 @@ PROTOC := grpcio-tools==1.71.0
 # pip compiles no bytecode here, to be quicker. Python must then be free to keep what it compiles.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: seaweedfs install demo test lint proto bench gpu scores
+PYTEST := --numprocesses auto --maxprocesses 4 --dist worksteal
+
+.PHONY: seaweedfs install demo test lint proto bench gpu scores dist oldest release
 
 install: .venv/installed
 
@@ -28,7 +30,7 @@ demo: install
 	$(BIN)/gigl-like demo
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(BIN)/pytest $(PYTEST)
 
 lint: install
 	$(BIN)/ruff check .
@@ -52,3 +54,12 @@ gpu: $(if $(filter .venv/bin,$(BIN)),install)
 
 scores: install
 	$(BIN)/python -m tools.scores $(ARGS)
+
+dist: install
+	$(BIN)/python -m tools.installs dist --torch '$(TORCH)'
+
+oldest: install
+	$(BIN)/python -m tools.installs oldest $(PYTEST) $(ARGS)
+
+release: install
+	$(BIN)/python -m tools.release $(ARGS)

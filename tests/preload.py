@@ -4,12 +4,29 @@ import gc
 import importlib
 
 import numpy as np
+from numba.core.dispatcher import Dispatcher
 
-from gigl_like._sampling import kernels
+from gigl_like._loading import negatives
+from gigl_like._sampling import kernels, time_kernels
 
 OURS = ["_cli.main", "_ingest.build", "_pipeline.train", "_pipeline.infer", "_pipeline.evaluate", "_pipeline.jobs"]
 OURS += ["_pipeline.baselines.links", "_pipeline.baselines.labels", "_runtime.tensorboard_tracker"]
-for name in ("harness", "torch._dynamo", "torch_geometric", "sklearn.metrics", *(f"gigl_like.{each}" for each in OURS)):
+OURS += ["_pipeline.job_config", "nn._sum_convs", "nn._attention"]
+for name in (
+    "harness",
+    "torch._dynamo",
+    "torch_geometric",
+    "sklearn.metrics",
+    "sklearn.tree",
+    "torch.profiler",
+    *(f"gigl_like.{each}" for each in OURS),
+):
     importlib.import_module(name)
 kernels.spans(np.zeros(2, np.int64), np.zeros(1, np.int32))  # numba sets itself up on its first call.
+# Loading a parallel kernel would start threads, so only the others are taken from numba's cache.
+for module in (kernels, time_kernels, negatives):
+    for kernel in vars(module).values():
+        if isinstance(kernel, Dispatcher) and kernel.stats.cache_path:
+            for signature, *_ in kernel._cache._cache_file._load_index():
+                kernel.compile(signature)
 gc.freeze()

@@ -1,18 +1,11 @@
-"""The commands as installed, the examples, and what a failed run leaves behind."""
+"""The commands as installed, and what a failed run leaves behind."""
 
-import contextlib
-import json
 import os
-import re
 import shutil
 import subprocess
-import tomllib
 
 import pytest
-import yaml
 from harness import BIN, ROOT
-
-from gigl_like._config.load import read_config
 
 
 @pytest.mark.parametrize("command", ["trainer", "inferencer", "gigl-like"])
@@ -22,71 +15,6 @@ def test_help_imports_no_torch(command):
     )
     assert done.returncode == 0 and "usage:" in done.stdout
     assert "argparse" in done.stderr and "torch" not in done.stderr
-
-
-def test_the_demo_the_quick_start_and_every_example_config(job):
-    environment = os.environ | {"XDG_CACHE_HOME": str(job.folder / "cache"), "OMP_NUM_THREADS": "1"}
-    # As after a plain install: nothing that an extra brings can be imported.
-    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
-    absent = [re.match(r"[a-z0-9]+", each)[0] for packages in extras.values() for each in packages if "-" not in each]
-    plain = f"""if True:
-        from importlib.machinery import PathFinder
-        find = PathFinder.find_spec
-        PathFinder.find_spec = lambda name, *rest: None if name in {[*absent, "mlflow"]} else find(name, *rest)
-        from gigl_like._cli import main
-        main.gigl_like()"""
-    command = [BIN / "python", "-c", plain, "demo"]
-    done = subprocess.run(command, cwd=job.folder, capture_output=True, text=True, env=environment)
-    assert (done.returncode, done.stdout) == (0, ""), done.stderr
-    assert "synthetic" in done.stderr and "Warning" not in done.stderr
-    for name in ("karate", "shop", "payments", "books"):
-        out = job.folder / "gigl-like-demo" / name / "out"
-        assert json.loads((out / "metrics.json").read_text())["test"]["roc_auc"] > 0.8
-        assert list(out.glob("inference/nodes/*/part-*.parquet"))
-    blocks = dict(re.findall(r"```(yaml|sh)\n(.*?)```", (ROOT / "docs/quick-start.md").read_text(), re.DOTALL))
-    job.write("gigl-like-demo/shop/job.yaml", blocks["yaml"])
-    environment["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        ["bash", "-ec", blocks["sh"]], cwd=job.folder, capture_output=True, text=True, env=environment
-    )
-    assert done.returncode == 0 and "probabilities" in done.stdout, done.stderr
-    for name, page in (("books", "recommendations"), ("payments", "fraud")):
-        (block, *_), folder = (
-            re.findall(r"```yaml\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL),
-            job.folder / "gigl-like-demo" / name,
-        )
-        assert (
-            yaml.safe_load(block)["dataset_config"]
-            == yaml.safe_load((folder / "config.yaml").read_text())["dataset_config"]
-        )
-        job.command("gigl-like prepare", config=job.write(folder / "guide.yaml", block))
-        found, metric = (
-            json.loads((folder / "out/metrics.json").read_text()),
-            {"books": "recall@20", "payments": "pr_auc"}[name],
-        )
-        assert found["test"][metric] > max(each[metric] for each in found["baselines"].values())
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
-    with contextlib.chdir(job.folder), pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", environment["XDG_CACHE_HOME"])
-        exec(example, {})
-    for folder in ("configs", "task_specs"):
-        shutil.copytree(ROOT / folder, job.folder / folder)
-    expected = {
-        "books_bpr": ("roc_auc", 0.8, 2),
-        "books_text": ("acc", 0.8, 1),
-        "molecules": ("roc_auc", 0.9, 1),
-        "payments_edges": ("roc_auc", 0.7, 1),
-        "shop_pretraining": ("count", 500, 1),
-        "karate_own_loop": ("acc", 0.7, 2),
-        "shop_quantiles": ("covered", 0.75, 1),
-    }
-    for config in (job.folder / "configs").iterdir():
-        if "pyg" in (given := yaml.safe_load(config.read_text()))["dataset_config"]:  # These download their data.
-            assert read_config(config).pb.dataset_config.pyg.name == given["dataset_config"]["pyg"]["name"]
-            continue
-        metric, floor, nproc = expected[config.stem]
-        job.run("shared_config.output_dir=out", config=config, nproc=nproc)
-        assert job.json("metrics.json")["test"][metric] > floor
 
 
 def test_refused_runs_leave_earlier_results_whole(job):

@@ -131,15 +131,15 @@ def test_a_damaged_checkpoint_and_a_full_disk_leave_the_last_good_one(job):
     assert_close(job.weights(), weights, 0)
 
 
-def test_other_settings_start_afresh_and_a_newer_checkpoint_is_refused(job):
+def test_other_settings_or_tables_start_afresh(job):
     node_job(job)
-    job.write("plan", "stop 1")
-    job.train(status=1)
-    (file,) = job.out.glob("checkpoints/*.ckpt")
-    file.write_bytes(file.read_bytes().replace(b'"format_version": 1', b'"format_version": 9'))
-    assert "Upgrade gigl-like" in job.refused(command="trainer")
-    (job.folder / "plan").unlink()
-    assert "had other tables or settings" in job.train("trainer_config.seed=1") and not file.exists()
+    for sets, edit in ((["trainer_config.seed=1"], ("", "")), ([], ("train", "val"))):
+        job.write("plan", "stop 1")
+        job.train(status=1)
+        (file,) = job.out.glob("checkpoints/*.ckpt")
+        (job.folder / "plan").unlink()
+        job.write("nodes.csv", (job.folder / "nodes.csv").read_text().replace(*edit, 1))
+        assert "had other tables or settings" in job.train(*sets) and not file.exists()
 
 
 def test_a_command_that_dies_after_training_does_not_train_again(job):

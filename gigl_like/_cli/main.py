@@ -21,15 +21,28 @@ class _Parser(argparse.ArgumentParser):
 
 
 def trainer() -> None:
-    _execute(_job_arguments(_Parser("trainer", description=_TRAIN), partial(_run, ["train"])))
+    _execute("trainer")
 
 
 def inferencer() -> None:
-    _execute(_job_arguments(_Parser("inferencer", description=_INFER), partial(_run, ["infer"])))
+    _execute("inferencer")
 
 
 def gigl_like() -> None:
-    parser = _Parser("gigl-like", description="Graph neural networks from tables and one YAML file.")
+    _execute("gigl-like")
+
+
+def parser_of(program: str) -> argparse.ArgumentParser:
+    if program == "gigl-like":
+        parser = _with_commands(_Parser(program, description="Graph neural networks from tables and one YAML file."))
+    else:
+        text, stage = (_TRAIN, "train") if program == "trainer" else (_INFER, "infer")
+        parser = _job_arguments(_Parser(program, description=text), partial(_run, [stage]))
+    parser.add_argument("--version", action="version", version=f"gigl-like {__version__}")
+    return parser
+
+
+def _with_commands(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def add(name: str, text: str) -> argparse.ArgumentParser:
@@ -66,7 +79,7 @@ def gigl_like() -> None:
     init.set_defaults(command=_init)
     demo = add("demo", "Train and infer on built-in data, in ./gigl-like-demo.")
     _rank_arguments(demo).set_defaults(command=_demo)
-    _execute(parser)
+    return parser
 
 
 def _job_arguments(
@@ -98,9 +111,8 @@ def _seeds(text: str) -> list[int]:
     return list(dict.fromkeys(map(int, text.split(","))))
 
 
-def _execute(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--version", action="version", version=f"gigl-like {__version__}")
-    arguments = parser.parse_args()
+def _execute(program: str) -> None:
+    arguments = parser_of(program).parse_args()
     try:
         arguments.command(arguments)
     except (InputError, RunError) as error:

@@ -50,10 +50,8 @@ def _take(node: yaml.Node, path: str, rules: dict[str, Rule], found: Translation
     entries, left = list(_entries(node)), []
     for key, value in entries:
         inner = f"{path}.{_snake(key)}".lstrip(".")
-        rule = next(
-            (each for name, each in rules.items() if name.count(".") == inner.count(".") and fnmatchcase(inner, name)),
-            None,
-        )
+        globs = (name for name in rules if "*" in name and name.count(".") == inner.count("."))
+        rule = rules.get(inner) or next((rules[name] for name in globs if fnmatchcase(inner, name)), None)
         if rule is not None:
             _apply(rule, inner, key, value, node, found)
             continue

@@ -20,14 +20,16 @@ def serve(config: Config, host: str, port: int, device: str) -> None:
         raise InputError(f"{TOKEN} needs {_LEAST_TOKEN} or more ASCII characters. Make one with: openssl rand -hex 24")
     with _bind(host, port, bool(token)) as listener:
         from gigl_like._online.predictor import Predictor
-        from gigl_like._online.server import make_app
+        from gigl_like._online.server import guarded, make_app
         from gigl_like._pipeline import api
 
         predictor = Predictor(api.Config(config), device=device)
         predictor._warm_up()
         gc.freeze()  # A full collection would otherwise walk all of torch, in the middle of a request.
         address, port = listener.getsockname()[:2]
-        app = make_app(predictor, token, {"localhost", "127.0.0.1", "::1", host.lower()})
+        # With no token, only these names are answered, so that no web page can reach the server by DNS.
+        hosts = set() if token else {"localhost", "127.0.0.1", "::1", host.lower()}
+        app = guarded(make_app(predictor, token), hosts)
         settings = uvicorn.Config(app, log_level="warning", lifespan="off", ws="none", limit_concurrency=1024)
         listener.listen()
         shown = f"http://{f'[{address}]' if ':' in address else address}:{port}"

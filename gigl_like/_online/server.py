@@ -57,8 +57,7 @@ class Explain(_Body):
     limit: Count = 10
 
 
-def make_app(predictor: Predictor, token: str, hosts: set[str]) -> Any:
-    """With no token, a request must be addressed to one of `hosts`, so that no web page can reach it by DNS."""
+def make_app(predictor: Predictor, token: str) -> FastAPI:
     app, bearer = FastAPI(title="gigl-like", version="1"), HTTPBearer(auto_error=False)
 
     async def authorise(given: Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)]) -> None:
@@ -112,14 +111,16 @@ def make_app(predictor: Predictor, token: str, hosts: set[str]) -> Any:
         return _refusal(422, " ".join(problems))
 
     app.include_router(routes)
-    return _guarded(app, set() if token else hosts)
+    return app
 
 
 def _refusal(status: int, problem: str) -> JSONResponse:
     return JSONResponse({"detail": problem.encode(errors="backslashreplace").decode()}, status)
 
 
-def _guarded(app: FastAPI, hosts: set[str]) -> Callable[..., Any]:
+def guarded(app: FastAPI, hosts: set[str]) -> Callable[..., Any]:
+    """Limits the size of a body. A request must be addressed to one of `hosts`, if there are any."""
+
     async def guard(scope: Any, receive: Any, send: Any) -> None:
         size = 0
 

@@ -7,6 +7,7 @@ checkpoints, so a release with other defaults still goes on as the run began.
 import hashlib
 import json
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from google.protobuf.json_format import MessageToDict, ParseDict
@@ -61,7 +62,9 @@ def _settings(config: Config) -> dict[str, Any]:
     for section, names in _IGNORED.items():
         for name in names:
             getattr(pb, section).ClearField(name)
-    args = pb.model_config.text_encoder.args
+    encoder, args = pb.model_config.text_encoder, pb.model_config.text_encoder.args
+    if (folder := Path(encoder.name)).is_absolute():
+        encoder.name = _digest(sorted(checksum(each) for each in folder.glob("*") if each.is_file()))
     for name, value in asdict(TextArgs()).items():
         if name in args and args[name] == value:
             del args[name]

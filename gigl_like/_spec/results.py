@@ -35,7 +35,11 @@ class EvalMetric:
 
 
 class EvalMetricsCollection:
-    """What `eval` returns. `metrics` holds them by name."""
+    """What `eval` returns.
+
+    Attributes:
+        metrics: By name.
+    """
 
     def __init__(self, metrics: Iterable[EvalMetric] = ()) -> None:
         self.metrics = {metric.name: metric for metric in metrics}

@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from gigl_like.nn import _buffers
-from gigl_like.nn._fused import can_fuse
+from gigl_like.nn._fused import as_array, can_fuse, term_arrays
 from gigl_like.nn._terms import Term
 
 Array = np.ndarray
@@ -33,13 +33,10 @@ def message_sums(term: Term, edge_x: Tensor, weight: Tensor, bias: Tensor) -> Te
 class _MessageSums(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, term: Term, edge_x: Tensor, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-        floats, indices = torch.empty(0), torch.empty(0, dtype=torch.int32)
-        parts = (term.ptr, term.col, term.scale, edge_x)
-        optional = ((term.coef, floats), (term.own, indices), (term.own_scale, floats))
-        ctx.edges = [*map(_array, parts), *(_array(absent if each is None else each) for each, absent in optional)]
+        ctx.edges = (*term_arrays(term), as_array(edge_x))
         ctx.save_for_backward(x, weight, bias)
         out = _buffers.empty(len(term), x.shape[1])
-        _forward(*map(_array, (x, weight.t(), bias)), *ctx.edges, out.numpy())
+        _forward(*map(as_array, (x, weight.t(), bias)), *ctx.edges, out.numpy())
         return out
 
     @staticmethod
@@ -48,13 +45,9 @@ class _MessageSums(torch.autograd.Function):
         x, weight, bias = ctx.saved_tensors
         dx = _buffers.empty(len(x) * ctx.needs_input_grad[2], x.shape[1]).zero_()
         sums = np.zeros((numba.get_num_threads(), weight.shape[1] + 1, x.shape[1]), np.float32)
-        _backward(*map(_array, (x, weight.t(), bias)), *ctx.edges, _array(grad), dx.numpy(), sums)
+        _backward(*map(as_array, (x, weight.t(), bias)), *ctx.edges, as_array(grad), dx.numpy(), sums)
         total = torch.from_numpy(sums.sum(axis=0))
         return None, None, dx if ctx.needs_input_grad[2] else None, total[:-1].t(), total[-1]
-
-
-def _array(tensor: Any) -> Array:
-    return tensor.detach().contiguous().numpy()
 
 
 @njit
@@ -78,11 +71,11 @@ def _forward(
     bias: Array,
     ptr: Array,
     col: Array,
-    scale: Array,
-    edge_x: Array,
     coef: Array,
+    scale: Array,
     own: Array,
     own_scale: Array,
+    edge_x: Array,
     out: Array,
 ) -> None:
     width = x.shape[1]
@@ -110,11 +103,11 @@ def _backward(
     bias: Array,
     ptr: Array,
     col: Array,
-    scale: Array,
-    edge_x: Array,
     coef: Array,
+    scale: Array,
     own: Array,
     own_scale: Array,
+    edge_x: Array,
     grad: Array,
     dx: Array,
     sums: Array,

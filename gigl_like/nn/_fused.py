@@ -51,18 +51,23 @@ def _few_rows(terms: Sequence[Term], weight: Tensor, bias: Tensor, activation: A
     """For one request, whose time is in the calls and not in the arithmetic: no plan, no pool, and no autograd."""
     inputs, offset = np.empty((len(terms[0]), weight.shape[1]), np.float32), 0
     for term in terms:
-        _kernels.aggregate(table := _array(term.x), *_indices(term), 0, inputs, offset)
+        _kernels.aggregate(table := as_array(term.x), *term_arrays(term), 0, inputs, offset)
         offset += table.shape[1]
     out = F.linear(torch.from_numpy(inputs), weight, bias)
     return out if activation is None else (activation.norm(out) if activation.norm else out).relu_()
 
 
-def _indices(term: Term) -> tuple[np.ndarray, ...]:
-    edges = (_array(term.ptr, _NO_OFFSETS), _array(term.col, _NO_INDICES), _array(term.coef), _array(term.scale))
-    return *edges, _array(term.own, _NO_INDICES), _array(term.own_scale)
+def term_arrays(term: Term) -> tuple[np.ndarray, ...]:
+    edges = (
+        as_array(term.ptr, _NO_OFFSETS),
+        as_array(term.col, _NO_INDICES),
+        as_array(term.coef),
+        as_array(term.scale),
+    )
+    return *edges, as_array(term.own, _NO_INDICES), as_array(term.own_scale)
 
 
-def _array(tensor: Tensor | None, absent: np.ndarray = _NO_FLOATS) -> np.ndarray:
+def as_array(tensor: Tensor | None, absent: np.ndarray = _NO_FLOATS) -> np.ndarray:
     return absent if tensor is None else (tensor.detach() if tensor.requires_grad else tensor).contiguous().numpy()
 
 
@@ -82,7 +87,7 @@ class _Plan:
         self.terms, offset = [], 0  # Each is: which table, its first column, and its index arrays.
         self.is_x = len(terms) == 1 and terms[0].is_x and terms[0].x.is_contiguous()
         for term in () if self.is_x else terms:
-            self.terms.append((tables.index(id(term.x)), offset, _indices(term)))
+            self.terms.append((tables.index(id(term.x)), offset, term_arrays(term)))
             offset += term.x.shape[1]
 
     def runs(self) -> Iterator[tuple[int, slice]]:
@@ -106,8 +111,8 @@ class _FusedLinear(torch.autograd.Function):
         )
         products = out if gamma is None else _buffers.empty(kept, out_dim)
         rstd = _NO_FLOATS if gamma is None else np.empty(plan.rows, np.float32)
-        arrays, transposed = [_array(table) for table in tables], weight.t()
-        settings = (_array(bias), _array(gamma), _array(beta), plan.eps, plan.dropout, plan.seed)
+        arrays, transposed = [as_array(table) for table in tables], weight.t()
+        settings = (as_array(bias), as_array(gamma), as_array(beta), plan.eps, plan.dropout, plan.seed)
         for start, rows in plan.runs():
             a, z = _rows_of(inputs, rows, plan), _rows_of(products, rows, plan)
             for table, offset, indices in plan.terms:
@@ -140,7 +145,7 @@ class _FusedLinear(torch.autograd.Function):
         for start, rows in plan.runs():
             dz = _rows_of(dproducts, rows, plan)
             if plan.is_activated:
-                saved = (_array(grad[rows]), _array(out[rows]), _array(products[rows]), _array(gamma), ctx.rstd)
+                saved = (as_array(grad[rows]), as_array(out[rows]), as_array(products[rows]), as_array(gamma), ctx.rstd)
                 _kernels.activate_backward(*saved, plan.dropout, start, dz.numpy(), sums)
             dweight.addmm_(dz.t(), inputs[rows])
             if dinputs is not None:

@@ -1,0 +1,37 @@
+dataset_config:
+  edges:
+  - dst: item
+    dst_node_type: item
+    features:
+    - price
+    relation: buys
+    src: user
+    src_node_type: user
+    time: at
+    uri: ../tables/orders.csv
+    weight: quantity
+  nodes:
+    item:
+      features:
+      - size
+      uri: ../tables/items.csv
+  split:
+    time:
+      test: '2024-04-01'
+      val: '2024-03-15'
+inferencer_config:
+  top_k: 2
+model_config:
+  dropout: 0
+  hidden_dim: 8
+shared_config:
+  cache_dir: cache
+  output_dir: out
+task_metadata:
+  node_anchor_based_link_prediction_task_metadata:
+    num_snapshots: 3
+trainer_config:
+  batch_size: 64
+  early_stop_patience: 0
+  num_epochs: 3
+  should_run_baselines: false
