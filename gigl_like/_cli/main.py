@@ -15,9 +15,9 @@ _INFER = "Load the model, read the tables that the config names now, and write e
 
 
 class _Parser(argparse.ArgumentParser):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, prog: str, **kwargs: Any) -> None:
         # An abbreviation would break when a later flag came to share it.
-        super().__init__(*args, **kwargs, allow_abbrev=False)
+        super().__init__(prog, **kwargs, allow_abbrev=False)
 
 
 def trainer() -> None:

@@ -58,8 +58,8 @@ def _run(folder: Path) -> None:
     gl.infer(job, device="cpu")
     for each in (folder / "cache", out / "checkpoints", out / "tensorboard"):
         shutil.rmtree(each)
-    for each in ("report.html", "dataset.json", "inference/dataset.json", ".gigl-like.lock"):
-        (out / each).unlink(missing_ok=True)
+    for name in ("report.html", "dataset.json", "inference/dataset.json", ".gigl-like.lock"):
+        (out / name).unlink(missing_ok=True)
     checkpoint.parent.mkdir()
     checkpoint.write_bytes(stopped)
 
@@ -109,7 +109,7 @@ def _write_tables(folder: Path) -> None:
     torch.manual_seed(0)
     transformers.BertModel(transformers.BertConfig(vocab_size=len(vocabulary), **shape)).save_pretrained(
         folder / "encoder"
-    )  # type: ignore[arg-type]
+    )
     transformers.BertTokenizer({word: number for number, word in enumerate(vocabulary)}).save_pretrained(
         folder / "encoder"
     )

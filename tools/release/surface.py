@@ -61,8 +61,8 @@ def _class(name: str, kind: type, public: dict[str, Any]) -> Items:
     """What a public base has is listed there."""
     bases = {key: each for key, each in public.items() if each in kind.__mro__[1:] and _is_ours(each)}
     yield name, {"bases": sorted(bases) or None}
-    if not (_RECEIVED.search(name) or issubclass(kind, enum.Enum | Exception) or kind.__init__ is object.__init__):  # type: ignore[misc]
-        yield from _signature(f"{name}()", kind.__init__)  # type: ignore[misc]
+    if not (_RECEIVED.search(name) or issubclass(kind, enum.Enum | Exception) or kind.__init__ is object.__init__):
+        yield from _signature(f"{name}()", kind.__init__)
     inherited = {each for base in bases.values() for each in _members(base)}
     for member in sorted(_members(kind) - inherited | ({"Args"} & set(dir(kind)))):
         value = inspect.getattr_static(kind, member, None)
