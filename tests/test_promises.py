@@ -38,7 +38,10 @@ def test_the_public_surface_keeps_every_release_and_is_recorded(current):
         (f"{HASH} > val", None, True),
         (f"{HASH} > val", {"number": 9}, True),
         (f"{HASH} > val", {"type": "TYPE_FLOAT"}, True),
-        (f"{HASH} > val", {"default": "0.2"}, True),
+        (f"{HASH} > val", {"fixed_default": "0.2"}, True),
+        ("message gigl_like.v1.ModelConfig > hidden_dim", {"fixed_default": "128"}, True),
+        ("route POST /v1/top-k > k", {"at_most": 100}, True),
+        ("gigl_like.InferResult.graphs", {"callable": None}, True),
         (f"{HASH} > val", {"below": 0.5}, True),
         (f"{HASH} > val", {"below": 2}, False),
         (f"{HASH} > seed", {"at_least": 0}, True),
@@ -66,7 +69,7 @@ def test_every_built_in_spec_has_a_stored_job():
 
 
 def stored_job(job, name):
-    shutil.copytree(RELEASED / name, folder := job.folder / "job")
+    shutil.copytree(RELEASED / name, folder := job.folder / (RELEASED / name).name)
     shutil.copytree((RELEASED / name).with_name("tables"), job.folder / "tables")
     return folder
 
@@ -93,13 +96,19 @@ def test_a_stored_model_predicts_and_a_stored_checkpoint_resumes_as_they_did(job
     assert_same_results(folder / "out/inference", expected, 1e-4)
     for each in ("model", "inference"):
         shutil.rmtree(folder / "out" / each)
-    assert "Resuming after step" in job.run(config=folder / "job.yaml")
+    ranks = yaml.safe_load((folder / "job.yaml").read_text())["dataset_config"].get("num_partitions", 1)
+    assert "Resuming after step" in job.run(config=folder / "job.yaml", nproc=ranks)
     assert_same_results(folder / "out/inference", expected, 2e-3)
 
 
 def test_a_checkpoint_resumes_as_it_began_when_the_defaults_have_changed(job, monkeypatch):
     folder = stored_job(job, name := "0.1.0/node_classification")
-    monkeypatch.setattr(defaults, "_FEW_LABELS", 1)  # This changes the rate, the norm and the residual.
+
+    def later(config, *_):
+        defaults._fill(config.pb.trainer_config, max_grad_norm=1e-9)
+        return 0.5, 0.5
+
+    monkeypatch.setattr(defaults, "_choose_for_nodes", later)
     gigl_like.train(folder / "job.yaml", device="cpu")
     gigl_like.infer(folder / "job.yaml", device="cpu")
     assert_same_results(folder / "out/inference", RELEASED / name / "out/inference", 2e-3)

@@ -14,7 +14,6 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO, Any
 
 import fsspec
@@ -23,7 +22,6 @@ import pyarrow as pa
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError, quote, suggest
 from gigl_like._runtime.remote import require_file_system
-from gigl_like._runtime.staging import checksum
 
 
 def _only_member(file: IO[bytes]) -> IO[bytes]:
@@ -111,23 +109,24 @@ def find_files(config: Config, path: str, uri: str) -> list[File]:
 
 
 def contents(tables: Mapping[str, list[File]]) -> str:
-    """A hash that is the same wherever the tables are moved to. A remote file is not fetched for it."""
-
-    def of(files: list[File]) -> list[list[str]]:
+    """A hash that is the same wherever the tables are moved to."""
+    found = {}
+    for path, files in tables.items():
         root = posixpath.commonpath([each.path for each in files])
-        return [
-            [
-                each.path[len(root) :],
-                str(each.filesystem.checksum(each.path)) if "://" in each.name else checksum(Path(each.path)),
-            ]
-            for each in files
-        ]
-
-    try:
-        found = {path: of(files) for path, files in tables.items()}
-    except OSError as error:
-        raise InputError(f"{error.filename or 'a table'}: cannot be read: {error}. Check the file.") from None
+        found[path] = [[each.path[len(root) :], _checksum(each)] for each in files]
     return hashlib.sha256(json.dumps(found, sort_keys=True).encode()).hexdigest()
+
+
+def _checksum(file: File) -> str:
+    """An object store's own stands in, and spares a download."""
+    try:
+        facts = file.filesystem.info(file.path)
+        if tag := facts.get("crc32c") or facts.get("ETag"):
+            return f"{facts['size']} {tag}"
+        with file.filesystem.open(file.path, "rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(f"{file.name}: cannot be read: {error}. Check the file.") from None
 
 
 def _expand(filesystem: fsspec.AbstractFileSystem, location: str) -> list[str]:

@@ -175,7 +175,7 @@ class Table:
         """A streamed column, in order of row. A missing list is null."""
         kind = common_type(self._typed, name)
         for part in self._typed:
-            yield from (column.cast(kind) for (column,) in part.batches([name], size))
+            yield from (column.cast(kind, safe=False) for (column,) in part.batches([name], size))
 
     def rows_by_file(self) -> list[tuple[File, int]]:
         """In the order of the rows. Files with no rows are left out."""

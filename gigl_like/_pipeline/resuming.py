@@ -35,15 +35,21 @@ _IGNORED = {
 }
 
 
-def find_checkpoints(given: Config, graph: Graph, start: SavedModel | None, ranks: Ranks) -> Checkpoints:
-    """`given` is the config before any default was chosen. Where things are kept, and the ranks, do not count."""
-    job = _digest(_settings(given), graph.contents, start and checksum(start.weights_file))
+def find_checkpoints(
+    given: Config, config: Config, graph: Graph, start: SavedModel | None, ranks: Ranks
+) -> Checkpoints:
+    """`given` is the config as the user gave it. Where things are kept, and the ranks, do not count."""
+    asked = given.copy()
+    # Under a warm start, an argument that is left out is not the default but the saved model's.
+    asked.pb.model_config.text_encoder.CopyFrom(config.pb.model_config.text_encoder)
+    job = _digest(_settings(asked), graph.contents, start and checksum(start.weights_file))
     return Checkpoints(place(given.output_uri) / "checkpoints", job, ranks)
 
 
-def restore_settings(config: Config, checkpoints: Checkpoints) -> None:
-    """All ranks take part."""
-    ParseDict(checkpoints.saved_settings(), config.pb, ignore_unknown_fields=True)
+def restore_settings(config: Config, checkpoints: Checkpoints) -> bool:
+    """Whether there were any. No default may be chosen after them. All ranks take part."""
+    ParseDict(saved := checkpoints.saved_settings(), config.pb, ignore_unknown_fields=True)
+    return bool(saved)
 
 
 def describe_run(config: Config, model: nn.Module, checkpoints: Checkpoints) -> None:

@@ -44,8 +44,8 @@ def set_up(given: Config, host: Host) -> tuple[ModelingTaskSpec, list[Tracker]]:
     # Before the ranks meet, so that no timeout runs while one of them builds it.
     graph = prepare(config, str(host.device), start := starting_model(config))
     ranks = partitions.meet(host, graph)
-    checkpoints = resuming.find_checkpoints(given, graph, start, ranks)
-    resuming.restore_settings(config, checkpoints)
+    checkpoints = resuming.find_checkpoints(given, config, graph, start, ranks)
+    is_resumed = resuming.restore_settings(config, checkpoints)
     defaults.choose_task(config, graph)
     spec = specs.make_spec(config)
     specs.make_spec(config, for_inference=True)
@@ -55,7 +55,8 @@ def set_up(given: Config, host: Host) -> tuple[ModelingTaskSpec, list[Tracker]]:
     if not graph.split_size("train"):
         raise config.error("dataset_config.split", "the training split is empty. Check the split.")
     subsample(config, graph)
-    defaults.choose_settings(config, graph, specs.label_kind(spec, graph.schema))
+    if not is_resumed:
+        defaults.choose_settings(config, graph, specs.label_kind(spec, graph.schema))
     trackers = observers.make_trackers(config, ranks)
     specs.start(spec, config, graph, ranks, Trackers(trackers))
     if start:

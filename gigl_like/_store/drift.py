@@ -67,8 +67,8 @@ def _profile(graph: Graph) -> list[list[Any]]:
         owners.append(("graphs", graph.schema.graphs, graph.graphs.attributes))
     found = []
     for owner, features, attributes in owners:
-        rows = _sample(len(attributes.dense), features.dense_dim)
-        dense, codes = attributes.dense[rows], attributes.codes[rows]
+        # A host of a partitioned job has the dense inputs of its own nodes alone.
+        dense, codes = (each[_sample(len(each), features.dense_dim)] for each in (attributes.dense, attributes.codes))
         found += [_moments(owner, name, dense[:, span]) for name, span in features.spans]
         for number, each in enumerate([] if features.identity else features.coded):
             found.append(_moments(owner, each.name, codes[:, number, None] == UNKNOWN))

@@ -32,5 +32,5 @@ class Average:
         return {"averages": self._averages}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        for average, saved in zip(self._averages, state["averages"]):
+        for average, saved in zip(self._averages, state["averages"], strict=True):
             average.copy_(saved)

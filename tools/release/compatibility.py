@@ -13,7 +13,7 @@ _MAY_CHANGE: dict[str, Callable[[Any, Any], bool]] = {
     "choices": lambda old, new: new is None or (old is not None and set(old) <= set(new)),
     "bases": lambda old, new: set(old or ()) <= set(new or ()),
     "at_least": lambda old, new: new is None or new <= (-math.inf if old is None else old),
-    "below": lambda old, new: new is None or new >= (math.inf if old is None else old),
+    **dict.fromkeys(("at_most", "below"), lambda old, new: new is None or new >= (math.inf if old is None else old)),
 }
 
 

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.parquet as pq
 import torch
 import transformers
 import yaml
@@ -42,19 +43,19 @@ def store(target: Path) -> None:
             config |= {section: values | config.get(section, {}) for section, values in _SMALL.items()}
             (folder := root / kind).mkdir()
             (folder / "job.yaml").write_text(yaml.safe_dump(json.loads(json.dumps(config, default=str))))
-            _run(folder)
+            _run(folder, config["dataset_config"].get("num_partitions", 1))
         for file in (*root.rglob("config.yaml"), *root.rglob("schema.json")):  # They hold absolute paths.
             file.write_text(file.read_text().replace(name, os.path.relpath(root, file.parent)))
         shutil.copytree(root, target, dirs_exist_ok=True)
 
 
-def _run(folder: Path) -> None:
+def _run(folder: Path, nproc: int) -> None:
     job, out = folder / "job.yaml", folder / "out"
     with suppress(gl.RunError):
-        gl.train(gl.load_config(job, {"trainer_config.trackers": [StopInSecondEpoch]}), device="cpu")
+        gl.train(gl.load_config(job, {"trainer_config.trackers": [StopInSecondEpoch]}), nproc=nproc, device="cpu")
     checkpoint = max(out.glob("checkpoints/*.ckpt"))
     stopped = checkpoint.read_bytes()
-    gl.train(job, device="cpu")
+    gl.train(job, nproc=nproc, device="cpu")
     gl.infer(job, device="cpu")
     for each in (folder / "cache", out / "checkpoints", out / "tensorboard"):
         shutil.rmtree(each)
@@ -86,6 +87,9 @@ def _write_tables(folder: Path) -> None:
         note=words(" "),
         segment=random.choice(["trade", "home", "school"], users),
     )
+    split = random.choice(["train", "val", "test"], users, p=[0.7, 0.15, 0.15])
+    columns = {"taste": list(random.normal(size=(users, 3))), "segment": random.integers(2, size=users), "split": split}
+    pq.write_table(pa.table({"id": [f"{each:03}" for each in range(users)]} | columns), folder / "users.parquet")
     sizes = random.lognormal(size=items).round(2)
     write("items.csv", id=np.arange(items), size=sizes, weight=(2 * sizes + random.random(items)).round(2))
     item = random.integers(items, size=orders)

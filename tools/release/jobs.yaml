@@ -1,4 +1,4 @@
-# A job for each built-in spec. Between them they have every conv, split, kind of column and part of a checkpoint.
+# A job for each built-in spec, and two more. Between them they have every built-in conv and kind of column.
 node_classification:
   dataset_config:
     nodes:
@@ -68,3 +68,12 @@ fine_tuned_text:
     edges: [*buys]
   task_metadata: {node_based_task_metadata: {labels: [segment]}}
   model_config: {conv: sage, text_encoder: {name: ../tables/encoder, args: {fine_tune: true, lr: 0.001}}}
+partitioned:
+  dataset_config:
+    nodes: {user: {uri: ../tables/users.parquet, features: [taste]}}
+    edges: [*buys]
+    split: {table: {uri: ../tables/users.parquet, column: split}}
+    num_partitions: 2
+  task_metadata: {node_based_task_metadata: {labels: [segment]}}
+  model_config: {conv: sage}
+  trainer_config: {batch_size: 16}

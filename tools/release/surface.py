@@ -5,6 +5,7 @@ import dataclasses
 import enum
 import importlib
 import inspect
+import json
 import pkgutil
 import re
 import tomllib
@@ -12,12 +13,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-import yaml
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto
 
 from gigl_like._cli import main
+from gigl_like._config import gigl_fields, text
 from gigl_like._config.fields import element, is_list, is_map, rule_of
-from gigl_like._config.text import TextArgs
 from gigl_like._online.server import make_app
 from gigl_like._pipeline import observers, specs
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
@@ -37,8 +37,9 @@ def current() -> Surface:
 
 
 def save(file: Path) -> None:
-    lines = (yaml.safe_dump([{name: facts}], default_flow_style=True, width=10**9) for name, facts in current().items())
-    file.write_text("".join(f"{line[2:-3]}\n" for line in lines), encoding="utf-8")
+    """As YAML, with one line for each name."""
+    lines = (f"{json.dumps(name)}: {json.dumps(facts)}\n" for name, facts in current().items())
+    file.write_text("".join(lines), encoding="utf-8")
 
 
 def _python() -> Items:
@@ -83,7 +84,7 @@ def _members(kind: type) -> set[str]:
 
 
 def _signature(name: str, function: Any, skipped: str = "self") -> Items:
-    yield name, {}
+    yield name, {"callable": True}
     for position, each in enumerate(
         one for one in inspect.signature(function).parameters.values() if one.name != skipped
     ):
@@ -92,6 +93,7 @@ def _signature(name: str, function: Any, skipped: str = "self") -> Items:
             f"{name} > {stars or each.name}",
             {
                 "position": None if stars or each.kind == each.KEYWORD_ONLY else position,
+                "positional_only": each.kind == each.POSITIONAL_ONLY or None,
                 "required": (each.default is each.empty and not stars) or None,
                 "default": None if each.default is each.empty else repr(each.default),
                 "choices": list(get_args(each.annotation)) if get_origin(each.annotation) is Literal else None,
@@ -133,8 +135,16 @@ def _routes() -> Items:
                 {"gives": answer["content"]["application/json"]["schema"].get("type", "object")},
             )
             for key, each in body.get("properties", {}).items():
-                yield f"{name} > {key}", {"required": key in body["required"] or None, "default": each.get("default")}
+                limits = {"at_least": each.get("minimum"), "at_most": each.get("maximum", each.get("maxItems"))}
+                facts = {"required": key in body["required"] or None, "default": each.get("default")}
+                yield f"{name} > {key}", facts | limits | {"choices": _json_types(each)}
             yield from ((f"{name} gives {key}", {}) for key in fields(answer).get("properties", ()))
+
+
+def _json_types(schema: dict[str, Any]) -> list[str]:
+    if "items" in schema:
+        return [f"array of {each}" for each in _json_types(schema["items"])]
+    return [name for each in schema.get("anyOf", ()) for name in _json_types(each)] or [schema["type"]]
 
 
 def _fields(message: Any) -> Items:
@@ -154,6 +164,8 @@ def _fields(message: Any) -> Items:
             "oneof": oneof.name if oneof and not oneof.name.startswith("_") else None,
         }
         given = {each.name: list(value) if is_list(each) else value for each, value in rule.ListFields()}
+        # Checkpoints are found by the values that differ from the defaults, so a field cannot even gain one.
+        facts["fixed_default"] = given.pop("default", None)
         yield f"{name} > {field.name}", facts | given
         if child and child.full_name.startswith("gigl_like."):
             yield from _fields(child)
@@ -166,7 +178,10 @@ def _built_ins() -> Items:
             yield from _arguments(f"{kind} {name}", pkgutil.resolve_name(path) if is_ours else None)
     for name in schedule._CURVES:
         yield from _arguments(f"scheduler {name}", schedule._CurveArgs)
-    yield from _arguments("text_encoder", TextArgs)
+    yield from _arguments("text_encoder", text.TextArgs)
+    yield "text_encoder's name", {"fixed_default": text._DEFAULT}
+    rules = gigl_fields.FIELDS | gigl_fields.BUILT_IN_ARGS | gigl_fields.SPECS
+    yield from ((f"GiGL's {path}", {}) for path, rule in rules.items() if not isinstance(rule, gigl_fields.Refusal))
     for kind, paths in (("spec", specs._PATHS), ("optimizer", optimizer._BUILT_IN), ("scheduler", schedule._CLASSES)):
         yield from ((f"{kind} {name}", {"class": path}) for name, path in paths.items())
 
@@ -174,4 +189,4 @@ def _built_ins() -> Items:
 def _arguments(name: str, kind: type | None) -> Items:
     """Those that a config's `args` may give, which have no order."""
     for key, facts in _signature(name, kind, skipped="sizes") if kind else [(name, {})]:
-        yield key, facts | {"position": None}
+        yield key, facts | {"position": None, "callable": None}

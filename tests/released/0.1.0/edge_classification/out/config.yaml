@@ -72,12 +72,12 @@ trainer_config:
   optimizer:
     name: adamw
     args:
-      weight_decay: 0.01
       lr: 0.003
+      weight_decay: 0.01
   precision: fp32
   capture: never
   should_run_baselines: false
-  ema_decay: 0.059
+  ema_decay: 0.15
   accumulation_steps: 1
   trackers:
   - name: tensorboard

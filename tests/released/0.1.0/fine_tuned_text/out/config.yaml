@@ -53,11 +53,11 @@ model_config:
   text_encoder:
     name: ../../tables/encoder
     args:
-      max_length: 256.0
-      prefix: ''
       fine_tune: true
-      pooling: mean
       lr: 0.001
+      prefix: ''
+      pooling: mean
+      max_length: 256.0
 trainer_config:
   cls_path: node_classification
   trainer_args:
@@ -72,8 +72,8 @@ trainer_config:
   optimizer:
     name: adamw
     args:
-      weight_decay: 0.5
       lr: 0.01
+      weight_decay: 0.5
   precision: fp32
   capture: never
   should_run_baselines: false

@@ -50,8 +50,8 @@ trainer_config:
   optimizer:
     name: adamw
     args:
-      weight_decay: 0.01
       lr: 0.001
+      weight_decay: 0.01
   precision: fp32
   capture: never
   should_run_baselines: false

@@ -52,9 +52,9 @@ model_config:
   text_encoder:
     name: ../../tables/encoder
     args:
+      fine_tune: false
       lr: 2.0e-05
       prefix: ''
-      fine_tune: false
       pooling: mean
       max_length: 8.0
 trainer_config:
@@ -70,8 +70,8 @@ trainer_config:
   optimizer:
     name: adamw
     args:
-      weight_decay: 0.01
       lr: 0.003
+      weight_decay: 0.01
   precision: fp32
   capture: never
   should_run_baselines: false

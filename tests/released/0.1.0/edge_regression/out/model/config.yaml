@@ -77,7 +77,7 @@ trainer_config:
   precision: fp32
   capture: never
   should_run_baselines: false
-  ema_decay: 0.03
+  ema_decay: 0.077
   accumulation_steps: 1
   trackers:
   - name: tensorboard

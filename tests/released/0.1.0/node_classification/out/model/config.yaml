@@ -70,8 +70,8 @@ trainer_config:
   optimizer:
     name: adamw
     args:
-      weight_decay: 0.5
       lr: 0.01
+      weight_decay: 0.5
   precision: fp32
   capture: never
   should_run_baselines: false
