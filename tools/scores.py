@@ -4,6 +4,7 @@ The jobs and their public data sets are not part of the project. They are read f
 """
 
 import argparse
+import itertools
 import json
 import os
 import statistics
@@ -11,11 +12,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 from joblib import cpu_count
+
+from gigl_like._config.load import read_config
 
 ROOT = Path(__file__).resolve().parent.parent
 FOLDERS = {"defaults": ROOT.parent / "shared/jobs", "tuned": ROOT / "configs/tuned"}
@@ -66,14 +69,18 @@ def main() -> None:
     print("| Job | Metric | Config | Validation | Test | Test by seed | Aim | Met | Seconds |")
     print("|---|---|---|--:|--:|---|--:|---|--:|")
     with ThreadPoolExecutor(cpu_count()) as pool:
-        runs = {
-            (name, kind): [
-                pool.submit(run, folder / f"{name}.yaml", JOBS[name].metric, seed) for seed in range(JOBS[name].seeds)
-            ]
-            for name in given.names
-            for kind, folder in FOLDERS.items()
-            if given.only in (None, kind)
-        }
+        runs: dict[tuple[str, str], list[Future]] = {}
+        for name, kind in itertools.product(given.names, [given.only] if given.only else FOLDERS):
+            job, config = JOBS[name], FOLDERS[kind] / f"{name}.yaml"
+            # Where no setting beat the defaults, the two configs are one.
+            is_repeat = (name, "defaults") in runs and read_config(config).pb == read_config(
+                FOLDERS["defaults"] / config.name
+            ).pb
+            runs[name, kind] = (
+                runs[name, "defaults"]
+                if is_repeat
+                else [pool.submit(run, config, job.metric, seed) for seed in range(job.seeds)]
+            )
         for (name, kind), futures in runs.items():
             val, test, seconds = zip(*(each.result() for each in futures))
             metric, aim, score = JOBS[name].metric, getattr(JOBS[name], kind), statistics.mean(test)

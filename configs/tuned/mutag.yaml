@@ -1,0 +1,23 @@
+# The defaults stand. Validation did not gain from narrower or deeper models.
+dataset_config:
+  graphs: {uri: ../../../shared/data/mutag/graphs.csv, id: graph_id}
+  nodes:
+    atom:
+      uri: ../../../shared/data/mutag/nodes.csv
+      id: id
+      graph_id: graph_id
+      categorical: [atom]
+  edges:
+  - src_node_type: atom
+    relation: bond
+    dst_node_type: atom
+    uri: ../../../shared/data/mutag/edges.csv
+    src: src
+    dst: dst
+    categorical: [bond]
+  split:
+    hash: {val: 0.2, test: 0.2}
+task_metadata:
+  graph_based_task_metadata:
+    labels: [label]
+shared_config: {is_graph_directed: true}
