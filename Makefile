@@ -2,11 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The torch to install first, such as `torch==2.13.0` or `torch --index-url https://download.pytorch.org/whl/cpu`.
 TORCH ?= torch==2.13.0
+# uv takes a fifth of pip's time, but does not read pip's settings. If you need those: INSTALL='.venv/bin/pip install'
+INSTALL ?= $(BIN)/uv pip install --quiet --python $(BIN)/python
 # Generated code loads only on a protobuf runtime at least as new as its compiler, so the compiler is pinned to the
 # oldest runtime that the package allows. It is kept apart because it would hold the runtime down to that version.
 PROTOC := grpcio-tools==1.71.0
 
-# pip compiles no bytecode here, to be quicker. Python must then be free to keep what it compiles.
+# The install compiles no bytecode, to be quicker. Python must then be free to keep what it compiles.
 unexport PYTHONDONTWRITEBYTECODE
 
 PYTEST := --numprocesses auto --maxprocesses 4 --dist worksteal
@@ -18,8 +20,9 @@ install: .venv/installed
 .venv/installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile $(TORCH)
-	$(BIN)/pip install --quiet --no-compile --editable '.[dev,text,chem,serve,explain,s3,gcs,mlflow]'
-	$(BIN)/pip install --quiet --no-deps --upgrade --target .venv/protoc $(PROTOC)
+	$(BIN)/pip install --quiet uv
+	$(INSTALL) --editable '.[dev,text,chem,serve,explain,s3,gcs,mlflow]'
+	$(INSTALL) --no-deps --upgrade --target .venv/protoc $(PROTOC)
 	touch $@
 
 # The S3 server of the storage test, which skips without it.

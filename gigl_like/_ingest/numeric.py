@@ -11,7 +11,7 @@ from gigl_like._ingest import values
 from gigl_like._ingest.columns import MAX_VECTOR
 from gigl_like._ingest.table import Table
 from gigl_like._store.schema import Numeric
-from gigl_like._store.shares import Held
+from gigl_like._store.shares import WHOLE, Held
 
 _BATCH_VALUES = 1 << 21
 _LIMIT = 1e6  # Scaled values are clipped here, so that no later value overflows float32 inside the model.
@@ -46,7 +46,9 @@ class NumericColumns:
             moments[name].add(block if is_training[rows].all() else block[is_training[rows]])
         return [moments[name].transform(name, name in self._vectors, should_scale) for name in self._names]
 
-    def apply(self, fitted: Sequence[Numeric], position: np.ndarray, out: np.ndarray, held: Held) -> dict[str, int]:
+    def apply(
+        self, fitted: Sequence[Numeric], position: np.ndarray, out: np.ndarray, held: Held = WHOLE
+    ) -> dict[str, int]:
         """Row r of the table is row `position[r]` of the whole array, unless that is -1. `out` has the held ones.
 
         Returns the rows with gaps, by column.
