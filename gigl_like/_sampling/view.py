@@ -136,7 +136,7 @@ class View:
 
 def _check_size(spans: Spans, fanout: int) -> None:
     """The largest node is not counted, since no smaller batch could spare it."""
-    sizes = (spans.stops - spans.starts).clip(max=fanout if fanout >= 0 else None)
+    sizes = (spans.stops - spans.starts).clip(0, fanout if fanout >= 0 else None)
     if (total := sizes.sum()) - sizes.max(initial=0) > MAX_EDGES:
         raise InputError(
             f"one hop of a batch would have {total:,} edges, over the limit of {MAX_EDGES:,}. "
