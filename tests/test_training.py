@@ -200,6 +200,7 @@ def test_trackers_and_the_profiler(job, monkeypatch):
     uri = f"sqlite:///{job.out / 'mlflow.db'}"
     trackers = "trainer_config.trackers=[mlflow, {name: mine.Mine, args: {file: mine.txt}}]"
     job.train(trackers, "trainer_config.batch_size=7", "profiler_config.should_enable_profiler=true", nproc=2)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)  # MLflow 3.0 lists artifacts there, whatever the client is given.
     client = mlflow.MlflowClient(uri)
     (run,) = client.search_runs([client.get_experiment_by_name("gigl-like").experiment_id])
     assert run.info.status == "FINISHED" and run.data.params["trainer_config.batch_size"] == "7"
