@@ -25,9 +25,9 @@ on_each_device = pytest.mark.parametrize("name", ["cpu", pytest.param("cuda:0", 
 # Makes a CPU run place its graph as a GPU run does.
 AS_DEVICE = """
     from gigl_like._batch.tensors import GraphTensors
-    from gigl_like._pipeline import specs
+    from gigl_like._pipeline import binding
 
-    specs._place = lambda config, graph, device: GraphTensors(graph, device, 10**9)
+    binding._place = lambda config, graph, device: GraphTensors(graph, device, 10**9)
 """
 
 

@@ -2,19 +2,24 @@
 
 import gzip
 import itertools
+import re
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from harness import ROOT, stored_edges, stored_features
+from hypothesis import given
+from hypothesis import strategies as st
 
 from gigl_like import InputError
 from gigl_like._config.config import Config
 from gigl_like._config.load import load_config
 from gigl_like._ingest import splits
 from gigl_like._ingest.cache import prepared_graph
+from gigl_like._ingest.database import Database
 from gigl_like._ingest.files import find_files
 from gigl_like._ingest.numeric import NumericColumns
-from gigl_like._ingest.table import Database, Table
+from gigl_like._ingest.table import Table
 from gigl_like._proto.dataset_pb2 import FileSplit, NodeTable
 
 CLEAN = "id,x\na,1\nb,2\n"
@@ -25,14 +30,14 @@ ROWS = [("a", "1"), ("b", "2")]
 def read(job):
     db, numbers = Database(job.folder), itertools.count()
 
-    def load(content, name="t.csv", names=("id", "x"), **fields):
+    def load(content, name="t.csv", names=("id", "x"), is_streamed=False, **fields):
         """`content` is one file's, or a dict of a folder's files."""
         folder = f"train/{next(numbers)}"
         for file, text in (content if isinstance(content, dict) else {name: content}).items():
             job.write(f"{folder}/{file}", text.encode() if isinstance(text, str) else text)
         spec = NodeTable(uri=str(job.folder / folder), encoding="utf-8", **fields)
         table = Table(db, find_files(Config(None, job.folder), "", spec.uri), spec, names)
-        table.load(table.select(names))
+        table.load(*((names[:1], names[1:]) if is_streamed else [table.select(names)]))
         return table
 
     yield load
@@ -194,3 +199,25 @@ def test_public_files_are_read_as_published(job, name, nodes, edges, label, expe
     graph = prepared_graph(load_config(job.save(), ["shared_config.is_graph_directed=true"]))
     counts, classes = graph.statistics()["nodes"]["node"], graph.schema.labels[0].classes
     assert (counts["count"], counts["feature_dim"], len(stored_edges(graph)), len(classes)) == expected
+
+
+@given(
+    st.lists(
+        st.lists(st.none() | st.lists(st.none() | st.floats(-9, 9), max_size=3), min_size=1, max_size=3),
+        min_size=1,
+        max_size=3,
+    ),
+    st.sampled_from([pa.float32(), pa.float64()]),
+)
+def test_streamed_vectors_are_read_as_loaded_ones_are(read, parts, kind):
+    found, files = [], {f"{at}.parquet": {"x": pa.array(part, pa.list_(kind))} for at, part in enumerate(parts)}
+    for is_streamed in (False, True):
+        table = read(
+            {name: {"id": range(len(each["x"]))} | each for name, each in files.items()}, is_streamed=is_streamed
+        )
+        assert table.is_streamed("x") == is_streamed
+        try:
+            found.append(numbers(table))
+        except InputError as error:
+            found.append(re.sub(r'^.*/|".*"', "", str(error)))
+    assert found[0] == found[1]

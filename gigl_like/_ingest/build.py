@@ -21,6 +21,7 @@ from gigl_like._config.graph_types import (
 from gigl_like._config.sizes import memory_limit
 from gigl_like._config.times import split_instants
 from gigl_like._ingest.clock import fit_clock, present
+from gigl_like._ingest.database import Database
 from gigl_like._ingest.edge_rows import EdgeRows, load_edge_table
 from gigl_like._ingest.edges import write_edges
 from gigl_like._ingest.files import File, contents
@@ -30,7 +31,6 @@ from gigl_like._ingest.link_splits import split_links
 from gigl_like._ingest.links import first_split, write_links
 from gigl_like._ingest.nodes import NodeBuilder
 from gigl_like._ingest.supervision import Supervision
-from gigl_like._ingest.table import Database
 from gigl_like._ingest.text import OpenTextModel
 from gigl_like._ingest.workspace import Workspace
 from gigl_like._store import drift, statistics

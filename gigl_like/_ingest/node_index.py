@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from gigl_like._config.errors import InputError, quote
 from gigl_like._ingest import values
-from gigl_like._ingest.table import Database, Table, literal
+from gigl_like._ingest.database import Database, literal
+from gigl_like._ingest.table import Table
 
 
 class NodeIndex:

@@ -15,11 +15,12 @@ from gigl_like._config.tables import graph_tables, labelled_tables
 from gigl_like._ingest import splits, values
 from gigl_like._ingest.build import open_database
 from gigl_like._ingest.columns import is_glob
+from gigl_like._ingest.database import Database
 from gigl_like._ingest.edge_rows import read_weights
 from gigl_like._ingest.files import find_files
 from gigl_like._ingest.node_index import NodeIndex
 from gigl_like._ingest.numeric import NumericColumns
-from gigl_like._ingest.table import Database, Table
+from gigl_like._ingest.table import Table
 from gigl_like._ingest.times import read_times
 
 _ROLES = ("id", "src", "dst", "time", "weight", "graph_id", "smiles")

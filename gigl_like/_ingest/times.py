@@ -6,7 +6,8 @@ import numpy as np
 from gigl_like._config.errors import InputError, quote
 from gigl_like._config.times import MAX_SECONDS, SECOND
 from gigl_like._ingest import values
-from gigl_like._ingest.table import Table, literal
+from gigl_like._ingest.database import literal
+from gigl_like._ingest.table import Table
 
 # For each unit: its nanoseconds, and its count at the start of 1970.
 _UNITS = {

@@ -1,7 +1,8 @@
 """SQL that reads a column in a role: as ids, numbers, vectors or categories."""
 
 from gigl_like._config.errors import InputError, quote
-from gigl_like._ingest.table import Table, literal
+from gigl_like._ingest.database import literal
+from gigl_like._ingest.table import Table
 
 INTEGER = r"(0|-?[1-9][0-9]*)"  # The one way to write each integer: `09` is not 9.
 _NAN = "'NaN'::DOUBLE"

@@ -12,9 +12,10 @@ from gigl_like._config.config import Config
 from gigl_like._config.graph_types import RootType
 from gigl_like._config.times import split_instants
 from gigl_like._ingest import splits
+from gigl_like._ingest.database import Database
 from gigl_like._ingest.files import File
 from gigl_like._ingest.node_index import NodeIndex
-from gigl_like._ingest.table import Database, Table
+from gigl_like._ingest.table import Table
 from gigl_like._ingest.text import OpenTextModel, TextModel
 from gigl_like._store.graph import Layout
 from gigl_like._store.schema import Features, Schema

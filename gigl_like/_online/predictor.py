@@ -21,6 +21,7 @@ from gigl_like._online.patch import PatchedTensors, PatchedView
 from gigl_like._online.rows import RowReader
 from gigl_like._pipeline import specs
 from gigl_like._pipeline.api import Source, as_config
+from gigl_like._pipeline.binding import bind_saved
 from gigl_like._pipeline.inference_config import inference_config
 from gigl_like._pipeline.model_folder import SavedModel
 from gigl_like._pipeline.prepare import graph_of
@@ -72,7 +73,7 @@ class Predictor:
         self._config.pb.dataset_config.num_partitions = 1
         self._spec = spec = specs.make_spec(self._config, for_inference=True)
         self._graph = graph = graph_of(self._config, str(host.device), saved)
-        specs.start_saved(spec, self._config, graph, Ranks(0, 1, host.device), saved)
+        bind_saved(spec, self._config, graph, Ranks(0, 1, host.device), saved)
         spec.model.eval().requires_grad_(False)
         source = replace(spec._run.source, reads_examples=False)
         self._is_exact = bool(spec._run.exact_encoders(spec.model, source))

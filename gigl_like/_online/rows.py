@@ -14,10 +14,11 @@ import numpy as np
 import pyarrow as pa
 
 from gigl_like._config.errors import InputError
+from gigl_like._ingest.database import Database
 from gigl_like._ingest.edge_rows import read_weights
 from gigl_like._ingest.features import FeatureColumns, FeatureWriter
 from gigl_like._ingest.files import File
-from gigl_like._ingest.table import Database, Table
+from gigl_like._ingest.table import Table
 from gigl_like._ingest.text import TextModel, write_text
 from gigl_like._ingest.times import read_times
 from gigl_like._store.arrays import map_array, map_table

@@ -8,19 +8,17 @@ from pathlib import Path
 from typing import Any
 
 import fsspec
-import numpy as np
 import platformdirs
 import pyarrow as pa
 import pyarrow.parquet as pq
-import yaml
 
 from gigl_like._config import config as loaded
 from gigl_like._config.errors import InputError, quote, suggest
 from gigl_like._pipeline import jobs
 from gigl_like._pipeline import prepare as preparing
 from gigl_like._pipeline.job_config import load_job
+from gigl_like._pipeline.python_values import as_yaml
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
-from gigl_like._runtime.staging import checksum, make_folder, publish, staging
 
 
 class Config:
@@ -116,8 +114,8 @@ def load_config(
     overrides = overrides or {}
     file = Path("config") if isinstance(source, Mapping) else Path(source)
     cache = _cache_dir(source, file, overrides)
-    sets = [f"{path}={_dump(value, cache)}" for path, value in overrides.items()]
-    return Config(load_job(file, sets, _dump(source, cache) if isinstance(source, Mapping) else None))
+    sets = [f"{path}={as_yaml(value, cache)}" for path, value in overrides.items()]
+    return Config(load_job(file, sets, as_yaml(source, cache) if isinstance(source, Mapping) else None))
 
 
 def from_pyg(data: Any) -> dict[str, Any]:
@@ -163,46 +161,3 @@ def _cache_dir(source: Any, file: Path, overrides: Mapping[str, Any]) -> Path:
         given = read_config(file).pb.shared_config.cache_dir
     given = overrides.get("shared_config.cache_dir") or overrides.get("shared_config", {}).get("cache_dir") or given
     return Path(given or platformdirs.user_cache_dir("gigl-like")).expanduser().absolute() / "tables"
-
-
-def _dump(value: Any, cache: Path) -> str:
-    return (
-        yaml.safe_dump(_plain(value, cache), default_flow_style=True, allow_unicode=True, width=float("inf"))
-        .removesuffix("...\n")
-        .strip()
-    )
-
-
-def _plain(value: Any, cache: Path) -> Any:
-    if (hasattr(value, "__arrow_c_stream__") and hasattr(value, "columns")) or isinstance(value, pa.RecordBatchReader):
-        return str(_save(value, cache))
-    if isinstance(value, Mapping):
-        return {str(key): _plain(each, cache) for key, each in value.items()}
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    if isinstance(value, type):
-        return f"{value.__module__}.{value.__qualname__}"
-    if value is None or type(value) in (str, int, float, bool):
-        return value
-    if isinstance(value, os.PathLike) or hasattr(value, "isoformat"):
-        return str(value)
-    if isinstance(value, list | tuple | range) or hasattr(value, "to_list"):
-        return [_plain(each, cache) for each in value]
-    raise InputError(f"a config cannot hold a {type(value).__name__}. Give a table, a class or a plain value.")
-
-
-def _save(given: Any, cache: Path) -> Path:
-    """Named by its content, so that the same table finds the graph that was prepared from it."""
-    make_folder(cache, "shared_config.cache_dir")
-    try:
-        table = pa.table(given)
-    except (pa.ArrowException, ValueError) as error:
-        raise InputError(f"a table cannot be read: {error}. Give each column one type and its own name.") from None
-    # pandas' unnamed index is no column of the user's.
-    table = table.select([name for name in table.column_names if not name.startswith("__index_level_")])
-    with staging(cache) as work:
-        pq.write_table(table.replace_schema_metadata(), work / "table", store_schema=False)
-        target = cache / f"{checksum(work / 'table')[:20]}.parquet"
-        if not target.exists():
-            publish(work / "table", target)
-    return target

@@ -9,9 +9,11 @@ from gigl_like._config.config import Config
 from gigl_like._inference.writer import PartWriter, end_columns
 from gigl_like._loading.link_loader import LinkLoader
 from gigl_like._pipeline import partitions, specs
+from gigl_like._pipeline.binding import bind_saved
+from gigl_like._pipeline.claims import claim_results
 from gigl_like._pipeline.inference_config import inference_config
 from gigl_like._pipeline.model_folder import SavedModel
-from gigl_like._pipeline.outputs import claim_results, replacing
+from gigl_like._pipeline.outputs import replacing
 from gigl_like._pipeline.prepare import graph_of, subsample
 from gigl_like._pipeline.results import write_labelled
 from gigl_like._proto.gbml_config_pb2 import TrainerConfig
@@ -38,7 +40,7 @@ def evaluate(given: Config, host: Host, split: str) -> None:
             config.pb.trainer_config.MergeFrom(TrainerConfig(**{name: getattr(given.pb.trainer_config, name)}))
     if not graph.split_size(split):
         raise config.error("dataset_config.split", f"the {split} split is empty. Check the split, and the labels.")
-    specs.start_saved(spec, config, graph, ranks, saved)
+    bind_saved(spec, config, graph, ranks, saved)
     partitions.share_out_vectors(spec, is_training=False)
     loader = spec._run.split_loader(split, lambda: spec.model)
     with replacing(config, target, ranks) as folder, evaluation.evaluating(spec.model):

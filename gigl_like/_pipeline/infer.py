@@ -4,9 +4,11 @@ import shutil
 
 from gigl_like._config.config import Config
 from gigl_like._pipeline import partitions, specs
+from gigl_like._pipeline.binding import bind_saved
+from gigl_like._pipeline.claims import claim_results
 from gigl_like._pipeline.inference_config import inference_config
 from gigl_like._pipeline.model_folder import SavedModel
-from gigl_like._pipeline.outputs import claim_results, replacing
+from gigl_like._pipeline.outputs import replacing
 from gigl_like._pipeline.prepare import graph_of
 from gigl_like._pipeline.results import write_results
 from gigl_like._runtime import terminal
@@ -28,7 +30,7 @@ def infer(given: Config, host: Host) -> None:
 
         listed = listed_ids(config, graph)
     ranks = partitions.meet(host, graph)
-    specs.start_saved(spec, config, graph, ranks, saved)
+    bind_saved(spec, config, graph, ranks, saved)
     partitions.share_out_vectors(spec, is_training=False)
     with replacing(config, target, ranks) as folder:
         written = write_results(spec, folder, listed)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError
-from gigl_like._ingest.table import Database
+from gigl_like._ingest.database import Database
 from gigl_like._pipeline.init.graph import guess_graph
 from gigl_like._pipeline.init.sources import read_sources
 from gigl_like._pipeline.init.task import guess_task

@@ -12,11 +12,12 @@ from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError
 from gigl_like._ingest import splits
 from gigl_like._ingest.columns import fold, is_glob
+from gigl_like._ingest.database import Database
 from gigl_like._ingest.delimited import TotalsRow
 from gigl_like._ingest.files import File, find_files
 from gigl_like._ingest.layout import Dialect, dialects, is_remark
 from gigl_like._ingest.lines import top_lines
-from gigl_like._ingest.table import Database, Table, format_of
+from gigl_like._ingest.table import Table, format_of
 from gigl_like._pipeline.init.columns import Column, describe
 from gigl_like._proto.dataset_pb2 import FileSplit, NodeTable
 
