@@ -118,3 +118,18 @@ def test_public_data(tmp_path):
         config = read_config(tmp_path / name).pb
         assert sorted(config.dataset_config.nodes) == types
         assert getattr(config.task_metadata, f"{task}_based_task_metadata").labels == ["label"]
+
+
+def test_a_file_of_labels_is_not_taken_for_the_table_that_it_labels(job):
+    ids = [f"p{number}" for number in range(COUNT)]
+    payments = {
+        "payment_id": ids,
+        "user_id": USERS[:10] * 3,
+        "shop_id": ["s1", "s2", "s3"] * 10,
+        "amount": [1.5] * COUNT,
+    }
+    tables = {"users.csv": {"id": USERS}, "transactions.csv": payments}
+    with pytest.raises(InputError, match=r"labels\.csv seems to hold labels for some rows of .*transactions\.csv"):
+        guess(job, tables | {"labels.csv": {"payment_id": ids[:20], "fraud": [0, 1] * 10}}, "fraud")
+    guess(job, tables | {"transactions.csv": payments | {"fraud": [0, 1] * 15}}, "fraud")
+    assert 'For results by "payment_id"' in (job.folder / "configs/job.yaml").read_text()

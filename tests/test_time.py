@@ -208,7 +208,10 @@ def test_a_link_model_follows_trends_and_exact_inference_equals_whole_samples(jo
     assert_close(job.embeddings("item"), exact, 1e-4)
     job.edges.pop("time")
     job.dataset.pop("split")
-    assert "trained with times on user -buys-> item" in job.refused(command="inferencer")
+    job.infer()  # The saved model names the column.
+    assert_close(job.embeddings("item"), exact, 1e-4)
+    job.write("edges.csv", "src,dst\nu1,i1\n")
+    assert "there is no column" in job.refused(command="inferencer")
 
 
 def test_timed_links_under_a_hash_split_are_scored_from_their_past(job):

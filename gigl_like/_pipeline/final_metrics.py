@@ -6,6 +6,7 @@ from gigl_like._config.config import Config
 from gigl_like._pipeline import specs
 from gigl_like._pipeline.baselines import baselines
 from gigl_like._pipeline.binding import bind
+from gigl_like._proto.gbml_config_pb2 import TrainerConfig
 from gigl_like._runtime import terminal
 from gigl_like._runtime.ranks import Ranks
 from gigl_like._spec import evaluation
@@ -44,12 +45,17 @@ def final_metrics(spec: ModelingTaskSpec, config: Config, graph: Graph, ranks: R
     }
 
 
-def show_metrics(metrics: dict[str, Any], monitor: str) -> None:
+def show_metrics(metrics: dict[str, Any], settings: TrainerConfig) -> None:
+    monitor, sign = settings.monitor, -1 if settings.monitor_mode == "min" else 1
     columns = {split: metrics[split] for split in ("val", "test")} | metrics["baselines"]
-    names = [name for name in metrics["test"] if "@" not in name or name in (*_SHOWN, monitor)]
+    every = dict.fromkeys(name for each in columns.values() for name in each if name != "count")
+    names = [name for name in (*every, "count") if "@" not in name or name in (*_SHOWN, monitor)]
     terminal.table(["", *columns], ([name, *(each.get(name) for each in columns.values())] for name in names))
     if metrics["baselines"]:
         terminal.say("The columns after test are baselines, on the same split.")
+    for name, each in metrics["baselines"].items():
+        if None not in (own := metrics["test"].get(monitor), each.get(monitor)) and sign * each[monitor] > sign * own:
+            terminal.tip(f"the baseline {name} has a better test {monitor} than the model.")
     for split in ("val", "test"):
         if metrics[split]["count"] and metrics[split].get("roc_auc", 0) is None and "mrr" not in names:
             terminal.tip(f"roc_auc is undefined on {split}, whose labels are all of one class. Enlarge that split.")

@@ -1,16 +1,20 @@
 """The config of an inference run: the saved model's, with the tables and folders that the user names now."""
 
+from typing import Any
+
 from gigl_like._config.check import check_fanouts
 from gigl_like._config.config import Config
 from gigl_like._config.graph_types import EdgeType, link_task, link_types, node_types
 from gigl_like._config.tasks import check_task, check_top_k
 from gigl_like._pipeline.model_folder import SavedModel
+from gigl_like._proto.dataset_pb2 import DatasetConfig
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
 
 
 def inference_config(given: Config, saved: SavedModel, with_supervision: bool = False) -> Config:
     """Raises InputError if the tables are not of the kind that the model was trained on."""
     config, trained = given.copy(), saved.config.pb
+    _inherit_columns(config.pb.dataset_config, trained.dataset_config)
     _check_tables(config, saved)
     for name in ("task_metadata", "model_config", "trainer_config"):
         getattr(config.pb, name).CopyFrom(getattr(trained, name))
@@ -45,6 +49,20 @@ def inference_config(given: Config, saved: SavedModel, with_supervision: bool = 
     check_fanouts(config)
     check_top_k(config)
     return config
+
+
+def _inherit_columns(now: DatasetConfig, then: DatasetConfig) -> None:
+    """Times and weights are inputs of the model, as features are. So a table need not name them again."""
+    old: dict[Any, Any]
+    new: dict[Any, Any]
+    old, new = ({**each.nodes, **{EdgeType.of(table): table for table in each.edges}} for each in (then, now))
+    for kind in old.keys() & new.keys():
+        if old[kind].time and not new[kind].time:
+            new[kind].time = old[kind].time
+            if old[kind].time_format and not new[kind].time_format:
+                new[kind].time_format = old[kind].time_format
+        if getattr(old[kind], "weight", "") and not new[kind].weight:
+            new[kind].weight = old[kind].weight
 
 
 def _check_tables(config: Config, saved: SavedModel) -> None:

@@ -95,7 +95,7 @@ def train(given: Config, host: Host) -> None:
             outputs.publish_training(config, graph, unwrapped(spec.model), metrics, page)
         ranks.wait(is_patient=True)
         spec._run.checkpoints.drop_others()
-    show_metrics(metrics, config.pb.trainer_config.monitor)
+    show_metrics(metrics, config.pb.trainer_config)
 
 
 def _require_equal_weights(model: torch.nn.Module, ranks: Ranks) -> None:

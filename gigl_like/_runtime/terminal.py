@@ -12,6 +12,8 @@ from rich.text import Text
 
 # Users' names pass through here, so nothing is read as markup.
 _console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+if not _console.is_terminal:  # A log has no width for a table to be folded into.
+    _console.width = 200
 
 
 def _is_speaker() -> bool:

@@ -39,6 +39,11 @@ _ERRORS = {
     "pinball",
     "brier",
     "crps",
+    "cost",
+    "err",
+    "deviance",
+    "regret",
+    "perplexity",
 }
 _MERITS = {"acc", "accuracy", "auc", "f", "precision", "recall", "mrr", "hits", "ndcg"}
 

@@ -16,6 +16,7 @@ from gigl_like._store.schema import UNKNOWN, Features
 
 _FILE = "profile.json"
 _VALUES = 1 << 22  # The most that are read for one type.
+_DEGREE = "(degree)"
 _LEAST_ROWS = 30
 _SHIFT = 0.5  # In training's deviations.
 _SPREAD = 3
@@ -47,9 +48,10 @@ def compare(graph: Graph) -> list[dict[str, Any]]:
 
 def tips(drifted: list[dict[str, Any]]) -> Iterator[str]:
     for each in sorted(drifted, key=lambda each: -each["shift"])[:5]:
+        check = "that the table has the whole history" if each["column"] == _DEGREE else "its units and values"
         yield (
             f"{quote(each['column'])} of {each['of']} has drifted from training: its mean by {each['shift']:.1f} "
-            f"deviations, and its spread {each['spread']:,.2f}-fold. Check its units and values, or retrain."
+            f"deviations, and its spread {each['spread']:,.2f}-fold. Check {check}, or retrain."
         )
 
 
@@ -73,7 +75,9 @@ def _profile(graph: Graph) -> list[list[Any]]:
         for number, each in enumerate([] if features.identity else features.coded):
             found.append(_moments(owner, each.name, codes[:, number, None] == UNKNOWN))
     for kind, edges in graph.edges.items():
-        found.append(_moments(str(kind), "(degree)", np.log1p(edges.in_degree[_sample(len(edges.in_degree), 1), None])))
+        nodes, is_new = _sample(len(edges.in_degree), 1), graph.nodes[kind.dst].is_new
+        nodes = nodes if is_new is None else nodes[~is_new[nodes]]  # A new node has had no time to gain edges.
+        found.append(_moments(str(kind), _DEGREE, np.log1p(edges.in_degree[nodes, None])))
     return found
 
 

@@ -93,6 +93,12 @@ def guess_graph(sources: list[Source]) -> Graph:
     return graph
 
 
+def row_ids(edges: Edges) -> Column | None:
+    """A column by which an edge table names its own rows."""
+    others = (each for each in edges.source.columns if each not in (edges.src.column, edges.dst.column))
+    return next((each for each in others if each.is_named_as_ids and each.is_unique), None)
+
+
 def _subject(name: str) -> str:
     """`user` for `src_user_id` and `Users`; nothing for `id_1`."""
     words = (re.sub(r"(?<=\w[^sui])s$", "", re.sub(r"(?<=[^v])ies$", "y", word)) for word in words_of(name))
@@ -192,7 +198,15 @@ def _ends(source: Source, graph: Graph, taken: set[str]) -> tuple[End, End]:
     own = next((each for each in source.columns if _is_own_name(source, each) and each.is_unique), None)
     columns = [each for each in source.columns if each.may_be_ids and each is not own]
     known = _references(source, graph.nodes, own)
-    likely = sorted(columns, key=lambda each: (each not in known, not each.is_named_as_ids, len(each.distinct) <= 2))
+    likely = sorted(
+        columns,
+        key=lambda each: (
+            each not in known,
+            not each.is_named_as_ids,
+            len(each.distinct) <= 2,
+            each.is_named_as_ids and each.is_unique,
+        ),
+    )
     pair = _named_ends(source) or sorted(likely[:2], key=source.columns.index)
     if len(pair) < 2:
         raise InputError(

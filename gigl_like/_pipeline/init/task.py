@@ -39,6 +39,8 @@ def guess_task(graph: Graph, labels: list[str]) -> Task:
     else:
         negatives = None
     task = _labelled(graph, labels) or _unlabelled(graph)
+    if isinstance(task.owner, Nodes):
+        _refuse_labels_apart(graph, task.owner, task.labels)
     if task.name == LINK_TASK:
         task.negatives = negatives
     elif negatives:
@@ -73,6 +75,20 @@ def _labelled(graph: Graph, labels: list[str]) -> Task | None:
     for name in (name for name in labels if not _matching(known, name)):
         raise InputError(f"--label: no table has a column {quote(name)}. {suggest(name, (c.name for c in known))}")
     raise InputError(f"--label: {', '.join(map(quote, labels))} must be in one table, and no end of an edge.")
+
+
+def _refuse_labels_apart(graph: Graph, labelled: Nodes, labels: list[Column]) -> None:
+    """Taken for a node table, a file of labels would lose the rows that have none yet, and lend them its times."""
+    key = labelled.key
+    if any(each not in (key, *labels) and each.kind not in ("time", "split") for each in labelled.source.columns):
+        return
+    for source in (each.source for each in graph.edges if not each.is_of_node_table):
+        for column in (each for each in source.columns if fold(each.name) == fold(key.name) and each.is_unique):
+            if len(key.distinct) < len(column.distinct) and key.found_in(column) == len(key.distinct):
+                raise InputError(
+                    f"{labelled.source.table.name} seems to hold labels for some rows of {source.table.name}. Join the "
+                    f"label onto that table by {quote(key.name)}, leave it blank where it is not known, and give that."
+                )
 
 
 def _matching(columns: list[Column], name: str) -> list[Column]:

@@ -13,7 +13,7 @@ import yaml
 from gigl_like._config.errors import quote
 from gigl_like._config.parser import BOOLEANS
 from gigl_like._pipeline.init.fields import REMARKS, Guess, edge_fields, end_fields, graph_fields, node_fields
-from gigl_like._pipeline.init.graph import Edges, Graph, Nodes
+from gigl_like._pipeline.init.graph import Edges, Graph, Nodes, row_ids
 from gigl_like._pipeline.init.sources import Source
 from gigl_like._pipeline.init.task import Task
 
@@ -27,7 +27,8 @@ _MIN_RUN = 8
 def config_text(graph: Graph, task: Task, output: Path) -> str:
     dataset: dict[str, Any] = {
         REMARKS: [
-            f"guess: left out {quote(Path(each.table.name).name)}: the task has no use for it" for each in graph.unused
+            f"guess: left out {quote(Path(each.table.name).name)}: no edge or split uses its ids"
+            for each in graph.unused
         ]
     }
     if graph.graphs:
@@ -59,6 +60,11 @@ def _task_fields(task: Task) -> dict[str, Any]:
         fields[REMARKS] = [
             f"guess: whole numbers are classes; for amounts, set trainer_config.cls_path: {kind}_regression"
         ]
+    if isinstance(owner, Edges) and task.labels and (key := row_ids(owner)):
+        fields.setdefault(REMARKS, []).append(
+            f"guess: rows are edges, so results have their row numbers. For results by {quote(key.name)}, "
+            "make them nodes, as the fraud guide does"
+        )
     if task.negatives:
         is_held_out = any(each.name == task.split.get("column") for each in task.negatives.source.columns)
         name = "eval_negatives" if is_held_out else "hard_negatives"
