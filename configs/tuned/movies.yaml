@@ -1,4 +1,4 @@
-# Validation recall@20: 0.262, against 0.257 with the defaults.
+# Validation recall@20: 0.262, against 0.257 with the defaults, on one seed. Seed 0 reverses that.
 dataset_config:
   nodes:
     movie: {uri: ../../../shared/data/movietweetings/movies.csv, id: movie_id}
