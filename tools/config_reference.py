@@ -5,7 +5,7 @@ from typing import Any
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
-from gigl_like._config.fields import STRUCT, element, is_list, is_map, rule_of
+from gigl_like._config.fields import STRUCT, TEXT_LIST, element, holds_sections, is_list, is_map, rule_of
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
 
 HEAD = """\
@@ -43,6 +43,8 @@ def kind(field: FieldDescriptor) -> str:
     rule, message = rule_of(field), element(field).message_type
     if message is None:
         name = " or ".join(f"`{choice}`" for choice in rule.choices) or ("path" if rule.path else SCALARS[field.type])
+    elif message.full_name == TEXT_LIST:
+        name = "list of text"
     else:
         name = "mapping" if message.full_name == STRUCT else f"[{message.name}](#{message.name.lower()})"
     if rule.HasField("at_least"):
@@ -62,7 +64,7 @@ def render(files: FileDescriptorSet) -> str:
             rule, child = rule_of(field), element(field).message_type
             default = "required" if rule.required else f"`{rule.default}`" if rule.HasField("default") else ""
             lines.append(f"| `{field.name}` | {kind(field)} | {default} | {said[f'{message.name}.{field.name}']} |")
-            if child is not None and child.full_name != STRUCT and child not in messages:
+            if holds_sections(field) and child not in messages:
                 messages.append(child)
         lines.append("")
     return "\n".join(lines)

@@ -7,6 +7,7 @@ from google.protobuf.descriptor import FieldDescriptor
 from gigl_like._proto import rules_pb2
 
 STRUCT = "google.protobuf.Struct"
+TEXT_LIST = "google.protobuf.ListValue"  # Unlike a repeated field, it tells `[]` from no value.
 
 
 def rule_of(field: FieldDescriptor) -> rules_pb2.Rule:
@@ -27,3 +28,9 @@ def is_list(field: Any) -> bool:
 def element(field: Any) -> Any:
     """The field that describes a map's values; any other field describes its own."""
     return field.message_type.fields_by_name["value"] if is_map(field) else field
+
+
+def holds_sections(field: Any) -> bool:
+    """Whether its values are messages of the config, with fields and rules of their own."""
+    message_type = element(field).message_type
+    return message_type is not None and message_type.full_name not in (STRUCT, TEXT_LIST)

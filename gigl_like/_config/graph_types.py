@@ -60,6 +60,12 @@ def label_task(config: GbmlConfig) -> Any:
     return getattr(config.task_metadata, {"edge": EDGE_TASK, "graph": GRAPH_TASK}.get(kind, NODE_TASK))
 
 
+def missing_labels(config: GbmlConfig) -> list[str] | None:
+    """The values that mean no label. None if the config does not say."""
+    task = label_task(config)
+    return list(task.missing_labels) if task.HasField("missing_labels") else None
+
+
 def labelled_edge_types(config: GbmlConfig) -> list[EdgeType]:
     return [EdgeType.of(each) for each in config.task_metadata.link_based_task_metadata.supervision_edge_types]
 

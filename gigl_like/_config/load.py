@@ -13,7 +13,7 @@ from gigl_like._config.check import check
 from gigl_like._config.compose import MAX_BYTES
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError, quote, require_known_format
-from gigl_like._config.fields import STRUCT, element, is_list, is_map, rule_of
+from gigl_like._config.fields import STRUCT, TEXT_LIST, holds_sections, is_list, is_map, rule_of
 from gigl_like._config.gigl import Translation, translate
 from gigl_like._config.graph_types import LINK_TASK
 from gigl_like._config.parser import BOOLEANS, Parser
@@ -157,7 +157,7 @@ def _set(config: Config, source: str, dotted: str, value: str | yaml.Node) -> No
         path = f"{path}.{field.name}".lstrip(".")
         if not keys:
             parser.field(message, field, node, path)
-        elif field.message_type is None:
+        elif field.message_type is None or field.message_type.full_name == TEXT_LIST:
             raise InputError(f"{source}: {path} has no parts. Set it whole.")
         elif is_list(field):
             items, index = getattr(message, field.name), keys.pop(0)
@@ -185,7 +185,7 @@ def _complete(config: Config, message: Any, path: str) -> None:
                 raise config.error(path, f"{inner} is required. Add it.")
             if (default := default_of(field)) is not None:
                 setattr(message, field.name, default)
-        elif (child := element(field).message_type) is not None and child.full_name != STRUCT:
+        elif holds_sections(field):
             if is_map(field) or is_list(field):
                 for key, item in sorted(value.items()) if is_map(field) else enumerate(value):
                     _complete(config, item, f"{inner}.{key}")

@@ -17,7 +17,7 @@ from google.protobuf.message import Message
 
 from gigl_like._config.compose import compose
 from gigl_like._config.errors import InputError, quote, suggest
-from gigl_like._config.fields import STRUCT, element, is_list, is_map, rule_of
+from gigl_like._config.fields import STRUCT, TEXT_LIST, element, is_list, is_map, rule_of
 
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NUMBER = re.compile(r"[-+]?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
@@ -41,6 +41,9 @@ class Parser:
     def message(self, message: Message, node: yaml.Node, path: str = "") -> None:
         if message.DESCRIPTOR.full_name == STRUCT:
             message.update(self._free_mapping(node, path))  # type: ignore[attr-defined]
+            return
+        if message.DESCRIPTOR.full_name == TEXT_LIST:
+            self._text_list(message, node, path)
             return
         if message.DESCRIPTOR.name == "Component" and isinstance(node, yaml.ScalarNode):
             self.field(message, message.DESCRIPTOR.fields_by_name["name"], node, f"{path}.name")
@@ -132,6 +135,14 @@ class Parser:
         if rule.HasField("below") and value >= rule.below:
             self._fail(node, f"{path} must be below {rule.below:g}, not {node.value}.")
         return int(value) if whole else value
+
+    def _text_list(self, values: Any, node: yaml.Node, path: str) -> None:
+        """Each item is taken as it is typed, so `null`, `NA` and `-1` are all text."""
+        values.ClearField("values")
+        for item in node.value if isinstance(node, yaml.SequenceNode) else [node]:
+            if not isinstance(item, yaml.ScalarNode):
+                self._fail(item, f"{path} takes a list of single values.")
+            values.append(item.value)
 
     def _free_mapping(self, node: yaml.Node, path: str, depth: int = 0) -> dict[str, Any]:
         values = {}

@@ -32,6 +32,7 @@ _SHAPING = (
     "supervision_node_types",
     "labels",
     "positive_class",
+    "missing_labels",
     "supervision_edge_types",
     "hard_negatives",
     "eval_negatives",

@@ -10,7 +10,7 @@ from gigl_like._config.times import SECOND
 from gigl_like._ingest.edge_rows import EdgeRows
 from gigl_like._ingest.workspace import Workspace
 from gigl_like._store.arrays import TRAIN, chunks
-from gigl_like._store.schema import Clock
+from gigl_like._store.clock import Clock
 
 _TIMES = 1 << 22  # The usual gap is measured on the first of the distinct times.
 

@@ -66,7 +66,7 @@ class FeatureColumns:
                 for other in (other for other, names_there in chosen.items() if name in names_there):
                     raise config.error(f"{path}.{other}", f"{quote(name)} is under {field} too. Keep one.")
             chosen[field], taken = found, taken + found
-        return cls(chosen["features"], chosen["categorical"], chosen["text"], spec.scaling == "standard", None)
+        return cls(chosen["features"], chosen["categorical"], chosen["text"], spec.scaling != "none", None)
 
 
 class FeatureWriter:

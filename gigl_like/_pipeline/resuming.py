@@ -14,7 +14,7 @@ from google.protobuf.json_format import MessageToDict, ParseDict
 from torch import nn
 
 from gigl_like._config.config import Config
-from gigl_like._config.fields import STRUCT, element, is_list, is_map, rule_of
+from gigl_like._config.fields import TEXT_LIST, element, holds_sections, is_list, is_map, rule_of
 from gigl_like._config.load import default_of
 from gigl_like._config.text import TextArgs
 from gigl_like._pipeline.model_folder import SavedModel
@@ -29,7 +29,7 @@ from gigl_like.nn._sharded_vectors import sharded_vectors
 _IGNORED = {
     "dataset_config": ("memory_limit", "num_partitions", "pyg"),
     "trainer_config": ("trackers", "loading", "eval_loading", "should_run_baselines"),
-    "inferencer_config": ("loading", "top_k", "only_ids", "embedding_formats"),
+    "inferencer_config": ("loading", "top_k", "only_ids", "embedding_formats", "allowed_drift"),
     "shared_config": ("gpu_memory_share", "rank_timeout_seconds"),
     "profiler_config": ("should_enable_profiler",),
 }
@@ -82,10 +82,12 @@ def _strip(message: Any) -> None:
     """Clears paths and default values, so that a field which a later release adds leaves no trace."""
     for field, value in message.ListFields():
         child, is_many = element(field).message_type, is_map(field) or is_list(field)
-        if child and child.full_name != STRUCT:
+        if holds_sections(field):
             for each in value.values() if is_map(field) else value if is_many else [value]:
                 _strip(each)
-        is_empty = child and not (is_many or field.containing_oneof or value.ListFields())
+        is_empty = (
+            child and child.full_name != TEXT_LIST and not (is_many or field.containing_oneof or value.ListFields())
+        )
         if is_empty or rule_of(field).path or (not child and value == default_of(field)):
             message.ClearField(field.name)
 

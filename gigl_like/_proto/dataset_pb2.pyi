@@ -86,7 +86,7 @@ class NodeTable(_message.Message):
     def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., scaling: _Optional[str] = ..., on_duplicate_id: _Optional[str] = ..., time: _Optional[str] = ..., text: _Optional[_Iterable[str]] = ..., graph_id: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ...) -> None: ...
 
 class EdgeTable(_message.Message):
-    __slots__ = ("uri", "src_node_type", "relation", "dst_node_type", "src", "dst", "features", "categorical", "scaling", "weight", "on_unknown_node", "parallel_edges", "time", "mirrors_targets", "columns", "delimiter", "encoding", "time_format", "footer_rows")
+    __slots__ = ("uri", "src_node_type", "relation", "dst_node_type", "src", "dst", "features", "categorical", "scaling", "weight", "on_unknown_node", "parallel_edges", "time", "mirrors_targets", "timeless", "columns", "delimiter", "encoding", "time_format", "footer_rows")
     URI_FIELD_NUMBER: _ClassVar[int]
     SRC_NODE_TYPE_FIELD_NUMBER: _ClassVar[int]
     RELATION_FIELD_NUMBER: _ClassVar[int]
@@ -101,6 +101,7 @@ class EdgeTable(_message.Message):
     PARALLEL_EDGES_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
     MIRRORS_TARGETS_FIELD_NUMBER: _ClassVar[int]
+    TIMELESS_FIELD_NUMBER: _ClassVar[int]
     COLUMNS_FIELD_NUMBER: _ClassVar[int]
     DELIMITER_FIELD_NUMBER: _ClassVar[int]
     ENCODING_FIELD_NUMBER: _ClassVar[int]
@@ -120,12 +121,13 @@ class EdgeTable(_message.Message):
     parallel_edges: str
     time: str
     mirrors_targets: bool
+    timeless: bool
     columns: _containers.RepeatedScalarFieldContainer[str]
     delimiter: str
     encoding: str
     time_format: str
     footer_rows: int
-    def __init__(self, uri: _Optional[str] = ..., src_node_type: _Optional[str] = ..., relation: _Optional[str] = ..., dst_node_type: _Optional[str] = ..., src: _Optional[str] = ..., dst: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., scaling: _Optional[str] = ..., weight: _Optional[str] = ..., on_unknown_node: _Optional[str] = ..., parallel_edges: _Optional[str] = ..., time: _Optional[str] = ..., mirrors_targets: bool = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ...) -> None: ...
+    def __init__(self, uri: _Optional[str] = ..., src_node_type: _Optional[str] = ..., relation: _Optional[str] = ..., dst_node_type: _Optional[str] = ..., src: _Optional[str] = ..., dst: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., scaling: _Optional[str] = ..., weight: _Optional[str] = ..., on_unknown_node: _Optional[str] = ..., parallel_edges: _Optional[str] = ..., time: _Optional[str] = ..., mirrors_targets: bool = ..., timeless: bool = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ...) -> None: ...
 
 class GraphTable(_message.Message):
     __slots__ = ("uri", "id", "features", "categorical", "scaling", "on_duplicate_id", "smiles", "morgan_bits", "columns", "delimiter", "encoding", "time_format", "footer_rows")

@@ -87,41 +87,53 @@ class TaskMetadata(_message.Message):
     def __init__(self, node_based_task_metadata: _Optional[_Union[NodeBasedTaskMetadata, _Mapping]] = ..., node_anchor_based_link_prediction_task_metadata: _Optional[_Union[NodeAnchorBasedLinkPredictionTaskMetadata, _Mapping]] = ..., link_based_task_metadata: _Optional[_Union[LinkBasedTaskMetadata, _Mapping]] = ..., graph_based_task_metadata: _Optional[_Union[GraphBasedTaskMetadata, _Mapping]] = ...) -> None: ...
 
 class NodeBasedTaskMetadata(_message.Message):
-    __slots__ = ("supervision_node_types", "labels", "positive_class", "min_precision")
+    __slots__ = ("supervision_node_types", "labels", "positive_class", "min_precision", "missing_labels", "trusted_features")
     SUPERVISION_NODE_TYPES_FIELD_NUMBER: _ClassVar[int]
     LABELS_FIELD_NUMBER: _ClassVar[int]
     POSITIVE_CLASS_FIELD_NUMBER: _ClassVar[int]
     MIN_PRECISION_FIELD_NUMBER: _ClassVar[int]
+    MISSING_LABELS_FIELD_NUMBER: _ClassVar[int]
+    TRUSTED_FEATURES_FIELD_NUMBER: _ClassVar[int]
     supervision_node_types: _containers.RepeatedScalarFieldContainer[str]
     labels: _containers.RepeatedScalarFieldContainer[str]
     positive_class: str
     min_precision: float
-    def __init__(self, supervision_node_types: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ...) -> None: ...
+    missing_labels: _struct_pb2.ListValue
+    trusted_features: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, supervision_node_types: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ..., missing_labels: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., trusted_features: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class LinkBasedTaskMetadata(_message.Message):
-    __slots__ = ("supervision_edge_types", "labels", "positive_class", "min_precision")
+    __slots__ = ("supervision_edge_types", "labels", "positive_class", "min_precision", "missing_labels", "trusted_features")
     SUPERVISION_EDGE_TYPES_FIELD_NUMBER: _ClassVar[int]
     LABELS_FIELD_NUMBER: _ClassVar[int]
     POSITIVE_CLASS_FIELD_NUMBER: _ClassVar[int]
     MIN_PRECISION_FIELD_NUMBER: _ClassVar[int]
+    MISSING_LABELS_FIELD_NUMBER: _ClassVar[int]
+    TRUSTED_FEATURES_FIELD_NUMBER: _ClassVar[int]
     supervision_edge_types: _containers.RepeatedCompositeFieldContainer[EdgeType]
     labels: _containers.RepeatedScalarFieldContainer[str]
     positive_class: str
     min_precision: float
-    def __init__(self, supervision_edge_types: _Optional[_Iterable[_Union[EdgeType, _Mapping]]] = ..., labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ...) -> None: ...
+    missing_labels: _struct_pb2.ListValue
+    trusted_features: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, supervision_edge_types: _Optional[_Iterable[_Union[EdgeType, _Mapping]]] = ..., labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ..., missing_labels: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., trusted_features: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class GraphBasedTaskMetadata(_message.Message):
-    __slots__ = ("labels", "positive_class", "min_precision")
+    __slots__ = ("labels", "positive_class", "min_precision", "missing_labels", "trusted_features")
     LABELS_FIELD_NUMBER: _ClassVar[int]
     POSITIVE_CLASS_FIELD_NUMBER: _ClassVar[int]
     MIN_PRECISION_FIELD_NUMBER: _ClassVar[int]
+    MISSING_LABELS_FIELD_NUMBER: _ClassVar[int]
+    TRUSTED_FEATURES_FIELD_NUMBER: _ClassVar[int]
     labels: _containers.RepeatedScalarFieldContainer[str]
     positive_class: str
     min_precision: float
-    def __init__(self, labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ...) -> None: ...
+    missing_labels: _struct_pb2.ListValue
+    trusted_features: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ..., missing_labels: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., trusted_features: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class NodeAnchorBasedLinkPredictionTaskMetadata(_message.Message):
-    __slots__ = ("supervision_edge_types", "hard_negatives", "eval_negatives", "use_in_batch_negatives", "num_uniform_negatives", "num_hard_negatives", "metric_cutoffs", "num_snapshots")
+    __slots__ = ("supervision_edge_types", "hard_negatives", "eval_negatives", "use_in_batch_negatives", "num_uniform_negatives", "num_hard_negatives", "metric_cutoffs", "num_snapshots", "repeats")
     SUPERVISION_EDGE_TYPES_FIELD_NUMBER: _ClassVar[int]
     HARD_NEGATIVES_FIELD_NUMBER: _ClassVar[int]
     EVAL_NEGATIVES_FIELD_NUMBER: _ClassVar[int]
@@ -130,6 +142,7 @@ class NodeAnchorBasedLinkPredictionTaskMetadata(_message.Message):
     NUM_HARD_NEGATIVES_FIELD_NUMBER: _ClassVar[int]
     METRIC_CUTOFFS_FIELD_NUMBER: _ClassVar[int]
     NUM_SNAPSHOTS_FIELD_NUMBER: _ClassVar[int]
+    REPEATS_FIELD_NUMBER: _ClassVar[int]
     supervision_edge_types: _containers.RepeatedCompositeFieldContainer[EdgeType]
     hard_negatives: _dataset_pb2.NegativeTable
     eval_negatives: _dataset_pb2.NegativeTable
@@ -138,7 +151,8 @@ class NodeAnchorBasedLinkPredictionTaskMetadata(_message.Message):
     num_hard_negatives: int
     metric_cutoffs: _containers.RepeatedScalarFieldContainer[int]
     num_snapshots: int
-    def __init__(self, supervision_edge_types: _Optional[_Iterable[_Union[EdgeType, _Mapping]]] = ..., hard_negatives: _Optional[_Union[_dataset_pb2.NegativeTable, _Mapping]] = ..., eval_negatives: _Optional[_Union[_dataset_pb2.NegativeTable, _Mapping]] = ..., use_in_batch_negatives: bool = ..., num_uniform_negatives: _Optional[int] = ..., num_hard_negatives: _Optional[int] = ..., metric_cutoffs: _Optional[_Iterable[int]] = ..., num_snapshots: _Optional[int] = ...) -> None: ...
+    repeats: str
+    def __init__(self, supervision_edge_types: _Optional[_Iterable[_Union[EdgeType, _Mapping]]] = ..., hard_negatives: _Optional[_Union[_dataset_pb2.NegativeTable, _Mapping]] = ..., eval_negatives: _Optional[_Union[_dataset_pb2.NegativeTable, _Mapping]] = ..., use_in_batch_negatives: bool = ..., num_uniform_negatives: _Optional[int] = ..., num_hard_negatives: _Optional[int] = ..., metric_cutoffs: _Optional[_Iterable[int]] = ..., num_snapshots: _Optional[int] = ..., repeats: _Optional[str] = ...) -> None: ...
 
 class Component(_message.Message):
     __slots__ = ("name", "args")
@@ -221,7 +235,7 @@ class TrainerConfig(_message.Message):
     def __init__(self, cls_path: _Optional[str] = ..., trainer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., num_epochs: _Optional[int] = ..., batch_size: _Optional[int] = ..., seed: _Optional[int] = ..., monitor: _Optional[str] = ..., monitor_mode: _Optional[str] = ..., early_stop_patience: _Optional[int] = ..., optimizer: _Optional[_Union[Component, _Mapping]] = ..., precision: _Optional[str] = ..., capture: _Optional[str] = ..., should_run_baselines: bool = ..., scheduler: _Optional[_Union[Component, _Mapping]] = ..., ema_decay: _Optional[float] = ..., accumulation_steps: _Optional[int] = ..., max_grad_norm: _Optional[float] = ..., should_shard_optimizer: bool = ..., val_every_num_steps: _Optional[int] = ..., eval_batch_size: _Optional[int] = ..., loading: _Optional[_Union[Loading, _Mapping]] = ..., eval_loading: _Optional[_Union[Loading, _Mapping]] = ..., ratio: _Optional[_Union[SplitRatio, _Mapping]] = ..., warm_start_uri: _Optional[str] = ..., trackers: _Optional[_Iterable[_Union[Component, _Mapping]]] = ...) -> None: ...
 
 class InferencerConfig(_message.Message):
-    __slots__ = ("cls_path", "inferencer_args", "inference_batch_size", "mode", "top_k", "loading", "embedding_formats", "only_ids")
+    __slots__ = ("cls_path", "inferencer_args", "inference_batch_size", "mode", "top_k", "loading", "embedding_formats", "only_ids", "allowed_drift")
     class OnlyIdsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -237,6 +251,7 @@ class InferencerConfig(_message.Message):
     LOADING_FIELD_NUMBER: _ClassVar[int]
     EMBEDDING_FORMATS_FIELD_NUMBER: _ClassVar[int]
     ONLY_IDS_FIELD_NUMBER: _ClassVar[int]
+    ALLOWED_DRIFT_FIELD_NUMBER: _ClassVar[int]
     cls_path: str
     inferencer_args: _struct_pb2.Struct
     inference_batch_size: int
@@ -245,7 +260,8 @@ class InferencerConfig(_message.Message):
     loading: Loading
     embedding_formats: _containers.RepeatedScalarFieldContainer[str]
     only_ids: _containers.MessageMap[str, _dataset_pb2.IdList]
-    def __init__(self, cls_path: _Optional[str] = ..., inferencer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., inference_batch_size: _Optional[int] = ..., mode: _Optional[str] = ..., top_k: _Optional[int] = ..., loading: _Optional[_Union[Loading, _Mapping]] = ..., embedding_formats: _Optional[_Iterable[str]] = ..., only_ids: _Optional[_Mapping[str, _dataset_pb2.IdList]] = ...) -> None: ...
+    allowed_drift: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, cls_path: _Optional[str] = ..., inferencer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., inference_batch_size: _Optional[int] = ..., mode: _Optional[str] = ..., top_k: _Optional[int] = ..., loading: _Optional[_Union[Loading, _Mapping]] = ..., embedding_formats: _Optional[_Iterable[str]] = ..., only_ids: _Optional[_Mapping[str, _dataset_pb2.IdList]] = ..., allowed_drift: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class SharedConfig(_message.Message):
     __slots__ = ("output_dir", "cache_dir", "is_graph_directed", "trained_model_metadata", "module_dirs", "gpu_memory_share", "rank_timeout_seconds")

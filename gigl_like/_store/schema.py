@@ -13,11 +13,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gigl_like._config.graph_types import GRAPHS, EdgeType, RootType
+from gigl_like._store.clock import Clock
 
 # Codes of a categorical column. Its vocabulary follows from FIRST_CODE.
 UNKNOWN, MISSING, FIRST_CODE = 0, 1, 2
 TEXT_ENCODER = "text_encoder"  # A Hugging Face folder, beside the schema.
-_NUM_WINDOWS = 6
 
 
 @dataclass
@@ -113,25 +113,6 @@ class Label:
     std: float
     is_fractional: bool
     not_numbers: str | None  # Why the column cannot be read as numbers.
-
-
-@dataclass
-class Clock:
-    """Which types have times, and the scale of those that training saw. Durations are in microseconds."""
-
-    nodes: list[str]
-    edges: list[EdgeType]  # The message types whose edges have times, or whose sources do.
-    span: int  # From the first edge to the last.
-    tick: int  # The usual gap from one distinct time to the next.
-
-    @property
-    def windows(self) -> list[int]:
-        """The stretches of the past over which a node's edges are counted, shortest first."""
-        return [self.span // 4**power for power in range(_NUM_WINDOWS, 0, -1)]
-
-    def activity_dim(self, name: str) -> int:
-        """For each edge type into a node: its counts, its total and its latest edge's age. Then the node's own age."""
-        return (_NUM_WINDOWS + 2) * sum(kind.dst == name for kind in self.edges) + (name in self.nodes)
 
 
 @dataclass
