@@ -3,6 +3,7 @@
 import os
 import re
 import time
+import traceback
 import uuid
 from datetime import timedelta
 
@@ -13,7 +14,8 @@ from gigl_like._runtime.launch import STORE_VARIABLE
 
 PATIENCE = timedelta(hours=24)  # Each host first prepares the graph. Its launcher reports one that dies.
 _ROLL_CALL = 5  # Seconds.
-_LOST_CONTACT = re.compile(r"gloo|nccl|Connection (closed|reset)|Timed out waiting", re.IGNORECASE)
+# gloo raises a plain RuntimeError, which names the line of its own source.
+_LOST_CONTACT = re.compile(r"gloo[/\\]transport[/\\]\S+:\d+\]|Application timeout caused pair closure")
 
 
 def assemble(rank: int, size: int) -> dist.Store:
@@ -48,7 +50,11 @@ def assemble(rank: int, size: int) -> dist.Store:
 
 
 def is_lost_contact(error: BaseException) -> bool:
-    return isinstance(error, RuntimeError) and bool(_LOST_CONTACT.search(str(error)))
+    """Whether a call between ranks failed. An error that a spec or its libraries raise never is, whatever it says."""
+    *_, (innermost, _) = traceback.walk_tb(error.__traceback__)
+    if innermost.f_globals.get("__name__", "").partition(".")[0] not in ("torch", "gigl_like"):
+        return False
+    return isinstance(error, dist.DistBackendError) or bool(_LOST_CONTACT.search(str(error)))
 
 
 def roll_call(store: dist.Store, rank: int, size: int, timeout: timedelta, error: BaseException) -> RunError:

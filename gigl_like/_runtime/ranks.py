@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
 
-import numba
+import psutil
 import torch
 import torch.distributed as dist
 
 from gigl_like._config.errors import InputError
-from gigl_like._runtime import meeting
+from gigl_like._config.machine import cores
+from gigl_like._runtime import jit, meeting, terminal
 from gigl_like._runtime.exchange import Exchange
 from gigl_like._runtime.signals import stop_requests
 
@@ -128,10 +129,24 @@ class Host:
 
 
 def _share_cores(local_size: int) -> None:
-    threads = torch.get_num_threads()  # OMP_NUM_THREADS if it is set, or else the physical cores.
+    threads, share = torch.get_num_threads(), max(1, cores() // local_size)
     if "OMP_NUM_THREADS" not in os.environ:
-        from joblib import cpu_count  # It knows the limits of affinity and of a container's quota.
-
-        threads = max(1, min(threads, cpu_count()) // local_size)
-    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
+        threads = min(threads, share)
+    elif _is_thread_count_from_torchrun():
+        threads = share
+    elif threads < share and local_size > 1:
+        terminal.say(f"OMP_NUM_THREADS keeps each rank to {threads} of its {share} cores. Unset it to use them all.")
+    jit.set_thread_count(threads)
     torch.set_num_threads(threads)  # After numba, which resets the OpenMP runtime that they share.
+
+
+def _is_thread_count_from_torchrun() -> bool:
+    """torchrun sets OMP_NUM_THREADS=1 for its ranks if it was itself started without that variable."""
+    if os.environ["OMP_NUM_THREADS"] != "1" or "TORCHELASTIC_RUN_ID" not in os.environ:
+        return False
+    try:
+        at_start = (parent.environ() for parent in psutil.Process().parents())
+        launcher = next((variables for variables in at_start if "TORCHELASTIC_RUN_ID" not in variables), None)
+    except psutil.Error:
+        return False
+    return launcher is not None and "OMP_NUM_THREADS" not in launcher

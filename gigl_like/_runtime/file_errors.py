@@ -1,0 +1,52 @@
+"""Turns a failure of the file system into one line that names the place and the cause."""
+
+import errno
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gigl_like._config.errors import InputError, RunError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_FAULTS = (errno.EROFS, errno.EIO, errno.ESTALE, errno.ENOLCK, errno.EMFILE)
+
+
+@contextmanager
+def file_errors(*folders: Path) -> Iterator[None]:
+    """`folders` are those that the block writes in. Other errors, such as a spec's own, keep their tracebacks."""
+    try:
+        yield
+    except RunError:
+        raise
+    except Exception as error:
+        places = " or ".join(map(str, folders)) or "The output or temporary folder"
+        for cause in _causes(error):
+            if reason := _lack_of_room(cause):
+                place = getattr(cause, "filename", None) or places
+                raise RunError(f"{place}: cannot write: {reason}. Make room, and run the same command again.") from None
+        if not isinstance(error, OSError):
+            raise
+        if error.errno in _FAULTS:
+            raise RunError(f"{error.filename or places}: {os.strerror(error.errno)}. Check its file system.") from None
+        for folder in folders:
+            if f"{folder}{os.sep}" in str(error):
+                remedy = "Check that it can be written and is not cleaned during a run, and run the same command again."
+                raise RunError(f"{folder}: {' '.join(str(error).split())[:500]}. {remedy}") from None
+        raise
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    """A reader may have taken a failed write for a fault of the table that it was copying."""
+    while error is not None:
+        if not isinstance(error, InputError):
+            yield error
+        error = error.__context__
+
+
+def _lack_of_room(error: BaseException) -> str | None:
+    """DuckDB, safetensors and tokenizers give the system's words in errors of their own, with no number."""
+    for number in _NO_ROOM:
+        if getattr(error, "errno", None) == number or os.strerror(number) in str(error):
+            return os.strerror(number)
+    return None
