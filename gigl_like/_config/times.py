@@ -8,6 +8,7 @@ from gigl_like._config.config import Config
 from gigl_like._config.errors import quote
 
 SECOND = 10**6
+DAY = 86_400 * SECOND
 # Seconds since 1970 pass this in the year 5138, so a larger number is in some other unit.
 MAX_SECONDS = 10**11
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

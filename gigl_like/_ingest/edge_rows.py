@@ -45,7 +45,8 @@ def read_weights(table: Table, name: str, is_kept: np.ndarray) -> np.ndarray:
     number = values.number(table, name)
     weight = table.numbers(f"CASE WHEN {number} >= 0 AND {number} < 1e30 THEN {number} ELSE -1 END", np.float32)
     is_bad = table.db.computed(bool, len(table), lambda part: is_kept[part] & (weight[part] < 0))
-    table.refuse(name, is_bad, "is not a weight", "Give every edge a finite weight of 0 or more.")
+    remedy = "Give every edge a finite weight of 0 or more. For signed edges, list the column under features instead."
+    table.refuse(name, is_bad, "is not a weight", remedy)
     return table.db.kept(weight, is_kept)
 
 

@@ -12,7 +12,7 @@ from gigl_like._ingest.tally import Tally
 from gigl_like._ingest.workspace import Workspace
 from gigl_like._store.arrays import chunks, create_array
 
-_DTYPES = {"src": np.int32, "weight": np.float32, "time": np.int64, "row": np.int64}
+_DTYPES = {"src": np.int32, "weight": np.float32, "time": np.int64, "row": np.int64, "origin": np.int64}
 
 
 def write_edges(work: Workspace, rows: EdgeRows) -> dict[str, Any]:
@@ -51,7 +51,9 @@ def _write_adjacency(work: Workspace, rows: EdgeRows, kind: EdgeType, ends: list
     names = {*columns, *["time"] * bool(times)}
     if rows.spec.parallel_edges == "sum":
         total = "sum(weight)" if "weight" in columns else "count(*)"
-        query = f"SELECT src, dst{', time' * bool(times)}, {total}::FLOAT AS weight FROM ({query}) GROUP BY ALL"
+        # An edge that several rows make has no one origin.
+        origin = ", CASE WHEN count(*) = 1 THEN min(origin) ELSE -1 END AS origin" if "origin" in columns else ""
+        query = f"SELECT src, dst{', time' * bool(times)}, {total}::FLOAT AS weight{origin} FROM ({query}) GROUP BY ALL"
         names.add("weight")
     count = db.execute(f"SELECT count(*) FROM ({query})").fetchall()[0][0]
     arrays = {

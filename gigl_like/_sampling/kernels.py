@@ -8,6 +8,7 @@ import math
 import numpy as np
 from numba import njit
 
+from gigl_like._runtime.jit import kernel
 from gigl_like._sampling.time_kernels import first_at_least
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -27,7 +28,7 @@ def _uniform(state: np.uint64, draw: int) -> float:
     return np.int64(_mix(state + np.uint64(draw + 1) * _GOLDEN) >> np.uint64(11)) * 2.0**-53
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def spans(indptr: np.ndarray, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The loads that miss the cache have this loop to themselves, in which they overlap."""
     starts, stops = np.empty(len(nodes), np.int64), np.empty(len(nodes), np.int64)
@@ -43,7 +44,7 @@ def filter_of(nodes: np.ndarray) -> np.ndarray:
     return found
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def find_gaps(
     hidden: np.ndarray, may_have: np.ndarray, nodes: np.ndarray, starts: np.ndarray, stops: np.ndarray
 ) -> np.ndarray:
@@ -56,7 +57,7 @@ def find_gaps(
     return gaps
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def draw_unweighted(
     starts: np.ndarray,
     stops: np.ndarray,
@@ -102,7 +103,7 @@ def draw_unweighted(
     return ptr, position
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def draw_weighted(
     starts: np.ndarray,
     stops: np.ndarray,
@@ -152,7 +153,7 @@ def draw_weighted(
     return ptr, position[:at], corrected[:at]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def total_weights(
     starts: np.ndarray, stops: np.ndarray, gaps: np.ndarray, hidden: np.ndarray, weight: np.ndarray
 ) -> np.ndarray:
@@ -169,7 +170,7 @@ def total_weights(
     return found
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def find_edges(indptr: np.ndarray, source: np.ndarray, keys: np.ndarray, is_sorted: bool) -> np.ndarray:
     """The places of all edges of some pairs, given as ascending distinct keys with the destination first."""
     found = []
@@ -183,7 +184,7 @@ def find_edges(indptr: np.ndarray, source: np.ndarray, keys: np.ndarray, is_sort
     return np.sort(np.array(found, np.int64))
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def gather(values: np.ndarray, position: np.ndarray) -> np.ndarray:
     found = np.empty(len(position), values.dtype)
     for i in range(len(position)):
@@ -191,7 +192,7 @@ def gather(values: np.ndarray, position: np.ndarray) -> np.ndarray:
     return found
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def number(known: np.ndarray, reached: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct `known` followed by the new values of `reached`, and each reached value's place among them."""
     bits = 4
@@ -213,7 +214,7 @@ def number(known: np.ndarray, reached: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return values[:count], places
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def mark_sources(indptr: np.ndarray, source: np.ndarray, nodes: np.ndarray, is_marked: np.ndarray) -> None:
     for node in nodes:
         for edge in range(indptr[node], indptr[node + 1]):

@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 from gigl_like._runtime.intrinsics import prefetch
+from gigl_like._runtime.jit import kernel
 
 Array = np.ndarray
 _TOGETHER = 64
@@ -35,7 +36,7 @@ def _search_many(values: Array, starts: Array, sizes: Array, bounds: Array) -> N
         longest >>= 1
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def narrow(time: Array, starts: Array, stops: Array, times: Array, window: int) -> None:
     """Cuts each span down to the edges strictly before its time, and no more than `window` before, unless that is 0."""
     for at in range(0, len(starts), _TOGETHER):
@@ -47,7 +48,7 @@ def narrow(time: Array, starts: Array, stops: Array, times: Array, window: int) 
             _search_many(time, first, last - first, bounds - window)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def ages(time: Array, ptr: Array, position: Array, times: Array) -> Array:
     """The subtraction is exact. Only its result is float32."""
     found = np.empty(len(position), np.float32)
@@ -57,7 +58,7 @@ def ages(time: Array, ptr: Array, position: Array, times: Array) -> Array:
     return found
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def count_recent(
     time: Array, starts: Array, stops: Array, gaps: Array, hidden: Array, times: Array, windows: Array, never: int
 ) -> Array:
