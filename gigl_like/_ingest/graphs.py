@@ -4,17 +4,21 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from gigl_like._config.errors import InputError
 from gigl_like._config.graph_types import ATOM, GRAPHS
+from gigl_like._ingest import chemistry
+from gigl_like._ingest.checks.molecules import refuse_unread_smiles
 from gigl_like._ingest.features import FeatureColumns, FeatureWriter
 from gigl_like._ingest.labels import LabelledTable
 from gigl_like._ingest.molecules import Molecules
 from gigl_like._ingest.node_index import NodeIndex
+from gigl_like._ingest.scaffold_split import by_scaffold
 from gigl_like._ingest.supervision import Supervision
 from gigl_like._ingest.table import Table
 from gigl_like._ingest.workspace import Workspace
-from gigl_like._store.arrays import save_array, save_table
+from gigl_like._store.arrays import NO_SPLIT, TRAIN, save_array, save_table
 from gigl_like._store.schema import Features
 
 _PATH = "dataset_config.graphs"
@@ -44,17 +48,13 @@ class GraphBuilder:
         if self.molecules:
             kept = np.flatnonzero(self.molecules.is_parsed)
         if supervision.kinds and not len(kept):
-            raise InputError(f"{table.name}: there are no graphs. Check that it has rows, and that any SMILES parse.")
+            raise InputError(f"{table.name}: there are no graphs. Check that it has rows.")
         rows, folder = rows[kept], work.layout.graphs
         save_table(folder, "ids", pa.table({"id": self._index.ids().take(kept)}))
-        save_array(folder, "key", self._index.hashes()[kept])
+        save_array(folder, "key", self.molecules.keys() if self.molecules else self._index.hashes())
         self._is_training = np.ones(len(rows), bool)
         if supervision.kinds:
-            given = work.config.pb.dataset_config.split
-            if self.molecules and given.HasField("scaffold"):
-                split = self.molecules.by_scaffold(rows, given.scaffold)
-            else:
-                split = supervision.split(table, rows, self._index, kept, None)
+            split = self._split(supervision, table, rows, kept)
             supervision.add(GRAPHS, LabelledTable(table, rows, split, folder))
             self._is_training = supervision.is_training(split)
         self._write_features(table, columns, rows, bits)
@@ -68,14 +68,40 @@ class GraphBuilder:
         self._write_members(name, graphs[row_of_node])
 
     def _parse(self, table: Table, rows: np.ndarray, bits: int) -> Molecules:
-        dataset = self._work.config.pb.dataset_config
+        work, dataset = self._work, self._work.config.pb.dataset_config
         smiles = table.fetch(f"coalesce({table.column(dataset.graphs.smiles)}::VARCHAR, '')").take(rows)
-        molecules = Molecules(smiles, bits, self._work.has_supervision and dataset.split.HasField("scaffold"))
-        skipped = np.flatnonzero(~molecules.is_parsed)
-        self.counts["unparsed_smiles"] = [
-            {"row": int(rows[each]), "smiles": smiles[each].as_py()} for each in skipped[np.argsort(rows[skipped])]
-        ]
+        with_scaffolds = work.has_supervision and dataset.split.HasField("scaffold")
+        molecules = Molecules(smiles, chemistry.Reader(bits, with_scaffolds))
+        refuse_unread_smiles(table, dataset.graphs.smiles, rows, smiles, molecules.problems)
+        places = np.flatnonzero(~molecules.is_parsed)
+        places = places[np.argsort(rows[places])]
+        skipped = pa.table(
+            {
+                "id": self._index.ids().take(places),
+                "row": rows[places],
+                "smiles": smiles.take(places),
+                "reason": pa.array([f"The SMILES {problem}." for problem in molecules.problems[places]], pa.string()),
+            }
+        )
+        save_table(work.layout.graphs, "skipped", skipped)
+        self.counts["unparsed_smiles"] = skipped.select(["row", "smiles"]).to_pylist()
+        self.counts["unread_stereo"] = pc.sum(pc.match_substring_regex(smiles, chemistry.UNREAD_STEREO)).as_py() or 0
         return molecules
+
+    def _split(self, supervision: Supervision, table: Table, rows: np.ndarray, kept: np.ndarray) -> np.ndarray:
+        """The rows of one molecule go where the first of them goes, unless the user gave each row its split."""
+        if not self.molecules:
+            return supervision.split(table, rows, self._index, kept, None)
+        config, originals = self._work.config, self.molecules.originals()
+        given = config.pb.dataset_config.split
+        if given.HasField("scaffold"):
+            return by_scaffold(config, self.molecules.scaffolds().take(originals), originals, rows)
+        if not any(map(given.HasField, ("column", "files", "table"))):
+            return supervision.split(table, rows, self._index, kept[originals], None)
+        split = supervision.split(table, rows, self._index, kept, None)
+        is_trained_on = np.isin(originals, originals[split == TRAIN])
+        self.counts["held_out_and_in_training"] = int((is_trained_on & (split != TRAIN) & (split != NO_SPLIT)).sum())
+        return split
 
     def _write_features(self, table: Table, columns: FeatureColumns, rows: np.ndarray, bits: int) -> None:
         work, position, is_training = self._work, np.full(len(table), -1), np.zeros(len(table), bool)

@@ -1,4 +1,4 @@
-"""Turns a column of SMILES into the store's atoms and bonds, and splits it by scaffold."""
+"""Turns a column of SMILES into the store's atoms and bonds."""
 
 import itertools
 from dataclasses import dataclass
@@ -6,16 +6,14 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from gigl_like._config.graph_types import ATOM, BOND
 from gigl_like._ingest import chemistry
 from gigl_like._ingest.features import FeatureWriter
 from gigl_like._ingest.tally import Tally
 from gigl_like._ingest.workspace import Workspace
-from gigl_like._proto.dataset_pb2 import ScaffoldSplit
 from gigl_like._runtime import terminal
-from gigl_like._store.arrays import TEST, TRAIN, VAL, create_array, save_array, save_table
+from gigl_like._store.arrays import create_array, save_array, save_table
 
 _CHUNK = 1024
 
@@ -24,64 +22,65 @@ _CHUNK = 1024
 class _Chunk:
     """The molecules of some rows that parse, as arrays. Atoms are numbered within it."""
 
-    is_parsed: np.ndarray
+    problems: list[str]  # For every row: why it has no molecule, or blank.
     sizes: np.ndarray
     atoms: np.ndarray
     edges: np.ndarray  # int32 [2 * bonds, 3]: source, destination and row, in the store's order.
     fingerprints: np.ndarray
+    keys: np.ndarray
     scaffolds: pa.Array
 
     @classmethod
     def read(cls, reader: chemistry.Reader, smiles: list[str]) -> "_Chunk":
-        every = list(map(reader.read, smiles))
-        found = [each for each in every if each]
-        sizes = np.array([len(each.atoms) for each in found], np.int64)
-        bonds = np.array([bond for each in found for bond in each.bonds], np.int32).reshape(-1, 3)
-        bonds[:, :2] += np.repeat(np.cumsum(sizes) - sizes, np.array([len(each.bonds) for each in found], int))[:, None]
+        results = list(map(reader.read, smiles))
+        molecules = [result for result in results if isinstance(result, chemistry.Molecule)]
+        sizes = np.array([len(molecule.atoms) for molecule in molecules], np.int64)
+        bond_counts = np.array([len(molecule.bonds) for molecule in molecules], np.int64)
+        bonds = np.array([bond for molecule in molecules for bond in molecule.bonds], np.int32).reshape(-1, 3)
+        bonds[:, :2] += np.repeat(np.cumsum(sizes) - sizes, bond_counts)[:, None]
         edges = np.concatenate([bonds, bonds[:, [1, 0, 2]]])
+        atoms = np.array([atom for molecule in molecules for atom in molecule.atoms], np.int32)
         return cls(
-            np.array([each is not None for each in every]),
+            [result if isinstance(result, str) else "" for result in results],
             sizes,
-            np.array([atom for each in found for atom in each.atoms], np.int16),
+            atoms.clip(max=np.iinfo(np.int16).max).astype(np.int16),
             edges[np.lexsort((edges[:, 0], edges[:, 1]))],
-            np.array([each.fingerprint for each in found if each.fingerprint is not None]),
-            pa.array([each.scaffold for each in found], pa.large_string()),
+            np.array([molecule.fingerprint for molecule in molecules if molecule.fingerprint is not None]),
+            np.array([molecule.key for molecule in molecules], np.uint64),
+            pa.array([molecule.scaffold for molecule in molecules], pa.large_string()),
         )
 
 
 class Molecules:
     """Attributes:
+    problems: By row: why it has no molecule, or blank.
     is_parsed: By row. All else is of the rows that are.
     """
 
-    def __init__(self, smiles: pa.ChunkedArray, bits: int, with_scaffolds: bool) -> None:
-        reader, chunks = chemistry.Reader(bits, with_scaffolds), []
+    def __init__(self, smiles: pa.ChunkedArray, reader: chemistry.Reader) -> None:
+        chunks = []
         with terminal.progress("Reading SMILES", len(smiles)) as advance:
             for start in range(0, len(smiles), _CHUNK):
                 chunks.append(_Chunk.read(reader, smiles[start : start + _CHUNK].to_pylist()))
-                advance(len(chunks[-1].is_parsed))
-        self.is_parsed = np.concatenate([np.empty(0, bool), *(each.is_parsed for each in chunks)])
-        self._chunks = [each for each in chunks if len(each.sizes)]
+                advance(len(chunks[-1].problems))
+        self.problems = np.array([problem for chunk in chunks for problem in chunk.problems], object)
+        self.is_parsed = self.problems == ""
+        self._chunks = [chunk for chunk in chunks if len(chunk.sizes)]
 
     def graph_of_atom(self) -> np.ndarray:
         sizes = np.concatenate([np.empty(0, np.int64), *(each.sizes for each in self._chunks)])
         return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
 
-    def by_scaffold(self, rows: np.ndarray, shares: ScaffoldSplit) -> np.ndarray:
-        """`rows` are the molecules' rows of the table. Of equal groups, the one that begins later goes first."""
-        group = pc.dictionary_encode(pa.concat_arrays([each.scaffolds for each in self._chunks])).indices.to_numpy()
-        sizes = np.bincount(group)
-        first = np.full(len(sizes), rows.max())
-        np.minimum.at(first, group, rows)
-        split, train, val = np.full(len(sizes), TEST, np.int8), 0, 0
-        # The shares are decimals that a float only comes near, so a group that fits exactly needs some room.
-        room = [(1 - shares.val - shares.test) * len(rows) + 1e-6, (1 - shares.test) * len(rows) + 1e-6]
-        for each in np.lexsort((first, sizes))[::-1]:
-            if train + sizes[each] <= room[0]:
-                split[each], train = TRAIN, train + sizes[each]
-            elif train + val + sizes[each] <= room[1]:
-                split[each], val = VAL, val + sizes[each]
-        return split[group]
+    def keys(self) -> np.ndarray:
+        return np.concatenate([np.empty(0, np.uint64), *(chunk.keys for chunk in self._chunks)])
+
+    def originals(self) -> np.ndarray:
+        """For each molecule, the first that is the same one, however it is spelled. That is mostly itself."""
+        _, firsts, inverse = np.unique(self.keys(), return_index=True, return_inverse=True)
+        return firsts[inverse]
+
+    def scaffolds(self) -> pa.Array:
+        return pa.concat_arrays([chunk.scaffolds for chunk in self._chunks])
 
     def write_fingerprints(self, out: np.ndarray) -> None:
         for chunk, start in zip(self._chunks, self._starts("sizes")):
