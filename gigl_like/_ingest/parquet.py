@@ -16,7 +16,7 @@ class ParquetPart:
     def __init__(self, file: File) -> None:
         self.file = file
         with file.binary() as stream:
-            parquet = pq.ParquetFile(stream)
+            parquet = pq.ParquetFile(stream, coerce_int96_timestamp_unit="us")
             self._schema, self.is_empty = parquet.schema_arrow, not parquet.metadata.num_rows
         self.header = Header(self._schema.names, file.name)
 
@@ -31,7 +31,7 @@ class ParquetPart:
     def batches(self, names: Sequence[str], size: int) -> Iterator[list[pa.Array]]:
         own = [self.header.resolve(name) for name in names]
         with self.file.binary() as stream:
-            parquet = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+            parquet = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False, coerce_int96_timestamp_unit="us")
             self._refuse_long_lists(parquet, [name for name in own if pa.types.is_nested(self.type_of(name))])
             for batch in parquet.iter_batches(size, columns=list(dict.fromkeys(own))):
                 yield [batch[name].cast(self.type_of(name)) for name in own]

@@ -32,9 +32,9 @@ class Table:
 
     def __init__(self, db: Database, files: Sequence[File], spec: Any, wanted: Sequence[str]) -> None:
         """Reads the headers. `wanted` are the names and globs that the config gives, which identify a header line."""
-        self.db, self.name, self.files = db, spec.uri, files
+        self.db, self.name, self.files, self.spec = db, spec.uri, files, spec
         literal = [name for name in wanted if not is_glob(name)]
-        opened = [self._open(file, spec, literal) for file in files if file.filesystem.size(file.path) != 0]
+        opened = [self._open(file, spec, literal) for file in files if file.size != 0]
         self._parts = [part for part in opened if not part.is_empty]
         if len({type(part) for part in self._parts}) > 1:
             raise InputError(f"{self.name}: these files are of several formats. Give a glob that picks one.")
@@ -121,6 +121,10 @@ class Table:
 
     def type_of(self, name: str) -> str:
         return self._types[self.header.resolve(name)]
+
+    def zone_of(self, name: str) -> str | None:
+        """The time zone of a Parquet column of timestamps."""
+        return getattr(common_type(self._typed, name), "tz", None)
 
     def fetch(self, expression: str) -> pa.ChunkedArray:
         """An SQL expression for every row, in order."""

@@ -54,7 +54,14 @@ class PygDataset(_message.Message):
     def __init__(self, name: _Optional[str] = ..., args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ...) -> None: ...
 
 class NodeTable(_message.Message):
-    __slots__ = ("uri", "id", "features", "categorical", "scaling", "on_duplicate_id", "time", "text", "graph_id", "columns", "delimiter", "encoding", "time_format", "footer_rows")
+    __slots__ = ("uri", "id", "features", "categorical", "scaling", "on_duplicate_id", "time", "text", "graph_id", "columns", "delimiter", "encoding", "time_format", "footer_rows", "sheet", "decimal_mark", "quoting", "real_ids", "sets")
+    class SetsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: SetColumn
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[SetColumn, _Mapping]] = ...) -> None: ...
     URI_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
@@ -69,6 +76,11 @@ class NodeTable(_message.Message):
     ENCODING_FIELD_NUMBER: _ClassVar[int]
     TIME_FORMAT_FIELD_NUMBER: _ClassVar[int]
     FOOTER_ROWS_FIELD_NUMBER: _ClassVar[int]
+    SHEET_FIELD_NUMBER: _ClassVar[int]
+    DECIMAL_MARK_FIELD_NUMBER: _ClassVar[int]
+    QUOTING_FIELD_NUMBER: _ClassVar[int]
+    REAL_IDS_FIELD_NUMBER: _ClassVar[int]
+    SETS_FIELD_NUMBER: _ClassVar[int]
     uri: str
     id: str
     features: _containers.RepeatedScalarFieldContainer[str]
@@ -83,10 +95,28 @@ class NodeTable(_message.Message):
     encoding: str
     time_format: str
     footer_rows: int
-    def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., scaling: _Optional[str] = ..., on_duplicate_id: _Optional[str] = ..., time: _Optional[str] = ..., text: _Optional[_Iterable[str]] = ..., graph_id: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ...) -> None: ...
+    sheet: str
+    decimal_mark: str
+    quoting: str
+    real_ids: _containers.RepeatedScalarFieldContainer[str]
+    sets: _containers.MessageMap[str, SetColumn]
+    def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., scaling: _Optional[str] = ..., on_duplicate_id: _Optional[str] = ..., time: _Optional[str] = ..., text: _Optional[_Iterable[str]] = ..., graph_id: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ..., sheet: _Optional[str] = ..., decimal_mark: _Optional[str] = ..., quoting: _Optional[str] = ..., real_ids: _Optional[_Iterable[str]] = ..., sets: _Optional[_Mapping[str, SetColumn]] = ...) -> None: ...
+
+class SetColumn(_message.Message):
+    __slots__ = ("separator",)
+    SEPARATOR_FIELD_NUMBER: _ClassVar[int]
+    separator: str
+    def __init__(self, separator: _Optional[str] = ...) -> None: ...
 
 class EdgeTable(_message.Message):
-    __slots__ = ("uri", "src_node_type", "relation", "dst_node_type", "src", "dst", "features", "categorical", "scaling", "weight", "on_unknown_node", "parallel_edges", "time", "mirrors_targets", "timeless", "columns", "delimiter", "encoding", "time_format", "footer_rows")
+    __slots__ = ("uri", "src_node_type", "relation", "dst_node_type", "src", "dst", "features", "categorical", "scaling", "weight", "on_unknown_node", "parallel_edges", "time", "mirrors_targets", "timeless", "sign", "columns", "delimiter", "encoding", "time_format", "footer_rows", "sheet", "decimal_mark", "quoting", "real_ids", "sets")
+    class SetsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: SetColumn
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[SetColumn, _Mapping]] = ...) -> None: ...
     URI_FIELD_NUMBER: _ClassVar[int]
     SRC_NODE_TYPE_FIELD_NUMBER: _ClassVar[int]
     RELATION_FIELD_NUMBER: _ClassVar[int]
@@ -102,11 +132,17 @@ class EdgeTable(_message.Message):
     TIME_FIELD_NUMBER: _ClassVar[int]
     MIRRORS_TARGETS_FIELD_NUMBER: _ClassVar[int]
     TIMELESS_FIELD_NUMBER: _ClassVar[int]
+    SIGN_FIELD_NUMBER: _ClassVar[int]
     COLUMNS_FIELD_NUMBER: _ClassVar[int]
     DELIMITER_FIELD_NUMBER: _ClassVar[int]
     ENCODING_FIELD_NUMBER: _ClassVar[int]
     TIME_FORMAT_FIELD_NUMBER: _ClassVar[int]
     FOOTER_ROWS_FIELD_NUMBER: _ClassVar[int]
+    SHEET_FIELD_NUMBER: _ClassVar[int]
+    DECIMAL_MARK_FIELD_NUMBER: _ClassVar[int]
+    QUOTING_FIELD_NUMBER: _ClassVar[int]
+    REAL_IDS_FIELD_NUMBER: _ClassVar[int]
+    SETS_FIELD_NUMBER: _ClassVar[int]
     uri: str
     src_node_type: str
     relation: str
@@ -122,15 +158,28 @@ class EdgeTable(_message.Message):
     time: str
     mirrors_targets: bool
     timeless: bool
+    sign: str
     columns: _containers.RepeatedScalarFieldContainer[str]
     delimiter: str
     encoding: str
     time_format: str
     footer_rows: int
-    def __init__(self, uri: _Optional[str] = ..., src_node_type: _Optional[str] = ..., relation: _Optional[str] = ..., dst_node_type: _Optional[str] = ..., src: _Optional[str] = ..., dst: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., scaling: _Optional[str] = ..., weight: _Optional[str] = ..., on_unknown_node: _Optional[str] = ..., parallel_edges: _Optional[str] = ..., time: _Optional[str] = ..., mirrors_targets: bool = ..., timeless: bool = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ...) -> None: ...
+    sheet: str
+    decimal_mark: str
+    quoting: str
+    real_ids: _containers.RepeatedScalarFieldContainer[str]
+    sets: _containers.MessageMap[str, SetColumn]
+    def __init__(self, uri: _Optional[str] = ..., src_node_type: _Optional[str] = ..., relation: _Optional[str] = ..., dst_node_type: _Optional[str] = ..., src: _Optional[str] = ..., dst: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., scaling: _Optional[str] = ..., weight: _Optional[str] = ..., on_unknown_node: _Optional[str] = ..., parallel_edges: _Optional[str] = ..., time: _Optional[str] = ..., mirrors_targets: bool = ..., timeless: bool = ..., sign: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ..., sheet: _Optional[str] = ..., decimal_mark: _Optional[str] = ..., quoting: _Optional[str] = ..., real_ids: _Optional[_Iterable[str]] = ..., sets: _Optional[_Mapping[str, SetColumn]] = ...) -> None: ...
 
 class GraphTable(_message.Message):
-    __slots__ = ("uri", "id", "features", "categorical", "scaling", "on_duplicate_id", "smiles", "morgan_bits", "columns", "delimiter", "encoding", "time_format", "footer_rows")
+    __slots__ = ("uri", "id", "features", "categorical", "scaling", "on_duplicate_id", "smiles", "morgan_bits", "columns", "delimiter", "encoding", "time_format", "footer_rows", "sheet", "decimal_mark", "quoting", "real_ids", "sets")
+    class SetsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: SetColumn
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[SetColumn, _Mapping]] = ...) -> None: ...
     URI_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
@@ -144,6 +193,11 @@ class GraphTable(_message.Message):
     ENCODING_FIELD_NUMBER: _ClassVar[int]
     TIME_FORMAT_FIELD_NUMBER: _ClassVar[int]
     FOOTER_ROWS_FIELD_NUMBER: _ClassVar[int]
+    SHEET_FIELD_NUMBER: _ClassVar[int]
+    DECIMAL_MARK_FIELD_NUMBER: _ClassVar[int]
+    QUOTING_FIELD_NUMBER: _ClassVar[int]
+    REAL_IDS_FIELD_NUMBER: _ClassVar[int]
+    SETS_FIELD_NUMBER: _ClassVar[int]
     uri: str
     id: str
     features: _containers.RepeatedScalarFieldContainer[str]
@@ -157,10 +211,15 @@ class GraphTable(_message.Message):
     encoding: str
     time_format: str
     footer_rows: int
-    def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., scaling: _Optional[str] = ..., on_duplicate_id: _Optional[str] = ..., smiles: _Optional[str] = ..., morgan_bits: _Optional[int] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ...) -> None: ...
+    sheet: str
+    decimal_mark: str
+    quoting: str
+    real_ids: _containers.RepeatedScalarFieldContainer[str]
+    sets: _containers.MessageMap[str, SetColumn]
+    def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., scaling: _Optional[str] = ..., on_duplicate_id: _Optional[str] = ..., smiles: _Optional[str] = ..., morgan_bits: _Optional[int] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ..., sheet: _Optional[str] = ..., decimal_mark: _Optional[str] = ..., quoting: _Optional[str] = ..., real_ids: _Optional[_Iterable[str]] = ..., sets: _Optional[_Mapping[str, SetColumn]] = ...) -> None: ...
 
 class LabelTable(_message.Message):
-    __slots__ = ("uri", "id", "time", "columns", "delimiter", "encoding", "time_format", "footer_rows")
+    __slots__ = ("uri", "id", "time", "columns", "delimiter", "encoding", "time_format", "footer_rows", "sheet", "decimal_mark", "quoting", "real_ids")
     URI_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
@@ -169,6 +228,10 @@ class LabelTable(_message.Message):
     ENCODING_FIELD_NUMBER: _ClassVar[int]
     TIME_FORMAT_FIELD_NUMBER: _ClassVar[int]
     FOOTER_ROWS_FIELD_NUMBER: _ClassVar[int]
+    SHEET_FIELD_NUMBER: _ClassVar[int]
+    DECIMAL_MARK_FIELD_NUMBER: _ClassVar[int]
+    QUOTING_FIELD_NUMBER: _ClassVar[int]
+    REAL_IDS_FIELD_NUMBER: _ClassVar[int]
     uri: str
     id: str
     time: str
@@ -177,10 +240,14 @@ class LabelTable(_message.Message):
     encoding: str
     time_format: str
     footer_rows: int
-    def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., time: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ...) -> None: ...
+    sheet: str
+    decimal_mark: str
+    quoting: str
+    real_ids: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., time: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ..., sheet: _Optional[str] = ..., decimal_mark: _Optional[str] = ..., quoting: _Optional[str] = ..., real_ids: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class NegativeTable(_message.Message):
-    __slots__ = ("uri", "src", "dst", "on_unknown_node", "columns", "delimiter", "encoding", "time_format", "footer_rows")
+    __slots__ = ("uri", "src", "dst", "on_unknown_node", "columns", "delimiter", "encoding", "time_format", "footer_rows", "sheet", "decimal_mark", "quoting", "real_ids")
     URI_FIELD_NUMBER: _ClassVar[int]
     SRC_FIELD_NUMBER: _ClassVar[int]
     DST_FIELD_NUMBER: _ClassVar[int]
@@ -190,6 +257,10 @@ class NegativeTable(_message.Message):
     ENCODING_FIELD_NUMBER: _ClassVar[int]
     TIME_FORMAT_FIELD_NUMBER: _ClassVar[int]
     FOOTER_ROWS_FIELD_NUMBER: _ClassVar[int]
+    SHEET_FIELD_NUMBER: _ClassVar[int]
+    DECIMAL_MARK_FIELD_NUMBER: _ClassVar[int]
+    QUOTING_FIELD_NUMBER: _ClassVar[int]
+    REAL_IDS_FIELD_NUMBER: _ClassVar[int]
     uri: str
     src: str
     dst: str
@@ -199,10 +270,14 @@ class NegativeTable(_message.Message):
     encoding: str
     time_format: str
     footer_rows: int
-    def __init__(self, uri: _Optional[str] = ..., src: _Optional[str] = ..., dst: _Optional[str] = ..., on_unknown_node: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ...) -> None: ...
+    sheet: str
+    decimal_mark: str
+    quoting: str
+    real_ids: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, uri: _Optional[str] = ..., src: _Optional[str] = ..., dst: _Optional[str] = ..., on_unknown_node: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ..., sheet: _Optional[str] = ..., decimal_mark: _Optional[str] = ..., quoting: _Optional[str] = ..., real_ids: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class IdList(_message.Message):
-    __slots__ = ("values", "uri", "id", "columns", "delimiter", "encoding", "time_format", "footer_rows")
+    __slots__ = ("values", "uri", "id", "columns", "delimiter", "encoding", "time_format", "footer_rows", "sheet", "decimal_mark", "quoting", "real_ids")
     VALUES_FIELD_NUMBER: _ClassVar[int]
     URI_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
@@ -211,6 +286,10 @@ class IdList(_message.Message):
     ENCODING_FIELD_NUMBER: _ClassVar[int]
     TIME_FORMAT_FIELD_NUMBER: _ClassVar[int]
     FOOTER_ROWS_FIELD_NUMBER: _ClassVar[int]
+    SHEET_FIELD_NUMBER: _ClassVar[int]
+    DECIMAL_MARK_FIELD_NUMBER: _ClassVar[int]
+    QUOTING_FIELD_NUMBER: _ClassVar[int]
+    REAL_IDS_FIELD_NUMBER: _ClassVar[int]
     values: _containers.RepeatedScalarFieldContainer[str]
     uri: str
     id: str
@@ -219,7 +298,11 @@ class IdList(_message.Message):
     encoding: str
     time_format: str
     footer_rows: int
-    def __init__(self, values: _Optional[_Iterable[str]] = ..., uri: _Optional[str] = ..., id: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ...) -> None: ...
+    sheet: str
+    decimal_mark: str
+    quoting: str
+    real_ids: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, values: _Optional[_Iterable[str]] = ..., uri: _Optional[str] = ..., id: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ..., sheet: _Optional[str] = ..., decimal_mark: _Optional[str] = ..., quoting: _Optional[str] = ..., real_ids: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Split(_message.Message):
     __slots__ = ("hash", "column", "table", "time", "scaffold", "files")
@@ -274,7 +357,7 @@ class HashSplit(_message.Message):
     def __init__(self, val: _Optional[float] = ..., test: _Optional[float] = ..., seed: _Optional[int] = ...) -> None: ...
 
 class SplitTable(_message.Message):
-    __slots__ = ("uri", "id", "column", "columns", "delimiter", "encoding", "time_format", "footer_rows")
+    __slots__ = ("uri", "id", "column", "columns", "delimiter", "encoding", "time_format", "footer_rows", "sheet", "decimal_mark", "quoting", "real_ids")
     URI_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     COLUMN_FIELD_NUMBER: _ClassVar[int]
@@ -283,6 +366,10 @@ class SplitTable(_message.Message):
     ENCODING_FIELD_NUMBER: _ClassVar[int]
     TIME_FORMAT_FIELD_NUMBER: _ClassVar[int]
     FOOTER_ROWS_FIELD_NUMBER: _ClassVar[int]
+    SHEET_FIELD_NUMBER: _ClassVar[int]
+    DECIMAL_MARK_FIELD_NUMBER: _ClassVar[int]
+    QUOTING_FIELD_NUMBER: _ClassVar[int]
+    REAL_IDS_FIELD_NUMBER: _ClassVar[int]
     uri: str
     id: str
     column: str
@@ -291,7 +378,11 @@ class SplitTable(_message.Message):
     encoding: str
     time_format: str
     footer_rows: int
-    def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., column: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ...) -> None: ...
+    sheet: str
+    decimal_mark: str
+    quoting: str
+    real_ids: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., column: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ..., sheet: _Optional[str] = ..., decimal_mark: _Optional[str] = ..., quoting: _Optional[str] = ..., real_ids: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Sampling(_message.Message):
     __slots__ = ("num_neighbors", "strategy", "by_edge_type", "window")
