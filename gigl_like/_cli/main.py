@@ -9,6 +9,7 @@ from typing import Any
 
 from gigl_like import __version__
 from gigl_like._config.errors import InputError, RunError
+from gigl_like._runtime.file_errors import file_errors
 
 _TRAIN = "Prepare the data unless it is cached, then train, evaluate and save the model."
 _INFER = "Load the model, read the tables that the config names now, and write embeddings and predictions."
@@ -114,7 +115,8 @@ def _seeds(text: str) -> list[int]:
 def _execute(program: str) -> None:
     arguments = parser_of(program).parse_args()
     try:
-        arguments.command(arguments)
+        with file_errors():
+            arguments.command(arguments)
     except (InputError, RunError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,24 +1,22 @@
 """Finds the prepared graph in the cache, or builds it: once, however many runs ask at the same time."""
 
-import errno
 import hashlib
+import json
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filelock import FileLock
-
 from gigl_like._config.config import Config
-from gigl_like._config.errors import InputError, RunError
+from gigl_like._config.errors import InputError
 from gigl_like._config.graph_types import link_types
 from gigl_like._config.tables import graph_tables, supervision_tables
 from gigl_like._config.text import has_text, text_args
-from gigl_like._ingest.files import File, find_files
+from gigl_like._ingest.files import File, contents, find_files
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
 from gigl_like._runtime import terminal
+from gigl_like._runtime.locks import locked
+from gigl_like._runtime.seals import is_whole, seal
 from gigl_like._runtime.staging import make_folder, publish, staging
 from gigl_like._store.graph import STORE_VERSION, Graph
 from gigl_like._store.schema import Schema
@@ -27,6 +25,7 @@ from gigl_like._store.shares import Held, Share, cut
 if TYPE_CHECKING:
     from gigl_like._ingest.text import OpenTextModel
 
+TABLE_HASHES = "tables.json"  # In a store: a hash of each table that it was built from, by its path in the config.
 # The fields of a task's metadata that ingest reads.
 _SHAPING = (
     "supervision_node_types",
@@ -65,55 +64,47 @@ def prepared_graph(
 
     name, own = f"{tables}-{_digest(origin)}", share.part if share else None
     # One built for inference has no labels and holds no link out, so training must never find it.
-    if saved and with_supervision and (origin != fit or not _open(folder_of(name, own))):
+    if saved and with_supervision and (origin != fit or not is_whole(folder_of(name, own))):
         name = f"{name}-{fit}"
-    elif not with_supervision and (link_types(config.pb) or not _open(folder_of(name, own))):
+    elif not with_supervision and (link_types(config.pb) or not is_whole(folder_of(name, own))):
         name = f"{name}-inference"
-    with FileLock(f"{folder_of(name, None)}.lock"):
-        if graph := _open(folder := folder_of(name, own)):
-            terminal.say(f"Using the prepared graph in {folder}")
+    folder, whole = folder_of(name, own), folder_of(name, None)
+    if graph := _reuse(folder):  # With no lock, so that a read-only cache serves.
+        return graph
+    with staging(cache, "shared_config.cache_dir") as work, locked(Path(f"{whole}.lock")):
+        if graph := _reuse(folder):
             return graph
         from gigl_like._ingest.build import build  # It imports DuckDB, which a cached run can do without.
 
         terminal.say("Preparing the graph")
-        start = time.perf_counter()
-        with staging(cache) as work, _room(cache):
-            held = Held(range(partitions), partitions)
-            if not _open(whole := folder_of(name, None)):
-                whole, scratch, held = work / "store", work / "scratch", share.held if share else held
-                for each in (whole, scratch):
-                    each.mkdir()
-                build(config, files, whole, scratch, origin, saved, with_supervision, open_text_model, warm_start, held)
-            if _fingerprints(config, _find_files(config, with_supervision)) != (tables, fit):
-                raise InputError(f"{config.file}: a table changed while it was read. Run again once it is complete.")
-            for part in share.held.parts if share else ():
-                if not _open(folder_of(name, part)):
-                    cut(whole, work / "share", part, held)
-                    publish(work / "share", folder_of(name, part))
-            if not share:
-                publish(whole, folder)
+        start, held = time.perf_counter(), Held(range(partitions), partitions)
+        if not is_whole(whole):
+            whole, scratch, held = work / "store", work / "scratch", share.held if share else held
+            whole.mkdir()
+            scratch.mkdir()
+            build(config, files, whole, scratch, origin, saved, with_supervision, open_text_model, warm_start, held)
+            hashes = {path: contents({path: parts}) for path, parts in files.items()}
+            (whole / TABLE_HASHES).write_text(json.dumps(hashes), encoding="utf-8")
+        if _fingerprints(config, _find_files(config, with_supervision)) != (tables, fit):
+            raise InputError(f"{config.file}: a table changed while it was read. Run again once it is complete.")
+        for part in share.held.parts if share else ():
+            if not is_whole(folder_of(name, part)):
+                cut(whole, work / f"share-{part}", part, held)
+                seal(work / f"share-{part}")
+                publish(work / f"share-{part}", folder_of(name, part))
+        if not share:
+            seal(whole)
+            publish(whole, folder)
         terminal.say(f"Prepared the graph in {time.perf_counter() - start:.1f} s, in {folder}")
         return Graph(folder)
 
 
-@contextmanager
-def _room(cache: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
-            raise
-        raise RunError(f"{cache}: the disk is full. Delete old graphs there, or set shared_config.cache_dir.") from None
-
-
-def _open(folder: Path) -> Graph | None:
-    """None if the store is not there, or has lost files to a cache cleaner."""
-    try:
-        graph = Graph(folder)
-        graph.statistics()
-    except (OSError, ValueError, KeyError, EOFError):
+def _reuse(folder: Path) -> Graph | None:
+    """None if the store is not there, or has been damaged."""
+    if not is_whole(folder):
         return None
-    return graph
+    terminal.say(f"Using the prepared graph in {folder}")
+    return Graph(folder)
 
 
 def _find_files(config: Config, with_supervision: bool) -> dict[str, list[File]]:

@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError
+from gigl_like._pipeline.output_folder import sole_run
 from gigl_like._runtime import terminal
+from gigl_like._runtime.file_errors import file_errors
 from gigl_like._runtime.launch import launch
 from gigl_like._runtime.remote import place, storage_errors
 from gigl_like._runtime.staging import FINISHED
@@ -32,14 +35,21 @@ def run(
         terminal.say(f"Not running {stage}, as {_SKIPPED_BY[stage]} asks")
     if not (stages := [stage for stage in stages if stage not in skipped]):
         return
-    if nproc == 1 and not in_fresh_processes:
-        _run_rank(config, stages, device)
-    elif "RANK" in os.environ:
+    is_launcher = nproc > 1 or in_fresh_processes
+    if is_launcher and "RANK" in os.environ:
         raise InputError("--nproc: this process is already a rank, as under torchrun. Use torchrun's --nproc-per-node.")
-    else:
-        launch(partial(_run_rank, config, stages, device), nproc)
-    if is_whole_command and "train" in stages and os.environ.get("RANK", "0") == "0":
-        mark_finished(place(config.output_uri))
+    is_first = os.environ.get("RANK", "0") == "0"  # A launcher, or torchrun's first rank, holds the lock for all.
+    with sole_run(config) if is_first else nullcontext(), file_errors(*_folders(config)):
+        if is_launcher:
+            launch(partial(_run_rank, config, stages, device), nproc)
+        else:
+            _run_rank(config, stages, device)
+        if is_whole_command and "train" in stages and is_first:
+            mark_finished(place(config.output_uri))
+
+
+def _folders(config: Config) -> tuple[Path, Path]:
+    return Path(config.pb.shared_config.cache_dir), config.output_dir
 
 
 def mark_finished(output_dir: Path) -> None:
@@ -56,7 +66,7 @@ def _run_rank(config: Config, stages: Sequence[Stage], device_name: str) -> None
     from gigl_like._pipeline.train import train
     from gigl_like._runtime.ranks import Host
 
-    with Host(device_name, config.pb.shared_config.rank_timeout_seconds) as host:
+    with file_errors(*_folders(config)), Host(device_name, config.pb.shared_config.rank_timeout_seconds) as host:
         for stage in stages:
             if stage.startswith("evaluate"):
                 evaluate(config, host, stage.split()[1])

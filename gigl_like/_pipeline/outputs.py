@@ -1,24 +1,22 @@
 """Publishes a run's model and results, in a folder or at a URL."""
 
 import json
-import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
 from torch import nn
 
 from gigl_like._config.config import Config
+from gigl_like._config.errors import RunError
 from gigl_like._inference.exports import export_embeddings
-from gigl_like._pipeline.claims import (
-    INFERENCE_MARKER,
-    TRAINING_FILES,
-)
+from gigl_like._pipeline.claims import INFERENCE_MARKER
 from gigl_like._pipeline.model_folder import save_model
+from gigl_like._pipeline.output_folder import replace_training
 from gigl_like._runtime import remote, terminal
 from gigl_like._runtime.ranks import Ranks
+from gigl_like._runtime.seals import is_whole
 from gigl_like._runtime.staging import publish, staging
 from gigl_like._store.graph import Graph
 
@@ -45,8 +43,7 @@ def _renaming(config: Config, target: Path, ranks: Ranks) -> Iterator[Path]:
         ranks.gather("written")
         if ranks.is_first:
             _finish(config, folder)
-            with output_lock(config):
-                publish(folder, target)
+            publish(folder, target)
 
 
 @contextmanager
@@ -70,30 +67,25 @@ def _finish(config: Config, folder: Path) -> None:
         (folder / marker).touch()
 
 
-def output_lock(config: Config) -> FileLock:
-    return FileLock(config.output_dir / ".gigl-like.lock")
-
-
 def publish_training(config: Config, graph: Graph, model: nn.Module, metrics: dict[str, Any], page: str) -> None:
+    """Everything is written before anything is replaced."""
     out = config.output_dir
-    with staging(out) as work, staging(config.model_dir.parent) as model_work:
-        save_model(model_work / "model", model, config, graph)
-        (work / "config.yaml").write_text(config.to_yaml(), encoding="utf-8")
-        shutil.copyfile(graph.folder / "dataset.json", work / "dataset.json")
-        (work / "metrics.json").write_text(json.dumps(metrics, indent=1, allow_nan=False) + "\n", encoding="utf-8")
-        (work / "report.html").write_text(page, encoding="utf-8")
-        with output_lock(config):
-            publish(model_work / "model", config.model_dir)
-            for name in TRAINING_FILES:
-                publish(work / name, out / name)
-    if remote.is_remote(model_place := remote.place(config.model_uri)):
-        name = remote.staging_name(model_place)
-        remote.commit(model_place, name, remote.upload(config.model_dir, model_place.parent / name))
+    texts = {
+        "config.yaml": config.to_yaml(),
+        "dataset.json": (graph.folder / "dataset.json").read_text(encoding="utf-8"),
+        "metrics.json": json.dumps(metrics, indent=1, allow_nan=False) + "\n",
+        "report.html": page,
+    }
+    with staging(out) as work:
+        (work / "files").mkdir()
+        for name, text in texts.items():
+            (work / "files" / name).write_text(text, encoding="utf-8")
+        with staging(config.model_dir.parent) as model_work:
+            save_model(model_work / "model", model, config, graph)
+            if not is_whole(graph.folder):  # The model's transforms were copied from it.
+                raise RunError(f"{graph.folder}: files were removed during the run. Run the same command to resume.")
+            replace_training(config, model_work / "model", work / "files")
     if remote.is_remote(place := remote.place(config.output_uri)):
-        for name in TRAINING_FILES:
-            remote.put(out / name, place / name)
         for name in ("tensorboard", "profile"):
             remote.upload(out / name, place / name)
-    if copy := config.gigl.get("eval_metrics_uri"):
-        copy.write_bytes((out / "metrics.json").read_bytes())
     terminal.say(f"Saved the model in {config.model_uri}, and its results in {place / 'metrics.json'} and report.html")

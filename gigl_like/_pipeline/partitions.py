@@ -1,8 +1,10 @@
-"""Joins a rank's share of a partitioned graph to the others'. Both functions are collectives."""
+"""Joins a rank's share of a partitioned graph to the others'. Every function is a collective."""
 
+import json
 from typing import Any
 
 from gigl_like._config.errors import InputError
+from gigl_like._ingest.cache import TABLE_HASHES
 from gigl_like._runtime import terminal
 from gigl_like._runtime.ranks import Host, Ranks
 from gigl_like._sampling.partitioned import answer_views
@@ -16,15 +18,8 @@ from gigl_like.nn._sharded_vectors import shard_vectors
 def meet(host: Host, graph: Graph) -> Ranks:
     ranks = host.meet()
     ranks.wait(is_patient=True)  # For the inferencer's graph, if they met to train.
-    # Hosts read the tables on their own, and a node's number is its place among the ids.
-    counts = ranks.gather(
-        [[len(each), int(each.key.sum())] for each in graph.nodes.values()]
-        + [each["count"] for each in graph.statistics()["edges"]]
-        if ranks.size > 1
-        else []
-    )
-    if differing := [rank for rank, each in enumerate(counts) if each != counts[0]]:
-        raise InputError(f"rank {differing[0]} has other nodes or edges than rank 0. Give every host the same tables.")
+    if ranks.size > 1:
+        _require_same_tables(graph, ranks)
     if (graph.folder / SHARE).exists():
         graph.peers = Peers(graph, host.exchange())
         answer_views(graph.peers)
@@ -34,6 +29,24 @@ def meet(host: Host, graph: Graph) -> Ranks:
             dense.keep_hottest(graph.heat(name))
         terminal.say(f"Each rank holds one of {graph.peers.count} partitions")
     return ranks
+
+
+def _require_same_tables(graph: Graph, ranks: Ranks) -> None:
+    """Each rank finds the tables on its own, and one may have been replaced in between."""
+    hashes = json.loads((graph.folder / TABLE_HASHES).read_bytes())
+    # A node's number is its place among the ids, which a host's own config could change too.
+    counts = [[len(nodes), int(nodes.key.sum())] for nodes in graph.nodes.values()]
+    counts += [edges["count"] for edges in graph.statistics()["edges"]]
+    (first_hashes, first_counts), *others = ranks.gather((hashes, counts))
+    for rank, (hashes, counts) in enumerate(others, 1):
+        for path in sorted(hashes.keys() & first_hashes.keys()):  # A store from training has the labels' tables too.
+            if hashes[path] != first_hashes[path]:
+                raise InputError(
+                    f"{path}: rank {rank} read another version of this table than rank 0 did. "
+                    "Give every host the same tables, and run again once they are complete."
+                )
+        if counts != first_counts:
+            raise InputError(f"rank {rank} has other nodes or edges than rank 0. Give every host the same config.")
 
 
 def share_out_vectors(spec: ModelingTaskSpec, is_training: bool) -> None:

@@ -14,13 +14,16 @@ _FAULTS = (errno.EROFS, errno.EIO, errno.ESTALE, errno.ENOLCK, errno.EMFILE)
 
 @contextmanager
 def file_errors(*folders: Path) -> Iterator[None]:
-    """`folders` are those that the block writes in. Other errors, such as a spec's own, keep their tracebacks."""
+    """`folders` are those that the block writes in, or by default the temporary one.
+
+    Other errors, such as a spec's own, keep their tracebacks.
+    """
     try:
         yield
     except RunError:
         raise
     except Exception as error:
-        places = " or ".join(map(str, folders)) or "The output or temporary folder"
+        places = " or ".join(map(str, folders)) or os.environ.get("TMPDIR", "the temporary folder")
         for cause in _causes(error):
             if reason := _lack_of_room(cause):
                 place = getattr(cause, "filename", None) or places

@@ -14,6 +14,7 @@ from gigl_like._config.errors import InputError
 from gigl_like._config.machine import cores
 from gigl_like._runtime import jit, meeting, terminal
 from gigl_like._runtime.exchange import Exchange
+from gigl_like._runtime.file_errors import file_errors
 from gigl_like._runtime.signals import stop_requests
 
 Value = TypeVar("Value")
@@ -115,7 +116,8 @@ class Host:
         if self._ranks:
             return self._ranks
         rank, size = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
-        self._store = meeting.assemble(rank, size)
+        with file_errors():  # Local ranks meet through a temporary file.
+            self._store = meeting.assemble(rank, size)
         if self._local_size == size:
             # By default gloo listens on the address of the host's name, which the network can reach.
             for name in {name for _, name in socket.if_nameindex()} & {"lo", "lo0"}:

@@ -5,16 +5,16 @@ which says where they are, is the one step that publishes them. They are then co
 """
 
 import json
+import shutil
 import uuid
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from filelock import FileLock
-
 from gigl_like._config.errors import InputError, RunError, import_extra, require_known_format
-from gigl_like._runtime.staging import checksum, publish, staging
+from gigl_like._runtime.locks import locked
+from gigl_like._runtime.staging import checksum, checksums, make_folder, publish, staging
 
 MANIFEST, SUCCESS = "_MANIFEST.json", "_SUCCESS"
 FORMAT_VERSION = 1
@@ -66,13 +66,29 @@ def put(file: Path, target: Any) -> None:
         target.fs.put_file(str(file), target.path)
 
 
+def move(file: Any, target: Any) -> None:
+    """`target` is at every instant the old file or the new one."""
+    if is_remote(file):
+        file.fs.mv(file.path, target.path)
+    else:
+        file.replace(target)
+
+
+def remove_folder(folder: Any) -> None:
+    with suppress(FileNotFoundError):  # Some stores go on listing a folder that is empty.
+        if is_remote(folder):
+            folder.fs.rm(folder.path, recursive=True)
+        else:
+            shutil.rmtree(folder)
+
+
 def staging_name(target: Any) -> str:
     return f"{_STAGING}{target.name}-{uuid.uuid4().hex}"
 
 
 def upload(folder: Path, target: Any, skipped: Collection[str] = ()) -> dict[str, str]:
     """Returns each file's checksum, by its path within the folder."""
-    for name in (files := _checksums(folder)).keys() - skipped:
+    for name in (files := checksums(folder)).keys() - skipped:
         put(folder / name, target / name)
     return files
 
@@ -91,24 +107,31 @@ def commit(target: Any, staged: str, files: Mapping[str, str]) -> None:
             target.fs.cp_file((target.parent / staged / name).path, (target / name).path)
         (target / MANIFEST).write_text(json.dumps(manifest), encoding="utf-8")
         for old in target.parent.glob(f"{_STAGING}*"):  # Those of failed runs too.
-            if old.name[:-32] != f"{_STAGING}{target.name}-":
-                continue
-            with suppress(FileNotFoundError):  # Some stores go on listing a folder that is empty.
-                target.fs.rm(old.path, recursive=True)
+            if old.name[:-32] == f"{_STAGING}{target.name}-":
+                remove_folder(old)
 
 
 def download(source: Any, folder: Path) -> None:
     """Makes `folder` a copy of what was last published. A folder with no manifest is taken as it is."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{folder}.lock"), storage_errors(source, InputError), staging(folder.parent) as work:
-        manifest = json.loads((source / MANIFEST).read_bytes()) if (source / MANIFEST).exists() else {}
-        require_known_format(source / MANIFEST, manifest.get("format_version", 1), FORMAT_VERSION)
-        source = source.parent / manifest["staged_in"] if "staged_in" in manifest else source
-        files = manifest.get("files") or dict.fromkeys(_listing(source))
-        keys = json.dumps({name: source.fs.ukey((source / name).path) for name in files})
-        held, seen = _checksums(folder), Path(f"{folder}.keys")
-        if held == files and files and seen.is_file() and seen.read_text(encoding="utf-8") == keys:
-            return
+    make_folder(folder.parent, "shared_config.cache_dir")
+    with locked(Path(f"{folder}.lock")), storage_errors(source, InputError):
+        while True:
+            manifest = _manifest(source)
+            try:
+                return _download(source, manifest, folder)
+            except Exception:
+                if _manifest(source) == manifest:  # Otherwise a run published meanwhile, and its files are fetched.
+                    raise
+
+
+def _download(source: Any, manifest: Mapping[str, Any], folder: Path) -> None:
+    source = source.parent / manifest["staged_in"] if "staged_in" in manifest else source
+    files = manifest.get("files") or dict.fromkeys(_listing(source))
+    keys = json.dumps({name: source.fs.ukey((source / name).path) for name in files})
+    held, seen = checksums(folder), Path(f"{folder}.keys")
+    if held == files and files and seen.is_file() and seen.read_text(encoding="utf-8") == keys:
+        return
+    with staging(folder.parent, "shared_config.cache_dir") as work:
         (work / "copy").mkdir()
         for name, expected in files.items():
             if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
@@ -117,13 +140,23 @@ def download(source: Any, folder: Path) -> None:
             source.fs.get_file((source / name).path, str(file))
             if expected and checksum(file) != expected:
                 raise InputError(f"{source / name}: it differs from {MANIFEST}. If you replaced it, delete that file.")
-        if _checksums(work / "copy") != held:  # Other ranks may be reading it.
+        if checksums(work / "copy") != held:  # Other ranks may be reading it.
             publish(work / "copy", folder)
         seen.write_text(keys, encoding="utf-8")
 
 
-def _checksums(folder: Path) -> dict[str, str]:
-    return {each.relative_to(folder).as_posix(): checksum(each) for each in sorted(folder.rglob("*")) if each.is_file()}
+def published_checksums(folder: Any) -> dict[str, str]:
+    """Those of the files that a reader of this folder or URL would get."""
+    if not is_remote(folder):
+        return checksums(folder)
+    with storage_errors(folder):
+        return _manifest(folder).get("files", {})
+
+
+def _manifest(folder: Any) -> dict[str, Any]:
+    manifest = json.loads((folder / MANIFEST).read_bytes()) if (folder / MANIFEST).exists() else {}
+    require_known_format(folder / MANIFEST, manifest.get("format_version", 1), FORMAT_VERSION)
+    return manifest
 
 
 def _listing(folder: Any) -> list[str]:

@@ -5,10 +5,14 @@ import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from types import SimpleNamespace
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
+
+from gigl_like._runtime.file_errors import file_errors
+from gigl_like._runtime.staging import make_folder
 
 SPLITS = ("train", "val", "test")
 # A split's code is its place in SPLITS. What is known in one split is known in the later ones too.
@@ -21,23 +25,31 @@ def create_array(folder: Path, name: str, dtype: Any, *shape: int) -> np.ndarray
     folder.mkdir(exist_ok=True)
     array = np.lib.format.open_memmap(file := folder / f"{name}.npy", "w+", dtype, tuple(map(int, shape)))
     with file.open("r+b") as stream:
-        _reserve(stream.fileno(), file.stat().st_size)
+        _reserve(stream, file.stat().st_size)
     return array
 
 
 def scratch_array(folder: Path, dtype: Any, *shape: int) -> np.ndarray:
     """Zeros, in a file with no name. The system may page it out, and frees it with the last view of it."""
-    with tempfile.TemporaryFile(dir=folder) as file:
+    make_folder(folder, "shared_config.cache_dir")
+    with file_errors(folder), tempfile.TemporaryFile(dir=folder) as file:
         if size := math.prod(shape) * np.dtype(dtype).itemsize:
             file.truncate(size)
-            _reserve(file.fileno(), size)
+            _reserve(file, size)
         return np.asarray(np.memmap(file, dtype, "r+", shape=shape)) if size else np.zeros(shape, dtype)
 
 
-def _reserve(descriptor: int, size: int) -> None:
+def _reserve(file: IO[bytes], size: int) -> None:
     """A full disk then raises OSError here. A write to a mapped hole would kill the process."""
     if hasattr(os, "posix_fallocate"):
-        os.posix_fallocate(descriptor, 0, size)
+        os.posix_fallocate(file.fileno(), 0, size)
+        return
+    for part in chunks(size):  # macOS has no such call, so the holes are written.
+        file.seek(part.start)
+        content = file.read(part.stop - part.start)
+        file.seek(part.start)
+        file.write(content)
+    file.flush()
 
 
 def chunks(count: int, size: int = 1 << 22) -> Iterator[slice]:
@@ -46,7 +58,9 @@ def chunks(count: int, size: int = 1 << 22) -> Iterator[slice]:
 
 def save_array(folder: Path, name: str, array: np.ndarray) -> None:
     folder.mkdir(exist_ok=True)
-    np.save(folder / f"{name}.npy", array)
+    with (folder / f"{name}.npy").open("wb") as file:
+        # Given a real file, numpy writes through C, and loses the cause of a failure.
+        np.save(SimpleNamespace(write=file.write), array)
 
 
 def map_array(folder: Path, name: str) -> np.ndarray:

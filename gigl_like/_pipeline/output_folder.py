@@ -1,0 +1,103 @@
+"""Keeps `output_dir` to one run at a time, and its model and training files to one run.
+
+The model and those files cannot all be replaced in one step. So the files first wait in a hidden folder, with a record
+of the model that they describe, and the model's replacement decides. After a kill, the next run moves them in if that
+model is in place, and drops them if it is not.
+"""
+
+import json
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from gigl_like._config.config import Config
+from gigl_like._runtime import remote
+from gigl_like._runtime.file_errors import file_errors
+from gigl_like._runtime.leases import leased
+from gigl_like._runtime.locks import locked
+from gigl_like._runtime.staging import checksums, make_folder, publish, restore, staging
+
+TRAINING_FILES = ("config.yaml", "dataset.json", "report.html", "metrics.json")
+_LOCK, _PENDING, _RECORD = ".gigl-like.lock", ".gigl-like-pending", "model.json"
+_RESULTS = ("inference", "evaluation/train", "evaluation/val", "evaluation/test")
+
+
+@contextmanager
+def sole_run(config: Config) -> Iterator[None]:
+    """Raises InputError at once if another run is writing to `output_dir`. Mends what a killed run left there."""
+    out = remote.place(config.output_uri)
+    refusal = (
+        f"{out}: another run is writing here. Wait for it to end, or set shared_config.output_dir to another folder."
+    )
+    make_folder(config.output_dir, f"shared_config.{'cache_dir' if remote.is_remote(out) else 'output_dir'}")
+    with ExitStack() as stack:
+        stack.enter_context(locked(config.output_dir / _LOCK, refusal))
+        if remote.is_remote(out):
+            stack.enter_context(leased(out / _LOCK, refusal))
+        with file_errors(config.output_dir), remote.storage_errors(out):
+            for name in _RESULTS:
+                restore(config.output_dir / name)
+            _mend_training(out)
+        yield
+
+
+def replace_training(config: Config, model: Path, files: Path) -> None:
+    """`model` is staged beside the model's folder. `files` is staged in `output_dir`, and has the TRAINING_FILES."""
+    out, model_place = remote.place(config.output_uri), remote.place(config.model_uri)
+    record = {
+        "model_uri": config.pb.shared_config.trained_model_metadata.trained_model_uri,
+        "checksums": checksums(model),
+        "metrics_copy": str(config.gigl.get("eval_metrics_uri") or ""),
+    }
+    (files / _RECORD).write_text(json.dumps(record), encoding="utf-8")
+    if remote.is_remote(out):
+        for name in (*TRAINING_FILES, _RECORD):
+            remote.put(files / name, out / _PENDING / name)
+    else:
+        publish(files, out / _PENDING)
+    if remote.is_remote(model_place):
+        name = remote.staging_name(model_place)
+        remote.commit(model_place, name, remote.upload(model, model_place.parent / name))
+    publish(model, config.model_dir)
+    with remote.storage_errors(out):
+        _move_in(out, record["metrics_copy"])
+        _drop_pending(out)
+    for name in TRAINING_FILES if remote.is_remote(out) else ():  # Trackers and the Python API read these copies.
+        publish(files / name, config.output_dir / name)
+
+
+def _mend_training(out: Any) -> None:
+    if not (pending := out / _PENDING).exists():
+        return
+    if record := _read_record(pending / _RECORD):
+        model = remote.place(record["model_uri"]) if record["model_uri"] else out / "model"
+        if not remote.is_remote(model):
+            restore(model)
+        is_begun = not (pending / TRAINING_FILES[0]).exists()
+        if is_begun or remote.published_checksums(model) == record["checksums"]:
+            _move_in(out, record["metrics_copy"])
+    _drop_pending(out)
+
+
+def _read_record(file: Any) -> dict[str, Any] | None:
+    """It is written after the other files and before the model is touched, so without it nothing was replaced."""
+    try:
+        return json.loads(file.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
+
+
+def _move_in(out: Any, metrics_copy: str) -> None:
+    for name in TRAINING_FILES:
+        if (file := out / _PENDING / name).exists():
+            remote.move(file, out / name)
+    if metrics_copy and (copy := Path(metrics_copy)).parent.is_dir():
+        with staging(copy.parent) as work:
+            (work / "copy").write_bytes((out / "metrics.json").read_bytes())
+            publish(work / "copy", copy)
+
+
+def _drop_pending(out: Any) -> None:
+    (out / _PENDING / _RECORD).unlink(missing_ok=True)  # First, so that files which are half dropped never move in.
+    remote.remove_folder(out / _PENDING)

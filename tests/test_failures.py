@@ -1,0 +1,297 @@
+"""Kills, full disks, damaged caches and rival runs lose nothing, and each failure is one line."""
+
+import errno
+import fcntl
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from harness import PROCESSES, _command
+
+from gigl_like._config.errors import InputError
+from gigl_like._config.load import load_config
+from gigl_like._ingest.cache import prepared_graph
+from gigl_like._pipeline.output_folder import TRAINING_FILES, replace_training, sole_run
+from gigl_like._runtime import leases, staging
+
+# It waits in training for as long as the file `hold` exists.
+HELD = """
+    import os, pathlib, time
+
+    class Spec(NodeClassification):
+        def setup_for_training(self):
+            pathlib.Path("training").touch()
+            while os.path.exists("hold"):
+                time.sleep(0.05)
+            super().setup_for_training()
+"""
+_CHANGES = {"open", "os.rename", "os.remove", "os.rmdir", "os.mkdir", "ctypes.dlopen"}
+
+
+def in_a_process(function, *args):
+    process = PROCESSES.Process(target=function, args=args)
+    process.start()
+    process.join(300)
+    return process.exitcode
+
+
+def start_held(job, *flags):
+    job.write("hold", "")
+    (job.folder / "training").unlink(missing_ok=True)
+    process, log = job.start("trainer", "--gbml-config", str(job.save()), "--device", "cpu", *flags)
+    while not (job.folder / "training").exists():
+        assert process.is_alive(), log.read_text()
+        time.sleep(0.05)
+    return process, log
+
+
+def publish_version(config, version):
+    """As the trainer and then the inferencer do, with every file holding the version."""
+    with staging.staging(config.output_dir) as work:
+        for name in ("model/a", "model/b/c", "results/a", "results/b/c", *(f"files/{name}" for name in TRAINING_FILES)):
+            (work / name).parent.mkdir(parents=True, exist_ok=True)
+            (work / name).write_text(version)
+        replace_training(config, work / "model", work / "files")
+        staging.publish(work / "results", config.output_dir / "inference")
+
+
+def version_of(folder):
+    (version,) = {(folder / name).read_text() for name in ("a", "b/c")}
+    return version
+
+
+def killed_at(step, action):
+    """Whether a child was killed, before its call number `step` that may change a file. Otherwise it finished."""
+    if child := os.fork():
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        assert status in (0, -signal.SIGKILL)
+        return status != 0
+    calls = iter(range(10**6))
+
+    def kill_in_turn(event, arguments):
+        is_read = event == "open" and arguments[1] in ("r", "rb")
+        if event in _CHANGES and not is_read and next(calls) == step:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    try:
+        sys.addaudithook(kill_in_turn)
+        action()
+        os._exit(0)
+    finally:
+        os._exit(1)
+
+
+def kill_at_every_step(file, can_exchange):
+    if not can_exchange:
+        staging._exchange = lambda *_: False
+    os.fsync = lambda _: None  # A kill loses nothing that was written, and this saves time.
+    config, seen, step = load_config(file), set(), 0
+    out = config.output_dir
+    out.mkdir()
+    publish_version(config, "old")
+    while killed_at(step, lambda: publish_version(config, "new")):
+        if can_exchange:
+            assert {version_of(out / "model"), version_of(out / "inference")} <= {"old", "new"}
+        killed_at(step % 7, sole_run(config).__enter__)  # The mending may be cut short too.
+        with sole_run(config):
+            model = version_of(out / "model")
+            assert {(out / name).read_text() for name in TRAINING_FILES} == {model}, step
+            seen.add((model, version_of(out / "inference")))
+            publish_version(config, "old")
+        assert not [*out.glob(".gigl-like-pending"), *out.glob(".gigl-like-replaced*"), *out.glob("*/new")]
+        step += 1
+    assert seen == {("old", "old"), ("new", "old"), ("new", "new")}
+
+
+@pytest.mark.parametrize("can_exchange", [True, False])
+def test_a_kill_at_any_step_of_publishing_leaves_the_old_or_the_new(job, can_exchange):
+    assert in_a_process(kill_at_every_step, job.save(), can_exchange) == 0
+
+
+def test_the_next_command_finishes_what_a_killed_trainer_began(job):
+    job.spec("""
+        import os, sys
+
+        def kill(event, arguments):
+            if event == "os.rename" and str(arguments[1]).endswith("out/config.yaml") and os.path.exists("kill"):
+                os.remove("kill")
+                os.kill(os.getpid(), 9)
+
+        sys.addaudithook(kill)
+        class Spec(NodeClassification): pass
+    """)
+    job.train()
+    job.write("kill", "")
+    job.train("trainer_config.seed=7", status=-9)
+    assert (job.out / "config.yaml").read_text() != (job.out / "model/config.yaml").read_text()
+    job.infer()
+    assert (job.out / "config.yaml").read_text() == (job.out / "model/config.yaml").read_text()
+    assert "seed: 7" in (job.out / "config.yaml").read_text()
+
+
+def test_a_second_run_is_refused_until_the_first_ends_or_is_killed(job):
+    import gigl_like
+
+    job.spec(HELD)
+    first, log = start_held(job, "--nproc", "2")
+    for command in ("trainer", "inferencer"):
+        assert f"{job.out}: another run is writing here" in job.refused(command=command)
+    with pytest.raises(InputError, match="another run is writing here"):
+        gigl_like.train(job.save())
+    (job.folder / "hold").unlink()
+    assert job.finish(first, log).status == 0
+    before = job.snapshot()
+    killed, _ = start_held(job)
+    killed.kill()
+    killed.join()
+    assert job.snapshot() == before
+    job.infer()
+
+
+def test_a_url_is_refused_while_its_lease_is_renewed_and_taken_once_it_lapses(job, monkeypatch):
+    monkeypatch.setattr(leases, "RENEWAL_SECONDS", 0.25)
+    sets = [f"shared_config.output_dir=file://{job.out}"]
+    here, there = (load_config(job.save(), [*sets, f"shared_config.cache_dir={host}"]) for host in "ab")
+    with sole_run(here), pytest.raises(InputError, match="another run is writing here"), sole_run(there):
+        pass
+    assert not list(job.out.iterdir())
+    job.write("out/.gigl-like.lock", "left by a killed run")
+    with sole_run(there):
+        assert (job.out / ".gigl-like.lock").read_text() != "left by a killed run"
+
+
+def test_a_file_system_with_no_locks_is_named(job, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, os.strerror(errno.ENOLCK))
+
+    monkeypatch.setattr(fcntl, "flock", refuse)
+    config = load_config(job.save())
+    with pytest.raises(InputError, match=r"out: cannot lock a file here: No locks available"), sole_run(config):
+        pass
+    with pytest.raises(InputError, match=r"cache/graphs.*: cannot lock a file here: No locks available"):
+        prepared_graph(config)
+
+
+def test_a_cached_graph_that_lost_any_file_or_part_of_one_is_rebuilt(job):
+    job.write("nodes.csv", "id,x,y,split\na,red,0,train\nb,blue,1,train\nc,red,0,val\nd,blue,1,test\n")
+    job.write("edges.csv", "src,dst,w\na,b,2\nb,c,3\nc,d,4\n")
+    job.nodes.update(features=[], categorical=["x"])
+    job.edges["weight"] = "w"
+    config = load_config(job.save())
+    folder = prepared_graph(config).folder
+    whole = {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+    (weight,), (vocabulary, *_) = folder.rglob("weight.npy"), sorted(folder.glob("transforms/*"), reverse=True)
+    for damage in (weight.unlink, lambda: vocabulary.write_bytes(whole[vocabulary][:-3])):
+        damage()
+        prepared_graph(config)
+        assert {file: file.read_bytes() for file in whole} == whole
+
+
+def test_a_cache_removed_during_training_is_named_and_the_run_can_be_repeated(job):
+    job.spec(HELD)
+    process, log = start_held(job)
+    shutil.rmtree(job.folder / "cache")
+    (job.folder / "hold").unlink()
+    result = job.finish(process, log)
+    assert result.status == 1 and f"error: {job.folder / 'cache'}" in result.log and "Traceback" not in result.log
+    job.train()
+
+
+def test_ranks_that_read_two_versions_of_a_table_are_refused(job):
+    job.spec("""
+        import os, pathlib, time
+
+        class Spec(NodeClassification):
+            def __init__(self, **kwargs):
+                super().__init__(**kwargs)
+                table = pathlib.Path("nodes.csv")
+                if os.environ.get("RANK") == "1":
+                    while not list(pathlib.Path("cache").glob("graphs/*-inference")):
+                        time.sleep(0.05)
+                    table.write_text(table.read_text().replace("a,1,", "a,2,"))
+    """)
+    job.train()
+    job.write("nodes.csv", (job.folder / "nodes.csv").read_text())
+    assert "rank 1 read another version of this table" in job.refused(command="inferencer", nproc=2)
+
+
+def mount(*arguments):
+    subprocess.run(["mount", *map(str, arguments)], check=True)
+
+
+def enter_mount_namespace():
+    """What is mounted afterwards is seen by this process and its children alone, and ends with them."""
+    import ctypes
+    from pathlib import Path
+
+    user, group, new_user, new_mounts = os.getuid(), os.getgid(), 0x10000000, 0x20000
+    assert ctypes.CDLL(None).unshare(new_user | new_mounts) == 0
+    for name, text in (("setgroups", "deny"), ("uid_map", f"0 {user} 1"), ("gid_map", f"0 {group} 1")):
+        Path("/proc/self", name).write_text(text)
+
+
+def in_a_mount_namespace(function, job):
+    if not shutil.which("unshare") or subprocess.run(["unshare", "--map-root-user", "--mount", "true"]).returncode:
+        pytest.skip("no mount namespace can be made for a small disk")
+    assert in_a_process(function, job) == 0
+
+
+def run_here(job, command, *sets):
+    """In a child of this process, which shares its mounts. Returns the exit status and the log."""
+    argv = [*command.split(), "--gbml-config", str(job.save()), "--device=cpu", *(f"--set={text}" for text in sets)]
+    process = PROCESSES.get_context("fork").Process(target=_command, args=(argv, job.folder, job.folder / "log", {}))
+    process.start()
+    process.join()
+    return process.exitcode, (job.folder / "log").read_text()
+
+
+def fill(disk, free):
+    (disk / "ballast").write_bytes(b"")
+    (disk / "ballast").write_bytes(bytes(max(0, shutil.disk_usage(disk).free - free)))
+
+
+def assert_one_line(result, folder, cause):
+    status, log = result
+    assert status in (1, 2) and "Traceback" not in log, log
+    assert log.splitlines()[-1].startswith(f"error: {folder}") and cause in log.splitlines()[-1], log
+
+
+def use_small_disks(job):
+    enter_mount_namespace()
+    cache = job.folder / "cache"
+    for folder in (cache, job.out):
+        folder.mkdir()
+        mount("-t", "tmpfs", "-o", "size=8m", "tmpfs", folder)
+    for free in (0, 30_000, 90_000):
+        fill(cache, free)
+        assert_one_line(run_here(job, "gigl-like prepare"), cache, "No space left")
+    (cache / "ballast").unlink()
+    assert run_here(job, "gigl-like run")[0] == 0
+    before, checkpoint = job.snapshot(), max(file.stat().st_size for file in job.out.glob("checkpoints/*"))
+    parts = sum(file.stat().st_size for file in job.out.glob("inference/nodes/node/*"))
+    # The disk fills at the results, their mapped copy, a checkpoint, and the model.
+    for command, free in (("inferencer", 0), ("inferencer", parts + 20_000), ("trainer", 0), ("trainer", checkpoint)):
+        if command == "trainer":
+            shutil.rmtree(job.out / "checkpoints", ignore_errors=True)
+        fill(job.out, free + 20_000)
+        assert_one_line(run_here(job, command, "trainer_config.seed=1"), job.out, "No space left")
+        (job.out / "ballast").unlink()
+        assert job.snapshot() == before
+    mount("-o", "remount,ro", cache)
+    status, log = run_here(job, "trainer", "trainer_config.seed=1")
+    assert status == 0 and "Resuming" in log and json.loads((job.out / "metrics.json").read_text())["val"], log
+    job.write("edges.csv", "src,dst\nn0,n1\n")
+    assert_one_line(run_here(job, "inferencer"), cache, "Read-only file system. Set shared_config.cache_dir")
+
+
+def test_a_full_or_read_only_disk_is_named_and_nothing_is_lost(job):
+    job.communities(2000)
+    job.config["trainer_config"]["num_epochs"] = 1
+    job.config["model_config"]["hidden_dim"] = 64
+    job.config["inferencer_config"] = {"embedding_formats": ["npy"]}
+    in_a_mount_namespace(use_small_disks, job)
