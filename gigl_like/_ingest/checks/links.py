@@ -1,0 +1,63 @@
+"""Checks on the rows of a link task: which are links at all, and whether a mirror's times hide it."""
+
+import re
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gigl_like._ingest import values
+from gigl_like._ingest.table import Table
+from gigl_like._ingest.workspace import Workspace
+from gigl_like._proto.dataset_pb2 import EdgeTable
+
+if TYPE_CHECKING:
+    from gigl_like._ingest.edge_rows import EdgeRows
+
+_SIGN_NAME = re.compile(r"(?:^|[^a-zA-Z]|(?<=[a-z])(?=[A-Z]))(?i:sign|rating|vote|polarity|sentiment|trust|weight)\s*$")
+
+
+def sign_columns(spec: EdgeTable, table: Table) -> list[str]:
+    """The columns of a supervised table that may tell its links from its dislikes."""
+    if spec.HasField("sign"):
+        return [spec.sign] if spec.sign else []
+    return [name for name in table.header.names if _SIGN_NAME.search(name) and name not in (spec.src, spec.dst)]
+
+
+def find_non_links(rows: "EdgeRows") -> dict[str, np.ndarray]:
+    """By column of weights or signs, a mask of the rows that it puts at 0 or below. A blank is neither."""
+    masks = {}
+    if rows.spec.weight:
+        masks[rows.spec.weight] = rows.extras["weight"] == 0
+    for name in sign_columns(rows.spec, rows.table):
+        number = values.number(rows.table, name)
+        if rows.spec.sign:
+            rows.table.refuse(name, f"{number} IS NULL", "is not a number", "Write signs as numbers, such as 1 and -1.")
+        signs = rows.table.numbers(f"coalesce({number}, 'NaN'::DOUBLE)", np.float64)[rows.is_kept]
+        if rows.spec.sign or _is_signed(signs):
+            masks[name] = signs <= 0
+    return masks
+
+
+def _is_signed(numbers: np.ndarray) -> bool:
+    """A lone negative value beside a scale, as -1 beside 1 to 10, stands for "not rated" and is no dislike."""
+    below, above = numbers[numbers < 0], numbers[numbers > 0]
+    if not len(below) or not len(above):
+        return False
+    return bool(below.min() < below.max() or above.min() == above.max())
+
+
+def check_mirror_times(work: Workspace, targets: "EdgeRows", mirror: "EdgeRows", first_link: np.ndarray) -> None:
+    """Only its own times hide a copy of a timed link. A table that merely looks like a mirror may well come first.
+
+    `first_link` is, for each of the mirror's rows, the earliest row of `targets` with the same ends, or -1.
+    """
+    if targets.spec.time and mirror.pairs.time is None and work.splits_by_time:
+        path = f"dataset_config.edges.{list(work.config.pb.dataset_config.edges).index(mirror.spec)}"
+        problem = f"{mirror.kind} repeats {targets.kind} without its times, and so would show the future."
+        raise work.config.error(path, f"{problem} Set its time, or mirrors_targets: false if it is known beforehand.")
+    if mirror.spec.mirrors_targets and mirror.spec.time and targets.spec.time and len(targets.pairs):
+        assert mirror.pairs.time is not None and targets.pairs.time is not None
+        is_early = mirror.is_kept.copy()
+        is_early[mirror.is_kept] = (first_link >= 0) & (mirror.pairs.time < targets.pairs.time[first_link])
+        problem = f"is before the edge of {targets.kind} that it mirrors"
+        mirror.table.refuse(mirror.spec.time, is_early, problem, "Give both the same time, or remove this table.")
