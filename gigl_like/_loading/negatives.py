@@ -1,9 +1,9 @@
 """Chooses a batch's negatives. Nothing here loops until it succeeds, so a source with no negative cannot stall it."""
 
 import numpy as np
-from numba import njit
 
 from gigl_like._loading.periods import Period
+from gigl_like._runtime.jit import kernel
 from gigl_like._sampling import kernels
 from gigl_like._sampling.time_kernels import first_at_least
 from gigl_like._sampling.view import Spans
@@ -51,7 +51,7 @@ def log_frequency(period: Period, candidates: Array, batch_size: int, uniform_sh
     return np.log((1 - absent).clip(min=1e-12))
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _clear_known(
     starts: Array,
     stops: Array,

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit, prange
+from numba import prange
+
+from gigl_like._runtime.jit import parallel_kernel
 
 Array = np.ndarray
 
@@ -56,7 +58,7 @@ def retrieval(above: Array, level: Array, source: Array, cutoffs: Sequence[int])
     return recall | ndcg
 
 
-@njit(nogil=True, cache=True, parallel=True)
+@parallel_kernel
 def count_rivals(scores: Array, ptr: Array, positives: Array, candidates: Array, draws: Array, out: Array) -> None:
     """`scores` is [sources, destinations], with NaN for what is no rival. Source i has `positives[ptr[i]:ptr[i + 1]]`.
 

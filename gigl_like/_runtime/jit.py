@@ -10,7 +10,7 @@ import numba
 from numba.core.caching import FunctionCache
 
 _CACHE_ERRORS = (OSError, EOFError, pickle.UnpicklingError)
-_threads: int = numba.config.NUMBA_NUM_THREADS
+_threads: int | None = None  # Until a run sets it, as when the layers are used alone, numba's own count holds.
 
 
 class _OptionalCache(FunctionCache):
@@ -41,14 +41,14 @@ def parallel_kernel(function: Callable[..., Any], **options: Any) -> Any:
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        numba.set_num_threads(_threads)  # numba keeps a count for each calling thread.
+        numba.set_num_threads(thread_count())  # numba keeps a count for each calling thread.
         return compiled(*args, **kwargs)
 
     return call
 
 
 def thread_count() -> int:
-    return _threads
+    return _threads or numba.get_num_threads()
 
 
 def set_thread_count(threads: int) -> None:

@@ -7,13 +7,13 @@ projected, and nothing wider than the heads is made for each edge.
 import math
 from typing import Any
 
-import numba
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
 from gigl_like._batch.sample import Block, Neighbours
+from gigl_like._runtime.jit import thread_count
 from gigl_like.nn import _buffers, _kernels
 from gigl_like.nn._by_type import ByType
 from gigl_like.nn._conv import Conv, EdgeTensors, NodeTensors, Sizes, activate, default_heads
@@ -140,5 +140,5 @@ class _HeadSums(torch.autograd.Function):
         x, shares, ptr, col = ctx.saved_tensors
         dx, dshares = _buffers.empty(len(x) * ctx.needs_input_grad[0], x.shape[1]).zero_(), torch.empty_like(shares)
         arrays = (each.detach().numpy() for each in (x, shares, ptr, col, grad.contiguous(), dx, dshares))
-        _kernels.head_sums_backward(*arrays, numba.get_num_threads())
+        _kernels.head_sums_backward(*arrays, thread_count())
         return dx if ctx.needs_input_grad[0] else None, dshares, None, None

@@ -3,15 +3,16 @@
 Edge features are mostly one-hot, so adding the rows of W for those that are not 0 beats a matrix product.
 """
 
+from functools import partial
 from typing import Any
 
-import numba
 import numpy as np
 import torch
 from numba import njit, prange
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
+from gigl_like._runtime.jit import parallel_kernel, thread_count
 from gigl_like.nn import _buffers
 from gigl_like.nn._fused import as_array, can_fuse, term_arrays
 from gigl_like.nn._terms import Term
@@ -44,7 +45,7 @@ class _MessageSums(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         x, weight, bias = ctx.saved_tensors
         dx = _buffers.empty(len(x) * ctx.needs_input_grad[2], x.shape[1]).zero_()
-        sums = np.zeros((numba.get_num_threads(), weight.shape[1] + 1, x.shape[1]), np.float32)
+        sums = np.zeros((thread_count(), weight.shape[1] + 1, x.shape[1]), np.float32)
         _backward(*map(as_array, (x, weight.t(), bias)), *ctx.edges, as_array(grad), dx.numpy(), sums)
         total = torch.from_numpy(sums.sum(axis=0))
         return None, None, dx if ctx.needs_input_grad[2] else None, total[:-1].t(), total[-1]
@@ -60,7 +61,7 @@ def _message(source: Array, features: Array, weight: Array, bias: Array, out: Ar
             _add(out, features[k], weight[k])
 
 
-_kernel = njit(nogil=True, cache=True, parallel=True, error_model="numpy")
+_kernel = partial(parallel_kernel, error_model="numpy")
 _STRIPE = 256
 
 

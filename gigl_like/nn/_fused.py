@@ -7,7 +7,6 @@ begun. Nothing the size of the edges is ever made.
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numba
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -15,6 +14,7 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from gigl_like._runtime.compiling import compilable
+from gigl_like._runtime.jit import thread_count
 from gigl_like.nn import _buffers, _kernels
 from gigl_like.nn._terms import Activation, Term
 
@@ -78,7 +78,7 @@ class _Plan:
         self, terms: Sequence[Term], tables: list[int], activation: Activation | None, is_recorded: bool
     ) -> None:
         self.rows, self.is_recorded = len(terms[0]), is_recorded
-        self.threads = numba.get_num_threads()
+        self.threads = thread_count()
         self.run = min(_ROWS_PER_THREAD * self.threads, self.rows)
         self.is_activated = activation is not None
         self.eps = activation.norm.eps if activation and activation.norm else 0.0

@@ -3,18 +3,20 @@
 An empty array stands for an argument that is absent, so that each kernel is compiled once.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numba import njit, prange
 
 from gigl_like._runtime.intrinsics import prefetch
+from gigl_like._runtime.jit import parallel_kernel
 
 Array = np.ndarray
 STRIPE = 32  # Rows that one thread takes at a time.
 _AHEAD = 16  # Edges between asking for a row and reading it.
 # Sums may be reordered, so that they vectorise. NaN must still propagate.
-_kernel = njit(nogil=True, cache=True, parallel=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
+_kernel = partial(parallel_kernel, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
 
 
 @njit(inline="always")
