@@ -24,7 +24,7 @@ from gigl_like._store.schema import TEXT_ENCODER, Schema
 from gigl_like.nn._sharded_vectors import whole_state
 from gigl_like.nn._text import TextEncoder
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST, _WEIGHTS = "manifest.json", "model.safetensors"
 
 
