@@ -22,7 +22,7 @@ from gigl_like._runtime import remote, terminal
 from gigl_like._runtime.ranks import Ranks
 from gigl_like._runtime.staging import FINISHED
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KEPT = 2
 _TIME_SHARE = 0.05  # The most of a run that saving may take. Only validations that come very quickly are passed over.
 _LONGEST_GAP = 600  # Seconds.
