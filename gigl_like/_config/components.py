@@ -69,6 +69,9 @@ def arguments(
             raise config.error(f"{path}.{name}", f"{path} has no argument {quote(name)}. {suggest(name, known)}")
         try:
             values[name] = _convert(value, hints.get(name, Any))
+            if _is_text(values[name]):
+                given[name] = config.as_typed(f"{path}.{name}", value)
+                values[name] = _convert(MessageToDict(given)[name], hints.get(name, Any))
         except ValueError:
             wanted = inspect.formatannotation(hints[name])
             raise config.error(f"{path}.{name}", f"{path}.{name} must be {wanted}, not {quote(value)}.") from None
@@ -76,6 +79,12 @@ def arguments(
         if each.default is each.empty and name not in values:
             raise config.error(path, f"{path} needs the argument {quote(name)}. Add it.")
     return values
+
+
+def _is_text(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return all(map(_is_text, value))
+    return isinstance(value, str)
 
 
 def _convert(value: Any, hint: Any) -> Any:

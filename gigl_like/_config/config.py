@@ -25,6 +25,10 @@ class Config:
     # GiGL's fields that are honoured and have no place in our message, by name; and what is said of those that are not.
     gigl: dict[str, Any] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
+    # Whether the user left the split, or the instants of a time split, to be chosen.
+    is_split_default: bool = False
+    # How the numbers among free arguments were typed, by dotted path, for those that turn out to be text.
+    spellings: dict[str, str] = field(default_factory=dict)
 
     @property
     def folder(self) -> Path:
@@ -62,6 +66,13 @@ class Config:
         while path and path not in self.places:
             path = path.rpartition(".")[0]
         return InputError(f"{self.places.get(path, self.file)}: {problem}")
+
+    def as_typed(self, path: str, value: Any) -> Any:
+        """A free argument with its numbers as the user typed them, so that the name `2024.10` keeps its zero."""
+        if isinstance(value, list):
+            return [self.as_typed(f"{path}.{index}", item) for index, item in enumerate(value)]
+        spelling = self.spellings.get(path)
+        return spelling if spelling and isinstance(value, float) and float(spelling) == value else value
 
     def to_yaml(self) -> str:
         values = MessageToDict(self.pb, preserving_proto_field_name=True)

@@ -47,12 +47,20 @@ def load_config(
     shared.cache_dir = shared.cache_dir or platformdirs.user_cache_dir("gigl-like")
     if add_tables and config.pb.dataset_config.pyg.name:
         add_tables(config)
-    if not config.pb.dataset_config.split.WhichOneof("kind") and config.pb.HasField("dataset_config"):
+    split = config.pb.dataset_config.split
+    config.is_split_default = not split.WhichOneof("kind") or (split.HasField("time") and not split.time.val)
+    if not split.WhichOneof("kind") and config.pb.HasField("dataset_config"):
         config.pb.dataset_config.split.hash.SetInParent()
     _complete(config, config.pb, "")
     require_known_format(file, config.pb.format_version, FORMAT_VERSION)
-    check(config)
+    if not is_check_deferred(config):
+        check(config)
     return config
+
+
+def is_check_deferred(config: Config) -> bool:
+    """A config of graphs with no task may leave `smiles` and `graph_id` to the model, and is checked later."""
+    return config.pb.dataset_config.HasField("graphs") and not config.pb.task_metadata.WhichOneof("task")
 
 
 def read_config(file: Path, spec: str = "", text: str | None = None) -> Config:
@@ -64,6 +72,7 @@ def read_config(file: Path, spec: str = "", text: str | None = None) -> Config:
         _check_format(file, root)
         translation = translate(root, spec)
         parser.message(config.pb, root)
+        config.spellings = parser.spellings
         _apply(
             config,
             translation,
@@ -148,6 +157,7 @@ def _override(config: Config, override: str) -> None:
 
 def _set(config: Config, source: str, dotted: str, value: str | yaml.Node) -> None:
     parser = Parser(source, Path.cwd(), config.places, has_lines=False)
+    parser.spellings = config.spellings
     node: Any = parser.compose(value) if isinstance(value, str) else value
     keys = dotted.strip().replace("[", ".").replace("]", "").split(".")
     message: Any = config.pb

@@ -34,6 +34,7 @@ class Parser:
 
     def __init__(self, source: str, folder: Path, places: dict[str, str], has_lines: bool = True) -> None:
         self._source, self._folder, self._places, self._has_lines = source, folder, places, has_lines
+        self.spellings: dict[str, str] = {}  # The text of each free value that was read as a number.
 
     def compose(self, text: str) -> yaml.Node | None:
         return compose(text, self._source, self._has_lines)
@@ -80,6 +81,8 @@ class Parser:
     def field(self, message: Message, field: Any, node: yaml.Node, path: str) -> None:
         """Sets a field. A mapping is merged into what is there; any other value replaces it."""
         self._places[path] = self._place(node)
+        if field.name.endswith(("delimiter", "separator")) and node.value == "~":  # To YAML, a bare tilde is null.
+            node = yaml.ScalarNode("tag:yaml.org,2002:str", "~", node.start_mark)
         if is_null(node) or is_list(field):
             message.ClearField(field.name)
         target = getattr(message, field.name)
@@ -165,6 +168,7 @@ class Parser:
             if node.value.lower() in ("true", "false"):
                 return BOOLEANS[node.value.lower()]
             if _NUMBER.fullmatch(node.value) and math.isfinite(float(node.value)):
+                self.spellings[path] = node.value
                 return float(node.value)
         return node.value
 

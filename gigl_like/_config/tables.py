@@ -17,6 +17,11 @@ def graph_tables(config: GbmlConfig) -> dict[str, Any]:
     return {f"dataset_config.{path}": table for path, table in tables.items()}
 
 
+def scaled_tables(config: GbmlConfig) -> dict[str, Any]:
+    """Those that can have features."""
+    return {path: table for path, table in graph_tables(config).items() if hasattr(table, "scaling")}
+
+
 def labelled_tables(config: GbmlConfig) -> dict[str, Any]:
     """Those that hold the task's labels."""
     dataset, nodes = config.dataset_config, config.task_metadata.node_based_task_metadata.supervision_node_types

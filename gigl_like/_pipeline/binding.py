@@ -45,8 +45,12 @@ def bind(
 
 
 def bind_saved(spec: ModelingTaskSpec, config: Config, graph: Graph, ranks: Ranks, saved: SavedModel) -> None:
+    def untrained_model() -> torch.nn.Module:
+        bind(spec, config, graph, ranks, Trackers())
+        return spec.model
+
     try:
-        bind(spec, config, graph, ranks, Trackers(), saved.weights)
+        bind(spec, config, graph, ranks, Trackers(), saved.weights(untrained_model))
     except RuntimeError as error:
         if "state_dict" not in str(error):
             raise

@@ -6,8 +6,11 @@ from typing import Any
 
 from gigl_like._config.config import HEADER, Config
 from gigl_like._config.errors import InputError
+from gigl_like._config.graph_types import task_kind
+from gigl_like._config.load import read_config
 from gigl_like._config.tables import graph_tables, supervision_tables
-from gigl_like._pipeline.model_folder import MANIFEST
+from gigl_like._pipeline.model_folder import CONFIG, MANIFEST
+from gigl_like._pipeline.task_identity import describe_task, is_same_task
 from gigl_like._runtime import remote
 from gigl_like._runtime.staging import make_folder, staging
 
@@ -52,6 +55,25 @@ def _claim_files(config: Config, out: Any, model: Any) -> None:
     if model.exists() and not (model.is_dir() and (_is_model(model) or not any(model.iterdir()))):
         raise InputError(
             f"{model}: this is not a model, and saving one would replace it. Move it, or choose another folder."
+        )
+    _refuse_other_job(config, model)
+
+
+def _refuse_other_job(config: Config, model: Any) -> None:
+    """Naming the model, as the one to write or as the one to start from, asks for it to be replaced."""
+    warm_start_uri = config.pb.trainer_config.warm_start_uri
+    is_start = bool(warm_start_uri) and _is_within(warm_start_uri, model)
+    if is_start or config.pb.shared_config.trained_model_metadata.trained_model_uri or not task_kind(config.pb):
+        return
+    try:
+        trained = read_config(Path(CONFIG), text=(model / CONFIG).read_text(encoding="utf-8")).pb
+    except (FileNotFoundError, UnicodeDecodeError, InputError):  # There is no model here that could still be used.
+        return
+    if task_kind(trained) and not is_same_task(config.pb, trained):
+        raise InputError(
+            f"{model}: this model is of another job, and training would replace it. It predicts "
+            f"{describe_task(trained)}, and {config.file} asks for {describe_task(config.pb)}. "
+            "Set shared_config.output_dir to another folder, or delete this one."
         )
 
 

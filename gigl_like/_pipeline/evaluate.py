@@ -8,7 +8,7 @@ import numpy as np
 from gigl_like._config.config import Config
 from gigl_like._inference.writer import PartWriter, end_columns
 from gigl_like._loading.link_loader import LinkLoader
-from gigl_like._pipeline import partitions, specs
+from gigl_like._pipeline import partitions, specs, trained_examples
 from gigl_like._pipeline.binding import bind_saved
 from gigl_like._pipeline.claims import claim_results
 from gigl_like._pipeline.inference_config import inference_config
@@ -28,12 +28,17 @@ def evaluate(given: Config, host: Host, split: str) -> None:
     config = inference_config(given, saved, with_supervision=True)
     if saved.schema.links and split == "train":
         raise config.error("", "training links are in the graph, so they cannot be ranked. Use --split val or test.")
+    if given.is_split_default:
+        terminal.say("The split is that of the saved model")
     spec, target = specs.make_spec(config, for_inference=True), f"evaluation/{split}"
     claim_results(config, target)
     graph = graph_of(config, str(host.device), saved, with_supervision=True)
     if spec.label_kind == "none":
         raise config.error("", "this model reads no labels, so there is nothing to score it against.")
+    trained = trained_examples.of_model(saved, config, str(host.device))
     ranks = partitions.meet(host, graph)
+    saved.require_same_on(ranks)
+    left_out = 0 if split == "train" else trained_examples.leave_out(trained, graph, config, split)
     subsample(given, graph)
     for name in ("eval_batch_size", "eval_loading"):
         if given.pb.trainer_config.HasField(name):
@@ -50,6 +55,8 @@ def evaluate(given: Config, host: Host, split: str) -> None:
             metrics = evaluation.measure(spec, loader)
             write_labelled(spec, split, folder)
         found = metrics | {"count": graph.split_size(split)}
+        if left_out:
+            found["left_out_as_trained"] = left_out
         if ranks.is_first:
             (folder / "metrics.json").write_text(json.dumps(found, indent=1) + "\n", encoding="utf-8")
     terminal.table(["", split], found.items())

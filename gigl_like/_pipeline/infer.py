@@ -3,6 +3,7 @@
 import shutil
 
 from gigl_like._config.config import Config
+from gigl_like._inference.skipped import write_skipped
 from gigl_like._pipeline import partitions, specs
 from gigl_like._pipeline.binding import bind_saved
 from gigl_like._pipeline.claims import claim_results
@@ -30,10 +31,12 @@ def infer(given: Config, host: Host) -> None:
 
         listed = listed_ids(config, graph)
     ranks = partitions.meet(host, graph)
+    saved.require_same_on(ranks)
     bind_saved(spec, config, graph, ranks, saved)
     partitions.share_out_vectors(spec, is_training=False)
     with replacing(config, target, ranks) as folder:
         written = write_results(spec, folder, listed)
         if ranks.is_first:
+            write_skipped(graph, folder)
             shutil.copyfile(graph.folder / "dataset.json", folder / "dataset.json")
     terminal.say(f"Wrote results for {written} to {config.output_uri}/{target}")

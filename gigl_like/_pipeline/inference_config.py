@@ -1,49 +1,41 @@
 """The config of an inference run: the saved model's, with the tables and folders that the user names now."""
 
-from typing import Any
-
-from gigl_like._config.check import check_fanouts
+from gigl_like._config.check import check, check_fanouts
 from gigl_like._config.config import Config
-from gigl_like._config.graph_types import EdgeType, link_task, link_types, node_types
+from gigl_like._config.errors import InputError
+from gigl_like._config.graph_types import EdgeType, link_task, link_types, node_types, task_kind
+from gigl_like._config.load import is_check_deferred
 from gigl_like._config.tasks import check_task, check_top_k
+from gigl_like._pipeline.inheritance import inherit_fields, inherit_table, paired_tables
 from gigl_like._pipeline.model_folder import SavedModel
-from gigl_like._proto.dataset_pb2 import DatasetConfig
+from gigl_like._pipeline.task_identity import describe_task, is_same_task
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
+
+# These belong to one day's tables, or to the machines of one run.
+_OF_ONE_RUN = ("nodes", "edges", "label_tables", "graphs", "pyg", "split", "sampling", "memory_limit", "num_partitions")
 
 
 def inference_config(given: Config, saved: SavedModel, with_supervision: bool = False) -> Config:
-    """Raises InputError if the tables are not of the kind that the model was trained on."""
+    """Raises InputError if the model is another job's, or the tables are not of the kind that it was trained on."""
     config, trained = given.copy(), saved.config.pb
-    _inherit_columns(config.pb.dataset_config, trained.dataset_config)
+    _require_own_model(given, trained)
+    dataset = config.pb.dataset_config
+    for path, table, trained_table in paired_tables(config.pb, trained):
+        inherit_table(config, path, table, trained_table)
+    inherit_fields(config, "dataset_config", dataset, trained.dataset_config, _OF_ONE_RUN)
+    inherit_fields(config, "dataset_config.sampling", dataset.sampling, trained.dataset_config.sampling)
+    inferencer = config.pb.inferencer_config
+    inherit_fields(config, "inferencer_config", inferencer, trained.inferencer_config, ("only_ids", "allowed_drift"))
+    if is_check_deferred(given):
+        check(config)
     _check_tables(config, saved)
-    for name in ("task_metadata", "model_config", "trainer_config"):
-        getattr(config.pb, name).CopyFrom(getattr(trained, name))
-    if with_supervision:  # The split and the negatives belong to the tables.
-        for name in ("hard_negatives", "eval_negatives") if link_types(config.pb) and link_types(given.pb) else ():
-            link_task(config.pb).ClearField(name)
-            if (table := getattr(link_task(given.pb), name)).uri:
-                getattr(link_task(config.pb), name).CopyFrom(table)
-        check_task(config)
-    config.places = {path: place for path, place in given.places.items() if not path.startswith(("model_", "trainer_"))}
-    config.places |= {
-        path: place for path, place in saved.config.places.items() if path.startswith(("model_", "trainer_"))
-    }
+    if given.is_split_default:
+        dataset.split.CopyFrom(trained.dataset_config.split)
+    _take_task(config, saved, with_supervision)
     shared = config.pb.shared_config
     shared.is_graph_directed = trained.shared_config.is_graph_directed
     shared.module_dirs.extend(trained.shared_config.module_dirs)
-    sampling = config.pb.dataset_config.sampling
-    trained.inferencer_config.ClearField("only_ids")  # They were of that day's tables.
-    for path, own, other in (
-        ("dataset_config.sampling", sampling, trained.dataset_config.sampling),
-        ("inferencer_config", config.pb.inferencer_config, trained.inferencer_config),
-    ):
-        kept = type(other)()
-        kept.CopyFrom(other)  # type: ignore[arg-type]
-        for field in own.DESCRIPTOR.fields:
-            is_given = f"{path}.{field.name}" in given.places and field in dict(own.ListFields())
-            (kept if is_given else own).ClearField(field.name)
-        own.MergeFrom(kept)  # type: ignore[arg-type]
-    if len(sampling.num_neighbors) != (hops := len(trained.dataset_config.sampling.num_neighbors)):
+    if len(dataset.sampling.num_neighbors) != (hops := len(trained.dataset_config.sampling.num_neighbors)):
         problem = f"the model has {hops} layers, so num_neighbors needs {hops} numbers. Correct it, or leave it out."
         raise config.error("dataset_config.sampling.num_neighbors", problem)
     check_fanouts(config)
@@ -51,18 +43,33 @@ def inference_config(given: Config, saved: SavedModel, with_supervision: bool = 
     return config
 
 
-def _inherit_columns(now: DatasetConfig, then: DatasetConfig) -> None:
-    """Times and weights are inputs of the model, as features are. So a table need not name them again."""
-    old: dict[Any, Any]
-    new: dict[Any, Any]
-    old, new = ({**each.nodes, **{EdgeType.of(table): table for table in each.edges}} for each in (then, now))
-    for kind in old.keys() & new.keys():
-        if old[kind].time and not new[kind].time:
-            new[kind].time = old[kind].time
-            if old[kind].time_format and not new[kind].time_format:
-                new[kind].time_format = old[kind].time_format
-        if getattr(old[kind], "weight", "") and not new[kind].weight:
-            new[kind].weight = old[kind].weight
+def _require_own_model(given: Config, trained: GbmlConfig) -> None:
+    is_named = bool(given.pb.shared_config.trained_model_metadata.trained_model_uri)
+    if task_kind(given.pb) and not is_named and not is_same_task(given.pb, trained):
+        raise InputError(
+            f"{given.model_uri}: this model is of another job. It predicts {describe_task(trained)}, and {given.file} "
+            f"asks for {describe_task(given.pb)}. Train that job with a shared_config.output_dir of its own, or, to "
+            "use this model anyway, name it in shared_config.trained_model_metadata.trained_model_uri."
+        )
+
+
+def _take_task(config: Config, saved: SavedModel, with_supervision: bool) -> None:
+    """The task, the architecture and the spec are the model's. Tables of negatives and `repeats` may be today's."""
+    own_link_task = link_task(config.copy().pb) if link_types(config.pb) else None
+    for name in ("task_metadata", "model_config", "trainer_config"):
+        getattr(config.pb, name).CopyFrom(getattr(saved.config.pb, name))
+    if own_link_task and link_types(config.pb) and own_link_task.repeats != "auto":
+        link_task(config.pb).repeats = own_link_task.repeats
+    if with_supervision:
+        if own_link_task and link_types(config.pb):
+            for name in ("hard_negatives", "eval_negatives"):
+                link_task(config.pb).ClearField(name)
+                if (table := getattr(own_link_task, name)).uri:
+                    getattr(link_task(config.pb), name).CopyFrom(table)
+        check_task(config)
+    sections = ("model_config", "trainer_config")
+    config.places = {path: place for path, place in config.places.items() if not path.startswith(sections)}
+    config.places |= {path: place for path, place in saved.config.places.items() if path.startswith(sections)}
 
 
 def _check_tables(config: Config, saved: SavedModel) -> None:

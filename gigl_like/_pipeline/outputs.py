@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from torch import nn
 
 from gigl_like._config.config import Config
@@ -67,7 +68,9 @@ def _finish(config: Config, folder: Path) -> None:
         (folder / marker).touch()
 
 
-def publish_training(config: Config, graph: Graph, model: nn.Module, metrics: dict[str, Any], page: str) -> None:
+def publish_training(
+    config: Config, graph: Graph, model: nn.Module, trained_examples: np.ndarray, metrics: dict[str, Any], page: str
+) -> None:
     """Everything is written before anything is replaced."""
     out = config.output_dir
     texts = {
@@ -81,7 +84,7 @@ def publish_training(config: Config, graph: Graph, model: nn.Module, metrics: di
         for name, text in texts.items():
             (work / "files" / name).write_text(text, encoding="utf-8")
         with staging(config.model_dir.parent) as model_work:
-            save_model(model_work / "model", model, config, graph)
+            save_model(model_work / "model", model, config, graph, trained_examples)
             if not is_whole(graph.folder):  # The model's transforms were copied from it.
                 raise RunError(f"{graph.folder}: files were removed during the run. Run the same command to resume.")
             replace_training(config, model_work / "model", work / "files")

@@ -1,12 +1,13 @@
 """Tells which run a checkpoint belongs to, in a way that holds from one release to the next.
 
-A run is known by what the user asked for, and by its tables' bytes. What the defaults then chose is kept in its
-checkpoints, so a release with other defaults still goes on as the run began.
+A run is known by what the user asked for, by the user's code, and by its tables' bytes. What the defaults then chose is
+kept in its checkpoints, so a release with other defaults still goes on as the run began.
 """
 
 import hashlib
 import json
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +17,16 @@ from torch import nn
 from gigl_like._config.config import Config
 from gigl_like._config.fields import TEXT_LIST, element, holds_sections, is_list, is_map, rule_of
 from gigl_like._config.load import default_of
+from gigl_like._config.tables import scaled_tables
 from gigl_like._config.text import TextArgs
+from gigl_like._pipeline.migrations import checkpoint as migration
 from gigl_like._pipeline.model_folder import SavedModel
+from gigl_like._pipeline.user_code import user_code
 from gigl_like._runtime.ranks import Ranks
 from gigl_like._runtime.remote import place
 from gigl_like._runtime.staging import checksum
 from gigl_like._store.graph import Graph
-from gigl_like._training.checkpoints import Checkpoints
+from gigl_like._training.checkpoints import Checkpoints, FormerRun
 from gigl_like.nn._sharded_vectors import sharded_vectors
 
 # These change no weight.
@@ -35,32 +39,63 @@ _IGNORED = {
 }
 
 
-def find_checkpoints(
-    given: Config, config: Config, graph: Graph, start: SavedModel | None, ranks: Ranks
-) -> Checkpoints:
+@dataclass(frozen=True)
+class Job:
+    """The first half of a run's name, today and in format 1."""
+
+    name: str
+    former_name: str
+
+
+def job_of(given: Config, config: Config, graph: Graph, start: SavedModel | None) -> Job:
     """`given` is the config as the user gave it. Where things are kept, and the ranks, do not count."""
     asked = given.copy()
-    # Under a warm start, an argument that is left out is not the default but the saved model's.
+    # Under a warm start, what is left out is not the default but the saved model's.
     asked.pb.model_config.text_encoder.CopyFrom(config.pb.model_config.text_encoder)
-    job = _digest(_settings(asked), graph.contents, start and checksum(start.weights_file))
-    return Checkpoints(place(given.output_uri) / "checkpoints", job, ranks)
+    if not config.is_split_default:
+        asked.pb.dataset_config.split.CopyFrom(config.pb.dataset_config.split)
+    inputs = graph.contents, start and start.checksum
+    return Job(
+        _digest(_settings(asked), *inputs, user_code(config.copy())),
+        _digest(_settings(migration.as_in_format_1(asked)), *inputs),
+    )
 
 
-def restore_settings(config: Config, checkpoints: Checkpoints) -> bool:
+def open_checkpoints(config: Config, ranks: Ranks) -> Checkpoints:
+    return Checkpoints(place(config.output_uri) / "checkpoints", ranks)
+
+
+def restore_settings(config: Config, job: Job, checkpoints: Checkpoints) -> bool:
     """Whether there were any. No default may be chosen after them. All ranks take part."""
-    ParseDict(saved := checkpoints.saved_settings(), config.pb, ignore_unknown_fields=True)
-    return bool(saved)
+    settings = checkpoints.saved_settings(job.name)
+    if not settings and (former := checkpoints.saved_settings(job.former_name)):
+        settings = migration.upgrade_settings(former, config)
+    ParseDict(settings, config.pb, ignore_unknown_fields=True)
+    for path, scaling in settings.get("scaling", {}).items():
+        scaled_tables(config.pb)[path].scaling = scaling
+    return bool(settings)
 
 
-def describe_run(config: Config, model: nn.Module, checkpoints: Checkpoints) -> None:
-    """An edit to a spec that changes its model's shapes starts the run afresh."""
-    found = _settings(config)
-    found["model_config"].pop("text_encoder", None)
-    found["trainer_config"].pop("trainer_args", None)
-    chosen = {name: found[name] for name in ("task_metadata", "model_config", "trainer_config")}
-    chosen["dataset_config"] = {"sampling": found["dataset_config"]["sampling"]}
-    shapes = {name: list(each.shape) for name, each in model.state_dict().items()}
-    checkpoints.begin(_digest(shapes, [each._size for each in sharded_vectors(model)]), chosen)
+def scalings(config: Config) -> dict[str, str]:
+    """The restored settings that the prepared graph depends on."""
+    return {path: table.scaling for path, table in scaled_tables(config.pb).items()}
+
+
+def describe_run(config: Config, job: Job, model: nn.Module, checkpoints: Checkpoints) -> None:
+    """The second half of a run's name is its model's shapes, which a library's upgrade could change."""
+    settings = _settings(config)
+    settings["model_config"].pop("text_encoder", None)
+    settings["trainer_config"].pop("trainer_args", None)
+    chosen = {name: settings[name] for name in ("task_metadata", "model_config", "trainer_config")}
+    chosen["dataset_config"] = {"sampling": settings["dataset_config"]["sampling"]}
+    chosen["scaling"] = scalings(config)
+    shapes = {name: list(weight.shape) for name, weight in model.state_dict().items()}
+    sharded_sizes = [vectors._size for vectors in sharded_vectors(model)]
+    former = FormerRun(
+        job.former_name + _digest(migration.shapes_in_format_1(config, model), sharded_sizes),
+        partial(migration.upgrade_state, config=config, model=model),
+    )
+    checkpoints.begin(job.name + _digest(shapes, sharded_sizes), chosen, former)
 
 
 def _settings(config: Config) -> dict[str, Any]:

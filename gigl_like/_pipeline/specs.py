@@ -55,7 +55,10 @@ def make_spec(config: Config, for_inference: bool = False) -> ModelingTaskSpec:
     args_path = "inferencer_config.inferencer_args" if is_overridden else "trainer_config.trainer_args"
     if found._takes_text_args:
         args = arguments(config, args_path, given, target, also=list(given.keys()))
-        return found(**{name: value if name in parameters(target) else str(value) for name, value in args.items()})
+        for name in args.keys() - parameters(target).keys():
+            typed = config.as_typed(f"{args_path}.{name}", given[name])
+            args[name] = typed if isinstance(typed, str) else str(args[name])
+        return found(**args)
     spec = found(**arguments(config, args_path, given, target))
     if not for_inference and dataclasses.is_dataclass(own := getattr(spec, "args", None)):
         trainer.trainer_args.update(

@@ -1,11 +1,12 @@
 """The trainer, as one rank runs it."""
 
+import numpy as np
 import torch
 
 from gigl_like._config.components import parameters
 from gigl_like._config.config import Config
 from gigl_like._config.errors import RunError
-from gigl_like._pipeline import defaults, observers, outputs, partitions, resuming, specs
+from gigl_like._pipeline import defaults, observers, outputs, partitions, resuming, specs, trained_examples
 from gigl_like._pipeline.binding import bind
 from gigl_like._pipeline.claims import claim
 from gigl_like._pipeline.final_metrics import final_metrics, show_metrics
@@ -32,17 +33,28 @@ _LOOP_FIELDS = {
 }
 
 
-def set_up(given: Config, host: Host) -> tuple[ModelingTaskSpec, list[Tracker]]:
-    """Gives the spec its data, its model, and a copy of the config with the defaults filled in."""
-    config = given.copy()
+def set_up(given: Config, host: Host) -> tuple[ModelingTaskSpec, list[Tracker], np.ndarray]:
+    """Gives the spec its data, its model, and a copy of the config with the defaults filled in.
+
+    Also returns the trackers, and the examples that trained the model of a warm start.
+    """
+    config, device = given.copy(), str(host.device)
     if config.pb.trainer_config.cls_path:
         specs.make_spec(config)  # A mistake here is reported before the data is read.
+    start = starting_model(config)
     claim(config)
     # Before the ranks meet, so that no timeout runs while one of them builds it.
-    graph = prepare(config, str(host.device), start := starting_model(config))
-    ranks = partitions.meet(host, graph)
-    checkpoints = resuming.find_checkpoints(given, config, graph, start, ranks)
-    is_resumed = resuming.restore_settings(config, checkpoints)
+    graph = prepare(config, device, start)
+    trained_before = trained_examples.of_model(start, config, device) if start else trained_examples.NONE
+    (ranks := host.meet()).wait(is_patient=True)
+    job, checkpoints = resuming.job_of(given, config, graph, start), resuming.open_checkpoints(config, ranks)
+    scalings = resuming.scalings(config)
+    is_resumed = resuming.restore_settings(config, job, checkpoints)
+    if resuming.scalings(config) != scalings:
+        graph = prepare(config, device, start)
+    partitions.meet(host, graph)
+    if start:
+        start.require_same_on(ranks)
     defaults.choose_task(config, graph)
     spec = specs.make_spec(config)
     specs.make_spec(config, for_inference=True)
@@ -51,6 +63,9 @@ def set_up(given: Config, host: Host) -> tuple[ModelingTaskSpec, list[Tracker]]:
         graph.ignore_labels()
     if not graph.split_size("train"):
         raise config.error("dataset_config.split", "the training split is empty. Check the split.")
+    if spec.label_kind != "none":
+        for split in ("val", "test"):
+            trained_examples.leave_out(trained_before, graph, config, split)
     subsample(config, graph)
     if not is_resumed:
         defaults.choose_settings(config, graph, specs.label_kind(spec, graph.schema))
@@ -59,16 +74,16 @@ def set_up(given: Config, host: Host) -> tuple[ModelingTaskSpec, list[Tracker]]:
     if start:
         warm_start(config, graph, spec.model, start)
     partitions.share_out_vectors(spec, is_training=True)
-    resuming.describe_run(config, spec.model, checkpoints)
+    resuming.describe_run(config, job, spec.model, checkpoints)
     spec._run.checkpoints = checkpoints
     spec._run.warnings = list(map(str, giveaways(graph))) if ranks.is_first and spec.label_kind != "none" else []
     for each in spec._run.warnings[:10]:
         terminal.tip(each)
-    return spec, trackers
+    return spec, trackers, trained_before
 
 
 def train(given: Config, host: Host) -> None:
-    spec, trackers = set_up(given, host)
+    spec, trackers, trained = set_up(given, host)
     config, graph, ranks = spec._run.config, spec._run.source.data.graph, spec._run.source.ranks
     assert spec._run.checkpoints is not None
     size = sum(each.numel() for each in spec.model.parameters())
@@ -92,7 +107,9 @@ def train(given: Config, host: Host) -> None:
         metrics = final_metrics(spec, config, graph, ranks)
         page = report(spec, metrics)
         if ranks.is_first:
-            outputs.publish_training(config, graph, unwrapped(spec.model), metrics, page)
+            if spec.label_kind != "none":
+                trained = trained_examples.of_graph(graph, config, trained)
+            outputs.publish_training(config, graph, unwrapped(spec.model), trained, metrics, page)
         ranks.wait(is_patient=True)
         spec._run.checkpoints.drop_others()
     show_metrics(metrics, config.pb.trainer_config)

@@ -25,8 +25,9 @@ _RUNTIME = 500 << 20  # Python, torch and the compiled kernels.
 
 def validate(given: Config, device: str) -> None:
     """Raises InputError with every problem that would stop the job. What only looks wrong is a tip."""
-    saved = None if task_kind(given.pb) else _saved_model(given)
-    problems, lenient = survey(_with_saved_columns(given, saved.schema) if saved else given)
+    is_training = task_kind(given.pb) or given.pb.trainer_config.warm_start_uri
+    saved = None if is_training else _saved_model(given)
+    problems, lenient = survey(_as_read(given, saved))
     if problems:
         terminal.say("The tables have problems, which are listed last. These statistics pass over them.", "yellow")
     try:
@@ -56,20 +57,32 @@ def _saved_model(given: Config) -> "SavedModel":
         ) from None
 
 
-def _with_saved_columns(given: Config, schema: Schema) -> Config:
-    config = given.copy()
+def _as_read(given: Config, saved: "SavedModel | None") -> Config:
+    """With the settings that the tables inherit from a model."""
+    from gigl_like._pipeline.inference_config import inference_config
+    from gigl_like._pipeline.warm_start import starting_model
+
+    if saved:
+        return _with_saved_columns(inference_config(given, saved), saved.schema)
+    starting_model(config := given.copy())
+    return config
+
+
+def _with_saved_columns(config: Config, schema: Schema) -> Config:
+    """A glob may match other columns today, and the model reads those that it was trained on."""
+    config.pb.ClearField("task_metadata")  # Inference reads no labels.
     dataset = config.pb.dataset_config
+    dataset.ClearField("split")
     tables: dict[Any, Any] = {
         **dataset.nodes,
-        **{EdgeType.of(each): each for each in dataset.edges},
+        **{EdgeType.of(table): table for table in dataset.edges},
         GRAPHS: dataset.graphs,
     }
-    for kind in set(tables) & set(schema.root_types):
-        for field, names in zip(
-            ("features", "categorical", "text"), FeatureColumns.of(schema.root_features(kind)).groups
-        ):
-            if names or getattr(tables[kind], field, None):
-                getattr(tables[kind], field)[:] = names
+    for root_type in set(tables) & set(schema.root_types):
+        groups = FeatureColumns.of(schema.root_features(root_type)).groups
+        for field, names in zip(("features", "categorical", "text"), groups):
+            if names or getattr(tables[root_type], field, None):
+                getattr(tables[root_type], field)[:] = names
     return config
 
 
@@ -89,7 +102,7 @@ def _rehearse(given: Config, device: str) -> None:
     from gigl_like._training.schedule import Schedule
 
     with Host(device) as host:
-        spec, _ = set_up(given, host)
+        spec, *_ = set_up(given, host)
         config = spec._run.config
         spec._run.trackers, graph = Trackers(), spec._run.source.data.graph
         spec.setup_for_training()

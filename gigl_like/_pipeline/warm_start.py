@@ -8,26 +8,33 @@ import pyarrow.compute as pc
 import torch
 from torch import nn
 
+from gigl_like._config.check import check
 from gigl_like._config.config import Config
+from gigl_like._config.graph_types import label_task, task_kind, task_path
 from gigl_like._config.text import PATH, has_text
+from gigl_like._pipeline.inheritance import inherit_fields, inherit_table, paired_tables
 from gigl_like._pipeline.model_folder import MANIFEST, SavedModel, model_folder
+from gigl_like._pipeline.task_identity import is_same_task
 from gigl_like._proto.gbml_config_pb2 import ModelConfig
 from gigl_like._runtime import terminal
 from gigl_like._store.graph import Graph
-from gigl_like._store.schema import FIRST_CODE, TEXT_ENCODER, Category, Schema
+from gigl_like._store.schema import FIRST_CODE, Category, Schema
 from gigl_like.nn._inputs import Input
+
+_INPUT_FIELDS = ("features", "categorical", "text")
 
 
 def starting_model(config: Config) -> SavedModel | None:
-    """What the config leaves out of the model is taken from this one, so that its weights fit."""
+    """What the config leaves out of the job and the model is taken from this one, so that its weights fit."""
     if not (uri := config.pb.trainer_config.warm_start_uri):
         return None
     if not ((folder := model_folder(config, uri)) / MANIFEST).is_file():
         raise config.error("trainer_config.warm_start_uri", f"there is no model in {uri}. Name a model/ folder.")
-    start = SavedModel.load(folder, uri)
+    start = SavedModel.load(config, folder, uri)
+    _inherit_job(config, start)
     saved, model = start.config.pb, config.pb.model_config
     if has_text(config) and has_text(start.config) and f"{PATH}.name" not in config.places:
-        model.text_encoder.name = str(start.transforms_dir / TEXT_ENCODER)
+        model.text_encoder.name = str(start.text_encoder_dir)
         for name in ("max_length", "pooling", "prefix"):
             if f"{PATH}.args.{name}" not in config.places:
                 model.text_encoder.args[name] = saved.model_config.text_encoder.args[name]
@@ -40,14 +47,37 @@ def starting_model(config: Config) -> SavedModel | None:
     return start
 
 
+def _inherit_job(config: Config, start: SavedModel) -> None:
+    """Retraining takes the task, a split that the user gave, and how each table is read. Another task takes only how
+    the same files are read: the saved model's features may include its labels.
+    """
+    trained, dataset = start.config.pb, config.pb.dataset_config
+    if not task_kind(config.pb) and (start.schema.labels or start.schema.links):
+        config.pb.task_metadata.CopyFrom(trained.task_metadata)
+    is_retraining = is_same_task(config.pb, trained)
+    for path, table, trained_table in paired_tables(config.pb, trained):
+        if is_retraining and not any(getattr(table, name, None) for name in _INPUT_FIELDS):
+            inherit_table(config, path, table, trained_table)
+        elif is_retraining or table.uri == trained_table.uri:
+            inherit_table(config, path, table, trained_table, _INPUT_FIELDS)
+    if is_retraining and start.schema.labels:
+        inherit_fields(config, task_path(config.pb), label_task(config.pb), label_task(trained))
+    # A split that was chosen from the data is chosen again, or retraining would never reach the newer examples.
+    if config.is_split_default and is_retraining and not start.config.is_split_default:
+        dataset.split.CopyFrom(trained.dataset_config.split)
+        config.is_split_default = False
+        terminal.say("The split is that of the saved model")
+    check(config)
+
+
 @torch.no_grad()
 def warm_start(config: Config, graph: Graph, model: nn.Module, saved: SavedModel) -> None:
     """Weights are matched by name and shape, and the rows of learned vectors by their original id or category."""
     folder, own, notes = config.pb.trainer_config.warm_start_uri, model.state_dict(), {}
     tables = {name: (now, then) for name, now, then in _tables(model, graph.schema, saved.schema)}
-    loaded = 0
+    saved_weights, loaded = saved.weights(lambda: model), 0
     for name, weight in own.items():
-        source = saved.weights.get(name)
+        source = saved_weights.get(name)
         if name in tables and source is not None and source.shape[1:] == weight.shape[1:] and (then := tables[name][1]):
             ids = tables[name][0].values(graph.transforms_dir, pa.large_string())
             rows = pc.fill_null(pc.index_in(ids, then.values(saved.transforms_dir, ids.type)), -1).to_numpy()
@@ -66,7 +96,7 @@ def warm_start(config: Config, graph: Graph, model: nn.Module, saved: SavedModel
         problem = f"no weight in {folder} has the name and shape of one here. Use the same spec and model_config."
         raise config.error("trainer_config.warm_start_uri", problem)
     terminal.say(f"Warm start from {folder}: {loaded} of {len(own)} weights")
-    for name, note in (notes | {name: "not used" for name in saved.weights if name not in own}).items():
+    for name, note in (notes | {name: "not used" for name in saved_weights if name not in own}).items():
         if note != "loaded" or ".text.model." not in name:  # A text encoder has hundreds.
             terminal.say(f"  {name}: {note}")
     if saved.schema.labels and [label.classes for label in saved.schema.labels] != [

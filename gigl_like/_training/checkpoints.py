@@ -13,7 +13,7 @@ import pickle
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
@@ -29,19 +29,26 @@ _LONGEST_GAP = 600  # Seconds.
 _ANY_RUN = "[0-9a-f]" * 16
 
 
+class FormerRun(NamedTuple):
+    """The name that an earlier format gave this run, and what brings its state up to date."""
+
+    name: str
+    upgrade: Callable[[dict[str, Any]], dict[str, Any]]
+
+
 class Checkpoints:
     """The first rank alone touches the files. `begin` comes before any use but `saved_settings`."""
 
-    def __init__(self, folder: Path, job: str, ranks: Ranks) -> None:
-        self._folder, self._job, self._ranks = folder, job, ranks
+    def __init__(self, folder: Path, ranks: Ranks) -> None:
+        self._folder, self._ranks = folder, ranks
         self._finished = folder / FINISHED
         self.is_used = False
 
-    def saved_settings(self) -> dict[str, Any]:
+    def saved_settings(self, job: str) -> dict[str, Any]:
         """Those with which this job began, if it is unfinished."""
 
         def read() -> dict[str, Any]:
-            for file in () if self._finished.exists() else self._folder.glob(f"{self._job}*.ckpt"):
+            for file in () if self._finished.exists() else self._folder.glob(f"{job}*.ckpt"):
                 with file.open("rb") as stream:
                     if header := _header(file, stream.readline()):
                         return header["settings"]
@@ -49,8 +56,8 @@ class Checkpoints:
 
         return self._on_first_rank(read)
 
-    def begin(self, shapes: str, settings: dict[str, Any]) -> None:
-        self._run, self._settings = self._job + shapes, settings
+    def begin(self, run: str, settings: dict[str, Any], former: FormerRun) -> None:
+        self._run, self._settings, self._former = run, settings, former
         self._due_at, self._saved_at = 0.0, time.monotonic()
 
     def resume(self, load: Callable[[dict[str, Any]], None]) -> None:
@@ -64,7 +71,7 @@ class Checkpoints:
         except pickle.UnpicklingError:
             problem = "the optimizer's or scheduler's state has more than tensors and plain values, so it is not loaded"
             raise RunError(f"{file}: {problem}. Delete {self._folder} to start afresh.") from None
-        load(state)
+        load(self._former.upgrade(state) if Path(file).name.startswith(self._former.name) else state)
         terminal.say(
             f"Resuming after step {state['progress']['steps']:,}, from {file}. Delete that folder to start afresh."
         )
@@ -105,7 +112,13 @@ class Checkpoints:
         return found
 
     def _files(self) -> list[Path]:
-        return sorted(self._folder.glob(f"{self._run}-*.ckpt"), reverse=True)
+        """The latest comes first."""
+        runs = (self._run, self._former.name)
+        return [file for run in runs for file in sorted(self._folder.glob(f"{run}-*.ckpt"), reverse=True)]
+
+    def _prune(self) -> None:
+        self._remove(self._run, kept=self._files()[:_KEPT])
+        self._remove(self._former.name, kept=[])
 
     def _read_latest(self) -> tuple[str, bytes] | None:
         if self._finished.exists():
@@ -113,7 +126,7 @@ class Checkpoints:
             self._finished.unlink()
         if not self._files() and any(self._folder.glob(f"{_ANY_RUN}-*.ckpt")):
             terminal.say(
-                f"The unfinished run in {self._folder} had other tables or settings, so this one starts afresh"
+                f"The unfinished run in {self._folder} had other tables, settings or code, so this one starts afresh"
             )
         for file in self._files():
             line, _, content = file.read_bytes().partition(b"\n")
@@ -131,7 +144,7 @@ class Checkpoints:
         if remote.is_remote(file):  # An object appears whole or not at all, and elsewhere the checksum tells.
             remote.make_parent(file)
             file.write_bytes(json.dumps(header).encode() + b"\n" + content.getbuffer())
-            self._remove(self._run, kept=self._files()[:_KEPT])
+            self._prune()
             return
         partial = file.with_suffix(".partial")
         try:
@@ -146,7 +159,7 @@ class Checkpoints:
                 partial.unlink()
             problem = f"cannot save a checkpoint: {error.strerror}. Any earlier one is whole"
             raise RunError(f"{self._folder}: {problem}. Make room, and give the same command to resume.") from None
-        self._remove(self._run, kept=self._files()[:_KEPT])
+        self._prune()
 
 
 def _header(file: Path, line: bytes) -> dict[str, Any] | None:

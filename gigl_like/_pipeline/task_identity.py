@@ -1,0 +1,32 @@
+"""Tells whether two configs are of one job: the same sort of task, on the same types, with the same labels."""
+
+from gigl_like._config.graph_types import label_task, labelled_edge_types, link_types, task_kind
+from gigl_like._proto.gbml_config_pb2 import GbmlConfig
+
+
+def is_same_task(first: GbmlConfig, second: GbmlConfig) -> bool:
+    return _identity(first) == _identity(second)
+
+
+def describe_task(config: GbmlConfig) -> str:
+    """For a message, as in `is_fraud of account nodes`."""
+    task, types = task_kind(config), ", ".join(_supervised_types(config))
+    if task == "link":
+        return f"the links {types}"
+    roots = f"{types} {task}s".strip()
+    if labels := label_task(config).labels:
+        return f"{', '.join(labels)} of {roots}"
+    return f"embeddings of {roots}, with no labels"
+
+
+def label_names(config: GbmlConfig) -> set[str]:
+    return {name.casefold() for name in label_task(config).labels}
+
+
+def _identity(config: GbmlConfig) -> tuple[str, list[str], set[str]]:
+    return task_kind(config), _supervised_types(config), label_names(config)
+
+
+def _supervised_types(config: GbmlConfig) -> list[str]:
+    node_types = config.task_metadata.node_based_task_metadata.supervision_node_types
+    return sorted(map(str, [*node_types, *labelled_edge_types(config), *link_types(config)]))
