@@ -1,6 +1,5 @@
-"""What any release offered or stored still works. `make release` writes the records in `released/`."""
+"""What any release stored still opens. `make release` writes the records in `released/`."""
 
-import copy
 import json
 import shutil
 
@@ -13,55 +12,18 @@ import gigl_like
 from gigl_like._pipeline import defaults
 from gigl_like._pipeline.specs import _BUILT_IN
 from gigl_like._runtime import remote
-from tools.release import RELEASED, surface
-from tools.release.compatibility import breaks
+from tools.release import RELEASED, config_defaults
 
 STORED = sorted(each.parent.relative_to(RELEASED).as_posix() for each in RELEASED.glob("*/*/job.yaml"))
-HASH = "message gigl_like.v1.HashSplit"
+# Each has a migration in `_pipeline/migrations/checkpoint.py`, by the release whose default it replaced.
+MIGRATED_DEFAULTS = {"0.1.0": {"NodeTable.scaling", "EdgeTable.scaling", "GraphTable.scaling"}}
 
 
-@pytest.fixture(scope="module")
-def current():
-    return surface.current()
-
-
-def test_the_public_surface_keeps_every_release_and_is_recorded(current):
-    recorded = {each.parent.name: yaml.safe_load(each.read_text()) for each in RELEASED.glob("*/surface.yaml")}
-    for version, released in recorded.items():
-        assert list(breaks(released, current)) == [], version
-    assert current == recorded.get(gigl_like.__version__), "Raise __version__, and run make release"
-
-
-@pytest.mark.parametrize(
-    ("name", "facts", "is_break"),
-    [
-        (f"{HASH} > val", None, True),
-        (f"{HASH} > val", {"number": 9}, True),
-        (f"{HASH} > val", {"type": "TYPE_FLOAT"}, True),
-        (f"{HASH} > val", {"fixed_default": "0.2"}, True),
-        ("message gigl_like.v1.ModelConfig > hidden_dim", {"fixed_default": "128"}, True),
-        ("route POST /v1/top-k > k", {"at_most": 100}, True),
-        ("gigl_like.InferResult.graphs", {"callable": None}, True),
-        (f"{HASH} > val", {"below": 0.5}, True),
-        (f"{HASH} > val", {"below": 2}, False),
-        (f"{HASH} > seed", {"at_least": 0}, True),
-        (f"{HASH} > seed", {"required": True}, True),
-        (f"{HASH} > salt", {"required": True}, True),
-        (f"{HASH} > salt", {"number": 4}, False),
-        ("message gigl_like.v1.New > uri", {"required": True}, False),
-        ("command trainer > --device", {"choices": ["auto", "cpu"]}, True),
-        ("command trainer > --device", {"choices": ["auto", "cpu", "cuda", "mps"]}, False),
-        ("gigl_like.Predictor.top_k > k", {"position": 2}, True),
-        ("route POST /v1/predict gives probabilities", None, True),
-    ],
-)
-def test_a_break_is_told_from_an_addition(current, name, facts, is_break):
-    changed = copy.deepcopy(current)
-    if facts is None:
-        del changed[name]
-    else:
-        changed.setdefault(name, {}).update(facts)
-    assert bool(list(breaks(current, changed))) == is_break
+@pytest.mark.parametrize("record", sorted(RELEASED.glob("*/defaults.json")), ids=lambda record: record.parent.name)
+def test_every_changed_config_default_has_a_migration(record):
+    current = config_defaults.current()
+    changed = {name for name, default in json.loads(record.read_text()).items() if current.get(name) != default}
+    assert changed == MIGRATED_DEFAULTS.get(record.parent.name, set())
 
 
 def test_every_built_in_spec_has_a_stored_job():
@@ -111,6 +73,27 @@ def test_a_checkpoint_resumes_as_it_began_when_the_defaults_have_changed(job, mo
     monkeypatch.setattr(defaults, "_choose_for_nodes", later)
     gigl_like.train(folder / "job.yaml", device="cpu")
     gigl_like.infer(folder / "job.yaml", device="cpu")
+    assert_same_results(folder / "out/inference", RELEASED / name / "out/inference", 2e-3)
+
+
+def test_a_stored_checkpoint_that_is_stopped_again_keeps_the_defaults_that_it_began_with(job):
+    folder = stored_job(job, name := "0.1.0/node_classification")
+    stopper = "trainer_config.trackers=[stopper.Stop]"
+    job.write(
+        folder / "stopper.py",
+        """
+        import os, signal, gigl_like
+
+        class Stop(gigl_like.Tracker):
+            def log(self, metrics, step):
+                os.kill(os.getpid(), signal.SIGTERM)
+        """,
+    )
+    (stored,) = folder.glob("out/checkpoints/*.ckpt")
+    job.train(stopper, config=folder / "job.yaml", status=1)
+    assert not stored.exists()
+    assert "Resuming after step" in job.run(config=folder / "job.yaml")
+    assert "scaling: auto" not in (folder / "out/config.yaml").read_text()
     assert_same_results(folder / "out/inference", RELEASED / name / "out/inference", 2e-3)
 
 

@@ -1,10 +1,11 @@
-"""`make release`: records this version's public names, and with `--jobs`, a stored job of each kind."""
+"""`make release`: records this version's config defaults, and with `--jobs`, a stored job of each kind."""
 
 import argparse
+import json
 import sys
 
 import gigl_like
-from tools.release import RELEASED, jobs, surface
+from tools.release import RELEASED, config_defaults, jobs
 
 
 def main() -> None:
@@ -14,7 +15,7 @@ def main() -> None:
     if folder.exists():
         sys.exit(f"{gigl_like.__version__} is released, and its record is never rewritten. Raise __version__.")
     folder.mkdir(parents=True)
-    surface.save(folder / "surface.yaml")
+    (folder / "defaults.json").write_text(json.dumps(config_defaults.current(), indent=1) + "\n", encoding="utf-8")
     if with_jobs:
         jobs.store(folder)
 

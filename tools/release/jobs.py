@@ -20,6 +20,7 @@ import yaml
 
 import gigl_like as gl
 from gigl_like._pipeline.demo.tables import write_molecules
+from gigl_like._pipeline.model_folder import MANIFEST, file_checksums
 
 _WORDS = ["red", "green", "blue", "large", "small", "new", "old"]
 # With no dropout, and in steps few enough for rounding not to build up, a resumed run ends alike on any CPU.
@@ -46,6 +47,9 @@ def store(target: Path) -> None:
             _run(folder, config["dataset_config"].get("num_partitions", 1))
         for file in (*root.rglob("config.yaml"), *root.rglob("schema.json")):  # They hold absolute paths.
             file.write_text(file.read_text().replace(name, os.path.relpath(root, file.parent)))
+        for file in root.glob(f"*/out/model/{MANIFEST}"):
+            manifest = json.loads(file.read_bytes()) | {"checksums": file_checksums(file.parent)}
+            file.write_text(json.dumps(manifest, indent=1) + "\n")
         shutil.copytree(root, target, dirs_exist_ok=True)
 
 
