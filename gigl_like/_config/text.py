@@ -1,5 +1,6 @@
 """The text encoder's settings."""
 
+import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
@@ -8,6 +9,7 @@ from gigl_like._config.components import arguments
 from gigl_like._config.config import Config
 
 PATH = "model_config.text_encoder"
+HUB_SOURCE = "hub_source"  # In a saved encoder's config.json: the hub id and the commit that it came from.
 _DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
 
 
@@ -16,8 +18,9 @@ class TextArgs:
     fine_tune: bool = False
     lr: float = 2e-5
     max_length: int = 256  # In tokens.
-    pooling: Literal["mean", "cls"] = "mean"
+    pooling: Literal["mean", "cls", "last"] = "mean"
     prefix: str = ""  # Some models expect one, such as `query: `.
+    revision: str = ""  # A branch, tag or commit on the hub.
 
 
 def has_text(config: Config) -> bool:
@@ -41,4 +44,20 @@ def check_text(config: Config) -> None:
     encoder.args.update(asdict(args))
     is_override = config.places.get(f"{PATH}.name", "").startswith("--set")
     folder = (Path.cwd() if is_override else config.folder) / Path(encoder.name).expanduser()
-    encoder.name = str(folder.resolve()) if encoder.name and folder.is_dir() else encoder.name or _DEFAULT
+    if not encoder.name:
+        encoder.name = _DEFAULT
+    elif folder.is_dir():
+        if args.revision:
+            problem = f"{folder} is a folder, and only a model on the hub has revisions. Set revision to ''."
+            raise config.error(f"{PATH}.args.revision", problem)
+        encoder.name = str(folder.resolve())
+
+
+def record_revision(config: Config, saved_encoder: Path) -> None:
+    """Pins a hub model to the commit that the prepared graph's encoder came from."""
+    if not has_text(config):
+        return
+    encoder = config.pb.model_config.text_encoder
+    source = json.loads((saved_encoder / "config.json").read_bytes()).get(HUB_SOURCE, {})
+    if source.get("name") == encoder.name:
+        encoder.args["revision"] = source["revision"]

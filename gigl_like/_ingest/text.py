@@ -40,9 +40,9 @@ def write_text(
     if not model.width:
         save_table(folder, "text", pa.table(texts))
     own = np.arange(len(rows))[held.places(np.arange(len(rows)))[0]]
-    for number, each in enumerate(texts.values() if model.width else ()):
-        model.encode(each.take(own), out[:, number * model.width : (number + 1) * model.width])
-    return {name: count for name, each in texts.items() if (count := pc.sum(pc.equal(each, "")).as_py())}
+    for number, column in enumerate(texts.values() if model.width else ()):
+        model.encode(column.take(own), out[:, number * model.width : (number + 1) * model.width])
+    return {name: count for name, column in texts.items() if (count := pc.sum(pc.equal(column, "")).as_py())}
 
 
 def _read(table: Table, name: str) -> pa.ChunkedArray:
@@ -50,5 +50,5 @@ def _read(table: Table, name: str) -> pa.ChunkedArray:
         raise InputError(
             f"{table.name}: column {quote(name)} holds {table.type_of(name)}, not text. Remove it from text."
         )
-    found = table.fetch(f"coalesce(nfc_normalize({table.column(name)}::VARCHAR), '')")
-    return pc.utf8_trim_whitespace(found.cast(pa.large_string()))
+    texts = table.fetch(f"coalesce(nfc_normalize({table.column(name)}::VARCHAR), '')")
+    return pc.utf8_trim_whitespace(texts.cast(pa.large_string()))

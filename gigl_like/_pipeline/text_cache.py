@@ -11,9 +11,11 @@ import pyarrow as pa
 import torch
 
 from gigl_like._config.config import Config
-from gigl_like._config.text import text_args
+from gigl_like._config.errors import quote
+from gigl_like._config.text import PATH, text_args
 from gigl_like._runtime import terminal
-from gigl_like._runtime.staging import checksum, make_folder, publish, staging
+from gigl_like._runtime.seals import is_whole, seal
+from gigl_like._runtime.staging import checksums, make_folder, publish, staging
 from gigl_like._store.arrays import map_array, save_array
 from gigl_like._store.schema import TEXT_ENCODER
 from gigl_like.nn._text import TextEncoder
@@ -29,6 +31,12 @@ class CachedEncoder:
         name = folder if folder.exists() else config.pb.model_config.text_encoder.name
         self._encoder = TextEncoder(name, args).eval().to(device)
         if not folder.exists():
+            if self._encoder.is_causal and args.pooling == "cls":
+                raise config.error(
+                    f"{PATH}.args.pooling",
+                    f"{quote(name)} is a decoder, whose first token sees none of the others, so cls pooling would "
+                    "ignore the rest of each text. Set pooling to last or mean.",
+                )
             self._encoder.save(folder)
         self.width = 0 if args.fine_tune else self._encoder.width
         self._is_cached = is_cached  # A server would fill the disk with its requests.
@@ -36,12 +44,8 @@ class CachedEncoder:
 
     @cached_property
     def _folder(self) -> Path:
-        files = [checksum(each) for each in sorted(self._files.iterdir()) if each.is_file()]
-        return (
-            self._cache_dir
-            / "text"
-            / hashlib.sha256(repr((replace(self._args, lr=0), files)).encode()).hexdigest()[:20]
-        )
+        identity = (replace(self._args, lr=0, revision=""), checksums(self._files))
+        return self._cache_dir / "text" / hashlib.sha256(repr(identity).encode()).hexdigest()[:20]
 
     def encode(self, texts: pa.ChunkedArray, out: np.ndarray) -> None:
         if not self._is_cached:
@@ -52,14 +56,13 @@ class CachedEncoder:
         keys = np.empty(len(texts), "S16")
         for start in range(0, len(texts), _PART):
             part = texts[start : start + _PART].cast(pa.large_binary()).to_pylist()
-            keys[start : start + _PART] = [hashlib.blake2b(each, digest_size=16).digest() for each in part]
+            keys[start : start + _PART] = [hashlib.blake2b(text, digest_size=16).digest() for text in part]
         distinct, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
         is_missing = np.ones(len(distinct), bool)
         for folder in self._folder.glob("part-*") if len(distinct) else ():
-            try:
-                known, vectors = map_array(folder, "keys"), map_array(folder, "vectors")
-            except (OSError, ValueError, EOFError):  # A cache cleaner has been here.
+            if not is_whole(folder):
                 continue
+            known, vectors = map_array(folder, "keys"), map_array(folder, "vectors")
             places = distinct.searchsorted(known).clip(max=len(distinct) - 1)
             is_there = distinct[places] == known
             out[firsts[places[is_there]]], is_missing[places[is_there]] = vectors[is_there], False
@@ -78,4 +81,5 @@ class CachedEncoder:
         with staging(self._folder) as work:
             for name, array in (("keys", keys), ("vectors", vectors)):
                 save_array(work / "part", name, array)
+            seal(work / "part")
             publish(work / "part", self._folder / f"part-{uuid.uuid4().hex}")
