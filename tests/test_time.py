@@ -52,6 +52,14 @@ def neighbours(batch):
         (pa.array([SECONDS * 10**9, (SECONDS + 1) * 10**9], pa.timestamp("ns", "Asia/Tokyo")), None),
         ([f"{SECONDS}000", f"{SECONDS + 1}000"], "milliseconds"),
         ([f"{SECONDS}000000000", f"{SECONDS + 1}000000000"], "nanoseconds"),
+        (["1 Feb 2024 12:00", "Thursday, February 1st, 2024 at 12:00:01 PM"], None),
+        (["01-Feb-24 12:00", "Thu, 01 Feb 2024 13:00:01 +0100"], None),
+        (["Thu Feb  1 12:00:00 UTC 2024", "01/Feb/2024:07:00:01 -0500"], None),
+        (["2024.02.01 12:00", "2024年2月1日 12:00:01"], None),
+        (["20240201120000", "20240201120001"], None),
+        (["1.2.2024 12:00", "01/02/24 12:00:01"], "day_first"),
+        (["2/1/2024 12:00 pm", "2/1/24 12:00:01"], "month_first"),
+        (["2024-02-01 12:00:00 UTC", "2024-02-01 13:00:01 Europe/Paris"], "%Y-%m-%d %H:%M:%S %Z"),
         (["45323.5", "45323.500011574"], "spreadsheet_days"),
         (["01/02/24 12'00'00", "01/02/24 12'00'01"], "%d/%m/%y %H'%M'%S"),
     ],
@@ -67,13 +75,25 @@ def test_each_way_to_write_a_time(job, values, time_format):
 @pytest.mark.parametrize(
     ("values", "time_format", "message"),
     [
-        (["2024-02-01", "01/02/24"], None, 'row 2: t "01/02/24" is not a time. .* time_format'),
+        (
+            ["2024-02-01", "01/02/24"],
+            None,
+            'row 2: t "01/02/24" .* in two ways. .* time_format',
+        ),
         (["2024-02-01", "2024-02-30"], None, "row 2: .* is not a time"),
         (["2024-02-01", "45323"], None, "row 2: .* is not a time"),
-        (["2024-02-01", "2024-02-01 10:00 IST"], None, "row 2: .* is not a time"),
+        (["2024-02-01", "2024-02-01 10:00 IST"], None, "row 2: .* abbreviation"),
         (["2024-02-01", None], None, "row 2: t is blank"),
         (["1", "nan"], None, "row 2: .* is not a time"),
-        (["20240201", "20240202"], None, "may be a date or seconds"),
+        (["01/02/2024", "03/02/2024"], None, "row 1: .* can be read in two ways.* day_first, month_first"),
+        (["15/02/24", "16/02/24"], None, "can be read in two ways"),
+        (["13/02/2024", "14/02/2024", "02/15/2024"], None, "row 3: .* is not a time"),
+        (["2024-07-01 10:00 BST"] * 2, "%Y-%m-%d %H:%M %Z", "row 1: .* abbreviation"),
+        (["Mon Jul 01 10:00:00 CST 2024"] * 2, None, "row 1: .* abbreviation"),
+        (["2024-07-01 10:00 Europe/Londn"] * 2, "%Y-%m-%d %H:%M %Z", "row 1: .* is not a time"),
+        (["Jul 01"] * 2, "%b %d", "has no year"),
+        (["2024 01"] * 2, "%Y %d", "has no month"),
+        (["2024-07-01 10:00"] * 2, "%Y-%m-%d %I:%M", "morning from the afternoon"),
         (["45323.5", "45324"], None, "spreadsheet_days or seconds"),
         ([SECONDS * 1000] * 2, None, "too large for seconds.* Set time_format to milliseconds"),
         (np.float32([SECONDS] * 2), None, "float32"),
@@ -83,7 +103,7 @@ def test_each_way_to_write_a_time(job, values, time_format):
     ],
 )
 def test_a_time_that_is_unreadable_or_ambiguous_is_refused(job, values, time_format, message):
-    job.write("edges.parquet", {"src": ["a", "a"], "dst": ["b", "b"], "t": values})
+    job.write("edges.parquet", {"src": ["a"] * len(values), "dst": ["b"] * len(values), "t": values})
     job.edges.update(uri="edges.parquet", time="t", time_format=time_format)
     with pytest.raises(InputError, match=message):
         load(job, fanout(1))

@@ -19,7 +19,7 @@ from gigl_like._config.graph_types import (
     node_types,
 )
 from gigl_like._config.sizes import memory_limit
-from gigl_like._config.times import split_instants
+from gigl_like._config.times import needs_instants, split_instants
 from gigl_like._ingest.clock import fit_clock, present
 from gigl_like._ingest.database import Database
 from gigl_like._ingest.edge_rows import EdgeRows, load_edge_table
@@ -32,6 +32,7 @@ from gigl_like._ingest.links import first_split, write_links
 from gigl_like._ingest.nodes import NodeBuilder
 from gigl_like._ingest.supervision import Supervision
 from gigl_like._ingest.text import OpenTextModel
+from gigl_like._ingest.time_split import with_chosen_split
 from gigl_like._ingest.workspace import Workspace
 from gigl_like._store import drift, statistics
 from gigl_like._store.arrays import TRAIN, save_array
@@ -101,6 +102,8 @@ def open_database(config: Config, scratch: Path) -> Database:
 
 
 def _write(work: Workspace, folder: Path) -> None:
+    if work.has_supervision and needs_instants(work.config):
+        work.config = with_chosen_split(work)
     dataset, labelled = work.config.pb.dataset_config, labelled_edge_types(work.config.pb)
     kinds: list[RootType] = [*work.schema.supervised, *labelled, *[GRAPHS] * dataset.HasField("graphs")]
     supervision = Supervision(work, kinds * work.has_supervision)

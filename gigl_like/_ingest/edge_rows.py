@@ -7,6 +7,7 @@ import numpy as np
 
 from gigl_like._config.graph_types import EdgeType, link_types
 from gigl_like._ingest import splits, values
+from gigl_like._ingest.checks.links import sign_columns
 from gigl_like._ingest.features import FeatureColumns
 from gigl_like._ingest.node_index import NodeIndex
 from gigl_like._ingest.supervision import Supervision
@@ -22,11 +23,12 @@ def load_edge_table(work: Workspace, supervision: Supervision, number: int) -> t
     path, spec = f"dataset_config.edges.{number}", work.config.pb.dataset_config.edges[number]
     kind, fitted = EdgeType.of(spec), work.saved.edges[EdgeType.of(spec)] if work.saved else None
     roles = {spec.src: "id", spec.dst: "id", spec.weight: "weight", spec.time: "time"}
-    if work.has_supervision and kind in link_types(work.config.pb):
+    has_links = work.has_supervision and kind in link_types(work.config.pb)
+    if has_links:
         roles |= work.split_column
     table, roles = supervision.open(path, spec, roles, kind in supervision.kinds, fitted)
     columns = FeatureColumns.choose(work.config, path, spec, table, roles, fitted)
-    table.load([*roles, *columns.names])
+    table.load([*roles, *columns.names, *(sign_columns(spec, table) if has_links else [])])
     return table, columns
 
 
@@ -45,7 +47,10 @@ def read_weights(table: Table, name: str, is_kept: np.ndarray) -> np.ndarray:
     number = values.number(table, name)
     weight = table.numbers(f"CASE WHEN {number} >= 0 AND {number} < 1e30 THEN {number} ELSE -1 END", np.float32)
     is_bad = table.db.computed(bool, len(table), lambda part: is_kept[part] & (weight[part] < 0))
-    remedy = "Give every edge a finite weight of 0 or more. For signed edges, list the column under features instead."
+    remedy = (
+        "Give every edge a finite weight of 0 or more. For signed edges, list the column under features instead, "
+        "and in a table of links to predict, set sign to it."
+    )
     table.refuse(name, is_bad, "is not a weight", remedy)
     return table.db.kept(weight, is_kept)
 
@@ -101,7 +106,7 @@ class EdgeRows:
         if (by_row := work.given_split(self.table)) is not None:
             return by_row[self.is_kept]
         if split.HasField("time"):
-            return work.period(pairs.time, len(pairs))
+            return work.period(self.example_times(work), len(pairs))
         src, dst = (work.indexes[name].hashes(f"split {split.hash.seed} {name} ") for name in (kind.src, kind.dst))
         return splits.by_hash(splits.pair_hashes(src[pairs.src], dst[pairs.dst]), split.hash)
 
@@ -122,6 +127,27 @@ class EdgeRows:
                 [*(each[part] for each in own), *(times[nodes[part]] for times, nodes in timed)], axis=0
             ),
         )
+
+    def example_times(self, work: Workspace) -> np.ndarray | None:
+        """When each edge is predicted: at its own time, or else at that of its later end."""
+        return self.pairs.time if self.spec.time else self.times(work, "src", "dst")
+
+    def visible_times(self, work: Workspace, end: str) -> np.ndarray | None:
+        """What the store keeps for the messages that go from this end, `src` or `dst`, to the other."""
+        kind, pairs = self.kind, self.pairs
+        if end == "dst":
+            kind, pairs = kind if kind.src == kind.dst else kind.reverse(), pairs.reversed()
+        of_src, of_dst = work.node_times.get(kind.src), work.node_times.get(kind.dst)
+
+        def times_of(part: slice) -> Any:
+            return work.timeline.edge_times(
+                kind,
+                pairs.time[part] if self.spec.time and pairs.time is not None else None,
+                None if of_src is None else of_src[pairs.src[part]],
+                None if of_dst is None else of_dst[pairs.dst[part]],
+            )
+
+        return None if times_of(slice(0)) is None else work.db.computed(np.int64, len(pairs), times_of)
 
     def is_training_row(self) -> np.ndarray:
         """By row of the table."""

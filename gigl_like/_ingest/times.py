@@ -1,13 +1,17 @@
 """Reads a column of times, as int64 microseconds since 1970 in UTC. No step goes through float32."""
 
+import re
+
 import duckdb
 import numpy as np
 
+from gigl_like._config.dates import ORDERS, SECOND, latest_short_year
 from gigl_like._config.errors import InputError, quote
-from gigl_like._config.times import MAX_SECONDS, SECOND
+from gigl_like._config.times import COMPACT_DATE, MAX_SECONDS
 from gigl_like._ingest import values
 from gigl_like._ingest.database import literal
 from gigl_like._ingest.table import Table
+from gigl_like._ingest.written_dates import UNREAD, find_order, read_written
 
 # For each unit: its nanoseconds, and its count at the start of 1970.
 _UNITS = {
@@ -19,48 +23,157 @@ _UNITS = {
 }
 # DuckDB's cast takes more than this, such as `01/02/24` for a day in the year 1.
 _ISO = r"\d{4}[-/]\d\d?[-/]\d\d?([T ]\d\d?:\d\d(:\d\d(\.\d+)?)? ?(Z|UTC|[-+]\d\d(:?\d\d)?)?)?"
-_COMPACT_DATE = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])"
+# Formats that a column shows by its values alone.
+_EVIDENT_FORMATS = {
+    "%Y%m%d": COMPACT_DATE,
+    "%Y%m%d%H%M": rf"{COMPACT_DATE}[0-2]\d[0-5]\d",
+    "%Y%m%d%H%M%S": rf"{COMPACT_DATE}[0-2]\d[0-5]\d[0-5]\d",
+    "%Y%m%dT%H%M%S": rf"{COMPACT_DATE}T\d{{6}}",
+    "%Y%m%dT%H%M%SZ": rf"{COMPACT_DATE}T\d{{6}}Z",
+    "%Y-%m": r"(19|20)\d\d-(0[1-9]|1[0-2])",
+    "%b %Y": r"[A-Za-z]{3} (19|20)\d\d",
+    "%B %Y": r"[A-Za-z]{3,9} (19|20)\d\d",
+}
 _SPREADSHEET_DAY = r"(3[3-9]|4\d)\d{3}([.,]\d+)?"  # From 1990 to 2036.
+_NUMBER = r"[-+]?[0-9.,]*[0-9]\.?([eE][-+]?[0-9]+)?"
+_DOTTED_DATE = r"\d{1,4}\.\d\d?\.\d{1,4}"
+_ABBREVIATION = r":\d\d(\.\d+)? ?([AP]M )?[A-Z]{2,4}T\b|:\d\d ?MSK\b"
 _YEAR_1000 = -30_610_224_000 * SECOND
 
 
 def read_times(table: Table, name: str, time_format: str) -> np.ndarray:
     """Raises InputError for a time that is blank, unreadable or ambiguous."""
-    column, kind = table.column(name), table.type_of(name)
-    text = f"trim({column}::VARCHAR)"
-    table.refuse(name, f"coalesce({text}, '') = ''", "", "Give the row a time, or remove it.")
+    table.refuse(name, f"coalesce({_text(table, name)}, '') = ''", "", "Give the row a time, or remove it.")
+    time_format = time_format or find_format(table, name)
     remedy = "Write it as 2024-05-01T09:30:00Z, or set the table's time_format, such as '%d/%m/%Y %H:%M'."
-    if kind.startswith(("TIMESTAMP", "DATE")):
-        micros = f"epoch_us({column}::TIMESTAMPTZ)"
-    elif time_format.lower() in _UNITS:
-        micros, remedy = _count(table, name, time_format.lower()), "Correct it, or the table's time_format."
-    elif time_format:
-        micros = f"epoch_us(try_strptime({text}, {literal(time_format)}))"
+    if time_format:
         remedy = f"Correct it, or the table's time_format, {quote(time_format)}."
-    else:
-        micros = _iso_or_seconds(table, name, text)
     try:
-        if "%" not in time_format and time_format.lower() not in ("", *_UNITS):
-            raise duckdb.InvalidInputException(f"use % codes, as in '%d/%m/%Y', or one of {', '.join(_UNITS)}")
-        times = table.numbers(f"coalesce(try({micros}), {_YEAR_1000})", np.int64)
+        times = _read(table, name, time_format)
     except (duckdb.InvalidInputException, duckdb.BinderException) as error:
         raise InputError(f"{table.name}: time_format {quote(time_format)} cannot be used: {error}.") from None
-    table.refuse(name, (times <= _YEAR_1000) | (times >= MAX_SECONDS * SECOND), "is not a time", remedy)
+    is_unread = (times <= _YEAR_1000) | (times >= MAX_SECONDS * SECOND)
+    if is_unread.any() and re.search(_ABBREVIATION, table.value(name, int(is_unread.argmax()))):
+        _refuse_abbreviations(table, name, is_unread)
+    table.refuse(name, is_unread, "is not a time", remedy)
     return times
 
 
-def _iso_or_seconds(table: Table, name: str, text: str) -> str:
-    is_iso, number = f"regexp_full_match(upper({text}), '{_ISO}')", f"try_cast({text} AS DOUBLE)"
-    all_dates, all_days, any_iso = table.db.one(
-        f"""SELECT bool_and(regexp_full_match({text}, '{_COMPACT_DATE}')),
-        bool_and(regexp_full_match({text}, '{_SPREADSHEET_DAY}')), bool_or({is_iso}) FROM {table.sql}"""
-    )
-    if all_dates or all_days:
-        remedy = f"Set time_format to {'%Y%m%d' if all_dates else 'spreadsheet_days'} or seconds."
+def find_format(table: Table, name: str) -> str:
+    """For a column with no time_format: the one that its values show, if they need one."""
+    if is_typed(table, name):
+        return ""
+    text = _text(table, name)
+    for time_format, pattern in _EVIDENT_FORMATS.items():
+        # A few bad values are then reported, and do not turn the column into seconds.
+        if share_matching(table, text, pattern, limit=1000) > 0.9 and share_matching(table, text, pattern) > 0.9:
+            return time_format
+    return "" if _is_iso(table, name) or _is_numbers(table, name) else find_order(table, name)
+
+
+def is_counted(table: Table, name: str, time_format: str) -> bool:
+    """Whether the times count seconds or another unit, and are not written as dates."""
+    if is_typed(table, name):
+        return False
+    return time_format.lower() in _UNITS if time_format else _is_numbers(table, name)
+
+
+def _read(table: Table, name: str, time_format: str) -> np.ndarray:
+    text = _text(table, name)
+    if is_typed(table, name):
+        micros = f"epoch_us({table.column(name)}::TIMESTAMPTZ)"
+    elif time_format.lower() in _UNITS:
+        micros = _count(table, name, time_format.lower())
+    elif time_format.lower() not in ("", *ORDERS):
+        micros = _formatted(table, name, time_format)
+    elif _is_iso(table, name):
+        micros = rf"epoch_us(regexp_replace(upper({text}), ' ?(Z|UTC)$| ([-+])', '\2')::TIMESTAMPTZ)"
+    elif not time_format and _is_numbers(table, name):
+        micros = _seconds(table, name)
+    else:  # A number among dates is a mistake, such as a bare year or a spreadsheet's count of days.
+        return read_written(table, name, time_format.lower())
+    return table.numbers(f"coalesce(try({micros}), {UNREAD})", np.int64)
+
+
+def _text(table: Table, name: str) -> str:
+    return f"trim({table.column(name)}::VARCHAR)"
+
+
+def share_matching(table: Table, text: str, pattern: str, limit: int | None = None) -> float:
+    rows = f"SELECT {text} AS text FROM {table.sql}" + (f" LIMIT {limit}" if limit else "")
+    return table.db.one(f"SELECT avg(regexp_full_match(text, '{pattern}')::INTEGER) FROM ({rows})")[0] or 0.0
+
+
+def is_typed(table: Table, name: str) -> bool:
+    return table.type_of(name).startswith(("TIMESTAMP", "DATE"))
+
+
+def _is_iso(table: Table, name: str) -> bool:
+    text = f"upper({_text(table, name)})"
+    return share_matching(table, text, _ISO, limit=1000) == 1 and share_matching(table, text, _ISO) == 1
+
+
+def _is_numbers(table: Table, name: str) -> bool:
+    """Judged by the first rows. The others are then read in the same way, or refused."""
+    text = _text(table, name)
+    shares = [share_matching(table, text, pattern, limit=1000) for pattern in (_NUMBER, _DOTTED_DATE, _ISO)]
+    return shares[0] >= 0.5 and not any(shares[1:])
+
+
+def _formatted(table: Table, name: str, time_format: str) -> str:
+    if "%" not in time_format:
+        words = ", ".join([*ORDERS, *_UNITS])
+        raise duckdb.InvalidInputException(f"use % codes, as in '%d/%m/%Y', or one of {words}")
+    text, codes = _text(table, name), format_codes(time_format)
+    time = f"try_strptime({text}, {literal(time_format)})"
+    table.db.one(f"SELECT count({time}) FROM {table.sql} WHERE false")  # An unknown code is reported first.
+    if missing := _missing_part(codes):  # DuckDB would fill it in.
+        raise duckdb.InvalidInputException(f"it has no {missing}. Add that to the format, and to the column if need be")
+    if "Z" in codes:
+        in_utc = ", ".join(literal(time_format.replace("%Z", zone)) for zone in ("UTC", "GMT", "UTC%z", "GMT%z"))
+        has_place = rf"regexp_matches({text}, '[A-Za-z]{{2,}}/[A-Za-z]{{2,}}|(GMT|UTC)[-+]\d')"
+        _refuse_abbreviations(
+            table, name, f"{time} IS NOT NULL AND try_strptime({text}, [{in_utc}]) IS NULL AND NOT {has_place}"
+        )
+    if "y" in codes:
+        time = f"CASE WHEN year({time}) > {latest_short_year()} THEN {time} - INTERVAL 100 YEAR ELSE {time} END"
+    return f"epoch_us({time})"
+
+
+def format_codes(time_format: str) -> set[str]:
+    return set(re.findall("%-?(.)", time_format))
+
+
+def _missing_part(codes: set[str]) -> str:
+    """A format may stop at any part, but cannot begin after the year or pass over one."""
+    has_date = codes & set("cxj") or (codes & set("UWV") and codes & set("aAuw"))
+    if not codes & set("YyGcx"):
+        return "year, %Y"
+    if codes & set("dHIMSXT") and not (has_date or codes & set("mbhB")):
+        return "month, %m"
+    if codes & set("HIMSXT") and not (has_date or "d" in codes):
+        return "day, %d"
+    if codes & set("MS") and not codes & set("HI"):
+        return "hour, %H"
+    if "I" in codes and "p" not in codes:
+        return "%p, to tell the morning from the afternoon"
+    return ""
+
+
+def _refuse_abbreviations(table: Table, name: str, is_bad: str | np.ndarray) -> None:
+    remedy = "Write an offset, such as +01:00, or a place, such as Europe/London with %Z in time_format."
+    table.refuse(name, is_bad, "has a zone's abbreviation, and several zones may share one", remedy)
+
+
+def _seconds(table: Table, name: str) -> str:
+    text = _text(table, name)
+    if (
+        share_matching(table, text, _SPREADSHEET_DAY, limit=1000) == 1
+        and share_matching(table, text, _SPREADSHEET_DAY) == 1
+    ):
+        remedy = "Set time_format to spreadsheet_days or seconds."
         table.refuse(name, "true", "may be a date or seconds since 1970", remedy)
-    if any_iso:  # A number among dates is a mistake, such as a bare year or a spreadsheet's count of days.
-        plain = rf"regexp_replace(upper({text}), ' ?(Z|UTC)$| ([-+])', '\2')"
-        return f"CASE WHEN {is_iso} THEN epoch_us({plain}::TIMESTAMPTZ) END"
+    number = f"try_cast({text} AS DOUBLE)"
     remedy = "Set time_format to milliseconds, microseconds, nanoseconds or a format such as '%Y%m%d%H%M%S'."
     table.refuse(name, f"isfinite({number}) AND abs({number}) >= {MAX_SECONDS}", "is too large for seconds", remedy)
     return _count(table, name, "seconds")

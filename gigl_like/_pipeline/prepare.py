@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gigl_like._config.config import Config
+from gigl_like._config.times import needs_instants, set_default_hash_split
 from gigl_like._ingest.cache import prepared_graph
 from gigl_like._runtime import terminal
 from gigl_like._store import statistics
@@ -16,7 +17,23 @@ if TYPE_CHECKING:
 
 def graph_of(config: Config, device: str, saved: "SavedModel", with_supervision: bool = False) -> Graph:
     """The tables as a saved model reads them. Any text is encoded on `device`."""
-    return prepared_graph(config, saved.transforms_dir, with_supervision, partial(_text_model, config, device))
+    graph = prepared_graph(config, saved.transforms_dir, with_supervision, partial(_text_model, config, device))
+    if with_supervision:
+        _record_split(config, graph)
+    return graph
+
+
+def _record_split(config: Config, graph: Graph) -> None:
+    """Writes the split that ingest chose into the config, so that the model keeps it."""
+    if not needs_instants(config):
+        return
+    times, split = graph.statistics().get("time", {}), config.pb.dataset_config.split
+    if "val_begins" in times:
+        split.time.val, split.time.test = times["val_begins"], times["test_begins"]
+        terminal.say(f"Splitting by time: validation begins at {split.time.val}, and test at {split.time.test}")
+    else:
+        set_default_hash_split(config)
+        terminal.say("Splitting by hash, since nearly all examples have the same time")
 
 
 def _text_model(config: Config, device: str, transforms: Path) -> Any:
@@ -43,6 +60,7 @@ def prepare(config: Config, device: str, start: "SavedModel | None" = None) -> G
     graph = prepared_graph(
         config, None, True, partial(_text_model, config, device), start.transforms_dir if start else None
     )
+    _record_split(config, graph)
     statistics.show(graph.statistics())
     for kind, found in zip(graph.links, graph.statistics().get("links", [])):
         if not found["train"]["count"]:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from gigl_like._config.dates import DAY
 from gigl_like._config.graph_types import EdgeType
-from gigl_like._config.times import DAY
 
 _NUM_WINDOWS = 6
 
@@ -18,8 +18,8 @@ class TimeColumn:
     title: str
     first: int
     last: int
-    is_numbers: bool = False  # Whether they count seconds or another unit, and are not written as dates.
-    has_format: bool = False
+    time_format: str = ""  # The table's, or the one that the values showed.
+    is_counted: bool = False  # Whether they count seconds or another unit, and are not written as dates.
     # What a value stands for: an `instant`, or a whole `day`, `week`, `month` or `year`.
     period: str = "instant"
     midnights: list[int] = field(default_factory=list)  # For days: the times of day, in UTC, at which they begin.
@@ -43,7 +43,9 @@ class Timeline:
     columns: dict[str, TimeColumn] = field(default_factory=dict)
     # The columns that stand beside finer times. Their rows are visible from the end of their period.
     coarse: list[str] = field(default_factory=list)
-    # Untimed links that are predicted, and their mirrors. Not even their later end may see them.
+    # The edge types that have no times of their own. Each edge is as late as its later end.
+    untimed: list[str] = field(default_factory=list)
+    # Those of them that are links to predict under a time split. Not even their later end may see them.
     dated_by_ends: list[str] = field(default_factory=list)
 
     def visible_after(self, key: str, times: np.ndarray) -> np.ndarray:
@@ -61,10 +63,6 @@ class Timeline:
             given.append((f"nodes.{kind.dst}", of_dst))
         visible = [self.visible_after(key, times) for key, times in given if times is not None]
         return np.max(visible, axis=0) if visible else None
-
-    def is_untimed(self, kind: EdgeType) -> bool:
-        """Whether the edges of a message type are known to have only the times of their ends."""
-        return bool(self.columns) and f"edges.{kind}" not in self.columns
 
 
 @dataclass
