@@ -139,7 +139,7 @@ def test_other_settings_or_tables_start_afresh(job):
         (file,) = job.out.glob("checkpoints/*.ckpt")
         (job.folder / "plan").unlink()
         job.write("nodes.csv", (job.folder / "nodes.csv").read_text().replace(*edit, 1))
-        assert "had other tables or settings" in job.train(*sets) and not file.exists()
+        assert "had other tables, settings or code" in job.train(*sets) and not file.exists()
 
 
 def test_a_command_that_dies_after_training_does_not_train_again(job):
@@ -156,3 +156,17 @@ def test_a_command_that_dies_after_training_does_not_train_again(job):
     log = job.run()
     assert "Resuming after step 2" in log and "Epoch 1" not in log
     assert "Epoch 1" in job.run()
+
+
+@pytest.mark.parametrize(
+    ("file", "addition", "does_resume"),
+    [("my_spec.py", "# A comment.", True), ("my_spec.py", "SCALE = 2", False), ("scales.py", "SCALE = 2", False)],
+)
+def test_an_edit_to_the_users_code_starts_afresh(job, file, addition, does_resume):
+    job.spec(SPEC.format(base="NodeClassification") + "\n    from scales import SCALE\n")
+    job.write("scales.py", "SCALE = 1\n")
+    job.write("plan", "stop 1")
+    job.train(status=1)
+    (job.folder / "plan").unlink()
+    job.write(file, (job.folder / file).read_text() + addition)
+    assert ("Resuming after step 1" in job.train()) == does_resume
