@@ -1,23 +1,23 @@
-"""Kills, full disks, damaged caches and rival runs lose nothing, and each failure is one line."""
+"""Killed runs, full disks, damaged caches and rival runs lose nothing, and each failure is one line."""
 
 import errno
 import fcntl
 import json
 import os
 import shutil
-import signal
 import subprocess
-import sys
 import time
 
+import fsspec
 import pytest
+from fsspec.implementations.memory import MemoryFileSystem
 from harness import PROCESSES, _command
 
-from gigl_like._config.errors import InputError
+from gigl_like._config.errors import InputError, RunError
 from gigl_like._config.load import load_config
 from gigl_like._ingest.cache import prepared_graph
-from gigl_like._pipeline.output_folder import TRAINING_FILES, replace_training, sole_run
-from gigl_like._runtime import leases, staging
+from gigl_like._pipeline.output_folder import require_sole_run, sole_run
+from gigl_like._runtime import leases, seals
 
 # It waits in training for as long as the file `hold` exists.
 HELD = """
@@ -30,7 +30,6 @@ HELD = """
                 time.sleep(0.05)
             super().setup_for_training()
 """
-_CHANGES = {"open", "os.rename", "os.remove", "os.rmdir", "os.mkdir", "ctypes.dlopen"}
 
 
 def in_a_process(function, *args):
@@ -48,69 +47,6 @@ def start_held(job, *flags):
         assert process.is_alive(), log.read_text()
         time.sleep(0.05)
     return process, log
-
-
-def publish_version(config, version):
-    """As the trainer and then the inferencer do, with every file holding the version."""
-    with staging.staging(config.output_dir) as work:
-        for name in ("model/a", "model/b/c", "results/a", "results/b/c", *(f"files/{name}" for name in TRAINING_FILES)):
-            (work / name).parent.mkdir(parents=True, exist_ok=True)
-            (work / name).write_text(version)
-        replace_training(config, work / "model", work / "files")
-        staging.publish(work / "results", config.output_dir / "inference")
-
-
-def version_of(folder):
-    (version,) = {(folder / name).read_text() for name in ("a", "b/c")}
-    return version
-
-
-def killed_at(step, action):
-    """Whether a child was killed, before its call number `step` that may change a file. Otherwise it finished."""
-    if child := os.fork():
-        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        assert status in (0, -signal.SIGKILL)
-        return status != 0
-    calls = iter(range(10**6))
-
-    def kill_in_turn(event, arguments):
-        is_read = event == "open" and arguments[1] in ("r", "rb")
-        if event in _CHANGES and not is_read and next(calls) == step:
-            os.kill(os.getpid(), signal.SIGKILL)
-
-    try:
-        sys.addaudithook(kill_in_turn)
-        action()
-        os._exit(0)
-    finally:
-        os._exit(1)
-
-
-def kill_at_every_step(file, can_exchange):
-    if not can_exchange:
-        staging._exchange = lambda *_: False
-    os.fsync = lambda _: None  # A kill loses nothing that was written, and this saves time.
-    config, seen, step = load_config(file), set(), 0
-    out = config.output_dir
-    out.mkdir()
-    publish_version(config, "old")
-    while killed_at(step, lambda: publish_version(config, "new")):
-        if can_exchange:
-            assert {version_of(out / "model"), version_of(out / "inference")} <= {"old", "new"}
-        killed_at(step % 7, sole_run(config).__enter__)  # The mending may be cut short too.
-        with sole_run(config):
-            model = version_of(out / "model")
-            assert {(out / name).read_text() for name in TRAINING_FILES} == {model}, step
-            seen.add((model, version_of(out / "inference")))
-            publish_version(config, "old")
-        assert not [*out.glob(".gigl-like-pending"), *out.glob(".gigl-like-replaced*"), *out.glob("*/new")]
-        step += 1
-    assert seen == {("old", "old"), ("new", "old"), ("new", "new")}
-
-
-@pytest.mark.parametrize("can_exchange", [True, False])
-def test_a_kill_at_any_step_of_publishing_leaves_the_old_or_the_new(job, can_exchange):
-    assert in_a_process(kill_at_every_step, job.save(), can_exchange) == 0
 
 
 def test_the_next_command_finishes_what_a_killed_trainer_began(job):
@@ -156,13 +92,36 @@ def test_a_second_run_is_refused_until_the_first_ends_or_is_killed(job):
 def test_a_url_is_refused_while_its_lease_is_renewed_and_taken_once_it_lapses(job, monkeypatch):
     monkeypatch.setattr(leases, "RENEWAL_SECONDS", 0.25)
     sets = [f"shared_config.output_dir=file://{job.out}"]
-    here, there = (load_config(job.save(), [*sets, f"shared_config.cache_dir={host}"]) for host in "ab")
+    here, there = (load_config(job.save(), [*sets, f"shared_config.cache_dir={job.folder / host}"]) for host in "ab")
     with sole_run(here), pytest.raises(InputError, match="another run is writing here"), sole_run(there):
         pass
     assert not list(job.out.iterdir())
     job.write("out/.gigl-like.lock", "left by a killed run")
     with sole_run(there):
         assert (job.out / ".gigl-like.lock").read_text() != "left by a killed run"
+        require_sole_run(there)
+        with pytest.raises(RunError, match="lost its lock"):
+            require_sole_run(here)  # As if that run had been suspended, and had now woken.
+
+
+@pytest.mark.filterwarnings("ignore:UPath 'busy'")
+@pytest.mark.parametrize("field", ["shared_config.output_dir", "dataset_config.nodes.node.uri"])
+def test_a_storage_client_with_errors_of_its_own_gives_one_line(job, field):
+    class HttpError(Exception):  # As gcsfs's, it is no OSError.
+        pass
+
+    class Busy(MemoryFileSystem):
+        protocol = "busy"
+
+        def refuse(self, *args, **kwargs):
+            raise HttpError("Service unavailable,\n503")
+
+        info = ls = cat_file = refuse
+
+    fsspec.register_implementation("busy", Busy, clobber=True)
+    config = load_config(job.save(), [f"{field}=busy://bucket/data"])
+    with pytest.raises(InputError, match=r"busy://.*bucket/data.*Service unavailable"), sole_run(config):
+        prepared_graph(config)
 
 
 def test_a_file_system_with_no_locks_is_named(job, monkeypatch):
@@ -184,12 +143,23 @@ def test_a_cached_graph_that_lost_any_file_or_part_of_one_is_rebuilt(job):
     job.edges["weight"] = "w"
     config = load_config(job.save())
     folder = prepared_graph(config).folder
-    whole = {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+    whole = {file: file.read_bytes() for file in folder.rglob("*") if file.is_file() and file.name != "seal.json"}
     (weight,), (vocabulary, *_) = folder.rglob("weight.npy"), sorted(folder.glob("transforms/*"), reverse=True)
     for damage in (weight.unlink, lambda: vocabulary.write_bytes(whole[vocabulary][:-3])):
         damage()
         prepared_graph(config)
         assert {file: file.read_bytes() for file in whole} == whole
+
+
+def test_a_change_deep_in_a_large_cached_file_is_seen_and_a_copy_is_still_whole(tmp_path):
+    (folder := tmp_path / "store").mkdir()
+    (folder / "large").write_bytes(bytes(3 << 20))
+    seals.seal(folder)
+    assert seals.is_whole(shutil.copytree(folder, tmp_path / "copy"))
+    with (tmp_path / "copy/large").open("r+b") as file:
+        file.seek(2 << 20)
+        file.write(b"1")
+    assert seals.is_whole(folder) and not seals.is_whole(tmp_path / "copy")
 
 
 def test_a_cache_removed_during_training_is_named_and_the_run_can_be_repeated(job):

@@ -112,7 +112,7 @@ def test_an_own_loop_under_join_keeps_optimizers_and_schedules_equal(job):
 @pytest.mark.parametrize(
     ("method", "failure", "message"),
     [
-        ("loss", "raise ValueError('a fault of my own')", "rank 1 failed"),
+        ("loss", "raise RuntimeError('Connection reset: Timed out: No space left on device')", "rank 1 failed"),
         ("infer_batch", "os.kill(os.getpid(), 9)", "rank 1 was killed"),
     ],
 )
@@ -131,8 +131,8 @@ def test_a_failing_rank_ends_the_run_with_its_own_error_and_results_stay_whole(j
     before = job.snapshot()
     sets = ["trainer_config.batch_size=4", "inferencer_config.inference_batch_size=4"]
     log = job.command("trainer" if method == "loss" else "inferencer", *sets, nproc=2, status=1)
-    assert message in log and "rank 0" not in log and "Connection" not in log
-    assert method != "loss" or "ValueError: a fault of my own" in log
+    assert message in log and "rank 0" not in log and "gloo" not in log
+    assert method != "loss" or ("my_spec.py" in log and "RuntimeError: Connection reset" in log)
     assert {path: content for path, content in job.snapshot().items() if "staging" not in str(path)} == before
     job.infer()
     assert not list(job.out.glob("*staging*"))

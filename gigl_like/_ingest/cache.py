@@ -113,8 +113,7 @@ def _find_files(config: Config, with_supervision: bool) -> dict[str, list[File]]
 
 
 def _fingerprints(config: Config, files: dict[str, list[File]]) -> tuple[str, str]:
-    # A local file's key covers its size, inode and change time, so an edit that restores the modified time shows too.
-    keys = {path: [(each.name, each.filesystem.ukey(each.path)) for each in found] for path, found in files.items()}
+    keys = {path: [(file.name, file.version()) for file in parts] for path, parts in files.items()}
     supervision_keys = [keys.pop(path, None) for path in supervision_tables(config.pb)]
     shape = GbmlConfig(dataset_config=config.pb.dataset_config)
     shape.shared_config.is_graph_directed = config.pb.shared_config.is_graph_directed

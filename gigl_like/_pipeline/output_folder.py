@@ -12,14 +12,16 @@ from pathlib import Path
 from typing import Any
 
 from gigl_like._config.config import Config
+from gigl_like._config.errors import RunError
 from gigl_like._runtime import remote
 from gigl_like._runtime.file_errors import file_errors
-from gigl_like._runtime.leases import leased
+from gigl_like._runtime.leases import is_held, leased
 from gigl_like._runtime.locks import locked
 from gigl_like._runtime.staging import checksums, make_folder, publish, restore, staging
 
 TRAINING_FILES = ("config.yaml", "dataset.json", "report.html", "metrics.json")
 _LOCK, _PENDING, _RECORD = ".gigl-like.lock", ".gigl-like-pending", "model.json"
+_OWNER = ".gigl-like-owner"  # In the cache, where the first rank finds the name on its launcher's lease.
 _RESULTS = ("inference", "evaluation/train", "evaluation/val", "evaluation/test")
 
 
@@ -33,17 +35,32 @@ def sole_run(config: Config) -> Iterator[None]:
     make_folder(config.output_dir, f"shared_config.{'cache_dir' if remote.is_remote(out) else 'output_dir'}")
     with ExitStack() as stack:
         stack.enter_context(locked(config.output_dir / _LOCK, refusal))
-        if remote.is_remote(out):
-            stack.enter_context(leased(out / _LOCK, refusal))
         with file_errors(config.output_dir), remote.storage_errors(out):
+            if remote.is_remote(out):
+                owner = stack.enter_context(leased(out / _LOCK, refusal))
+                (config.output_dir / _OWNER).write_bytes(owner)
             for name in _RESULTS:
-                restore(config.output_dir / name)
+                _mend_folder(out / name)
             _mend_training(out)
         yield
 
 
+def require_sole_run(config: Config) -> None:
+    """The first rank calls it before it publishes. A run that was suspended or cut off may have lost its lease."""
+    if not remote.is_remote(out := remote.place(config.output_uri)):
+        return
+    owner = (config.output_dir / _OWNER).read_bytes()
+    with remote.storage_errors(out):
+        if not is_held(out / _LOCK, owner):
+            raise RunError(
+                f"{out}: this run lost its lock while it was suspended or cut off, so it publishes nothing. "
+                "Run the same command again once any other run has ended."
+            )
+
+
 def replace_training(config: Config, model: Path, files: Path) -> None:
     """`model` is staged beside the model's folder. `files` is staged in `output_dir`, and has the TRAINING_FILES."""
+    require_sole_run(config)
     out, model_place = remote.place(config.output_uri), remote.place(config.model_uri)
     record = {
         "model_uri": config.pb.shared_config.trained_model_metadata.trained_model_uri,
@@ -57,8 +74,7 @@ def replace_training(config: Config, model: Path, files: Path) -> None:
     else:
         publish(files, out / _PENDING)
     if remote.is_remote(model_place):
-        name = remote.staging_name(model_place)
-        remote.commit(model_place, name, remote.upload(model, model_place.parent / name))
+        _upload_model(model, model_place, is_shared=bool(record["model_uri"]))
     publish(model, config.model_dir)
     with remote.storage_errors(out):
         _move_in(out, record["metrics_copy"])
@@ -67,13 +83,30 @@ def replace_training(config: Config, model: Path, files: Path) -> None:
         publish(files / name, config.output_dir / name)
 
 
+def _upload_model(model: Path, target: Any, is_shared: bool) -> None:
+    """A `trained_model_uri` is shared: runs with other values of `output_dir` may publish to it too."""
+    with ExitStack() as stack:
+        if is_shared:
+            refusal = f"{target}: another run is saving its model here. Set trained_model_uri to another folder."
+            stack.enter_context(leased(target.parent / f".gigl-like-{target.name}.lock", refusal))
+        name = remote.staging_name(target)
+        remote.commit(target, name, remote.upload(model, target.parent / name))
+
+
+def _mend_folder(folder: Any) -> None:
+    if remote.is_remote(folder):
+        remote.finish_commit(folder)
+    else:
+        restore(folder)
+
+
 def _mend_training(out: Any) -> None:
     if not (pending := out / _PENDING).exists():
         return
     if record := _read_record(pending / _RECORD):
         model = remote.place(record["model_uri"]) if record["model_uri"] else out / "model"
-        if not remote.is_remote(model):
-            restore(model)
+        if not (remote.is_remote(model) and record["model_uri"]):  # Another run may be uploading to a shared one.
+            _mend_folder(model)
         is_begun = not (pending / TRAINING_FILES[0]).exists()
         if is_begun or remote.published_checksums(model) == record["checksums"]:
             _move_in(out, record["metrics_copy"])

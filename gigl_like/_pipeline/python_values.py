@@ -49,9 +49,10 @@ def _save(given: Any, cache: Path) -> Path:
         raise InputError(f"a table cannot be read: {error}. Give each column one type and its own name.") from None
     # pandas' unnamed index is no column of the user's.
     table = table.select([name for name in table.column_names if not name.startswith("__index_level_")])
-    with staging(cache) as work:
+    with staging(cache, "shared_config.cache_dir") as work:
         pq.write_table(table.replace_schema_metadata(), work / "table", store_schema=False)
-        target = cache / f"{checksum(work / 'table')[:20]}.parquet"
-        if not target.exists():
+        digest = checksum(work / "table")
+        target = cache / f"{digest[:20]}.parquet"
+        if not target.exists() or checksum(target) != digest:
             publish(work / "table", target)
     return target

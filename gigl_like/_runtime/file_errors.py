@@ -2,6 +2,7 @@
 
 import errno
 import os
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,8 @@ from pathlib import Path
 from gigl_like._config.errors import InputError, RunError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# These give the system's words in errors of their own, with no number. Ours stands for the compiled ones that it calls.
+_WRITERS = ("gigl_like", "safetensors", "tokenizers", "transformers", "torch", "pyarrow", "shutil")
 _FAULTS = (errno.EROFS, errno.EIO, errno.ESTALE, errno.ENOLCK, errno.EMFILE)
 
 
@@ -48,8 +51,14 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def _lack_of_room(error: BaseException) -> str | None:
-    """DuckDB, safetensors and tokenizers give the system's words in errors of their own, with no number."""
+    text = str(error) if raising_package(error) in _WRITERS else ""
     for number in _NO_ROOM:
-        if getattr(error, "errno", None) == number or os.strerror(number) in str(error):
+        if getattr(error, "errno", None) == number or os.strerror(number) in text:
             return os.strerror(number)
     return None
+
+
+def raising_package(error: BaseException) -> str:
+    """The top-level package of the innermost frame. It tells a spec's own error from one that has the same words."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    return frames[-1].f_globals.get("__name__", "").partition(".")[0] if frames else ""

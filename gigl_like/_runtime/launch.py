@@ -63,7 +63,7 @@ def launch(job: Callable[[], None], size: int) -> None:
 
 
 def _ending(code: int | None) -> str:
-    if code == -signal.SIGKILL:
+    if code == -9:  # SIGKILL, a name that Windows lacks.
         return "was killed, as happens when the host runs out of memory."
     return f"died of signal {-code}." if code and code < 0 else f"exited with status {code} before it was done."
 

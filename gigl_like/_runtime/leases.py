@@ -12,25 +12,22 @@ from typing import Any
 
 from gigl_like._config.errors import InputError
 from gigl_like._runtime import terminal
-from gigl_like._runtime.remote import make_parent, storage_errors
+from gigl_like._runtime.remote import make_parent, storage_errors, write_whole
 
 RENEWAL_SECONDS = 5.0
 _MISSED_RENEWALS = 4
 
 
 @contextmanager
-def leased(file: Any, refusal: str) -> Iterator[None]:
-    """Raises `refusal` as an InputError if another run has the lease."""
+def leased(file: Any, refusal: str) -> Iterator[bytes]:
+    """Yields the owner's name. Raises `refusal` as an InputError if another run has the lease."""
     owner, is_done = uuid.uuid4().hex.encode(), threading.Event()
-
-    def is_ours() -> bool:
-        return (_read(file) or b"").startswith(owner)
 
     def renew() -> None:
         while not is_done.wait(RENEWAL_SECONDS):
             with suppress(Exception):  # The next renewal may get through.
-                if is_ours():
-                    file.fs.pipe_file(file.path, owner + uuid.uuid4().hex.encode())
+                if is_held(file, owner):
+                    write_whole(file, owner + uuid.uuid4().hex.encode(), file.parent)
 
     with storage_errors(file.parent, InputError):
         if _is_renewed(file):
@@ -38,18 +35,22 @@ def leased(file: Any, refusal: str) -> Iterator[None]:
         make_parent(file)
         file.fs.pipe_file(file.path, owner)
         time.sleep(RENEWAL_SECONDS / 10)  # Of runs that start together, the last to write it has it.
-        if not is_ours():
+        if not is_held(file, owner):
             raise InputError(refusal)
     renewer = threading.Thread(target=renew, name="lease", daemon=True)
     renewer.start()
     try:
-        yield
+        yield owner
     finally:
         is_done.set()
         renewer.join()
         with suppress(Exception):  # It then lapses.
-            if is_ours():
+            if is_held(file, owner):
                 file.unlink()
+
+
+def is_held(file: Any, owner: bytes) -> bool:
+    return (_read(file) or b"").startswith(owner)
 
 
 def _is_renewed(file: Any) -> bool:

@@ -3,13 +3,13 @@
 import os
 import re
 import time
-import traceback
 import uuid
 from datetime import timedelta
 
 import torch.distributed as dist
 
 from gigl_like._config.errors import RunError
+from gigl_like._runtime.file_errors import raising_package
 from gigl_like._runtime.launch import STORE_VARIABLE
 
 PATIENCE = timedelta(hours=24)  # Each host first prepares the graph. Its launcher reports one that dies.
@@ -51,8 +51,7 @@ def assemble(rank: int, size: int) -> dist.Store:
 
 def is_lost_contact(error: BaseException) -> bool:
     """Whether a call between ranks failed. An error that a spec or its libraries raise never is, whatever it says."""
-    *_, (innermost, _) = traceback.walk_tb(error.__traceback__)
-    if innermost.f_globals.get("__name__", "").partition(".")[0] not in ("torch", "gigl_like"):
+    if raising_package(error) not in ("torch", "gigl_like"):
         return False
     return isinstance(error, dist.DistBackendError) or bool(_LOST_CONTACT.search(str(error)))
 

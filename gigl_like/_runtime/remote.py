@@ -44,7 +44,7 @@ def is_remote(path: Any) -> bool:
 
 
 @contextmanager
-def storage_errors(path: Any, kind: type[Exception] = RunError) -> Iterator[None]:
+def storage_errors(path: Any, error_type: type[Exception] = RunError) -> Iterator[None]:
     """Each storage client has errors of its own. Those of a local path pass through."""
     try:
         yield
@@ -52,7 +52,8 @@ def storage_errors(path: Any, kind: type[Exception] = RunError) -> Iterator[None
         if isinstance(error, InputError | RunError) or "://" not in str(path):
             raise
         remedy = "Check the URL, the credentials and the network. What was published before is whole."
-        raise kind(f"{path}: the storage failed: {error!r}. {remedy}") from None
+        cause = " ".join(f"{type(error).__name__}: {error}".split())[:500]
+        raise error_type(f"{path}: the storage failed: {cause}. {remedy}") from None
 
 
 def make_parent(file: Any) -> None:
@@ -64,6 +65,16 @@ def put(file: Path, target: Any) -> None:
     with storage_errors(target):
         make_parent(target)
         target.fs.put_file(str(file), target.path)
+
+
+def write_whole(file: Any, content: bytes, scratch: Any) -> None:
+    """A reader gets the old content or the new. `scratch` is a folder of the same file system."""
+    if file.protocol in _FLAT:
+        file.fs.pipe_file(file.path, content)
+        return
+    partial = scratch / f".gigl-like-partial-{file.name}"
+    file.fs.pipe_file(partial.path, content)
+    move(partial, file)
 
 
 def move(file: Any, target: Any) -> None:
@@ -98,17 +109,29 @@ def commit(target: Any, staged: str, files: Mapping[str, str]) -> None:
     with storage_errors(target):
         make_parent(target / MANIFEST)
         manifest = {"format_version": FORMAT_VERSION, "files": files}
-        (target / MANIFEST).write_text(json.dumps(manifest | {"staged_in": staged}), encoding="utf-8")
-        (target / SUCCESS).unlink(missing_ok=True)
-        for name in set(_listing(target)) - {*files, MANIFEST}:
-            (target / name).unlink()
-        for name in sorted(files, key=lambda name: name == SUCCESS):
-            make_parent(target / name)
-            target.fs.cp_file((target.parent / staged / name).path, (target / name).path)
-        (target / MANIFEST).write_text(json.dumps(manifest), encoding="utf-8")
-        for old in target.parent.glob(f"{_STAGING}*"):  # Those of failed runs too.
-            if old.name[:-32] == f"{_STAGING}{target.name}-":
-                remove_folder(old)
+        write_whole(target / MANIFEST, json.dumps(manifest | {"staged_in": staged}).encode(), target.parent / staged)
+        _copy_in(target, target.parent / staged, files)
+
+
+def finish_commit(target: Any) -> None:
+    """Copies to their own names the files that a killed run had published."""
+    # A folder that cannot be mended must not stop the run that would replace it.
+    with storage_errors(target), suppress(FileNotFoundError, ValueError):
+        if "staged_in" in (manifest := _manifest(target)):
+            _copy_in(target, target.parent / manifest["staged_in"], manifest["files"])
+
+
+def _copy_in(target: Any, staged: Any, files: Mapping[str, str]) -> None:
+    (target / SUCCESS).unlink(missing_ok=True)
+    for name in set(_listing(target)) - {*files, MANIFEST}:
+        (target / name).unlink()
+    for name in sorted(files, key=lambda name: name == SUCCESS):
+        make_parent(target / name)
+        target.fs.cp_file((staged / name).path, (target / name).path)
+    write_whole(target / MANIFEST, json.dumps({"format_version": FORMAT_VERSION, "files": files}).encode(), staged)
+    for old in list(target.parent.glob(f"{_STAGING}*")):  # Those of failed runs too.
+        if old.name[:-32] == f"{_STAGING}{target.name}-":
+            remove_folder(old)
 
 
 def download(source: Any, folder: Path) -> None:
@@ -161,8 +184,5 @@ def _manifest(folder: Any) -> dict[str, Any]:
 
 def _listing(folder: Any) -> list[str]:
     root = folder.path.rstrip("/") + "/"
-    return [
-        each.removeprefix(root)
-        for each in folder.fs.find(folder.path)
-        if each.startswith(root) and not each.endswith("/")
-    ]
+    paths = folder.fs.find(folder.path)
+    return [path.removeprefix(root) for path in paths if path.startswith(root) and not path.endswith("/")]

@@ -86,6 +86,13 @@ def restore(target: Path) -> None:
         old.rename(work / "old")
 
 
+def published(target: Path) -> Path:
+    """Where a reader finds `target`. That is elsewhere only between the two steps of `publish`."""
+    if not target.exists() and _set_aside(target).exists():
+        return _set_aside(target)
+    return target
+
+
 def _set_aside(target: Path) -> Path:
     return target.with_name(f".gigl-like-replaced-{target.name}")
 
