@@ -28,7 +28,7 @@ spec:
     spec:
       subdomain: gigl-like
       restartPolicy: OnFailure
-      terminationGracePeriodSeconds: 120
+      terminationGracePeriodSeconds: 330  # Longer than torchrun waits.
       containers:
         - name: rank
           image: gigl-like  # Built from deploy/Dockerfile, and pushed to your registry.
@@ -45,7 +45,9 @@ spec:
             - --gbml-config=/config/job.yaml
             - --set=dataset_config.num_partitions=2
             - --set=shared_config.cache_dir=/cache
+          # After SIGTERM, the seconds that ranks get to save a checkpoint. torchrun's default is 30.
+          env: [{name: TORCH_ELASTIC_SHUTDOWN_TIMEOUT, value: "300"}]
           envFrom: [{secretRef: {name: gigl-like}}]
-          resources: {requests: {cpu: "8", memory: 32Gi}, limits: {cpu: "8"}}
+          resources: {requests: {cpu: "8", memory: 32Gi}, limits: {cpu: "8", memory: 32Gi}}
           volumeMounts: [{name: config, mountPath: /config}, {name: cache, mountPath: /cache}]
       volumes: [{name: config, configMap: {name: gigl-like}}, {name: cache, emptyDir: {}}]
