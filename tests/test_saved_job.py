@@ -38,7 +38,7 @@ def test_every_setting_of_a_table_is_inherited_unless_the_config_sets_it(name, t
     for field in table_class.DESCRIPTOR.fields:
         value = "trained" if field.type == field.TYPE_STRING else 1
         if is_map(field):
-            value = {"column": "trained"}
+            value = {"column": {}}
         elif is_list(field):
             value = [value]
         trained.MergeFrom(table_class(**{field.name: value}))

@@ -17,6 +17,7 @@ from gigl_like._config.fields import STRUCT, TEXT_LIST, holds_sections, is_list,
 from gigl_like._config.gigl import Translation, translate
 from gigl_like._config.graph_types import LINK_TASK
 from gigl_like._config.parser import BOOLEANS, Parser
+from gigl_like._config.times import default_split
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
 
 FORMAT_VERSION = 1
@@ -49,8 +50,7 @@ def load_config(
         add_tables(config)
     split = config.pb.dataset_config.split
     config.is_split_default = not split.WhichOneof("kind") or (split.HasField("time") and not split.time.val)
-    if not split.WhichOneof("kind") and config.pb.HasField("dataset_config"):
-        config.pb.dataset_config.split.hash.SetInParent()
+    default_split(config)
     _complete(config, config.pb, "")
     require_known_format(file, config.pb.format_version, FORMAT_VERSION)
     if not is_check_deferred(config):

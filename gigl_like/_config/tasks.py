@@ -5,6 +5,7 @@ from typing import Any
 from gigl_like._config.config import Config
 from gigl_like._config.errors import quote, suggest
 from gigl_like._config.graph_types import EdgeType, link_task, link_types, task_kind, task_path
+from gigl_like._config.times import has_times
 
 
 def check_task(config: Config) -> None:
@@ -67,7 +68,7 @@ def _check_edge_types(config: Config, task: Any) -> list[EdgeType]:
         if kind not in tables:
             problem = f"there is no edge table for {kind}. {suggest(str(kind), map(str, tables))}"
             raise config.error(f"{path}.supervision_edge_types", problem)
-        if dataset.split.HasField("time") and not tables[kind].time:
+        if dataset.split.HasField("time") and not has_times(config.pb, tables[kind]):
             problem = f"a time split needs the time of each edge of {kind}. Set its table's time."
             raise config.error("dataset_config.split.time", problem)
     if dataset.split.HasField("table"):

@@ -31,8 +31,12 @@ def inherit_fields(config: Config, path: str, message: Any, trained: Any, skippe
 
 
 def inherit_table(config: Config, path: str, table: Any, trained: Any, skipped: Collection[str] = ()) -> None:
-    formats = {_format(table.uri), _format(trained.uri)} - {None}
-    inherit_fields(config, path, table, trained, [*skipped, *_LAYOUT_FIELDS] if len(formats) > 1 else skipped)
+    skipped = list(skipped)
+    if len({_format(table.uri), _format(trained.uri)} - {None}) > 1:
+        skipped += _LAYOUT_FIELDS
+    if getattr(table, "time", "") or getattr(table, "timeless", False):  # Each rules the other out.
+        skipped += ["time", "timeless"]
+    inherit_fields(config, path, table, trained, skipped)
 
 
 def paired_tables(config: GbmlConfig, trained: GbmlConfig) -> Iterator[tuple[str, Any, Any]]:
