@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 import torch
-from harness import assert_close, stored_edges
+from harness import assert_close, edge_table, stored_edges
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from in_process import batch_of, fanout, link_batches, load, random_graph, temporary_job
-from link_jobs import TASK, add_table, as_links, as_shop, purchases
+from link_jobs import BUYS, TASK, add_table, as_links, as_shop, purchases
 
+from gigl_like._config.graph_types import EdgeType
 from gigl_like._sampling.sampler import sample
 from gigl_like._sampling.view import View
 from gigl_like._store.links import Pairs
@@ -133,6 +134,71 @@ def test_a_mirror_table_is_matched_by_its_ends_and_another_relation_stays(job):
     assert relations() == set()
 
 
+def test_an_untimed_table_that_holds_most_links_is_a_mirror_whatever_else_it_holds(job):
+    as_shop(job)
+    edges, others = purchases(tastes=1), purchases(tastes=1, each=20, seed=1)
+    job.write("edges.csv", edges)
+    add_table(job, "user", "touches", "item", {end: edges[end][:300] + others[end] for end in ("src", "dst")})
+    (links,) = job.prepare().statistics()["links"]
+    assert links["mirrored_by"] == ["user -touches-> item"] and set(links["test"]["overlap"].values()) == {0}
+    job.write("edges.csv", edges | {"t": np.arange(480)})
+    job.edges["time"], job.dataset["split"] = "t", {"time": {"val": 400, "test": 440}}
+    assert "user -touches-> item repeats user -buys-> item without its times" in job.refused()
+
+
+ORDERS = """\
+    src,dst,shop,amount,seen,t,split
+    u,i,s,1,1,11,train
+    u,j,s,2,2,12,train
+    v,i,s,4,3,13,train
+    u,k,r,8,4,25,val
+    v,j,r,16,5,35,test
+"""
+
+
+def shop_edges(graph):
+    """Sorted (user, shop) pairs."""
+    number = list(map(str, graph.edges)).index("user -visits-> shop")
+    return sorted(edge[:2] for edge in stored_edges(graph, number))
+
+
+def test_every_edge_of_a_held_out_row_is_hidden(job):
+    task = as_shop(job)
+    job.write("edges.csv", ORDERS)
+    job.dataset["edges"].append(visits := edge_table("user", "visits", "shop", "edges.csv") | {"dst": "shop"})
+    trained = [("u", "s"), ("u", "s"), ("v", "s")]
+    assert shop_edges(job.prepare()) == trained
+    assert len(shop_edges(job.prepare("dataset_config.edges.1.mirrors_targets=false"))) == 5
+    # The rows of a mirror are held-out rows too.
+    job.write("log.csv", ORDERS)
+    visits["uri"] = "log.csv"
+    job.dataset["edges"].append(edge_table("user", "touches", "item", "log.csv"))
+    assert shop_edges(job.prepare()) == trained
+    # So is a row whose other edge has an earlier time, or is itself to be predicted.
+    job.dataset["edges"].pop()
+    visits.update(uri="edges.csv", time="seen")
+    job.edges["time"], job.dataset["split"] = "t", {"time": {"val": 20, "test": 30}}
+    task["supervision_edge_types"].append(BUYS | {"relation": "visits", "dst_node_type": "shop"})
+    job.write("shops.csv", "id\nr\ns\n")
+    graph = job.prepare("dataset_config.nodes.shop.uri=shops.csv")
+    assert shop_edges(graph) == trained and graph.split_size("train") == 6
+
+
+@pytest.mark.parametrize("sets", [[], ["dataset_config.edges.0.time=t", "dataset_config.edges.1.timeless=true"]])
+def test_a_batch_hides_the_edges_of_its_own_rows_and_no_others(job, sets):
+    as_shop(job)
+    job.write("edges.csv", ORDERS)
+    job.dataset["edges"].append(edge_table("user", "visits", "shop", "edges.csv", weight="amount") | {"dst": "shop"})
+    graph = load(job, *sets)[1].data.graph
+    ((link_type, links),), visits = graph.links.items(), EdgeType("user", "visits", "shop")
+    users, shops, times = np.arange(2, dtype=np.int32), np.arange(2, dtype=np.int32), np.zeros(2, np.int64)
+    left = []
+    for row in range(3):
+        view = View(graph).without(link_type, links.splits["train"][row : row + 1])
+        left.append([*view.in_degree(visits.reverse(), users, times), view.in_degree(visits, shops, times).sum()])
+    assert left == [[2, 4, 6], [1, 4, 5], [3, 0, 3]]
+
+
 def test_negatives_are_of_the_right_type_and_never_training_links(job):
     as_shop(job)
     job.dataset["nodes"] = {"item": {"uri": "items.csv"}}
@@ -212,3 +278,16 @@ def test_hiding_edges_equals_a_graph_that_never_had_them(conv, seed, size, flags
         job.write("edges.parquet", {key: each[is_left] for key, each in edges.items()})
         expected = encoder(batch_of(load(job, *sets)[1], range(10), seed, node_type=name))
         torch.testing.assert_close(encoder(batch), expected, atol=1e-4, rtol=1e-4)
+
+
+def test_an_edge_tasks_labels_cannot_come_in_through_another_table_of_the_same_edges(job):
+    as_shop(job)
+    job.config["task_metadata"] = {"link_based_task_metadata": {"supervision_edge_types": [BUYS], "labels": ["stars"]}}
+    rows = purchases() | {"stars": np.arange(480) % 5}
+    job.write("edges.csv", rows)
+    add_table(job, "item", "bought_by", "user", rows, features=["stars"])
+    job.dataset["edges"][1].update(src="dst", dst="src")
+    assert 'item -bought_by-> user repeats the pairs of user -buys-> item and reads "stars"' in job.refused()
+    assert "is the label" in job.refused("dataset_config.edges.1.uri=edges.csv")
+    job.write("bought_by.csv", purchases(seed=1, tastes=1) | {"stars": rows["stars"]})
+    assert job.prepare().edges[EdgeType("item", "bought_by", "user")].attributes.dense.shape == (480, 1)

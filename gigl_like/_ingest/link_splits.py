@@ -1,91 +1,122 @@
-"""Splits the supervised edges, and holds the same pairs out of the tables that repeat them."""
+"""Splits the supervised edges, and holds out with them the edges of other tables that would give them away."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from gigl_like._config.graph_types import EdgeType, link_types, message_types
+from gigl_like._ingest.checks.links import check_mirror_times, find_non_links
 from gigl_like._ingest.edge_rows import EdgeRows
+from gigl_like._ingest.link_copies import are_timed, first_links, is_mirror, link_keys, sibling_rows
 from gigl_like._ingest.workspace import Workspace
 from gigl_like._store.arrays import NO_SPLIT, TEST, TRAIN, VAL
-from gigl_like._store.links import pair_keys
+
+Tables = Mapping[EdgeType, EdgeRows]
 
 
-def split_links(
-    work: Workspace, tables: Mapping[EdgeType, EdgeRows]
-) -> tuple[dict[EdgeType, np.ndarray], dict[EdgeType, dict[str, Any]]]:
-    """Sets `known_in` and `is_held_out` in the tables, and `links` in the schema.
+@dataclass
+class LinkRows:
+    """What is decided about the rows of one supervised table."""
 
-    Returns, by supervised type, each row's split, and what `dataset.json` says of the splitting.
+    split: np.ndarray  # int8
+    is_link: np.ndarray  # False where a weight or a sign says that the row is no link.
+    # For each table that a batch must hide by row: the supervised row that each of its rows was made from, or -1.
+    origins: dict[EdgeType, np.ndarray] = field(default_factory=dict)
+
+
+def split_links(work: Workspace, tables: Tables) -> tuple[dict[EdgeType, LinkRows], dict[EdgeType, dict[str, Any]]]:
+    """Sets `known_in`, `is_held_out` and `origin` in the tables, and `links` in the schema.
+
+    Returns, by supervised type, its rows, and what `dataset.json` says of the splitting.
     """
-    given = {kind: _given_split(work, tables[kind]) for kind in link_types(work.config.pb)}
-    latest = {kind: np.full(len(rows.pairs), NO_SPLIT, np.int8) for kind, rows in tables.items()}
-    notes: dict[EdgeType, dict[str, Any]] = {}
-    for kind, split in given.items():
-        keys = {other: _keys(rows, kind) for other, rows in tables.items() if other.joins(kind)}
-        share, trained = (split <= TRAIN).mean() if len(split) else 1, keys[kind][split <= TRAIN]
-        mirrors = [other for other in keys if other == kind or _mirrors(tables[other], keys[other], trained, share)]
-        # A target with a time is not yet there for its batch, and neither is a copy that has one.
-        hidden = [other for other in mirrors if not (tables[kind].spec.time and tables[other].spec.time)]
-        work.schema.links[kind] = [each for each, table in message_types(work.config.pb).items() if table in hidden]
-        notes[kind] = {"mirrored_by": [str(other) for other in mirrors if other != kind]}
-        for other in mirrors:
-            if other != kind and tables[kind].spec.time:
-                _check_times(work, tables[kind], keys[kind], tables[other], keys[other])
-            for code in () if work.splits_by_time else (VAL, TEST):
-                follows = np.isin(keys[other], keys[kind][split == code])
-                latest[other][follows] = latest[other][follows].clip(min=code)
-    found = {kind: np.maximum(split, latest[kind]) for kind, split in given.items()}
-    for kind, rows in tables.items():
-        rows.is_held_out = latest[kind] > TRAIN
-        rows.known_in = np.maximum(rows.known_in, latest[kind])
-    return found, {
-        kind: notes[kind] | {"moved_to_a_later_split": int((found[kind] != split).sum())}
-        for kind, split in given.items()
-    }
+    given = {link_type: _given_split(work, tables[link_type]) for link_type in link_types(work.config.pb)}
+    # By row of each table, the latest split that it is held out with.
+    latest = {edge_type: np.full(len(rows.pairs), NO_SPLIT, np.int8) for edge_type, rows in tables.items()}
+    mirrors = {link_type: _hold_out_pairs(work, tables, link_type, given[link_type], latest) for link_type in given}
+    link_rows, notes = {}, {}
+    for link_type, split in given.items():
+        non_links, is_link = find_non_links(tables[link_type]), np.ones(len(split), bool)
+        for mask in non_links.values():
+            is_link &= ~mask
+        link_rows[link_type] = LinkRows(np.maximum(split, latest[link_type]), is_link)
+        notes[link_type] = {
+            "mirrored_by": list(map(str, mirrors[link_type])),
+            "moved_to_a_later_split": int((link_rows[link_type].split != split).sum()),
+            "weight": tables[link_type].spec.weight,
+            "not_links": {name: int(mask.sum()) for name, mask in non_links.items()},
+        }
+    for link_type, links in link_rows.items():
+        siblings = _hold_out_rows(work, tables, link_type, mirrors[link_type], links, latest)
+        notes[link_type]["shares_rows_with"] = [str(other) for other in siblings if other not in mirrors[link_type]]
+    for link_type, links in link_rows.items():
+        # A row that another supervised type holds out must not train this one.
+        links.split[(latest[link_type] > TRAIN) & (links.split == TRAIN)] = NO_SPLIT
+    for edge_type, rows in tables.items():
+        rows.is_held_out = latest[edge_type] > TRAIN
+        rows.known_in = np.maximum(rows.known_in, latest[edge_type])
+    return link_rows, notes
 
 
 def _given_split(work: Workspace, rows: EdgeRows) -> np.ndarray:
-    found = rows.split(work)
+    split = rows.split(work)
     if rows.kind.src == rows.kind.dst and work.config.pb.dataset_config.split.HasField("hash"):
-        found[rows.pairs.src == rows.pairs.dst] = NO_SPLIT
-    return found
+        split[rows.pairs.src == rows.pairs.dst] = NO_SPLIT
+    return split
 
 
-def _keys(rows: EdgeRows, kind: EdgeType) -> np.ndarray:
-    """The same for a pair and its reverse, in any table between the node types of `kind`."""
-    src, dst = rows.pairs.src, rows.pairs.dst
-    if kind.src == kind.dst:
-        return pair_keys(np.minimum(src, dst), np.maximum(src, dst))
-    return pair_keys(src, dst) if rows.kind.src == kind.src else pair_keys(dst, src)
+def _hold_out_pairs(
+    work: Workspace, tables: Tables, link_type: EdgeType, split: np.ndarray, latest: Mapping[EdgeType, np.ndarray]
+) -> dict[EdgeType, np.ndarray]:
+    """Holds each pair's copies out with it, in its own table and in the mirrors. Returns the mirrors' `first_links`."""
+    targets = tables[link_type]
+    mirrors = {
+        edge_type: first_links(rows, targets)
+        for edge_type, rows in tables.items()
+        if edge_type != link_type and is_mirror(rows, targets)
+    }
+    for edge_type, first_link in mirrors.items():
+        check_mirror_times(work, targets, tables[edge_type], first_link)
+    # A target with a time is not yet there for its batch, and neither is a copy that has one.
+    hidden = [edge_type for edge_type in (link_type, *mirrors) if not are_timed(targets, tables[edge_type])]
+    work.schema.links[link_type] = [name for name, table in message_types(work.config.pb).items() if table in hidden]
+    for edge_type in hidden if work.splits_by_time else (link_type, *mirrors):
+        keys, target_keys = link_keys(tables[edge_type], link_type), link_keys(targets, link_type)
+        for code in (VAL, TEST):
+            follows = np.isin(keys, target_keys[split == code])
+            latest[edge_type][follows] = latest[edge_type][follows].clip(min=code)
+    return mirrors
 
 
-def _mirrors(rows: EdgeRows, keys: np.ndarray, trained: np.ndarray, share: float) -> bool:
-    """Judged by the training pairs, which are `share` of the supervised ones, so that no held-out pair sways it."""
-    if rows.spec.HasField("mirrors_targets"):
-        return rows.spec.mirrors_targets
-    distinct = np.unique(keys)
-    return 2 * int(np.isin(distinct, trained).sum()) > share * len(distinct)
-
-
-def _check_times(
-    work: Workspace, targets: EdgeRows, target_keys: np.ndarray, mirror: EdgeRows, keys: np.ndarray
-) -> None:
-    """Only its own times hide a copy of a timed link. A table that merely looks like a mirror may well come first."""
-    path = f"dataset_config.edges.{list(work.config.pb.dataset_config.edges).index(mirror.spec)}"
-    if mirror.pairs.time is None and work.splits_by_time:
-        problem = f"{mirror.kind} repeats {targets.kind} without its times, and so would show the future."
-        raise work.config.error(path, f"{problem} Set its time, or mirrors_targets: false if it is known beforehand.")
-    if (
-        mirror.pairs.time is not None
-        and targets.pairs.time is not None
-        and mirror.spec.mirrors_targets
-        and len(target_keys)
-    ):
-        order = np.lexsort((targets.pairs.time, target_keys))
-        first = order[target_keys[order].searchsorted(keys).clip(max=len(order) - 1)]
-        is_early = mirror.is_kept.copy()
-        is_early[mirror.is_kept] = (target_keys[first] == keys) & (mirror.pairs.time < targets.pairs.time[first])
-        problem = f"is before the edge of {targets.kind} that it mirrors"
-        mirror.table.refuse(mirror.spec.time, is_early, problem, "Give both the same time, or remove this table.")
+def _hold_out_rows(
+    work: Workspace,
+    tables: Tables,
+    link_type: EdgeType,
+    mirrors: Mapping[EdgeType, np.ndarray],
+    links: LinkRows,
+    latest: Mapping[EdgeType, np.ndarray],
+) -> list[EdgeType]:
+    """Holds out the other edges that a link's row gives, or its row in a mirror. Returns the tables that have any."""
+    targets, siblings = tables[link_type], set()
+    for source_type in (link_type, *mirrors):
+        source = tables[source_type]
+        for edge_type, source_rows in sibling_rows(tables, source).items():
+            if edge_type == link_type or (edge_type in mirrors and source_type != link_type):
+                continue
+            rows, own = tables[edge_type], np.flatnonzero(source_rows >= 0)
+            origin = source_rows[own] if source is targets else mirrors[source_type][source_rows[own]]
+            own, origin = own[origin >= 0], origin[origin >= 0]
+            is_early = np.ones(len(own), bool)  # Whether times fail to hide the edge from its link.
+            if targets.pairs.time is not None and source.pairs.time is not None and rows.pairs.time is not None:
+                is_early = rows.pairs.time[own] < source.pairs.time[source_rows[own]]
+            follows = is_early if work.splits_by_time else np.ones(len(own), bool)
+            if follows.any():
+                siblings.add(edge_type)
+                np.maximum.at(latest[edge_type], own[follows], links.split[origin[follows]])
+            if edge_type in work.schema.links[link_type]:  # A batch already hides its links' own pairs there.
+                is_early = is_early & (link_keys(rows, link_type)[own] != link_keys(targets, link_type)[origin])
+            if is_early.any():
+                rows.extras["origin"] = np.arange(len(rows.pairs))
+                links.origins.setdefault(edge_type, np.full(len(rows.pairs), -1))[own[is_early]] = origin[is_early]
+    return sorted(siblings)

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from gigl_like._config.errors import InputError, quote
-from gigl_like._config.graph_types import LINK_TASK, EdgeType, link_task
+from gigl_like._config.graph_types import LINK_TASK, EdgeType, link_task, message_types
 from gigl_like._ingest import splits
 from gigl_like._ingest.edge_rows import EdgeRows, read_pairs
+from gigl_like._ingest.link_splits import LinkRows
 from gigl_like._ingest.workspace import Workspace
-from gigl_like._store.arrays import ALWAYS, NO_SPLIT, SPLITS, TEST, TRAIN
-from gigl_like._store.links import Links, Lists, Pairs
+from gigl_like._store.arrays import ALWAYS, NO_SPLIT, SPLITS, TEST, TRAIN, VAL, map_array
+from gigl_like._store.links import Links, Lists, Pairs, Siblings
 
 _NO_PAIRS = Pairs(np.empty(0, np.int32), np.empty(0, np.int32))
 
@@ -25,29 +26,78 @@ def first_split(work: Workspace, tables: Mapping[EdgeType, EdgeRows], name: str)
 
 
 def write_links(
-    work: Workspace, tables: Mapping[EdgeType, EdgeRows], kind: EdgeType, split: np.ndarray | None
+    work: Workspace, tables: Mapping[EdgeType, EdgeRows], link_type: EdgeType, decided: LinkRows | None
 ) -> dict[str, Any]:
-    """`split` is by row, and None at inference. Returns counts of the rows that are not used."""
-    rows, task, sources = tables[kind], link_task(work.config.pb), work.indexes[kind.src].count
-    pairs, is_loop = rows.pairs, (rows.pairs.src == rows.pairs.dst) & (kind.src == kind.dst)
-    is_symmetric = kind.src == kind.dst and not work.config.pb.shared_config.is_graph_directed
-    split = np.full(len(pairs), NO_SPLIT, np.int8) if split is None else split
-    counts = {"self_loops": int(is_loop.sum()), "in_no_split": int(((split == NO_SPLIT) & ~is_loop).sum())}
-    ways = [pairs[~is_loop], pairs[~is_loop].reversed()][: 1 + is_symmetric]
-    known_in = np.tile(np.maximum(split[~is_loop], TRAIN), len(ways))
-    known = Lists.of(np.concatenate([each.keys for each in ways]), known_in, sources)
-    targets = {name: _ordered(pairs[(split == code) & ~is_loop], code) for code, name in enumerate(SPLITS)}
+    """`decided` is None at inference. Returns counts of the rows that are not used."""
+    rows, task, sources = tables[link_type], link_task(work.config.pb), work.indexes[link_type.src].count
+    decided = decided or LinkRows(np.full(len(rows.pairs), NO_SPLIT, np.int8), np.ones(len(rows.pairs), bool))
+    is_one_type = link_type.src == link_type.dst
+    is_symmetric = is_one_type and not work.config.pb.shared_config.is_graph_directed
+    is_pair = (rows.pairs.src != rows.pairs.dst) | (not is_one_type)
+    pairs = Pairs(rows.pairs.src, rows.pairs.dst, rows.example_times(work))[is_pair]
+    split, is_link = decided.split[is_pair], decided.is_link[is_pair]
+    counts = {"self_loops": int((~is_pair).sum()), "in_no_split": int((split == NO_SPLIT).sum())}
+    seen_in = np.where(rows.is_held_out, rows.known_in, decided.split.clip(min=TRAIN))[is_pair]
+
+    def keys_of(is_chosen: np.ndarray | slice) -> np.ndarray:
+        chosen = pairs[is_chosen]
+        return np.concatenate([chosen.keys, chosen.reversed().keys]) if is_symmetric else chosen.keys
+
+    # A row that is no link is a fair negative in its own split. Only later ones take its pair to be known.
+    known = Lists.of(keys_of(slice(None)), np.tile(seen_in + ~is_link, 2 if is_symmetric else 1), sources)
+    targets = {name: _ordered(pairs[(split == code) & is_link], code) for code, name in enumerate(SPLITS)}
     hard = _NO_PAIRS
-    negatives: dict[str, Pairs] = {}
     if task.hard_negatives.uri and work.has_supervision:
-        hard, _, counts["hard_negatives_dropped"] = _read_negatives(work, kind, "hard_negatives", [])
+        hard, _, counts["hard_negatives_dropped"] = _read_negatives(work, link_type, "hard_negatives", [])
+        # Held-out links stay among them: if training spared those, it would have been told of them.
+        is_trained = np.isin(hard.keys, keys_of(is_link & (seen_in == TRAIN)))
+        hard, counts["hard_negatives_that_are_links"] = hard[~is_trained], int(is_trained.sum())
+    negatives: dict[str, Pairs] = {}
     if task.eval_negatives.uri and work.has_supervision:
-        negatives, counts["eval_negatives_dropped"] = _eval_negatives(work, kind, targets)
-    hard_lists = Lists.of(hard.keys, np.zeros(len(hard), np.int8), sources)
-    Links(targets, known, hard_lists, negatives, *_candidates(work, tables, kind.dst), is_symmetric).save(
-        work.layout.links[kind]
-    )
+        # Across time, a pair is a link only in the splits where it has an event.
+        link_keys = {
+            code: keys_of(is_link & (split == code) if work.splits_by_time else is_link) for code in (VAL, TEST)
+        }
+        negatives, dropped = _eval_negatives(work, link_type, targets, link_keys)
+        counts |= dropped
+    repeats = {}
+    for code in (VAL, TEST):
+        scored = np.union1d(targets[SPLITS[code]].keys, negatives.get(SPLITS[code], _NO_PAIRS).keys)
+        earlier = keys_of(seen_in < code) if work.splits_by_time else _NO_PAIRS.keys  # Else copies share a split.
+        repeats[SPLITS[code]] = scored[np.isin(scored, earlier)]
+    Links(
+        targets,
+        known,
+        Lists.of(hard.keys, np.zeros(len(hard), np.int8), sources),
+        negatives,
+        repeats,
+        _siblings(work, rows, decided.origins),
+        *_candidates(work, tables, link_type.dst),
+        is_symmetric,
+    ).save(work.layout.links[link_type])
     return counts
+
+
+def _siblings(work: Workspace, rows: EdgeRows, origins: Mapping[EdgeType, np.ndarray]) -> dict[EdgeType, Siblings]:
+    """From the adjacency that is already written, in which `origin` is each edge's row of its own table."""
+    siblings = {}
+    for message_type, table_type in message_types(work.config.pb).items():
+        if table_type not in origins:
+            continue
+        indptr, own_row = (map_array(work.layout.edges[message_type], name) for name in ("indptr", "origin"))
+        link_row = np.where(own_row >= 0, origins[table_type][own_row], -1)
+        places = np.flatnonzero(link_row >= 0)
+        links = rows.pairs[link_row[places]]
+        keys, time = links.keys, links.time
+        if rows.kind.src == rows.kind.dst:  # A batch hides its links' reverses too.
+            keys, places = np.concatenate([keys, links.reversed().keys]), np.tile(places, 2)
+            time = None if time is None else np.tile(time, 2)
+        order = np.argsort(keys, kind="stable")
+        nodes = (indptr.searchsorted(places[order], "right") - 1).astype(np.int32)
+        siblings[message_type] = Siblings(
+            keys[order], None if time is None else time[order], nodes, places[order] - indptr[nodes]
+        )
+    return siblings
 
 
 def _ordered(pairs: Pairs, split: int) -> Pairs:
@@ -79,17 +129,24 @@ def _ends(tables: Mapping[EdgeType, EdgeRows], name: str) -> list[tuple[EdgeRows
     ]
 
 
-def _eval_negatives(work: Workspace, kind: EdgeType, targets: Mapping[str, Pairs]) -> tuple[dict[str, Pairs], int]:
-    column = next(iter(work.split_column), "split")
-    pairs, split, dropped = _read_negatives(work, kind, "eval_negatives", [column])
-    found = {}
-    for code, name in list(enumerate(SPLITS))[1:]:
-        own = pairs[split == code]
-        found[name] = own[np.argsort(own.keys)]
-        if len(targets[name]) and not len(own):
-            uri = link_task(work.config.pb).eval_negatives.uri
+def _eval_negatives(
+    work: Workspace, link_type: EdgeType, targets: Mapping[str, Pairs], link_keys: Mapping[int, np.ndarray]
+) -> tuple[dict[str, Pairs], dict[str, int]]:
+    """By held-out split, its negatives but for those among its `link_keys`; and counts of what was left out."""
+    column, uri = next(iter(work.split_column), "split"), link_task(work.config.pb).eval_negatives.uri
+    pairs, split, dropped = _read_negatives(work, link_type, "eval_negatives", [column])
+    negatives, num_links = {}, 0
+    for code, keys in link_keys.items():
+        name, listed = SPLITS[code], pairs[split == code]
+        if len(targets[name]) and not len(listed):
             raise InputError(f"{uri}: no row has {column} {quote(name)}, and that split has links. Add its negatives.")
-    return found, dropped + int((split <= TRAIN).sum())
+        kept = listed[~np.isin(listed.keys, keys)]
+        if len(targets[name]) and not len(kept):
+            raise InputError(f"{uri}: every {name} pair is a link of {link_type}. List pairs that are not links.")
+        negatives[name] = kept[np.argsort(kept.keys)]
+        num_links += len(listed) - len(kept)
+    dropped += int((split <= TRAIN).sum())
+    return negatives, {"eval_negatives_dropped": dropped, "eval_negatives_that_are_links": num_links}
 
 
 def _read_negatives(

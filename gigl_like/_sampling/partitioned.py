@@ -29,7 +29,8 @@ class PartitionedView(RoutedView):
     targets: tuple[EdgeType, Pairs] | None = None  # Each partition finds its own edges to hide.
 
     def without(self, kind: EdgeType, targets: Pairs) -> View:
-        return replace(self, targets=(kind, targets) if self.graph.schema.links[kind] else None)
+        hides_edges = self.graph.schema.links[kind] or self.graph.links[kind].siblings
+        return replace(self, targets=(kind, targets) if hides_edges else None)
 
     @property
     def is_whole(self) -> bool:

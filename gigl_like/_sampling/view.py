@@ -45,7 +45,7 @@ class View:
     hidden: Mapping[EdgeType, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
 
     def without(self, kind: EdgeType, targets: Pairs) -> "View":
-        """With the targets, their reverses and their copies hidden."""
+        """With the targets hidden, and their reverses, their copies and the other edges of their rows."""
         graph, hidden = self.graph, {}
         for other in graph.schema.links[kind]:
             edges = graph.edges[other]
@@ -55,6 +55,10 @@ class View:
                 kernels.find_edges(edges.indptr, edges.source, keys, edges.time is None),
                 kernels.filter_of(keys >> 32),
             )
+        for other, siblings in graph.links[kind].siblings.items():
+            places, nodes = siblings.of(targets, graph.edges[other].indptr)
+            copies, may_have = hidden.get(other, (places, False))
+            hidden[other] = (np.union1d(copies, places), may_have | kernels.filter_of(nodes))
         return View(graph, self.window, hidden)
 
     @property

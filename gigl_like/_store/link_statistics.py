@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gigl_like._config.errors import quote
 from gigl_like._config.graph_types import EdgeType
 from gigl_like._runtime import terminal
 from gigl_like._store.arrays import SPLITS, TRAIN, is_among
@@ -21,23 +22,22 @@ def describe(graph: Graph, kind: EdgeType, instants: tuple[int, int] | None) -> 
     }
     found["ends_have_times"] = any(graph.nodes[name].time is not None for name in (kind.src, kind.dst))
     found["train"] = {"count": len(links.splits["train"]), "with_no_negative": _saturated(links, kind)}
-    known, training = _keys(links.known.indptr, links.known.dst), links.splits["train"]
+    found["train"]["repeats"] = _training_repeats(links)
+    training = links.splits["train"]
     trained = [np.union1d(training.src, training.dst)] * 2 if kind.src == kind.dst else [training.src, training.dst]
     for split, start in zip(SPLITS[1:], instants or (None, None)):
         pairs = links.splits[split]
         overlap = {str(other): _overlap(graph, kind, pairs, other, start) for other in graph.edges if other.joins(kind)}
         found[split] = {
             "count": len(pairs),
+            "repeats": int(is_among(pairs.keys, links.repeats[split]).sum()),
             "new_sources": len(np.setdiff1d(pairs.src, trained[0])),
             "new_destinations": len(np.setdiff1d(pairs.dst, trained[1])),
             "to_unknown_destinations": int((links.candidate_split[pairs.dst] > last_seen(split, start)).sum()),
             "overlap": overlap,
         }
         if negatives := links.eval_negatives.get(split):
-            found[split] |= {
-                "negatives": len(negatives),
-                "negatives_that_are_links": int(np.isin(negatives.keys, known).sum()),
-            }
+            found[split]["negatives"] = len(negatives)
     return found
 
 
@@ -54,28 +54,37 @@ def tips(found: dict[str, Any]) -> Iterator[str]:
         yield f"{moved:,} edges of {name} have a reverse or a copy in a later split, and were moved to that split."
     for other in found["mirrored_by"]:
         yield f"{other} is taken to repeat {name}, so a link's copies in it are hidden too. See mirrors_targets."
+    for other in found["shares_rows_with"]:
+        yield (
+            f"{other} is made from the same rows as {name}, so a link's row is hidden from it too. "
+            "If those edges are known before the link, set mirrors_targets: false on its table."
+        )
+    for column, count in found["not_links"].items():
+        if count:
+            yield (
+                f"{count:,} rows of {name} have a {quote(column)} of 0 or less. They stay in the graph as edges, and "
+                "are no links to predict. See weight and sign."
+            )
+    if weight := found["weight"]:
+        yield f"{quote(weight)} weights the messages of {name}. In the loss and the metrics, each link counts once."
     if (count := found["test"]["to_unknown_destinations"]) > 0.05 * found["test"]["count"]:
         yield (
             f"{count:,} of {found['test']['count']:,} test links of {name} lead to a node that only held-out links "
             "reveal, so they rank last. List the destinations in a node table."
         )
-    if found["ends_have_times"] and not found["has_times"]:
-        yield f"the nodes of {name} have times and its links do not, so links see later nodes. Set its table's time."
     if stuck := found["train"]["with_no_negative"]:
         yield f"{stuck:,} training links of {name} have a source that is linked to every destination, and are skipped."
     for other in found["test"]["overlap"]:
-        if other == name and (count := _visible(found, other)):
-            yield f"{count:,} of {held_out:,} held-out links of {name} repeat an earlier pair. Each is a new event."
-        elif other != name and " -rev_" not in other and (count := _visible(found, other)) > 0.1 * held_out:
+        if other != name and " -rev_" not in other and (count := _visible(found, other)) > 0.1 * held_out:
             yield (
                 f"{other} joins the nodes of {count:,} of {held_out:,} held-out links of {name}. The model sees it. "
                 "If it is not known before the link, set mirrors_targets on its table."
             )
     if found["has_times"] and not found["is_split_by_time"]:
         yield f"{name} has times, and is not split by them. A time split scores it as it will be used."
-    if count := sum(found[split].get("negatives_that_are_links", 0) for split in SPLITS[1:]):
-        yield f"{count:,} pairs of eval_negatives are links of {name}. They count as negatives. Remove them."
     for field in ("hard_negatives", "eval_negatives"):
+        if count := found.get(f"{field}_that_are_links", 0):
+            yield f"{count:,} rows of {field} are links of {name}, and were dropped."
         if count := found.get(f"{field}_dropped", 0):
             yield f"{count:,} rows of {field} have an unknown end or no held-out split, and were dropped."
 
@@ -98,6 +107,16 @@ def _overlap(graph: Graph, kind: EdgeType, pairs: Pairs, other: EdgeType, start:
         if name == other.dst:
             is_joined |= is_among(way.keys, keys)
     return int(is_joined.sum())
+
+
+def _training_repeats(links: Links) -> int:
+    """How many training links join two nodes that a strictly earlier one joined."""
+    pairs = links.splits["train"]
+    if pairs.time is None:
+        return 0
+    keys = pairs.unordered_keys if links.is_symmetric else pairs.keys
+    _, first, pair_of = np.unique(keys, return_index=True, return_inverse=True)  # They are in order of time.
+    return int((pairs.time > pairs.time[first[pair_of]]).sum())
 
 
 def _saturated(links: Links, kind: EdgeType) -> int:

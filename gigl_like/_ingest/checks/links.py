@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gigl_like._ingest import values
+from gigl_like._ingest.columns import fold
 from gigl_like._ingest.table import Table
 from gigl_like._ingest.workspace import Workspace
 from gigl_like._proto.dataset_pb2 import EdgeTable
@@ -13,14 +14,18 @@ from gigl_like._proto.dataset_pb2 import EdgeTable
 if TYPE_CHECKING:
     from gigl_like._ingest.edge_rows import EdgeRows
 
-_SIGN_NAME = re.compile(r"(?:^|[^a-zA-Z]|(?<=[a-z])(?=[A-Z]))(?i:sign|rating|vote|polarity|sentiment|trust|weight)\s*$")
+_LEAST_LINKS = 0.1  # Of the rows of a table of labelled pairs.
+_WORD_START = r"(?:^|[^a-zA-Z]|(?<=[a-z])(?=[A-Z]))"
+_SIGN_NAME = re.compile(_WORD_START + r"(?i:sign|rating|vote|polarity|sentiment|trust|weight|label)\s*$")
 
 
 def sign_columns(spec: EdgeTable, table: Table) -> list[str]:
     """The columns of a supervised table that may tell its links from its dislikes."""
     if spec.HasField("sign"):
         return [spec.sign] if spec.sign else []
-    return [name for name in table.header.names if _SIGN_NAME.search(name) and name not in (spec.src, spec.dst)]
+    has_role = {fold(name) for name in (spec.src, spec.dst, spec.weight, spec.time)}
+    names = [name for name in table.header.names if _SIGN_NAME.search(name) and fold(name) not in has_role]
+    return [name for name in names if names.count(name) == 1]
 
 
 def find_non_links(rows: "EdgeRows") -> dict[str, np.ndarray]:
@@ -39,10 +44,13 @@ def find_non_links(rows: "EdgeRows") -> dict[str, np.ndarray]:
 
 
 def _is_signed(numbers: np.ndarray) -> bool:
-    """A lone negative value beside a scale, as -1 beside 1 to 10, stands for "not rated" and is no dislike."""
+    """Whether a column says yes or no, and is not a scale such as 0 to 10."""
     below, above = numbers[numbers < 0], numbers[numbers > 0]
-    if not len(below) or not len(above):
+    if not len(above):
         return False
+    if not len(below):  # A rare 1 flags an event, as a ban or a fraud does, and the other rows are links too.
+        return bool((above == 1).all()) and len(above) >= _LEAST_LINKS * len(numbers)
+    # A lone negative value beside a scale, as -1 beside 1 to 10, stands for "not rated" and is no dislike.
     return bool(below.min() < below.max() or above.min() == above.max())
 
 
