@@ -10,8 +10,10 @@ from in_process import fanout, load, temporary_job
 from link_jobs import TASK, as_links, as_shop
 
 from gigl_like._inference.ranking import rank_links
-from gigl_like._loading.periods import held_out_periods
-from gigl_like._metrics.link import retrieval
+from gigl_like._loading.periods import held_out_periods, training_periods
+from gigl_like._metrics.link import count_rivals, retrieval
+from gigl_like._pipeline.baselines import links as baselines
+from gigl_like._store.links import Pairs
 
 
 class Table:
@@ -38,7 +40,7 @@ def test_catalogue_ranks_equal_a_plain_reference(seed):
         job.dataset["nodes"] = {"node": {"uri": "nodes.csv"}}
         source = load(job, fanout(1))[1]
         periods = held_out_periods(source.data.graph, "test", None)
-        found = rank_links(source.data.graph, periods, lambda _: Table(scores), [2], source.ranks).metrics
+        found = rank_links(source.data.graph, periods, lambda _: Table(scores), [2], False, source.ranks).metrics
     known, ranks, recalls = {*zip(src, dst), *zip(dst, src)}, [], {}
     for a, b in zip(src[split == "test"], dst[split == "test"]):
         rivals = scores[a, [c for c in range(10) if c != a and (a, c) not in known]]
@@ -51,6 +53,49 @@ def test_catalogue_ranks_equal_a_plain_reference(seed):
     assert found["mrr"] == pytest.approx(np.mean(1 / np.array(ranks)))
     assert found["hits@2"] == pytest.approx(np.mean(np.array(ranks) <= 2))
     assert found["recall@2"] == pytest.approx(np.mean([np.mean(each) for each in recalls.values()]))
+
+
+def test_a_hubs_links_are_placed_as_any_others():
+    random = np.random.default_rng(0)
+    scores, positives = random.integers(9, size=(1, 50)).astype(np.float32), random.integers(9, size=200)
+    scores[0, :5], out = np.nan, np.empty((200, 6))
+    count_rivals(
+        scores,
+        np.array([0, 200]),
+        positives.astype(np.float32),
+        np.arange(50, dtype=np.int32),
+        np.arange(200, dtype=np.uint64),
+        out,
+    )
+    own = positives[:, None]
+    expected = [
+        (scores > own).sum(1),
+        (scores == own).sum(1),
+        [45] * 200,
+        (positives > own).sum(1),
+        (positives == own).sum(1) - 1,
+    ]
+    np.testing.assert_array_equal(out[:, :5].T, expected)
+
+
+@pytest.mark.parametrize("is_bipartite", [False, True])
+def test_common_neighbours_are_exact_but_for_a_capped_estimate_through_a_hub(job, monkeypatch, is_bipartite):
+    (as_shop if is_bipartite else as_links)(job)
+    src, dst = np.r_[np.arange(1, 41), np.arange(1, 41)], np.r_[np.zeros(40, int), np.arange(40) % 10 + 41]
+    job.write("edges.csv", {"src": src, "dst": dst, "split": ["train"] * 80})
+    graph = load(job)[1].data.graph
+    (period,) = training_periods(graph, 1)
+    sizes = [len(graph.nodes[name]) for name in (period.kind.src, period.kind.dst)]
+    links = np.zeros(sizes)
+    links[period.pairs.src, period.pairs.dst] = 1
+    paths = links @ links.T @ links if is_bipartite else (links + links.T) @ (links + links.T)
+    scorer = baselines._CommonNeighbours(graph, period)
+    np.testing.assert_array_equal(scorer.rows(np.arange(sizes[0])), paths)
+    np.testing.assert_array_equal(scorer.pairs(Pairs(*np.indices(sizes).reshape(2, -1))), paths.ravel())
+    monkeypatch.setattr(baselines, "_MOST_PATHS", 10)
+    capped = baselines._CommonNeighbours(graph, period)
+    assert capped._reach(np.array([1])).nnz <= 14
+    assert capped.rows(np.arange(sizes[0])).sum() == pytest.approx(paths.sum())
 
 
 @given(scores=st.lists(st.integers(0, 2), min_size=2, max_size=5), positives=st.integers(1, 2), k=st.integers(1, 6))

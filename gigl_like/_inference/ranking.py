@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gigl_like._inference.scores import Scorer, own_blocks, strike_known
+from gigl_like._inference.scores import Scorer, own_blocks, strike_known, strike_sources
 from gigl_like._loading.periods import Period
 from gigl_like._metrics import link as link_metrics
 from gigl_like._metrics.link import Places
@@ -27,6 +27,7 @@ def rank_links(
     periods: Sequence[Period],
     scorer_of: Callable[[Period], Scorer],
     cutoffs: Sequence[int],
+    allows_repeats: bool,
     ranks: Ranks,
     needs_catalogue: bool = True,
 ) -> Ranking:
@@ -36,7 +37,7 @@ def rank_links(
     for period in periods:
         scorer, given = scorer_of(period), period.links.eval_negatives.get(SPLITS[period.split])
         if given is None or needs_catalogue:
-            source, found = _against_catalogue(graph, period, scorer, ranks)
+            source, found = _against_catalogue(graph, period, scorer, allows_repeats, ranks)
             above, level, rivals, own_above, own_level = found[:, :5].astype(np.int64).T
             retrieved.append((above + own_above, level + own_level, source + sources))
             sources += source[-1] + 1
@@ -62,7 +63,9 @@ def _join(parts: Sequence[Sequence[np.ndarray]]) -> list[np.ndarray]:
     return [np.concatenate(each) for each in zip(*parts)]
 
 
-def _against_catalogue(graph: Graph, period: Period, scorer: Scorer, ranks: Ranks) -> tuple[np.ndarray, np.ndarray]:
+def _against_catalogue(
+    graph: Graph, period: Period, scorer: Scorer, allows_repeats: bool, ranks: Ranks
+) -> tuple[np.ndarray, np.ndarray]:
     """For each link: its source's number from 0, and `count_rivals`' row followed by the link's own score."""
     kind, pairs, candidates = period.kind, period.pairs, period.candidates
     sources, firsts, source = np.unique(pairs.src, return_index=True, return_inverse=True)
@@ -76,7 +79,10 @@ def _against_catalogue(graph: Graph, period: Period, scorer: Scorer, ranks: Rank
         found = np.empty((rows.stop - rows.start, 7))
         found[:, 6] = positives = scores[source[rows] - block.start, pairs.dst[rows]]
         scores[:, absent] = np.nan
-        strike_known(scores, sources[block], period.links.known, period.split, kind.src == kind.dst)
+        scores[source[rows] - block.start, pairs.dst[rows]] = np.nan  # `count_rivals` counts these apart.
+        strike_sources(scores, sources[block], kind)
+        if not allows_repeats:
+            strike_known(scores, sources[block], period.links.known, period.split)
         link_metrics.count_rivals(
             scores, ptr[block.start : block.stop + 1] - rows.start, positives, candidates, draws[rows], found
         )

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from gigl_like._config.errors import RunError
+from gigl_like._config.graph_types import EdgeType
 from gigl_like._runtime.ranks import Ranks
 from gigl_like._store.arrays import runs
 from gigl_like._store.links import Lists, Pairs
@@ -80,11 +81,15 @@ def own_blocks(num_sources: int, num_destinations: int, ranks: Ranks) -> Iterato
     )
 
 
-def strike_known(scores: np.ndarray, sources: np.ndarray, known: Lists, split: int, is_one_type: bool) -> None:
-    """Sets NaN for each source's links that are known in a split, and for the source itself."""
+def strike_known(scores: np.ndarray, sources: np.ndarray, known: Lists, split: int) -> None:
+    """Sets NaN for each source's links that are known in a split."""
     ptr, edge = runs(known.indptr[sources], known.indptr[sources + 1])
     row = np.repeat(np.arange(len(sources)), np.diff(ptr))
     is_known = known.split[edge] <= split
     scores[row[is_known], known.dst[edge[is_known]]] = np.nan
-    if is_one_type:
+
+
+def strike_sources(scores: np.ndarray, sources: np.ndarray, link_type: EdgeType) -> None:
+    """Sets NaN for each source itself, since a self-loop is no link."""
+    if link_type.src == link_type.dst:
         scores[np.arange(len(sources)), sources] = np.nan

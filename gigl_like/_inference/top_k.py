@@ -1,4 +1,4 @@
-"""Each source's best destinations among those that it has no edge to."""
+"""Each source's best destinations."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from gigl_like._config.graph_types import EdgeType
-from gigl_like._inference.scores import Scorer, own_blocks, strike_known
+from gigl_like._inference.scores import Scorer, own_blocks, strike_known, strike_sources
 from gigl_like._inference.writer import end_columns
 from gigl_like._runtime.ranks import Ranks
 from gigl_like._store.arrays import TEST
@@ -15,14 +15,16 @@ from gigl_like._store.graph import Graph
 
 
 def top_k(
-    graph: Graph, kind: EdgeType, every: np.ndarray, scorer: Scorer, k: int, ranks: Ranks
+    graph: Graph, kind: EdgeType, every: np.ndarray, scorer: Scorer, k: int, allows_repeats: bool, ranks: Ranks
 ) -> Iterator[dict[str, Any]]:
     """This rank's output columns, a block of `every` source at a time. A score of -inf gets no row."""
     count = len(graph.nodes[kind.dst])
     for block in own_blocks(len(every), count, ranks):
         sources = every[block]
         scores = scorer.rows(sources)
-        strike_known(scores, sources, graph.links[kind].known, TEST, kind.src == kind.dst)
+        strike_sources(scores, sources, kind)
+        if not allows_repeats:
+            strike_known(scores, sources, graph.links[kind].known, TEST)
         best = torch.from_numpy(scores).nan_to_num_(-torch.inf, torch.inf, -torch.inf).topk(min(k, count))
         row, place = np.nonzero(best.values.numpy() > -np.inf)
         ends = end_columns(graph, kind, sources[row], best.indices.numpy()[row, place])

@@ -10,6 +10,8 @@ from gigl_like._runtime.jit import parallel_kernel
 
 Array = np.ndarray
 
+_MOST_SCANS = 64  # For a source with more positives, one sort of its row is cheaper.
+
 
 class Places(NamedTuple):
     """Where each positive stands among its rivals."""
@@ -58,32 +60,48 @@ def retrieval(above: Array, level: Array, source: Array, cutoffs: Sequence[int])
     return recall | ndcg
 
 
-@parallel_kernel
 def count_rivals(scores: Array, ptr: Array, positives: Array, candidates: Array, draws: Array, out: Array) -> None:
     """`scores` is [sources, destinations], with NaN for what is no rival. Source i has `positives[ptr[i]:ptr[i + 1]]`.
 
     Each positive's row of `out` gets: the three fields of `Places`; how many of its source's other positives are above
     it, and level with it; and the score of a rival that its entry of `draws` picks at random, or NaN.
     """
+    is_hub = np.diff(ptr) > _MOST_SCANS
+    _scan(scores, ptr, positives, candidates, draws, is_hub, out)
+    for source in np.flatnonzero(is_hub):
+        rows, row = slice(ptr[source], ptr[source + 1]), scores[source]
+        out[rows, 0], out[rows, 1], _ = places(positives[rows], row[~np.isnan(row)])
+        among_own = places(positives[rows], positives[rows])
+        out[rows, 3], out[rows, 4] = among_own.above, among_own.level - 1
+
+
+@parallel_kernel
+def _scan(
+    scores: Array, ptr: Array, positives: Array, candidates: Array, draws: Array, is_hub: Array, out: Array
+) -> None:
+    """As `count_rivals`, by a pass over the row for each positive. A hub gets only its rivals' number and its draws."""
     for i in prange(len(scores)):
         row, rivals = scores[i], 0
         for j in range(len(row)):
             rivals += row[j] == row[j]
         for own in range(ptr[i], ptr[i + 1]):
-            value, above, level = positives[own], 0, 0
-            for j in range(len(row)):
-                above += row[j] > value
-                level += row[j] == value
-            out[own, 0], out[own, 1], out[own, 2] = above, level, rivals
-            above, level = 0, -1
-            for other in range(ptr[i], ptr[i + 1]):
-                above += positives[other] > value
-                level += positives[other] == value
             drawn, state = np.nan, draws[own]
             while rivals and drawn != drawn:  # Knuth's generator has a full period, so this ends.
                 state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
                 drawn = row[candidates[np.int64(state >> np.uint64(11)) % len(candidates)]]
-            out[own, 3], out[own, 4], out[own, 5] = above, level, drawn
+            out[own, 2], out[own, 5] = rivals, drawn
+            if is_hub[i]:
+                continue
+            value, above, level = positives[own], 0, 0
+            for j in range(len(row)):
+                above += row[j] > value
+                level += row[j] == value
+            out[own, 0], out[own, 1] = above, level
+            above, level = 0, -1
+            for other in range(ptr[i], ptr[i + 1]):
+                above += positives[other] > value
+                level += positives[other] == value
+            out[own, 3], out[own, 4] = above, level
 
 
 def _mean(values: Array) -> float:

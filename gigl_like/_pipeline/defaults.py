@@ -5,9 +5,10 @@ from typing import Any
 
 from gigl_like._config.check import check_fanouts
 from gigl_like._config.config import Config
-from gigl_like._config.graph_types import link_task, task_kind
+from gigl_like._config.graph_types import link_task, task_kind, task_path
 from gigl_like._loading.source import LabelKind
 from gigl_like._pipeline.label_signal import label_agreement, own_feature_skill
+from gigl_like._pipeline.repeats import choose_repeats, settle_repeats
 from gigl_like._runtime import terminal
 from gigl_like._store.graph import Graph
 
@@ -15,12 +16,18 @@ _FEW_LABELS = 1000
 _ALIKE = 0.4
 _TELLING = 0.8
 _LARGE_CATALOGUE = 200_000
+_MOST_CUTOFFS = 1000
+_MOST_UNIFORM_NEGATIVES = 1 << 18  # As the proto allows.
+_MOST_SCORES = 1 << 30  # Of one training batch.
 _WEIGHS_ACTIVITY = "the data has times, and it weighs a node's own activity apart from its neighbours'"
 
 
 def choose_task(config: Config, graph: Graph) -> None:
     fractional = [label.name for label in graph.schema.labels if label.is_fractional]
     trainer = config.pb.trainer_config
+    if graph.links:
+        choose_repeats(config, graph)
+        settle_repeats(config, graph)
     if not trainer.cls_path and graph.links:
         trainer.cls_path = "link_prediction"
     elif not trainer.cls_path:
@@ -150,8 +157,10 @@ def _choose_for_links(config: Config, graph: Graph) -> tuple[float, float]:
     steps = math.ceil(examples / trainer.batch_size)
     if steps <= 2 and not has_times:
         terminal.tip("a batch's links are hidden from it, and these batches hide most of the graph. Lower batch_size.")
-    _fill(task, num_uniform_negatives=trainer.batch_size, num_snapshots=_within(steps, 32, 128))
+    _fill(task, num_uniform_negatives=min(trainer.batch_size, _MOST_UNIFORM_NEGATIVES))
+    _fill(task, num_snapshots=_within(steps, 32, 128))
     task.metric_cutoffs[:] = task.metric_cutoffs or [1, 5, 10, 20, 50, 100]
+    _check_link_sizes(config, graph)
     steps = max(steps, task.num_snapshots * has_times)
     _fill(
         trainer,
@@ -163,6 +172,24 @@ def _choose_for_links(config: Config, graph: Graph) -> tuple[float, float]:
         _fill(trainer, monitor="mrr")
     _fill(trainer, monitor="ndcg@20")
     return 0.003, 0.01
+
+
+def _check_link_sizes(config: Config, graph: Graph) -> None:
+    """A batch sets each of its links against each of its candidates, so its memory grows with their product."""
+    task, batch_size = link_task(config.pb), config.pb.trainer_config.batch_size
+    if len(task.metric_cutoffs) > _MOST_CUTOFFS:
+        problem = f"metric_cutoffs has {len(task.metric_cutoffs):,} numbers, over the limit of {_MOST_CUTOFFS:,}."
+        raise config.error(f"{task_path(config.pb)}.metric_cutoffs", f"{problem} List fewer.")
+    for link_type, links in graph.links.items():
+        size = min(batch_size, len(links.splits["train"]))
+        hard = min(size * task.num_hard_negatives, len(links.hard_negatives.dst))
+        candidates = min(size + task.num_uniform_negatives + hard, len(graph.nodes[link_type.dst]))
+        if size * candidates > _MOST_SCORES:
+            raise config.error(
+                "trainer_config.batch_size",
+                f"a batch would score {size:,} links against {candidates:,} candidates, over the limit of "
+                f"{_MOST_SCORES:,} scores. Lower batch_size, num_uniform_negatives or num_hard_negatives.",
+            )
 
 
 def _choose_conv(graph: Graph, examples: int, labels_are_numbers: bool) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from torch import Tensor
 
 from gigl_like._batch.batch import Batch
-from gigl_like._config.graph_types import GRAPHS, EdgeType, RootType
+from gigl_like._config.graph_types import GRAPHS, EdgeType, RootType, link_task
 from gigl_like._config.times import iso
 from gigl_like._inference.top_k import top_k
 from gigl_like._inference.writer import PartWriter, root_columns
@@ -170,13 +170,14 @@ def _write_top_k(
     spec: ModelingTaskSpec, embeddings: Mapping[str, Tensor], k: int, folder: Path, listed: Mapping[str, np.ndarray]
 ) -> None:
     graph, ranks = spec._run.source.data.graph, spec._run.source.ranks
+    allows_repeats = link_task(spec._run.config.pb).repeats == "allow"
     with PartWriter(folder, ranks.rank, {}) as writer:
         for kind in graph.links:
             # A type may have no nodes today.
             if kind.src in embeddings and kind.dst in embeddings and (kind.src in listed or not listed):
                 sources = listed[kind.src] if listed else np.arange(len(graph.nodes[kind.src]))
                 scores = scorer(spec, kind, embeddings, present_destinations(graph, kind))
-                for columns in top_k(graph, kind, sources, scores, k, ranks):
+                for columns in top_k(graph, kind, sources, scores, k, allows_repeats, ranks):
                     writer.write(columns)
 
 

@@ -94,6 +94,7 @@ def rank(spec: "ModelingTaskSpec", periods: Sequence[Period], is_final: bool) ->
         periods,
         scorer_of,
         cutoffs(run.config.pb),
+        link_task(run.config.pb).repeats == "allow",
         run.source.ranks,
         needs_catalogue,
     )

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from scipy import sparse
 
+from gigl_like._config.graph_types import link_task
 from gigl_like._config.times import SECOND
 from gigl_like._inference.ranking import rank_links
 from gigl_like._inference.scores import Scorer
@@ -14,11 +15,13 @@ from gigl_like._loading.periods import Period
 from gigl_like._runtime.ranks import Ranks
 from gigl_like._spec.link_evaluation import cutoffs
 from gigl_like._spec.run import Run
+from gigl_like._store.arrays import is_among, runs
 from gigl_like._store.graph import Graph
-from gigl_like._store.links import Pairs
+from gigl_like._store.links import Pairs, pair_keys
 
 _WEEK = 7 * 86_400 * SECOND
 _PAIRS = 256
+_MOST_PATHS = 2000  # Through one node.
 
 
 def link_baselines(run: Run) -> dict[str, dict[str, float]]:
@@ -30,8 +33,9 @@ def link_baselines(run: Run) -> dict[str, dict[str, float]]:
         )
     if not graph.peers:  # It multiplies by the whole adjacency.
         scorers["common_neighbors"] = partial(_CommonNeighbours, graph)
+    allows_repeats = link_task(run.config.pb).repeats == "allow"
     return {
-        name: rank_links(graph, periods, each, cutoffs(run.config.pb), run.source.ranks).metrics
+        name: rank_links(graph, periods, each, cutoffs(run.config.pb), allows_repeats, run.source.ranks).metrics
         for name, each in scorers.items()
     }
 
@@ -71,15 +75,42 @@ class _CommonNeighbours:
         shape = (len(graph.nodes[kind.src]), len(graph.nodes[kind.dst]))
         links = sparse.csr_array((np.ones(len(pairs), bool), (pairs.src, pairs.dst)), shape)
         self._links = (links + links.T if self._is_one_type else links).astype(np.float32)
-        self._back = self._links if self._is_one_type else self._links.T.tocsr()
+        self._back = _capped(self._links if self._is_one_type else self._links.T.tocsr())
 
     def rows(self, sources: np.ndarray) -> np.ndarray:
         return (self._reach(sources) @ self._links).toarray()
 
     def pairs(self, pairs: Pairs) -> np.ndarray:
-        parts = (pairs[start : start + _PAIRS] for start in range(0, len(pairs), _PAIRS))
-        return np.concatenate([(self._reach(each.src) * self._back[each.dst]).sum(axis=1) for each in parts])
+        src, dst, scores = pairs.src, pairs.dst, np.empty(len(pairs), np.float32)
+        if self._is_one_type:  # The count is the same from either end, so the shorter list is walked.
+            degree = np.diff(self._links.indptr)
+            flips = degree[dst] > degree[src]
+            src, dst = np.where(flips, dst, src), np.where(flips, src, dst)
+        order = np.argsort(src, kind="stable")
+        for start in range(0, len(order), _PAIRS):
+            part = order[start : start + _PAIRS]
+            sources, source_of = np.unique(src[part], return_inverse=True)
+            reach, last = self._reach(sources), self._back[dst[part]].tocoo()
+            reach.sort_indices()
+            keys = pair_keys(np.repeat(np.arange(len(sources)), np.diff(reach.indptr)), reach.indices)
+            wanted = pair_keys(source_of[last.row], last.col)
+            is_path = is_among(wanted, keys)
+            paths = last.data[is_path] * reach.data[keys.searchsorted(wanted[is_path])]
+            scores[part] = np.bincount(last.row[is_path], paths, minlength=len(part))
+        return scores
 
     def _reach(self, sources: np.ndarray) -> sparse.csr_array:
         """The paths that end one edge short."""
         return self._links[sources] if self._is_one_type else self._links[sources] @ self._back
+
+
+def _capped(lists: sparse.csr_array) -> sparse.csr_array:
+    """A hub keeps evenly spaced neighbours, weighted to stand for all. Else its paths would be its degree squared."""
+    degree = np.diff(lists.indptr).astype(np.int64)
+    kept = degree.clip(max=_MOST_PATHS)
+    if (kept == degree).all():
+        return lists
+    indptr, numbers = runs(np.zeros_like(kept), kept)
+    row = np.repeat(np.arange(len(kept)), kept)
+    places = lists.indptr[row] + numbers * degree[row] // kept[row]
+    return sparse.csr_array(((degree[row] / kept[row]).astype(np.float32), lists.indices[places], indptr), lists.shape)
