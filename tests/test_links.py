@@ -6,6 +6,8 @@ import torch
 from harness import ROOT, assert_close
 from link_jobs import BUYS, TASK, add_table, as_links, as_shop, purchases, top_k
 
+from gigl_like import Predictor
+
 LONGER = ["trainer_config.num_epochs=25", "trainer_config.batch_size=128"]
 
 
@@ -48,6 +50,92 @@ def test_top_k_is_exact_unseen_and_the_same_on_two_ranks(job):
     assert_close(
         *({user: [row["score"] for row in rows[:2]] for user, rows in each.items()} for each in (top_k(job), found))
     )
+
+
+@pytest.mark.parametrize(("given", "chosen"), [("auto", "allow"), ("exclude", "exclude")])
+def test_the_metrics_are_those_of_the_lists_that_are_written_as_test_begins(job, given, chosen):
+    as_shop(job, repeats=given)
+    random = np.random.default_rng(0)
+    users = random.integers(30, size=600)
+    items = np.where(random.random(600) < 0.7, users + random.integers(3, size=600), random.integers(32, size=600))
+    job.write("edges.csv", {"src": users, "dst": items, "t": np.arange(600)})
+    job.write("past.csv", {"src": users[:500], "dst": items[:500], "t": np.arange(500)})
+    job.edges["time"], job.dataset["split"] = "t", {"time": {"val": 400, "test": 500}}
+    job.config["inferencer_config"] = {"top_k": 5}
+    job.train()
+    job.infer("dataset_config.edges.0.uri=past.csv")
+    assert f"repeats: {chosen}" in (job.out / "resolved_config.yaml").read_text()
+    lists = {int(user): [int(row["dst"]) for row in rows] for user, rows in top_k(job).items()}
+    past, later = set(zip(users[:500], items[:500])), set(zip(users[500:], items[500:]))
+    assert any((user, item) in past for user in lists for item in lists[user]) == (chosen == "allow")
+    scored, hits = later if chosen == "allow" else later - past, {}
+    for user, item in scored:
+        hits.setdefault(user, []).append(item in lists[user])
+    metrics = job.json("metrics.json")
+    assert metrics["test"]["recall@5"] == pytest.approx(np.mean([np.mean(each) for each in hits.values()]), abs=0.03)
+    assert metrics["test"]["count"] == metrics["baselines"]["popularity"]["count"] == len(scored)
+    assert job.json("dataset.json")["links"][0]["test"]["repeats"] == len(later & past)
+    job.command("gigl-like evaluate")
+    assert job.json("evaluation/test/metrics.json") == pytest.approx(metrics["test"])
+    job.edges["uri"] = "past.csv"
+    assert [int(row.id) for row in Predictor(job.save(), device="cpu").top_k(0, 5)] == lists[0]
+
+
+def test_rows_of_no_weight_and_dislikes_are_not_links(job):
+    as_shop(job)
+    columns = {"src": list("uuuvvv"), "dst": list("ijkijk"), "split": ["train"] * 3 + ["test"] * 3}
+
+    def counts(name, values, *sets):
+        job.write("edges.csv", columns | {name: values})
+        splits = job.prepare(*sets).statistics()["splits"]
+        return splits["train"], splits["test"]
+
+    assert counts("plays", [2, 0, 1, 0, 0, 5], "dataset_config.edges.0.weight=plays") == (2, 1)
+    assert counts("userRating", [4, -3, None, -1, 2, 0]) == (2, 1)
+    assert counts("liked", [1, 0, 1, 0, 0, 1], "dataset_config.edges.0.sign=liked") == (2, 1)
+    assert counts("label", [1, 0, 1, 0, 0, 1]) == (2, 1)
+    job.dataset["nodes"] = {"item": {"uri": "items.csv"}}
+    job.write("items.csv", {"id": list("ijkl")})
+    assert counts("vote", [1, -1, 1, -1, 1, 1], "dataset_config.edges.0.sign=''") == (3, 3)
+    assert counts("rating", [7, -1, 0, -1, 9, 3]) == (3, 3)  # Here -1 is no rating at all.
+    assert counts("rating", [7, 0, 1, 2, 9, 3]) == (3, 3)
+    job.write("edges.csv", {"src": np.arange(20), "dst": ["i"] * 20, "split": ["train"] * 20, "label": [1] + [0] * 19})
+    assert job.prepare().split_size("train") == 20  # A rare flag.
+    assert counts("balance", [4, -3, 1, -1, 2, 0], "dataset_config.edges.0.features=[balance]") == (3, 3)
+
+
+def test_negatives_that_are_links_are_dropped(job):
+    as_shop(job, eval_negatives={"uri": "not.csv"}, hard_negatives={"uri": "not.csv"})
+    job.write("edges.csv", "src,dst,split\nu,i,train\nv,j,train\nw,k,train\nu,j,test\n")
+    job.write("not.csv", "src,dst,split\nu,i,test\nu,j,test\nu,k,test\n")
+    (links,) = job.prepare().links.values()
+    assert links.eval_negatives["test"].dst.tolist() == [2]
+    assert links.hard_negatives.dst.tolist() == [1, 2]  # Training is not told of the test link.
+    job.write("not.csv", "src,dst,split\nu,i,test\nu,j,test\n")
+    assert "every test pair is a link" in job.refused()
+
+
+def test_integer_predictions_are_written(job):
+    as_shop(job)
+    job.write("edges.csv", purchases())
+    job.spec("""
+        class Spec(LinkPrediction):
+            def infer_batch(self, batch, device):
+                embeddings = self.model(batch)
+                return InferBatchResults(embeddings, embeddings.argmax(dim=1))
+    """)
+    job.run()
+    assert all(row["prediction"] == np.argmax(row["embedding"]) for row in job.results("user").values())
+
+
+def test_sizes_past_the_limits_are_refused_before_they_are_allocated(job):
+    as_shop(job)
+    job.write("edges.csv", {"src": np.arange(40_000), "dst": np.arange(40_000), "split": ["train"] * 40_000})
+    negatives, validate = "trainer_config.trainer_args.num_negatives", "gigl-like validate"
+    assert "must be from 0 to 16,384" in job.refused(f"{negatives}=5000000", command=validate)
+    assert "Lower batch_size" in job.refused("trainer_config.batch_size=5000000", command=validate)
+    sets = f"{negatives}=16000", "model_config.out_dim=128"
+    assert "Lower trainer_args.num_negatives" in job.refused(*sets, command="trainer")
 
 
 def test_the_inferencer_sees_every_edge(job):

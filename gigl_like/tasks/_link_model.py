@@ -10,7 +10,7 @@ from gigl_like._batch.batch import Batch
 from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
 from gigl_like.nn import Encoder
 
-_MLP_WIDTH = 64
+MLP_WIDTH = 64
 _OPEN = 2  # The gate starts nearly open.
 
 
@@ -63,8 +63,8 @@ class _Mlp(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.src, self.dst = nn.Linear(width, _MLP_WIDTH), nn.Linear(width, _MLP_WIDTH, bias=False)
-        self.product, self.out = nn.Linear(width, _MLP_WIDTH, bias=False), nn.Linear(_MLP_WIDTH, 1)
+        self.src, self.dst = nn.Linear(width, MLP_WIDTH), nn.Linear(width, MLP_WIDTH, bias=False)
+        self.product, self.out = nn.Linear(width, MLP_WIDTH, bias=False), nn.Linear(MLP_WIDTH, 1)
 
     def forward(self, src: Tensor, dst: Tensor) -> Tensor:
         src, dst = src.unsqueeze(-2), dst.unsqueeze(-3)

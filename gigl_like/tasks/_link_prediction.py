@@ -11,7 +11,10 @@ from gigl_like._batch.link_batch import LinkBatch
 from gigl_like._config.errors import InputError
 from gigl_like._spec.spec import ModelingTaskSpec
 from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
-from gigl_like.tasks._link_model import LinkModel
+from gigl_like.tasks._link_model import MLP_WIDTH, LinkModel
+
+_MOST_NEGATIVES = 16_384
+_MOST_VALUES = 1 << 30  # In the vectors that a step makes, one for each pair that it scores apart.
 
 
 class LinkPrediction(ModelingTaskSpec):
@@ -34,8 +37,11 @@ class LinkPrediction(ModelingTaskSpec):
                 self.temperature = 0.1 if self.decoder.endswith("cosine") else 1.0
             if self.num_negatives is None:
                 self.num_negatives = 32 if self.decoder == "mlp" else 0
-            if self.temperature <= 0 or self.num_negatives < 0:
-                raise InputError("trainer_args: temperature must be above 0, and num_negatives 0 or more.")
+            if self.temperature <= 0:
+                raise InputError("trainer_args: temperature must be above 0.")
+            if not 0 <= self.num_negatives <= _MOST_NEGATIVES:
+                problem = f"num_negatives is {self.num_negatives:,}, and must be from 0 to {_MOST_NEGATIVES:,}."
+                raise InputError(f"trainer_args: {problem} With 0, each link takes all of its batch's negatives.")
 
     def build_model(self, config: GbmlConfigPbWrapper) -> nn.Module:
         return LinkModel(config, self.args.decoder)
@@ -52,6 +58,7 @@ class LinkPrediction(ModelingTaskSpec):
             own = candidates.index_select(0, places.flatten()).view(*places.shape, candidates.shape[1])
             return self.link_scores(src[:, None], own, batch.edge_type)[:, 0].float() / args.temperature
 
+        self._check_size(batch, candidates)
         positive = scores(batch.positives[:, None])
         is_negative, log_frequency = batch.is_negative, batch.log_frequency
         if args.num_negatives:
@@ -74,3 +81,14 @@ class LinkPrediction(ModelingTaskSpec):
             losses = F.softplus(each) if args.loss == "binary" else (args.margin + each - positive).relu()
             total = total + (losses * is_there).sum(dim=1) / is_there.sum(dim=1).clamp(min=1)
         return torch.as_tensor(total).mean()
+
+    def _check_size(self, batch: LinkBatch, candidates: Tensor) -> None:
+        negatives, width = self.args.num_negatives, candidates.shape[1]
+        if self.args.decoder == "mlp":
+            negatives, width = negatives or len(candidates), max(width, MLP_WIDTH)
+        negatives += batch.hard_negatives.shape[1]
+        if len(batch) * negatives * width > _MOST_VALUES:
+            raise InputError(
+                f"a step would make {width:,} values for each of {negatives:,} negatives of {len(batch):,} links, over "
+                f"the limit of {_MOST_VALUES:,} in all. Lower trainer_args.num_negatives or batch_size."
+            )
