@@ -12,7 +12,7 @@ from gigl_like._store.arrays import save_array
 def write_labelled_edges(work: Workspace, supervision: Supervision, rows: EdgeRows) -> None:
     """An edge with no time of its own is predicted as of the later of its nodes, if they have times."""
     pairs, folder = rows.pairs, work.layout.labelled_edges[rows.kind]
-    time = rows.times(work, "src", "dst") if pairs.time is None else pairs.time
+    time = rows.example_times(work)
     order = np.lexsort([each for each in (rows.extras.get("tie"), pairs.keys, time) if each is not None])
     of_table = np.flatnonzero(rows.is_kept)
     folder.parent.mkdir(exist_ok=True)

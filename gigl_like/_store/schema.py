@@ -183,5 +183,5 @@ class Schema:
             labelled_edges=[EdgeType(*kind) for kind in saved["labelled_edges"]],
             graphs=saved["graphs"] and Features.from_json(saved["graphs"]),
             graph_size=saved["graph_size"],
-            clock=clock and Clock(**clock | {"edges": [EdgeType(*kind) for kind in clock["edges"]]}),
+            clock=clock and Clock.from_json(clock),
         )
