@@ -1,222 +1,145 @@
-"""Turns PyG's `Data`, `HeteroData` and data sets into tables, and into the config that names them."""
+"""Gives a config the tables of PyG data: in memory for `from_pyg`, and in the cache for `dataset_config.pyg`."""
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping
+import sys
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
-from filelock import FileLock
 from google.protobuf.json_format import ParseDict
 
 from gigl_like._config.components import arguments, find_class, parameters
 from gigl_like._config.config import Config
-from gigl_like._config.errors import InputError
+from gigl_like._config.graph_types import task_kind
 from gigl_like._config.tables import graph_tables
+from gigl_like._pipeline.inheritance import paired_tables
+from gigl_like._pipeline.migrations.pyg_cache import names_former_tables
+from gigl_like._pipeline.pyg.conversion import Conversion
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
 from gigl_like._runtime import terminal
+from gigl_like._runtime.locks import locked
+from gigl_like._runtime.seals import is_whole, seal
 from gigl_like._runtime.staging import make_folder, publish, staging
-from gigl_like._store.links import pair_keys
 
 _PATH = "dataset_config.pyg"
-_READ = ("x", "y", "edge_index", "edge_attr", "edge_weight", "time", "train_mask", "val_mask", "test_mask")
-_SPLITS = {"train": ("train",), "val": ("val", "valid"), "test": ("test",)}
+_RECORD = "conversion.json"
+_VERSION = 2  # Raise it when the same data would give other tables.
 
 
 def describe(source: Any, place: Callable[[pa.Table], Any]) -> dict[str, Any]:
     """The fields of a config. `place` gives what stands as each table's `uri`."""
-    from torch_geometric.data import Batch, Data, HeteroData
-
-    is_one = isinstance(source, Data | HeteroData)
-    are_many = not is_one and len(source) > 1
-    data = source if is_one else Batch.from_data_list(list(source)) if are_many else source[0]
-    splits = source.get_idx_split() if hasattr(source, "get_idx_split") else {}
-    nodes, edges = _stores(data)
-    dataset: dict[str, Any] = {"nodes": {}, "edges": []}
-    found: dict[str, Any] = {"dataset_config": dataset}
-
-    def supervise(columns: dict[str, Any], y: Any, split: Any) -> list[str]:
-        labels = _labels(y)
-        if split is not None:
-            columns["split"], dataset["split"] = split, {"column": "split"}
-        columns |= labels
-        return list(labels)
-
-    for name, store in nodes.items():
-        columns, spec = _inputs(store, "x", ("time",))
-        columns["id"] = np.arange(store["num_nodes"])
-        if are_many:
-            columns["graph"], spec["graph_id"] = store["batch"].numpy(), "graph"
-        elif store.get("y") is not None:
-            if not store["y"].dim() or len(store["y"]) != store["num_nodes"]:
-                raise InputError(f"y has no row for each {name} node. For a graph task, give a list of graphs.")
-            own = {key: each[name] if isinstance(each, Mapping) else each for key, each in splits.items()}
-            labels = supervise(columns, store["y"], _split(store, own, store["num_nodes"]))
-            task = found.setdefault("task_metadata", {}).setdefault("node_based_task_metadata", {"labels": labels})
-            task.setdefault("supervision_node_types", []).append(name)
-        dataset["nodes"][name] = spec | {"uri": place(pa.table(columns))}
-    # If all edges are listed both ways, they are taken as they are. Otherwise each is kept once, for both messages.
-    reverses, listed = _reverses(edges), set[tuple[str, str, str]]()
-    is_directed = len(reverses) == len(edges)
-    for kind, store in edges.items():
-        (src, relation, dst), back = kind, None if is_directed else reverses.get(kind)
-        if back in listed:
-            continue
-        listed.add(kind)
-        columns, spec = _inputs(store, "edge_attr", ("time", "edge_weight"))
-        columns |= dict(zip(("src", "dst"), store["edge_index"].numpy()))
-        if back == kind:
-            columns = pa.table(columns).filter(columns["src"] <= columns["dst"])
-        named = {"src_node_type": src, "relation": relation, "dst_node_type": dst}
-        dataset["edges"].append(named | spec | {"uri": place(pa.table(columns))})
-    if are_many:
-        columns = {"id": np.arange(len(source))}
-        labels = supervise(columns, data.y, _split({}, splits, len(source))) if "y" in data else []
-        dataset["graphs"] = {"uri": place(pa.table(columns)), "id": "id"}
-        found["task_metadata"] = {"graph_based_task_metadata": {"labels": labels}}
-    return found | {"shared_config": {"is_graph_directed": is_directed}}
+    conversion = Conversion(source, place)
+    for note in conversion.notes:
+        terminal.say(note, "yellow")
+    return conversion.config
 
 
 def add_dataset(config: Config) -> None:
     """Fills in the tables. What the config itself says of them, or of the task and the split, is kept."""
-    given, cache = config.pb.dataset_config.pyg, Path(config.pb.shared_config.cache_dir) / "pyg"
-    make_folder(cache, "shared_config.cache_dir")
-    folder = cache / hashlib.sha256(given.SerializeToString(deterministic=True)).hexdigest()[:20]
-    with FileLock(f"{folder}.lock"):
-        if not (folder / "config.json").exists():
-            _convert(config, folder)
-    described = json.loads((folder / "config.json").read_bytes())
-    found, own = ParseDict(described, GbmlConfig()), config.pb
-    for table in graph_tables(found).values():
-        table.uri = str(folder / table.uri)
-    if own.task_metadata.WhichOneof("task") not in (None, found.task_metadata.WhichOneof("task")):
-        found.ClearField("task_metadata")
-        found.dataset_config.ClearField("split")
+    if names_former_tables(config):
+        return
+    own, dataset = config.pb, _Dataset(config)
+    converted, record = dataset.tables(keeps_edges=False)
+    # A resolved config lists its edges, and its is_graph_directed was chosen for those.
+    if own.shared_config.is_graph_directed and not (own.dataset_config.edges or record["has_edges_as_listed"]):
+        converted, record = dataset.tables(keeps_edges=True)
+    for note in record["notes"]:
+        terminal.say(note, "yellow")
+    for _, table, latest in paired_tables(own, converted):
+        if Path(table.uri).parent.parent == dataset.cache and not Path(table.uri).exists():
+            table.uri = latest.uri
+    if task_kind(own) and task_kind(converted) not in ("", task_kind(own)):
+        converted.ClearField("task_metadata")
+        converted.dataset_config.ClearField("split")
     for section in ("dataset_config", "task_metadata", "shared_config"):
         for field, _ in getattr(own, section).ListFields():
-            getattr(found, section).ClearField(field.name)
-    own.MergeFrom(found)
+            getattr(converted, section).ClearField(field.name)
+    own.MergeFrom(converted)
 
 
-def _convert(config: Config, folder: Path) -> None:
-    from torch_geometric.data import Data, Dataset
-    from torch_geometric.data.data import DataEdgeAttr, DataTensorAttr
-    from torch_geometric.data.storage import GlobalStorage
+class _Dataset:
+    """The data set that a config names. It is converted again when its class's file or its own files change."""
 
-    given = config.pb.dataset_config.pyg
-    kind = find_class(config, f"{_PATH}.name", given.name, {}, Dataset)
-    root = {"root": str(folder.parent / "downloads")} if "root" in parameters(kind) and "root" not in given.args else {}
-    args = arguments(config, f"{_PATH}.args", given.args, kind, supplied=root) | root
-    if "root" in args:
-        args["root"] = str(config.folder / Path(args["root"]).expanduser())
-    terminal.say(f"Loading {given.name}")
-    try:
-        # OGB saves a whole `Data`, which torch refuses to load unless it is told of these classes.
-        with torch.serialization.safe_globals([Data, DataEdgeAttr, DataTensorAttr, GlobalStorage]):
-            source = kind(**args)
-    except (OSError, ValueError, AssertionError, EOFError) as error:
-        raise config.error(
-            _PATH, f"{given.name} could not be loaded: {error!r}. Check its args, and the network."
-        ) from None
-    with staging(folder.parent) as work:
-        (work / "tables").mkdir()
+    def __init__(self, config: Config) -> None:
+        from torch_geometric.data import Dataset
 
-        def place(table: pa.Table) -> str:
-            pq.write_table(table, file := work / "tables" / f"{len(list((work / 'tables').iterdir()))}.parquet")
-            return file.name
+        self._config, given = config, config.pb.dataset_config.pyg
+        self.cache = Path(config.pb.shared_config.cache_dir) / "pyg"
+        self._class = find_class(config, f"{_PATH}.name", given.name, {}, Dataset)
+        self._module_file = getattr(sys.modules[self._class.__module__], "__file__", None) or ""
+        downloads = {}
+        if "root" in given.args:  # Made absolute, so that the resolved config names the same folder.
+            given.args["root"] = str(config.folder / Path(str(given.args["root"])).expanduser())
+        elif "root" in parameters(self._class):
+            downloads = {"root": str(self.cache / "downloads")}
+        self._args = arguments(config, f"{_PATH}.args", given.args, self._class, supplied=downloads) | downloads
 
-        text = json.dumps(describe(source, place))
-        (work / "tables/config.json").write_text(text, encoding="utf-8")
-        publish(work / "tables", folder)
+    def tables(self, keeps_edges: bool) -> tuple[GbmlConfig, dict[str, Any]]:
+        """The config that names them, and the record of their conversion."""
+        make_folder(self.cache, "shared_config.cache_dir")
+        identity = [_VERSION, self._class.__qualname__, self._module_file, self._args, keeps_edges]
+        folder = self.cache / hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:20]
+        with locked(folder.with_suffix(".lock")):
+            if not is_whole(folder) or _has_changed(json.loads((folder / _RECORD).read_bytes())["sources"]):
+                self._convert(folder, keeps_edges)
+            record = json.loads((folder / _RECORD).read_bytes())
+        converted = ParseDict(record["config"], GbmlConfig())
+        for table in graph_tables(converted).values():
+            table.uri = str(folder / table.uri)
+        return converted, record
 
+    def _convert(self, folder: Path, keeps_edges: bool) -> None:
+        source = self._load()
+        with staging(self.cache) as work:
+            (tables := work / "tables").mkdir()
 
-def _stores(data: Any) -> tuple[dict[str, Any], dict[tuple[str, str, str], Any]]:
-    """The attributes of each node and edge type, on the CPU. OGB keeps a heterogeneous graph as dicts in one `Data`."""
-    if hasattr(data, "node_types"):
-        nodes = {name: {**data[name], "num_nodes": data[name].num_nodes} for name in data.node_types}
-        edges = {kind: {**data[kind]} for kind in data.edge_types}
-    elif "edge_index_dict" in data:
-        nodes = {
-            name: {"num_nodes": count}
-            | {key: data[f"{key}_dict"].get(name) for key in ("x", "y") if f"{key}_dict" in data}
-            for name, count in data.num_nodes_dict.items()
-        }
-        edges = {kind: {"edge_index": each} for kind, each in data.edge_index_dict.items()}
-    else:
-        every = data.to_dict()
-        is_timed_by_edge = "time" in every and data.is_edge_attr("time")
-        nodes = {"node": every | {"num_nodes": data.num_nodes} | ({"time": None} if is_timed_by_edge else {})}
-        edges = {("node", "to", "node"): every | ({} if is_timed_by_edge else {"time": None})}
-        if "adj_t" in every:
-            raise InputError("the graph has adj_t in place of edge_index. Load it without ToSparseTensor.")
-    for store in (*nodes.values(), *edges.values()):
-        arrays = {key: each for key, each in store.items() if isinstance(each, torch.Tensor) or key in _READ}
-        store |= {key: torch.as_tensor(each).detach().cpu() for key, each in arrays.items() if each is not None}
-    return nodes, {kind: store for kind, store in edges.items() if store.get("edge_index") is not None}
+            def place(table: pa.Table) -> str:
+                pq.write_table(table, file := tables / f"{len(list(tables.iterdir()))}.parquet")
+                return file.name
 
+            conversion = Conversion(source, place, keeps_edges)
+            record = {
+                "config": conversion.config,
+                "notes": conversion.notes,
+                "has_edges_as_listed": conversion.has_edges_as_listed,
+                "sources": {str(file.absolute()): _stamp(file) for file in self._files(source)},
+            }
+            (tables / _RECORD).write_text(json.dumps(record), encoding="utf-8")
+            seal(tables)
+            publish(tables, folder)
 
-def _inputs(store: Mapping[str, Any], name: str, roles: tuple[str, ...]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Columns, and the fields that name them. In PyG, an attribute of integers holds categories."""
-    columns: dict[str, Any] = {}
-    spec: dict[str, Any] = {}
-    if (given := store.get(name)) is not None and given.numel():
-        values = given.to_dense().reshape(len(given), -1)
-        if values.dtype == torch.int64 and values.shape[1] <= 64:
-            columns = {f"{name}{number}": each.numpy() for number, each in enumerate(values.T)}
-            spec["categorical"] = list(columns)
-        else:
-            flat = pa.array(values.float().numpy().ravel())
-            columns[name], spec["features"] = pa.FixedSizeListArray.from_arrays(flat, values.shape[1]), [name]
-    for role in (each for each in roles if store.get(each) is not None):
-        columns[role], spec[role.removeprefix("edge_")] = store[role].flatten().numpy(), role
-    return columns, spec | ({"time_format": "seconds"} if "time" in spec else {})
+    def _load(self) -> Any:
+        from torch_geometric.data import Data
+        from torch_geometric.data.data import DataEdgeAttr, DataTensorAttr
+        from torch_geometric.data.storage import GlobalStorage
 
+        name = self._config.pb.dataset_config.pyg.name
+        terminal.say(f"Loading {name}")
+        try:
+            # OGB saves a whole `Data`, which torch refuses to load unless it is told of these classes.
+            with torch.serialization.safe_globals([Data, DataEdgeAttr, DataTensorAttr, GlobalStorage]):
+                return self._class(**self._args)
+        except (OSError, ValueError, AssertionError, EOFError) as error:
+            problem = f"{name} could not be loaded: {error!r}. Check its args, and the network."
+            raise self._config.error(_PATH, problem) from None
 
-def _labels(y: torch.Tensor) -> dict[str, pa.Array]:
-    """Of integers, a negative one is missing. But labels that are all 1 or -1 are two classes."""
-    values = y.cpu().reshape(len(y), -1).numpy()
-    is_missing = (values < 0) & (values.dtype.kind == "i") & ((values == 0).any())
-    names = ["y"] if values.shape[1] == 1 else [f"y{number}" for number in range(values.shape[1])]
-    return {name: pa.array(each, mask=mask) for name, each, mask in zip(names, values.T, is_missing.T)}
+    def _files(self, source: Any) -> list[Path]:
+        names = [self._module_file, *(value for value in self._args.values() if isinstance(value, str))]
+        for attribute in ("raw_paths", "processed_paths"):
+            with suppress(NotImplementedError, TypeError, AttributeError):  # Not every data set has such files.
+                names += getattr(source, attribute)
+        return [Path(name) for name in names if Path(name).is_file()]
 
 
-def _split(store: Mapping[str, Any], indices: Mapping[str, Any], count: int) -> pa.Array | None:
-    """From OGB's indices or from masks. Of several sets of masks, the first is taken."""
-    codes = np.full(count, -1, np.int8)
-    for code, rows in _members(store, indices, count):
-        if (codes[rows] >= 0).any():
-            raise InputError("the graph's train, val and test masks overlap. Put each node in one of them.")
-        codes[rows] = code
-    return pa.array(list(_SPLITS)).take(pa.array(codes, mask=codes < 0)) if (codes >= 0).any() else None
+def _has_changed(stamps: dict[str, list[int]]) -> bool:
+    """A download that was deleted to save space is no change."""
+    return any(Path(name).exists() and _stamp(Path(name)) != stamp for name, stamp in stamps.items())
 
 
-def _members(store: Mapping[str, Any], indices: Mapping[str, Any], count: int) -> Iterator[tuple[int, np.ndarray]]:
-    for code, names in enumerate(_SPLITS.values()):
-        for name in names:
-            if (mask := store.get(f"{name}_mask")) is not None:
-                is_mask = len(mask) == count and (
-                    mask.dtype == torch.bool or mask.max() <= 1
-                )  # Or else it has indices.
-                yield code, np.flatnonzero(mask.reshape(len(mask), -1)[:, 0].numpy()) if is_mask else mask.numpy()
-            elif name in indices:
-                yield code, np.asarray(indices[name])
-
-
-def _reverses(edges: Mapping[tuple[str, str, str], Any]) -> dict[tuple[str, str, str], tuple[str, str, str]]:
-    """For each edge type whose edges are also listed the other way, the type that lists them. That may be itself."""
-
-    def keys(index: torch.Tensor) -> np.ndarray:
-        return np.sort(pair_keys(*index.numpy()))
-
-    return {
-        kind: other
-        for kind, store in edges.items()
-        for other, back in edges.items()
-        if (other[0], other[2]) == (kind[2], kind[0])
-        and back["edge_index"].shape == store["edge_index"].shape
-        and np.array_equal(keys(store["edge_index"]), keys(back["edge_index"].flip(0)))
-    }
+def _stamp(file: Path) -> list[int]:
+    return [file.stat().st_size, file.stat().st_mtime_ns]
