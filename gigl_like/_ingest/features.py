@@ -18,8 +18,10 @@ from gigl_like._ingest.table import Table
 from gigl_like._store.arrays import create_array
 from gigl_like._store.schema import FIRST_CODE, MISSING, UNKNOWN, Category, Features
 from gigl_like._store.shares import WHOLE, Held
+from gigl_like._store.summaries import LEAST_ROWS, Summaries, Summary, save_table_summaries
 
 _MAX_ONE_HOT = 64
+_FEW_ROWS = 20
 
 
 @dataclass
@@ -29,7 +31,7 @@ class FeatureColumns:
     numeric: list[str]
     categorical: list[str]
     text: list[str]
-    should_scale: bool
+    scaling: str
     fitted: Features | None
 
     @property
@@ -43,7 +45,7 @@ class FeatureColumns:
     @classmethod
     def of(cls, fitted: Features) -> "FeatureColumns":
         numeric, categorical = [each.name for each in fitted.numeric], [each.name for each in fitted.categorical]
-        return cls(numeric, categorical, fitted.text, True, fitted)
+        return cls(numeric, categorical, fitted.text, "auto", fitted)
 
     @classmethod
     def choose(
@@ -66,7 +68,7 @@ class FeatureColumns:
                 for other in (other for other, names_there in chosen.items() if name in names_there):
                     raise config.error(f"{path}.{other}", f"{quote(name)} is under {field} too. Keep one.")
             chosen[field], taken = found, taken + found
-        return cls(chosen["features"], chosen["categorical"], chosen["text"], spec.scaling != "none", None)
+        return cls(chosen["features"], chosen["categorical"], chosen["text"], spec.scaling, None)
 
 
 class FeatureWriter:
@@ -93,10 +95,12 @@ class FeatureWriter:
         position: np.ndarray,
         is_training: np.ndarray,
         more: Features | None = None,
+        is_visible: np.ndarray | None = None,
     ) -> Features:
         """Row r of the table becomes row `position[r]`, or is left out if that is -1.
 
         `more` has the text and the computed inputs. Their part of the dense array is left to the caller, as `rest`.
+        `is_visible` marks the rows that training can reach, if those are more than the ones of `is_training`.
         """
         fitted = columns.fitted
         known = fitted or (
@@ -105,9 +109,15 @@ class FeatureWriter:
         numeric = NumericColumns(table, columns.numeric, known.numeric if known else None)
         sets = [each.is_set for each in known.categorical] if known else [None] * len(columns.categorical)
         read = [read_categories(table, name, is_set, is_training) for name, is_set in zip(columns.categorical, sets)]
-        features = fitted or replace(
-            more or Features(), numeric=known.numeric if known else numeric.fit(is_training, columns.should_scale)
-        )
+        is_seen = _seen_rows(is_training, is_visible)
+        if fitted:
+            features = fitted
+        else:
+            # A handful of rows is no reason to change values that were to be passed as they are.
+            is_passed = columns.scaling == "none" and np.count_nonzero(is_seen) < _FEW_ROWS
+            start_from = known.numeric if known else None
+            transforms = numeric.fit(is_training, columns.scaling, None if is_passed else is_seen, start_from)
+            features = replace(more or Features(), numeric=transforms)
         for number, (name, each) in enumerate(() if fitted else zip(columns.categorical, read)):
             vocabulary = each.vocabulary(is_training)
             is_one_hot = (
@@ -118,21 +128,38 @@ class FeatureWriter:
             features.categorical.append(replace(self._save(name, number, vocabulary, is_one_hot), is_set=each.is_set))
         dense, codes = self._create(features)
         self.counts["missing"] = numeric.apply(features.numeric, position, dense, self._held)
-        start = sum(each.width for each in features.numeric)
-        for category, each in zip(features.categorical, read):
-            targets = position[each.rows]
-            found, targets = self._encode(category, each.text)[targets >= 0], targets[targets >= 0]
+        start = sum(column.width for column in features.numeric)
+        for category, cells in zip(features.categorical, read):
+            cell_codes, targets = self._encode(category, cells.text), position[cells.rows]
+            if not fitted:
+                _fit_unseen(category, cell_codes, cells.rows, is_seen)
+            cell_codes, targets = cell_codes[targets >= 0], targets[targets >= 0]
             for key, code in (("missing", MISSING), ("unknown", UNKNOWN)):
-                if count := int((found == code).sum()):
+                if count := int((cell_codes == code).sum()):
                     self.counts[key][category.name] = count
             if category.is_one_hot:
                 own, targets = self._held.places(targets)
-                dense[targets, start + found[own]] = 1
+                _write_one_hot(category, cell_codes[own], targets, dense[:, start : start + category.num_codes])
                 start += category.num_codes
-            else:
-                codes[targets, features.coded.index(category)] = found
+            else:  # The vector of UNKNOWN is zeros.
+                cell_codes[np.isin(cell_codes, category.unseen_codes)] = UNKNOWN
+                codes[targets, features.coded.index(category)] = cell_codes
         self.rest = dense[:, start:]
+        if features.columns and (count := int(np.count_nonzero(position >= 0))) >= LEAST_ROWS:
+            save_table_summaries(self._folder, numeric.summaries | self._summarise_blanks(table, features, count))
         return features
+
+    def _summarise_blanks(self, table: Table, features: Features, count: int) -> Summaries:
+        """For the categorical and text columns, apart from those that have no effect."""
+        blanks = {
+            category.name: self.counts["missing"].get(category.name, 0) / count
+            for category in features.categorical
+            if category.is_set or 1 not in category.shares
+        }
+        for name in features.text:
+            is_blank = f"coalesce(trim({table.column(name)}::VARCHAR), '') = ''"
+            blanks[name] = table.db.one(f"SELECT avg(({is_blank})::INTEGER) FROM {table.sql}")[0]
+        return {name: [Summary(count, 1 - share)] for name, share in blanks.items()}
 
     def write_computed(self, width: int) -> Features:
         """For a type with no columns. The caller fills `rest`."""
@@ -177,4 +204,30 @@ class FeatureWriter:
                 ),
             )
         codes = pc.fill_null(pc.add(found, FIRST_CODE), UNKNOWN)
-        return pc.if_else(pc.is_null(text), MISSING, codes).to_numpy(zero_copy_only=False)
+        return pc.if_else(pc.is_null(text), MISSING, codes).to_numpy(zero_copy_only=False).copy()
+
+
+def _seen_rows(is_training: np.ndarray, is_visible: np.ndarray | None) -> np.ndarray:
+    """The rows whose values train the weights. Where labels are few, that is mostly the work of their neighbours."""
+    if is_visible is None or np.count_nonzero(is_training) >= max(_FEW_ROWS, np.count_nonzero(is_visible) / 2):
+        return is_training
+    return is_visible | is_training
+
+
+def _fit_unseen(category: Category, codes: np.ndarray, rows: np.ndarray | slice, is_seen: np.ndarray) -> None:
+    """`codes` has an entry for each value, and `rows` has the row that it is in."""
+    if not (count := int(np.count_nonzero(is_seen))):
+        return
+    counts = np.bincount(codes[is_seen[rows]], minlength=category.num_codes)
+    category.unseen_codes = [code for code in (UNKNOWN, MISSING) if not counts[code]]
+    if category.is_one_hot:
+        category.shares = np.minimum(counts / count, 1).tolist()
+
+
+def _write_one_hot(category: Category, codes: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+    """A row that has no code which training saw becomes the average row."""
+    is_unseen = np.isin(codes, category.unseen_codes)
+    if is_unseen.any():
+        out[np.setdiff1d(rows[is_unseen], rows[~is_unseen]) if category.is_set else rows[is_unseen]] = category.shares
+        codes, rows = codes[~is_unseen], rows[~is_unseen]
+    out[rows, codes] = 1

@@ -1,9 +1,7 @@
-"""Reads label columns. Classes and scales come from the training rows alone."""
+"""Fits and writes the labels. Classes and scales come from the training rows alone."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,145 +10,145 @@ import pyarrow.compute as pc
 
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError, quote, suggest
-from gigl_like._config.graph_types import label_task, task_path
+from gigl_like._config.graph_types import label_task, missing_labels, task_path
 from gigl_like._ingest import values
+from gigl_like._ingest.checks.labels import check_label
+from gigl_like._ingest.label_column import LabelColumn, LabelledTable, class_keys, merge_truth_words, tidy, truth_of
 from gigl_like._ingest.table import Table
 from gigl_like._store.arrays import NO_SPLIT, SPLITS, TRAIN, create_array, save_array
+from gigl_like._store.label_problems import LabelProblems
 from gigl_like._store.schema import Label
 
 _MAX_CLASSES = 100_000
 _MAX_FRACTIONAL_CLASSES = 100  # Half stars can be classes; measurements cannot.
 
 
-@dataclass
-class LabelledTable:
-    table: Table
-    rows: np.ndarray  # By example.
-    split: np.ndarray
-    folder: Path
-
-
 def write_labels(
-    config: Config, names: list[str], tables: Sequence[LabelledTable], fitted: list[Label] | None
+    config: Config,
+    names: list[str],
+    tables: Sequence[LabelledTable],
+    fitted: list[Label] | None,
+    problems: LabelProblems,
 ) -> tuple[list[Label], list[int]]:
     """Returns the fitted labels, and for each table how many examples of its splits have no label."""
-    classes = [create_array(each.folder, "classes", np.int32, len(each.split), len(names)) for each in tables]
-    numbers = [create_array(each.folder, "numbers", np.float32, len(each.split), len(names)) for each in tables]
-    ends = np.cumsum([len(each.split) for each in tables])[:-1]
-    is_training = np.concatenate([each.split == TRAIN for each in tables])
-    has_label, labels = np.full(len(is_training), not names), []
-    for column, name in enumerate(names):
-        text, amounts, not_numbers = _read(tables, name)
-        if fitted and not_numbers and not fitted[column].not_numbers and fitted[column].is_fractional:
-            raise InputError(not_numbers)
-        label = (
-            fitted[column]
-            if fitted
-            else _fit(tables[0].table, name, text, amounts, not_numbers, is_training, len(names) > 1)
-        )
-        found = pc.fill_null(pc.index_in(text, pa.array(label.words, text.type)), len(label.words))
-        codes = pc.if_else(pc.is_valid(text), found, -1).to_numpy()
+    classes = [create_array(part.folder, "classes", np.int32, len(part.split), len(names)) for part in tables]
+    numbers = [create_array(part.folder, "numbers", np.float32, len(part.split), len(names)) for part in tables]
+    ends = np.cumsum([len(part.split) for part in tables])
+    has_label, labels = np.full(ends[-1], not names), []
+    for index, name in enumerate(names):
+        column = LabelColumn(tables, name, missing_labels(config.pb))
+        not_numbers = None
+        if column.is_word.any():
+            remedy = f"Correct it, leave it blank, or list it under {task_path(config.pb)}.missing_labels."
+            not_numbers = str(column.error(column.is_word, "is not a number", remedy))
+        label = fitted[index] if fitted else _fit(tables[0].table, column, not_numbers, len(names) > 1)
+        if not_numbers and not label.not_numbers:
+            problems.as_numbers.append(not_numbers)
+        codes = _encode(column, label)
         if not fitted:
-            label.counts = np.bincount(codes[is_training & (codes >= 0)], minlength=len(label.words))[
-                : len(label.words)
-            ].tolist()
+            trained = codes[(column.split == TRAIN) & (codes >= 0)]
+            label.counts = np.bincount(trained, minlength=len(label.words))[: len(label.words)].tolist()
+            label.positive = _positive(config, label)
+        check_label(config, column, label, codes, bool(fitted), problems)
         labels.append(label)
         has_label |= codes >= 0
-        for arrays, read in ((classes, codes), (numbers, amounts)):
-            for array, part in zip(arrays, np.split(read, ends)):
-                array[:, column] = part
+        for arrays, read in ((classes, codes), (numbers, column.amounts)):
+            for array, own in zip(arrays, np.split(read, ends[:-1])):
+                array[:, index] = own
     unlabelled = []
-    for each, is_labelled in zip(tables, np.split(has_label, ends)):
-        unlabelled.append(int(((each.split != NO_SPLIT) & ~is_labelled).sum()))
-        save_array(each.folder, "split", each.split)
+    for part, is_labelled in zip(tables, np.split(has_label, ends[:-1])):
+        unlabelled.append(int(((part.split != NO_SPLIT) & ~is_labelled).sum()))
+        save_array(part.folder, "split", part.split)
         for code, split in enumerate(SPLITS):
-            save_array(each.folder, split, np.flatnonzero((each.split == code) & is_labelled).astype(np.int32))
-    _choose_positive(config, labels)
+            save_array(part.folder, split, np.flatnonzero((part.split == code) & is_labelled).astype(np.int32))
     return labels, unlabelled
 
 
-def _read(tables: Sequence[LabelledTable], name: str) -> tuple[pa.Array, np.ndarray, str | None]:
-    """A column of every table, by example: as text, as numbers, and why it is not numbers if it is not."""
-    texts, amounts, not_numbers = [], [], None
-    for each in tables:
-        table, number = each.table, values.number(each.table, name)
-        texts.append(table.fetch(values.category(table, name)).take(each.rows).combine_chunks())
-        amounts.append(table.fetch(number).to_numpy()[each.rows])
-        values.refuse_mixed_separators(table, name)
-        try:
-            table.refuse(name, f"{number} IS NULL", "is not a number", "Correct it, or leave it blank.")
-        except InputError as error:
-            not_numbers = not_numbers or str(error)
-        else:
-            table.refuse(name, f"abs({number}) > 3e38 AND NOT isnan({number})", "is infinite", "Leave it blank.")
-    text, amount = pa.concat_arrays(texts), np.concatenate(amounts)
-    if not_numbers is None:  # Among numbers, NA is a gap. Among words it is one of them, as `none` is beside `yes`.
-        words = pc.utf8_lower(text)
-        is_gap = pa.array(np.isnan(amount))
-        if pc.any(pc.is_in(words, pa.array(["yes", "no"]))).as_py():
-            is_gap = pc.and_(is_gap, pc.invert(pc.is_in(words, pa.array(["none"]))))
-        text = pc.if_else(is_gap, None, text)
-    return text, amount, not_numbers
+def default_positive(label: Label) -> int:
+    """Of two classes: the true one, the larger number, or between other words the rarer in training."""
+    keys = class_keys(label.words).to_pylist()
+    truths = [truth_of(key) for key in keys]
+    if set(truths) == {True, False}:
+        return truths.index(True)
+    if all(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", key) for key in keys):
+        return int(float(keys[1]) >= float(keys[0]))
+    return int(label.counts[1] <= label.counts[0])
 
 
-def _fit(
-    table: Table,
-    name: str,
-    text: pa.Array,
-    amounts: np.ndarray,
-    not_numbers: str | None,
-    is_training: np.ndarray,
-    is_one_of_many: bool,
-) -> Label:
-    is_there = pc.is_valid(text).to_numpy(zero_copy_only=False)
-    if not (is_there & is_training).any():
+def _fit(table: Table, column: LabelColumn, not_numbers: str | None, is_one_of_many: bool) -> Label:
+    is_training = (column.split == TRAIN) & (column.spelling_of >= 0)
+    if not is_training.any():
         raise InputError(
-            f"{table.name}: no row of the training split has a value of {quote(name)}. "
+            f"{table.name}: no row of the training split has a value of {quote(column.name)}. "
             "Check the column, and dataset_config.split."
         )
     # Amounts with a few bad cells are still amounts, so that the cells are reported and do not become classes.
-    seen = amounts[is_there & is_training & np.isfinite(amounts)]
-    if len(seen) < 0.8 * (is_there & is_training).sum():
+    seen = column.amounts[is_training & np.isfinite(column.amounts)]
+    if len(seen) < 0.8 * is_training.sum():
         seen = np.zeros(1)
     is_fractional = bool((seen != np.floor(seen)).any())
-    distinct = pc.unique(text.filter(pa.array(is_training))).drop_null()
-    words = (
-        distinct.to_pylist() if len(distinct) <= (_MAX_FRACTIONAL_CLASSES if is_fractional else _MAX_CLASSES) else []
-    )
+    words = _class_words(column, is_training, _MAX_FRACTIONAL_CLASSES if is_fractional else _MAX_CLASSES)
     for pair in (["0", "1"], ["false", "true"]):  # One rare tag among many may never be set in training.
         if is_one_of_many and len(words) == 1 and words[0] in pair:
             words = pair
-    ranked = sorted(zip(_own_values(table, name, words), words))
+    ranked = sorted(zip(_own_values(table, column.name, words), words))
     classes, words = [value for value, _ in ranked], [word for _, word in ranked]
-    return Label(name, classes, words, [], 1, float(seen.mean()), float(seen.std()), is_fractional, not_numbers)
+    return Label(column.name, classes, words, [], 1, float(seen.mean()), float(seen.std()), is_fractional, not_numbers)
+
+
+def _class_words(column: LabelColumn, is_training: np.ndarray, limit: int) -> list[str]:
+    """The commonest spelling of each class of the training split. There are none if the classes exceed `limit`."""
+    counts = column.count_spellings(is_training)
+    keys = merge_truth_words(column.keys.filter(counts > 0))
+    if pc.count_distinct(keys).as_py() > limit:
+        return []
+    words = tidy(column.spellings.filter(counts > 0)).to_pylist()
+    commonest: dict[str, str] = {}
+    for _, word, key in sorted(zip(-counts[counts > 0], words, keys.to_pylist())):
+        commonest.setdefault(key, word)
+    return list(commonest.values())
+
+
+def _encode(column: LabelColumn, label: Label) -> np.ndarray:
+    """Each example's class: -1 if it has no label, and the number after the last class if training lacks it."""
+    words = pa.array(label.words, pa.large_string())
+    matches = [pc.index_in(column.spellings, words), pc.index_in(column.keys, class_keys(words))]
+    class_of = pc.coalesce(*matches).fill_null(len(words)).to_numpy().copy()
+    truths = [truth_of(key) for key in class_keys(words[:3]).to_pylist()]
+    if truths in ([True, False], [False, True]):  # A class may be spelled `yes` here, and `1` in training.
+        for index in np.flatnonzero(class_of == len(words)):
+            if (truth := truth_of(column.keys[index].as_py())) is not None:
+                class_of[index] = truths.index(truth)
+    return column.by_example(class_of, -1)
 
 
 def _own_values(table: Table, name: str, words: list[str]) -> list[Any]:
     """Classes as the type that the user gave them: the column's, or in a text file the one that all are written as."""
-    kind = table.type_of(name)
-    if not table.is_text and kind == "VARCHAR":
+    sql_type = table.type_of(name)
+    if not table.is_text and sql_type == "VARCHAR":
         # Reading made `True` and `1.0` canonical. Give them back as they were written.
         pairs = f"SELECT {values.category(table, name)}, min({table.column(name)}) FROM {table.sql} GROUP BY 1"
         written = dict(table.db.connection.execute(pairs).fetchall())
         return [written.get(word, word) for word in words]
     if set(words) <= {"true", "false"}:
         return [word == "true" for word in words]
-    if kind not in ("FLOAT", "DOUBLE") and all(re.fullmatch(values.INTEGER, word) and len(word) < 19 for word in words):
+    if sql_type not in ("FLOAT", "DOUBLE") and all(
+        re.fullmatch(values.INTEGER, word) and len(word) < 19 for word in words
+    ):
         return [int(word) for word in words]
     if all(re.fullmatch(r"-?(0|[1-9][0-9]*)(\.[0-9]*[1-9])?", word) and len(word) < 17 for word in words):
         return [float(word) for word in words]
     return words
 
 
-def _choose_positive(config: Config, labels: list[Label]) -> None:
+def _positive(config: Config, label: Label) -> int:
     task, path = label_task(config.pb), f"{task_path(config.pb)}.positive_class"
-    for label in labels if task.HasField("positive_class") else []:
-        names = [str(value) for value in label.classes]
-        if len(names) != 2:
-            raise config.error(path, f"{quote(label.name)} has {len(names)} classes, not two. Remove positive_class.")
-        spellings = [{name.lower(), name.lower().removesuffix(".0")} for name in names]
-        matches = [index for index, each in enumerate(spellings) if task.positive_class.lower() in each]
-        if not matches:
-            wanted = task.positive_class
-            raise config.error(path, f"{quote(label.name)} has no class {quote(wanted)}. {suggest(wanted, names)}")
-        label.positive = matches[0]
+    if not task.HasField("positive_class"):
+        return default_positive(label) if len(label.words) == 2 else 1
+    if len(label.words) != 2:
+        raise config.error(path, f"{quote(label.name)} has {len(label.words)} classes, not two. Remove positive_class.")
+    wanted, *keys = merge_truth_words(class_keys([task.positive_class, *label.words])).to_pylist()
+    if wanted not in keys:
+        problem = f"{quote(label.name)} has no class {quote(task.positive_class)}."
+        raise config.error(path, f"{problem} {suggest(task.positive_class, map(str, label.classes))}")
+    return keys.index(wanted)

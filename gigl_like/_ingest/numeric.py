@@ -1,4 +1,4 @@
-"""Fits and applies the scaling of number and vector columns. The arithmetic is in float64, a batch at a time."""
+"""Reads number and vector columns a batch at a time, to fit their scaling and to apply it."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,12 +9,16 @@ import pyarrow.compute as pc
 from gigl_like._config.errors import InputError, quote
 from gigl_like._ingest import values
 from gigl_like._ingest.columns import MAX_VECTOR
+from gigl_like._ingest.scaling import Extremes, Moments, scaled
 from gigl_like._ingest.table import Table
 from gigl_like._store.schema import Numeric
 from gigl_like._store.shares import WHOLE, Held
+from gigl_like._store.summaries import LEAST_ROWS, Summaries, Summary
 
 _BATCH_VALUES = 1 << 21
-_LIMIT = 1e6  # Scaled values are clipped here, so that no later value overflows float32 inside the model.
+_SAMPLED_VALUES = 1 << 22  # About the most that are held for one table, unless it is too wide for 256 rows.
+_FITTED_ROWS, _SUMMARISED_ROWS = 100_000, 10_000
+_SUMMARISED_PLACES = 64
 
 
 class NumericColumns:
@@ -35,16 +39,40 @@ class NumericColumns:
             if fitted is None:
                 first = next((int(each[each > 0][0]) for each in self._streamed_lengths(name) if each.any()), 0)
                 self._widths[name] = first if first <= MAX_VECTOR else self._check_streamed(name)
-        single = [name for name in names if name not in self._vectors]
-        if [name for name in single if name not in self._plain and values.refuse_mixed_separators(table, name)]:
-            for name in single:
-                values.refuse_grouped_thousands(table, name)
+        self._width = sum(self._widths.values())
+        self.summaries: Summaries = {}  # Of the rows that `apply` wrote.
 
-    def fit(self, is_training: np.ndarray, should_scale: bool) -> list[Numeric]:
-        moments = {name: _Moments(width) for name, width in self._widths.items()}
+    def fit(
+        self,
+        is_training: np.ndarray,
+        scaling: str = "none",
+        is_seen: np.ndarray | None = None,
+        start: Sequence[Numeric] | None = None,
+        should_scale: bool = False,
+    ) -> list[Numeric]:
+        """An input that is the same in all the rows of `is_seen` keeps that value from then on.
+
+        The transforms of a warm start, `start`, stay as they are, except those of columns that were constant then.
+        """
+        moments = {name: Moments(width) for name, width in self._widths.items()}
+        extremes = {name: Extremes(width) for name, width in self._widths.items()}
+        samples = {name: [np.empty((0, width))] for name, width in self._widths.items()}
+        is_sampled = self._sample(is_training) if scaling in ("auto", "quantile") and self._names else None
         for name, rows, block in self._blocks():
-            moments[name].add(block if is_training[rows].all() else block[is_training[rows]])
-        return [moments[name].transform(name, name in self._vectors, should_scale) for name in self._names]
+            moments[name].add(_rows_of(block, is_training[rows]))
+            if is_seen is not None:
+                extremes[name].add(_rows_of(block, is_seen[rows]))
+            if is_sampled is not None and sum(map(len, samples[name])) < 2 * self._sample_size(_FITTED_ROWS):
+                samples[name].append(block[is_sampled[rows] & is_training[rows]])
+        fitted = []
+        for number, name in enumerate(self._names):
+            column = moments[name].transform(name, name in self._vectors, scaling, np.concatenate(samples.pop(name)))
+            if start and not start[number].is_constant:
+                column = start[number]
+            elif start:
+                column.flags_missing = start[number].flags_missing
+            fitted.append(extremes[name].with_constants(column))
+        return fitted
 
     def apply(
         self, fitted: Sequence[Numeric], position: np.ndarray, out: np.ndarray, held: Held = WHOLE
@@ -53,31 +81,43 @@ class NumericColumns:
 
         Returns the rows with gaps, by column.
         """
-        starts = np.cumsum([0] + [each.width for each in fitted])
-        plan = {
-            each.name: (each, start, np.array(each.shift), np.array(each.scale)) for each, start in zip(fitted, starts)
-        }
+        starts = np.cumsum([0] + [column.width for column in fitted])
+        plan = {column.name: (column, start) for column, start in zip(fitted, starts)}
         missing = dict.fromkeys(self._names, 0)
+        samples: dict[str, list[np.ndarray]] = {column.name: [] for column in fitted if not column.is_constant}
+        share, random = self._sample_size(_SUMMARISED_ROWS) / max(len(position), 1), np.random.default_rng(0)
         for name, rows, block in self._blocks():
-            (column, start, shift, scale), targets = plan[name], position[rows]
+            (column, start), targets = plan[name], position[rows]
             if targets.min() < 0:
                 block, targets = block[targets >= 0], targets[targets >= 0]
-            is_gap = ~np.isfinite(block)
-            scaled = block - shift
-            scaled /= scale
-            if column.scale != [1.0] * len(scale):
-                np.clip(scaled, -_LIMIT, _LIMIT, out=scaled)
-            scaled[is_gap] = 0
-            if max(scaled.max(initial=0), -scaled.min(initial=0)) > np.finfo(out.dtype).max:
+            inputs, has_gap = scaled(column, block), ~np.isfinite(block).all(axis=1)
+            if column.flags_missing:
+                inputs = np.column_stack([inputs, has_gap])
+            inputs[:, column.constant_places] = column.constants
+            if max(inputs.max(initial=0), -inputs.min(initial=0)) > np.finfo(out.dtype).max:
                 problem = f"column {quote(name)} has a value that {out.dtype} cannot hold, even once it is scaled"
                 raise InputError(f"{self._table.name}: {problem}. Correct it, or change scaling or feature_dtype.")
-            has_gap = is_gap.any(axis=1)
             missing[name] += int(has_gap.sum())
             own, targets = held.places(targets)
-            out[targets, start : start + len(shift)] = scaled[own]
-            if column.flags_missing:
-                out[targets, start + len(shift)] = has_gap[own]
+            out[targets, start : start + column.width] = inputs[own]
+            if name in samples and len(position) >= LEAST_ROWS:
+                if share < 1:
+                    block = block[random.integers(len(block), size=random.binomial(len(block), share))]
+                samples[name].append(_summarised(column, block))
+        for name, parts in samples.items():
+            if sum(map(len, parts)) >= LEAST_ROWS:
+                self.summaries[name] = [Summary.of(series) for series in np.concatenate(parts).T]
         return {name: count for name, count in missing.items() if count}
+
+    def _sample_size(self, most_rows: int) -> int:
+        return min(most_rows, max(_SAMPLED_VALUES // max(self._width, 1), 256))
+
+    def _sample(self, is_training: np.ndarray) -> np.ndarray:
+        """By row. A hash of the first columns, which hold the ids, decides, so the order of the rows does not."""
+        share = self._sample_size(_FITTED_ROWS) / max(int(np.count_nonzero(is_training)), 1)
+        if share >= 1:
+            return is_training
+        return self._table.numbers(f"hash(*COLUMNS('^c[0-7]$')) % {1 << 32} < {int(share * (1 << 32))}", bool)
 
     def _parsed_lengths(self, name: str) -> np.ndarray:
         table, vector = self._table, values.vector(self._table, name)
@@ -142,6 +182,20 @@ class NumericColumns:
                 yield name, rows, column.to_numpy()[:, None]
 
 
+def _rows_of(block: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
+    return block if is_kept.all() else block[is_kept]
+
+
+def _summarised(column: Numeric, block: np.ndarray) -> np.ndarray:
+    """A number itself; or a vector's norm, and then its places if they are few. Constant places count as blank."""
+    if block.shape[1] == 1:
+        return block.copy()
+    varying = np.where(np.isfinite(block), block, np.nan)
+    varying[:, [place for place in column.constant_places if place < block.shape[1]]] = np.nan
+    norms = np.where(np.isnan(varying).all(axis=1), np.nan, np.sqrt(np.nansum(varying**2, axis=1)))
+    return np.column_stack([norms, varying]) if block.shape[1] <= _SUMMARISED_PLACES else norms[:, None]
+
+
 def _batch_rows(width: int) -> int:
     return max(256, _BATCH_VALUES // max(1, width))
 
@@ -159,39 +213,3 @@ def _block(lists: pa.ListArray, width: int) -> np.ndarray:
     block = np.full((len(lists), width), np.nan)
     block[is_there] = given
     return block
-
-
-class _Moments:
-    """Running means and squared deviations, merged batch by batch so that large offsets lose no precision."""
-
-    def __init__(self, width: int) -> None:
-        self._count, self._mean, self._squares = np.zeros(width), np.zeros(width), np.zeros(width)
-        self._nonzero, self._is_binary, self._has_gaps = 0, True, False
-
-    def add(self, block: np.ndarray) -> None:
-        is_there = np.isfinite(block)
-        count, is_whole = is_there.sum(axis=0), bool(is_there.all())
-        block = block if is_whole else np.where(is_there, block, 0)
-        self._has_gaps |= not is_whole
-        self._nonzero += int(np.count_nonzero(block))
-        self._is_binary = self._is_binary and bool(((block == 0) | (block == 1)).all())
-        mean = block.sum(axis=0) / np.maximum(count, 1)
-        deviations = block - mean if is_whole else (block - mean) * is_there
-        share, step = count / np.maximum(self._count + count, 1), mean - self._mean
-        self._squares += np.einsum("ij,ij->j", deviations, deviations) + step**2 * self._count * share
-        self._mean += step * share
-        self._count += count
-
-    def transform(self, name: str, is_vector: bool, should_scale: bool) -> Numeric:
-        variance = self._squares / np.maximum(self._count, 1)
-        shift, scale = np.zeros_like(variance), np.ones_like(variance)
-        if not should_scale or self._is_binary:
-            pass
-        elif is_vector and self._nonzero < self._count.sum() / 2:
-            # Centring would fill a sparse vector, and scaling each place would magnify the rare ones.
-            scale *= np.sqrt((variance + self._mean**2).sum() * self._count.max() / self._nonzero)
-        else:
-            shift = self._mean
-            is_constant = np.sqrt(variance) <= 1e-13 * np.abs(shift)
-            scale = np.where(is_constant, np.maximum(np.abs(shift), 1), np.sqrt(variance))
-        return Numeric(name, shift.tolist(), scale.tolist(), self._has_gaps)

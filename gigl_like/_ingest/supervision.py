@@ -12,6 +12,7 @@ from gigl_like._ingest.node_index import NodeIndex
 from gigl_like._ingest.table import Table
 from gigl_like._ingest.workspace import Workspace
 from gigl_like._store.arrays import TRAIN
+from gigl_like._store.label_problems import LabelProblems
 from gigl_like._store.schema import Features
 
 
@@ -77,8 +78,8 @@ class Supervision:
         if len(self._tables) < len(self.kinds):
             return []
         tables = [self._tables.pop(each) for each in self.kinds]
-        work.schema.labels, unlabelled = write_labels(
-            work.config, self.names, tables, work.saved.labels if work.saved else None
-        )
+        fitted, problems = work.saved.labels if work.saved else None, LabelProblems()
+        work.schema.labels, unlabelled = write_labels(work.config, self.names, tables, fitted, problems)
+        problems.save(work.transforms.parent)
         self.unlabelled = dict(zip(self.kinds, unlabelled))
         return [each.table for each in tables]

@@ -16,11 +16,13 @@ def classification(
     positives: Sequence[int | None],
     min_precision: float,
     ranks_each_class: bool = False,
+    predicted_classes: np.ndarray | None = None,
 ) -> dict[str, float]:
     """`probabilities` is [rows, columns, classes] and `labels` is [rows, columns], -1 where missing.
 
     `positives` has the positive class of each binary column, and None for any other. Ranking metrics are given if all
-    columns are binary, or if `ranks_each_class` asks for each class against the rest.
+    columns are binary, or if `ranks_each_class` asks for each class against the rest. `predicted_classes` is
+    [rows, columns], and by default has the most probable ones.
     """
     is_binary = None not in positives
     names = RANKING * is_binary + ["acc", "macro_f1"] + RANKING * ranks_each_class
@@ -30,7 +32,7 @@ def classification(
         truth, scores = labels[is_there, column], probabilities[is_there, column]
         if not len(truth):
             continue
-        predicted = scores.argmax(axis=1)
+        predicted = scores.argmax(axis=1) if predicted_classes is None else predicted_classes[is_there, column]
         found["acc"].append(float((predicted == truth).mean()))
         # Among several tags, what counts is finding each one: that is the F1 of its positive class.
         found["macro_f1"].append(_f1(truth, predicted, positive if is_binary and len(positives) > 1 else None))
@@ -43,13 +45,17 @@ def classification(
     return {name: _mean(values) for name, values in found.items()}
 
 
-def regression(predictions: np.ndarray, labels: np.ndarray) -> dict[str, float]:
-    """Both are [rows, columns]; a missing label is NaN."""
-    errors = [each[~np.isnan(each)] for each in (predictions.astype(np.float64) - labels).T]
-    return {
-        "rmse": _mean(np.sqrt(np.square(each).mean()) for each in errors if len(each)),
-        "mae": _mean(np.abs(each).mean() for each in errors if len(each)),
-    }
+def regression(predictions: np.ndarray, labels: np.ndarray, stds: Sequence[float]) -> dict[str, float]:
+    """Both are [rows, columns]; a missing label is NaN. `stds` has each column's standard deviation in training.
+
+    With several columns the first metric is `scaled_rmse`, in those deviations, so that no column's unit decides it.
+    """
+    errors = [column[~np.isnan(column)] for column in (predictions.astype(np.float64) - labels).T]
+    rmses = [np.sqrt(np.square(column).mean()) if len(column) else np.nan for column in errors]
+    in_units = {"rmse": _mean(rmses), "mae": _mean(np.abs(column).mean() for column in errors if len(column))}
+    if len(errors) == 1:
+        return in_units
+    return {"scaled_rmse": _mean(rmse / std for rmse, std in zip(rmses, stds) if std)} | in_units
 
 
 def _f1(truth: np.ndarray, predicted: np.ndarray, only: int | None) -> float:

@@ -13,6 +13,7 @@ import numpy as np
 from gigl_like._config.errors import quote
 from gigl_like._store.graph import Attributes, Graph
 from gigl_like._store.schema import UNKNOWN, Features
+from gigl_like._store.summaries import save_trained_summaries
 
 _FILE = "profile.json"
 _VALUES = 1 << 22  # The most that are read for one type.
@@ -24,6 +25,7 @@ _SPREAD = 3
 
 def save_profile(graph: Graph) -> None:
     (graph.transforms_dir / _FILE).write_text(json.dumps(_profile(graph)), encoding="utf-8")
+    save_trained_summaries(graph)
 
 
 def compare(graph: Graph) -> list[dict[str, Any]]:

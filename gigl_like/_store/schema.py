@@ -21,14 +21,37 @@ TEXT_ENCODER = "text_encoder"  # A Hugging Face folder, beside the schema.
 
 
 @dataclass
+class Quantiles:
+    """Maps one place of a column to normal scores, by straight lines between these points."""
+
+    place: int
+    values: list[float]
+    scores: list[float]
+
+
+@dataclass
 class Numeric:
-    """A number or vector column, as (value - shift) / scale. A missing value becomes 0."""
+    """A number or vector column, as (value - shift) / scale, or by quantiles. A missing value becomes 0."""
 
     name: str
     shift: list[float]
     scale: list[float]
     # Whether one more input says that the value was missing. It does if any training value was.
     flags_missing: bool
+    quantiles: list[Quantiles] = field(default_factory=list)
+    limit: float | None = None  # The inputs are clipped at plus and minus this.
+    # The inputs that training never saw vary, and the values that they keep whatever the column holds.
+    constant_places: list[int] = field(default_factory=list)
+    constants: list[float] = field(default_factory=list)
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "Numeric":
+        quantiles = [Quantiles(**place) for place in saved.get("quantiles", [])]
+        return cls(**saved | {"quantiles": quantiles})
+
+    @property
+    def is_constant(self) -> bool:
+        return len(self.constant_places) == self.width
 
     @property
     def width(self) -> int:
@@ -44,6 +67,10 @@ class Category:
     num_codes: int
     is_one_hot: bool
     is_set: bool = False  # Whether a row has any number of them. They are then multi-hot.
+    # Those of UNKNOWN and MISSING that training never saw, whose weights are therefore untrained.
+    unseen_codes: list[int] = field(default_factory=list)
+    # The mean of each one-hot input in training. A row with only unseen codes gets these.
+    shares: list[float] = field(default_factory=list)
 
     def values(self, transforms: Path, kind: pa.DataType) -> pa.Array:
         """The vocabulary, from the folder that holds the schema, as this type of text."""
@@ -93,7 +120,7 @@ class Features:
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Features":
         return cls(
-            [Numeric(**each) for each in saved["numeric"]],
+            [Numeric.from_json(each) for each in saved["numeric"]],
             [Category(**each) for each in saved["categorical"]],
             saved["identity"] and Category(**saved["identity"]),
             *(saved[name] for name in ("text", "text_width", "computed_dim")),

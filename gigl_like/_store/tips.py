@@ -80,7 +80,7 @@ def _column_tips(owner: str, counts: dict[str, Any]) -> Iterator[str]:
 def _label_tips(name: str, label: dict[str, Any]) -> Iterator[str]:
     counts = [each["train"] for each in label.get("classes", [])]
     if len(counts) > 20 and "train_mean" in label and sum(counts) < 20 * len(counts):
-        yield f"{name} has {len(counts):,} numeric values. If they are amounts, set cls_path to a regression task."
+        yield f"{name} has {len(counts):,} whole numbers. Only a regression task uses their order."
     elif counts and max(counts) >= 10 * min(counts):
         yield (
             f"the classes of {name} are imbalanced: from {min(counts):,} to {max(counts):,} training examples. "
@@ -92,11 +92,5 @@ def _label_tips(name: str, label: dict[str, Any]) -> Iterator[str]:
         rates = [rare[each] / totals[each] for each in ("train", split)]
         if max(rates) > 2 * min(rates) and max(rates) * totals[split] >= 20:
             yield f"{name} is {quote(rare['class'])} for {rates[0]:.1%} of train and {rates[1]:.1%} of {split}."
-    spellings: dict[str, str] = {}
-    for each in label.get("classes", []):
-        if (other := spellings.setdefault(str(each["class"]).casefold(), each["class"])) != each["class"]:
-            yield f"{quote(other)} and {quote(each['class'])} are two classes of {name}. If they are one, mend it."
-        if str(each["class"]).lower() in ("na", "n/a", "nan", "null", "?"):
-            yield f"{quote(each['class'])} is being learned as a class of {name}. If it means no label, leave it blank."
     if unseen := sum(label.get("class_not_in_training", {}).values()):
         yield f"{unseen:,} held-out rows have a value of {name} that training lacks. As classes, they count as wrong."

@@ -35,7 +35,8 @@ class Regression(ModelingTaskSpec):
         return InferBatchResults(embeddings, (outputs * std + mean).squeeze(1))
 
     def metrics(self, predictions: Tensor, labels: Tensor) -> Mapping[str, float]:
-        return label_metrics.regression(predictions.view(len(labels), -1).numpy(), labels.view(len(labels), -1).numpy())
+        predicted, truth = predictions.view(len(labels), -1).numpy(), labels.view(len(labels), -1).numpy()
+        return label_metrics.regression(predicted, truth, self.config.label_stds)
 
     def _scale(self, like: Tensor) -> Tensor:
         """Means and deviations. They are copied to the device once, since a copy in each step would stall it."""

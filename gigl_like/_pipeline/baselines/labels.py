@@ -67,7 +67,8 @@ class _Targets:
     def metrics(self, outputs: Tensor) -> dict[str, float]:
         labels = self._of_split("test").numpy()
         if not self.are_classes:
-            return label_metrics.regression((outputs[..., 0] * self._std + self._mean).numpy(), labels)
+            predicted = (outputs[..., 0] * self._std + self._mean).numpy()
+            return label_metrics.regression(predicted, labels, [label.std for label in self._labels])
         positives = [label.positive if len(label.classes) == 2 else None for label in self._labels]
         precision = label_task(self._config).min_precision
         is_asked = self._config.trainer_config.monitor in label_metrics.RANKING

@@ -8,8 +8,9 @@ import pyarrow as pa
 from torch import Tensor, nn
 
 from gigl_like._config.config import Config
-from gigl_like._config.graph_types import link_task, link_types
+from gigl_like._config.graph_types import label_task, link_task, link_types
 from gigl_like._pipeline.migrations import molecule_inputs
+from gigl_like._pipeline.migrations.summaries import add_summaries
 from gigl_like._proto.dataset_pb2 import HashSplit
 from gigl_like._store.schema import TEXT_ENCODER, Schema
 
@@ -24,6 +25,8 @@ def upgrade_model(version: int, config: Config, transforms: Path) -> None:
     config.is_split_default = config.pb.dataset_config.split.hash == _DEFAULT_SPLIT_OF_FORMAT_1
     if link_types(config.pb) and not link_task(config.pb).HasField("repeats"):
         link_task(config.pb).repeats = "exclude"
+    add_summaries(transforms)
+    _correct_positive_class(config, transforms)
     if config.pb.dataset_config.graphs.smiles:
         molecule_inputs.widen_schema(Schema.load(transforms)).save(transforms)
         profile = transforms / "profile.json"
@@ -36,6 +39,16 @@ def upgrade_weights(
     if version == 1 and config.pb.dataset_config.graphs.smiles:
         return molecule_inputs.pad_weights(weights, build_model())
     return weights
+
+
+def _correct_positive_class(config: Config, transforms: Path) -> None:
+    """It was the later word. With several labels it decides which probabilities are written, so there it stays."""
+    from gigl_like._ingest.labels import default_positive  # It imports DuckDB, which a cached run can do without.
+
+    schema = Schema.load(transforms)
+    if [len(label.words) for label in schema.labels] == [2] and not label_task(config.pb).HasField("positive_class"):
+        schema.labels[0].positive = default_positive(schema.labels[0])
+        schema.save(transforms)
 
 
 def _require_whole(transforms: Path) -> None:

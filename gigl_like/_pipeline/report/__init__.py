@@ -1,9 +1,12 @@
 """One self-contained page of a run's results."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from string import Template
 from typing import Any
+
+import torch
 
 from gigl_like._config.graph_types import task_kind
 from gigl_like._pipeline.report import audit, curves, data, embeddings, predictions, scores, settings, slices
@@ -11,6 +14,7 @@ from gigl_like._pipeline.report.markup import Html, join, note, short, tag
 from gigl_like._pipeline.report.subject import Omitted, Subject
 from gigl_like._runtime import terminal
 from gigl_like._spec.spec import ModelingTaskSpec
+from gigl_like.tasks._classification import Classification
 
 Section = Callable[[Subject], Html]
 
@@ -29,7 +33,8 @@ _SECTIONS: dict[str, tuple[str, Section]] = {
 
 def report(spec: ModelingTaskSpec, metrics: dict[str, Any]) -> str:
     """All ranks take part, and the first gets the page."""
-    subject = Subject(spec._run, metrics)
+    decide = spec._decide if isinstance(spec, Classification) else partial(torch.argmax, dim=-1)
+    subject = Subject(spec._run, metrics, decide)
     if not spec._run.source.ranks.is_first:
         _drawn(*_SECTIONS["slices"], subject)  # It calls the spec's metrics, which may use collectives.
         return ""

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from gigl_like._pipeline.giveaways import LABELS, LEAST_ROWS, ROWS
+from gigl_like._pipeline.giveaways import LEAST_ROWS, checked_labels
 from gigl_like._pipeline.report.markup import Html, card, grid, note, short, tag
 from gigl_like._pipeline.report.subject import Subject
 from gigl_like._store.arrays import SPLITS
@@ -57,11 +57,11 @@ def _giveaways(subject: Subject) -> Iterator[Finding]:
     elif not columns:
         yield "Not checked", title, f"It needs {LEAST_ROWS} training examples with a number or category of their own."
     else:
-        which = f"any of the first {LABELS} labels" if len(graph.schema.labels) > LABELS else "a label"
+        count = len(checked_labels(graph))
+        which = f"any of the first {count} labels" if count < len(graph.schema.labels) else "a label"
         facts = (
             f"A small tree was fitted to each number or category column of the examples themselves ({columns:,} in "
-            f"all), on up to {ROWS:,} training rows. None predicts {which} all but perfectly. A label that fewer "
-            f"than {LEAST_ROWS} of those rows have is skipped."
+            f"all). None predicts {which} almost perfectly, on enough training rows to rule out chance."
         )
         yield "None found", title, facts
 
@@ -81,19 +81,14 @@ def _links(found: dict[str, Any]) -> Iterator[Finding]:
             facts += " That is a leak unless the edge is known before the link, as an earlier event is."
         yield "Look" if count else "None found", f"Held-out pairs visible in {short(other, 100)}", facts
     if negatives := sum(each.get("negatives", 0) for each in held_out):
-        count = sum(each.get("negatives_that_are_links", 0) for each in held_out)
-        facts = f"{count:,} of the {negatives:,} pairs of eval_negatives are links of {short(name, 100)}."
-        yield "Look" if count else "None found", "Negatives that are links", facts
+        count = found.get("eval_negatives_that_are_links", 0)
+        facts = f"{count:,} pairs of eval_negatives were links of {short(name, 100)} and were dropped. "
+        facts += f"{negatives:,} remain."
+        yield "Note" if count else "None found", "Negatives that are links", facts
     if mirrors := ", ".join(found["mirrored_by"]):
         yield "Note", "Tables that repeat the links", f"A link's copies in {short(mirrors, 300)} are hidden with it."
     if moved := found["moved_to_a_later_split"]:
         yield "Note", "Pairs in two splits", f"{moved:,} edges were moved to the later split of their reverse or copy."
-    if found["ends_have_times"] and not found["has_times"]:
-        yield (
-            "Look",
-            "Links with no times",
-            f"The nodes of {short(name, 100)} have times, so its links see later nodes.",
-        )
 
 
 def _times(found: dict[str, Any]) -> Iterator[Finding]:

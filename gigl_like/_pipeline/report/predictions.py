@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import torch
 
 from gigl_like._pipeline.report.charts import Axis, Series, chart
 from gigl_like._pipeline.report.markup import Html, card, grid, join, note, short, table, tag
@@ -33,17 +34,22 @@ def section(subject: Subject) -> Html:
         expected = "a class, or a score for each class," if are_classes else "one number"
         raise Omitted(f"the spec's predictions have shape {list(found.shape)}, and not {expected} for each label")
     found = found.reshape(count, len(labels), *each_label)
+    predicted = found
+    if each_label:
+        is_padding = np.arange(width) >= np.array([len(label.classes) for label in labels])[:, None]
+        predicted = subject.decide(torch.from_numpy(np.where(is_padding, -np.inf, found))).numpy()
     cards: list[Html] = []
     for column, label in enumerate(labels[:_MOST_COLUMNS]):
         is_there = truth[:, column] >= 0 if are_classes else np.isfinite(truth[:, column])
-        if is_there.any():
-            cards += (_classes if are_classes else _numbers)(label, found[is_there, column], truth[is_there, column])
+        if is_there.any() and are_classes:
+            cards += _classes(label, found[is_there, column], predicted[is_there, column], truth[is_there, column])
+        elif is_there.any():
+            cards += _numbers(label, found[is_there, column], truth[is_there, column])
     more = f" The first {_MOST_COLUMNS} of {len(labels):,} label columns are shown." * (len(labels) > _MOST_COLUMNS)
     return join(note(subject.coverage(count, "examples"), more), grid(*cards))
 
 
-def _classes(label: Label, found: np.ndarray, truth: np.ndarray) -> Iterator[Html]:
-    predicted = found if found.ndim == 1 else found[:, : len(label.classes)].argmax(axis=1)
+def _classes(label: Label, found: np.ndarray, predicted: np.ndarray, truth: np.ndarray) -> Iterator[Html]:
     if predicted.min() < 0 or predicted.max() >= len(label.classes):
         raise Omitted("the spec's predictions are not the numbers of classes")
     yield _confusion(label, predicted, truth)
@@ -75,7 +81,9 @@ def _confusion(label: Label, predicted: np.ndarray, truth: np.ndarray) -> Html:
         "Actual ↓ Predicted →",
         *(tag("span", short(each, 24), title=short(each, 200)) for each in names[:columns]),
     ]
-    key = "Counts, shaded by their share of the row. Given scores, the predicted class is the highest."
+    key = (
+        "Counts, shaded by their share of the row. The predicted class has the highest score, after any class weights."
+    )
     key += " The commonest classes are shown; among the others, right and wrong share a cell." * (size > len(shown))
     is_crowded = sum(len(str(each)[:24]) for each in names[:columns]) > 60
     matrix = table(header, rows, "matrix few" if columns <= 3 else "matrix turned" if is_crowded else "matrix")

@@ -5,7 +5,7 @@ from typing import Any
 from gigl_like._pipeline.report.markup import Html, bars, card, grid, join, note, number, short, table, tag
 from gigl_like._pipeline.report.subject import Omitted, Subject
 
-_ERRORS = ("rmse", "mae")  # Of the baselines' metrics, those for which lower is better.
+_ERRORS = ("scaled_rmse", "rmse", "mae")  # Of the baselines' metrics, those for which lower is better.
 _BASELINES = {
     "majority_class": "always the commonest training class",
     "mean": "always the training mean",

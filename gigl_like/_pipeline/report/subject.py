@@ -1,8 +1,11 @@
 """What the sections are drawn from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+
+from torch import Tensor
 
 from gigl_like._spec.record import Record, recorded_split
 from gigl_like._spec.run import Run
@@ -17,6 +20,7 @@ class Omitted(Exception):
 class Subject:
     run: Run
     metrics: dict[str, Any]  # As in metrics.json.
+    decide: Callable[[Tensor], Tensor]  # From a score for each class to the predicted class.
 
     @property
     def graph(self) -> Graph:
