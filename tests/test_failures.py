@@ -18,6 +18,7 @@ from gigl_like._config.load import load_config
 from gigl_like._ingest.cache import prepared_graph
 from gigl_like._pipeline.output_folder import require_sole_run, sole_run
 from gigl_like._runtime import leases, seals
+from gigl_like._runtime.staging import staging
 
 # It waits in training for as long as the file `hold` exists.
 HELD = """
@@ -172,6 +173,21 @@ def test_a_cache_removed_during_training_is_named_and_the_run_can_be_repeated(jo
     job.train()
 
 
+def leave_staging_in_a_child(parent):
+    with staging(parent) as work:
+        if child := os.fork():
+            os.waitpid(child, 0)
+            with staging(parent):  # It removes the folders that are not locked.
+                assert work.is_dir()
+    if not child:
+        os._exit(0)
+    assert not work.exists()
+
+
+def test_a_forked_child_that_ends_leaves_its_parents_files(tmp_path):
+    assert in_a_process(leave_staging_in_a_child, tmp_path) == 0
+
+
 def test_ranks_that_read_two_versions_of_a_table_are_refused(job):
     job.spec("""
         import os, pathlib, time
@@ -256,7 +272,7 @@ def use_small_disks(job):
     status, log = run_here(job, "trainer", "trainer_config.seed=1")
     assert status == 0 and "Resuming" in log and json.loads((job.out / "metrics.json").read_text())["val"], log
     job.write("edges.csv", "src,dst\nn0,n1\n")
-    assert_one_line(run_here(job, "inferencer"), cache, "Read-only file system. Set shared_config.cache_dir")
+    assert_one_line(run_here(job, "inferencer"), cache, "Read-only file system")
 
 
 def test_a_full_or_read_only_disk_is_named_and_nothing_is_lost(job):

@@ -2,7 +2,8 @@
 
 import argparse
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -128,16 +129,21 @@ def _execute(program: str) -> None:
 # Each command imports what it needs, so that --help answers at once.
 
 
-def _load(arguments: argparse.Namespace) -> Any:
+@contextmanager
+def _job(arguments: argparse.Namespace) -> Iterator[Any]:
+    """Yields the config. A failure in one of its folders is reported in one line."""
     from gigl_like._pipeline.job_config import load_job
 
-    return load_job(arguments.gbml_config, arguments.set)
+    config = load_job(arguments.gbml_config, arguments.set)
+    with file_errors(Path(config.pb.shared_config.cache_dir), config.output_dir):
+        yield config
 
 
 def _run(stages: list[Any], arguments: argparse.Namespace) -> None:
     from gigl_like._pipeline.jobs import run
 
-    run(_load(arguments), stages, arguments.nproc, arguments.device)
+    with _job(arguments) as config:
+        run(config, stages, arguments.nproc, arguments.device)
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
@@ -153,25 +159,29 @@ def _sweep(given: argparse.Namespace) -> None:
 def _check_spec(arguments: argparse.Namespace) -> None:
     from gigl_like._pipeline.contract import check_spec
 
-    check_spec(_load(arguments), arguments.device)
+    with _job(arguments) as config:
+        check_spec(config, arguments.device)
 
 
 def _validate(arguments: argparse.Namespace) -> None:
     from gigl_like._pipeline.validate import validate
 
-    validate(_load(arguments), arguments.device)
+    with _job(arguments) as config:
+        validate(config, arguments.device)
 
 
 def _prepare(arguments: argparse.Namespace) -> None:
     from gigl_like._pipeline.prepare import prepare
 
-    prepare(_load(arguments), arguments.device)
+    with _job(arguments) as config:
+        prepare(config, arguments.device)
 
 
 def _serve(arguments: argparse.Namespace) -> None:
     from gigl_like._online.serve import serve
 
-    serve(_load(arguments), arguments.host, arguments.port, arguments.device)
+    with _job(arguments) as config:
+        serve(config, arguments.host, arguments.port, arguments.device)
 
 
 def _init(arguments: argparse.Namespace) -> None:

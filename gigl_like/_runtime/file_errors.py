@@ -33,6 +33,8 @@ def file_errors(*folders: Path) -> Iterator[None]:
                 raise RunError(f"{place}: cannot write: {reason}. Make room, and run the same command again.") from None
         if not isinstance(error, OSError):
             raise
+        if raising_package(error) == "tempfile" and error.filename is None:  # It could write in none of those it tried.
+            raise RunError(f"{error.strerror}: each is full or read-only. Make room, or set TMPDIR.") from None
         if error.errno in _FAULTS:
             raise RunError(f"{error.filename or places}: {os.strerror(error.errno)}. Check its file system.") from None
         for folder in folders:
@@ -40,6 +42,10 @@ def file_errors(*folders: Path) -> Iterator[None]:
                 remedy = "Check that it can be written and is not cleaned during a run, and run the same command again."
                 raise RunError(f"{folder}: {' '.join(str(error).split())[:500]}. {remedy}") from None
         raise
+
+
+def removed(folder: Path) -> RunError:
+    return RunError(f"{folder}: this was removed during the run. Run the same command again.")
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from gigl_like._config.errors import InputError
+from gigl_like._runtime.file_errors import removed
 
 
 @contextmanager
@@ -18,6 +19,8 @@ def locked(file: Path, refusal: str | None = None) -> Iterator[None]:
         lock.acquire()
     except Timeout:
         raise InputError(refusal) from None
+    except FileNotFoundError:
+        raise removed(file.parent) from None
     except (OSError, NotImplementedError) as error:
         raise InputError(
             f"{file.parent}: cannot lock a file here: {getattr(error, 'strerror', None) or error}. "

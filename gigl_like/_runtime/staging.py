@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gigl_like._config.errors import InputError, RunError
-from gigl_like._runtime.file_errors import file_errors
+from gigl_like._config.errors import InputError
+from gigl_like._runtime.file_errors import file_errors, removed
 from gigl_like._runtime.locks import locked
 
 FINISHED = "finished"  # In a folder of checkpoints.
@@ -39,9 +39,12 @@ def staging(parent: Path, field: str = "") -> Iterator[Path]:
     holder = parent / f"{_PREFIX}{uuid.uuid4().hex}"
     try:
         holder.mkdir()
+    except FileNotFoundError:
+        raise removed(parent) from None
     except OSError as error:
         remedy = f"Set {field} to another folder." if field else "Choose another folder."
         raise InputError(f"{parent}: cannot write here: {error.strerror}. {remedy}") from None
+    maker = os.getpid()
     try:
         # The lock is held before `new` exists, so the sweep above never takes a live folder.
         with locked(holder / "lock"), file_errors(parent):
@@ -51,9 +54,10 @@ def staging(parent: Path, field: str = "") -> Iterator[Path]:
             except Exception:
                 if (holder / "new").exists():
                     raise
-                raise RunError(f"{parent}: this was removed during the run. Run the same command again.") from None
+                raise removed(parent) from None
     finally:
-        shutil.rmtree(holder, ignore_errors=True)
+        if os.getpid() == maker:  # A forked child that ends, such as a server's worker, leaves it for the others.
+            shutil.rmtree(holder, ignore_errors=True)
 
 
 def publish(staged: Path, target: Path) -> None:
