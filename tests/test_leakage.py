@@ -141,6 +141,10 @@ def test_an_untimed_table_that_holds_most_links_is_a_mirror_whatever_else_it_hol
     add_table(job, "user", "touches", "item", {end: edges[end][:300] + others[end] for end in ("src", "dst")})
     (links,) = job.prepare().statistics()["links"]
     assert links["mirrored_by"] == ["user -touches-> item"] and set(links["test"]["overlap"].values()) == {0}
+    is_test = np.array(edges["split"]) == "test"  # Those alone are enough.
+    job.write("touches.csv", {end: [*np.array(edges[end])[is_test], *others[end][:600]] for end in ("src", "dst")})
+    assert job.prepare().statistics()["links"][0]["mirrored_by"] == ["user -touches-> item"]
+    job.write("touches.csv", {end: edges[end][:300] + others[end] for end in ("src", "dst")})
     job.write("edges.csv", edges | {"t": np.arange(480)})
     job.edges["time"], job.dataset["split"] = "t", {"time": {"val": 400, "test": 440}}
     assert "user -touches-> item repeats user -buys-> item without its times" in job.refused()

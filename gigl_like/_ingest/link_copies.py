@@ -6,7 +6,9 @@ import numpy as np
 
 from gigl_like._config.graph_types import EdgeType
 from gigl_like._ingest.edge_rows import EdgeRows
-from gigl_like._store.arrays import is_among
+from gigl_like._store.arrays import TEST, VAL, is_among
+
+_LEAST_HELD_OUT = 30  # With fewer pairs in a split, another table may hold most of them by chance.
 
 
 def link_keys(rows: EdgeRows, link_type: EdgeType) -> np.ndarray:
@@ -20,17 +22,27 @@ def are_timed(*tables: EdgeRows) -> bool:
     return all(rows.pairs.time is not None for rows in tables)
 
 
-def is_mirror(rows: EdgeRows, targets: EdgeRows) -> bool:
-    """Whether a table repeats the supervised one, by its own word or by the pairs that they share."""
+def is_mirror(rows: EdgeRows, targets: EdgeRows, split: np.ndarray) -> bool:
+    """Whether a table repeats the supervised one, whose rows are in `split`, by its own word or by their pairs."""
     if not rows.kind.joins(targets.kind):
         return False
     if rows.spec.HasField("mirrors_targets"):
         return rows.spec.mirrors_targets
-    own, supervised = np.unique(link_keys(rows, targets.kind)), np.unique(link_keys(targets, targets.kind))
-    shared = int(is_among(own, supervised).sum())
-    # Views hold most purchases too. Only their times can show that they came first.
-    holds_most_links = 2 * shared > len(supervised) and not are_timed(rows, targets)
-    return holds_most_links or 2 * shared > len(own)
+    target_keys = link_keys(targets, targets.kind)
+    own, supervised = np.unique(link_keys(rows, targets.kind)), np.unique(target_keys)
+    if _holds_most(supervised, own):
+        return True
+    if are_timed(rows, targets):  # Views hold most purchases too, and their times show that they came first.
+        return False
+    held_out = (np.unique(target_keys[split == code]) for code in (VAL, TEST))
+    return _holds_most(own, supervised) or any(
+        len(keys) >= _LEAST_HELD_OUT and _holds_most(own, keys) for keys in held_out
+    )
+
+
+def _holds_most(holder: np.ndarray, keys: np.ndarray) -> bool:
+    """Both are distinct and ascending."""
+    return 2 * int(is_among(keys, holder).sum()) > len(keys)
 
 
 def first_links(mirror: EdgeRows, targets: EdgeRows) -> np.ndarray:

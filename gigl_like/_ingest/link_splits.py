@@ -74,7 +74,7 @@ def _hold_out_pairs(
     mirrors = {
         edge_type: first_links(rows, targets)
         for edge_type, rows in tables.items()
-        if edge_type != link_type and is_mirror(rows, targets)
+        if edge_type != link_type and is_mirror(rows, targets, split)
     }
     for edge_type, first_link in mirrors.items():
         check_mirror_times(work, targets, tables[edge_type], first_link)

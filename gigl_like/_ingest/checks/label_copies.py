@@ -17,7 +17,9 @@ def check_label_copies(
     examples, label_names = tables[labelled_type], set(map(fold, labels))
     for number, rows in enumerate(tables.values()):
         copies = [name for name in (*rows.features.names, rows.spec.weight) if fold(name) in label_names]
-        if copies and rows is not examples and not are_timed(rows, examples) and is_mirror(rows, examples):
+        if not copies or rows is examples or are_timed(rows, examples):
+            continue
+        if is_mirror(rows, examples, examples.split(work)):
             raise work.config.error(
                 f"dataset_config.edges.{number}",
                 f"{rows.kind} repeats the pairs of {labelled_type} and reads {quote(copies[0])}, the label, so each "
