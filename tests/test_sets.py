@@ -1,9 +1,15 @@
 """Columns that hold a set of categories."""
 
-from harness import stored_features
+import itertools
 
+import pytest
+from harness import stored_features
+from table_reading import prepare
+
+from gigl_like import InputError
 from gigl_like._config.load import load_config
 from gigl_like._ingest.cache import prepared_graph
+from gigl_like._ingest.sets import likely_separator
 
 
 def test_a_set_is_multi_hot_however_it_is_written(job):
@@ -22,3 +28,27 @@ def test_a_set_is_multi_hot_however_it_is_written(job):
         )
         job.nodes["uri"] = name
         assert stored_features(prepared_graph(load_config(job.save()))) == expected, name
+
+
+@pytest.mark.parametrize("separator", [" ", ", ", ";"])
+def test_a_set_with_another_separator_is_refused_until_it_is_named(job, separator):
+    mixes = [separator.join(mix) for size in (1, 2, 3) for mix in itertools.combinations("pqrs", size)]
+    rows = range(len(mixes))
+    job.write("nodes.csv", {"id": rows, "tags": mixes, "y": [row % 2 for row in rows], "split": ["train"] * len(rows)})
+    job.write("edges.csv", "src,dst\n0,1\n")
+    job.nodes.update(features=[], categorical=["tags"])
+    with pytest.raises(InputError, match=r"may be a set of categories .* sets: "):
+        prepare(job)
+    for given, values in [(separator, 4), ("", len(mixes))]:
+        job.nodes["sets"] = {"tags": {"separator": given}}
+        assert len(stored_features(prepare(job))["0"]) == 2 + values
+    job.nodes["sets"] = {"tag": {"separator": separator}}
+    with pytest.raises(InputError, match='Did you mean "tags"'):
+        prepare(job)
+
+
+def test_names_of_several_words_are_no_sets():
+    colours = [f"{shade} {hue}".strip() for shade in ("", "Dark", "Light") for hue in ("Blue", "Red", "Green")]
+    places = [f"{town}, {state}" for town in ("Salem", "Troy", "Dover") for state in ("OH", "NY", "NH")] + ["Other"]
+    dates = [f"{day}/{month}/24" for day in range(1, 9) for month in range(1, 9)]
+    assert [likely_separator(texts) for texts in (colours, places, dates)] == [None] * 3

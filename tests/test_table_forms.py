@@ -1,7 +1,6 @@
 """Many ways to save one table, each read in this process: the same values, or a message that names the cause."""
 
 import gzip
-import itertools
 import re
 
 import numpy as np
@@ -10,50 +9,17 @@ import pytest
 from harness import ROOT, stored_edges, stored_features
 from hypothesis import given
 from hypothesis import strategies as st
+from table_reading import numbers, rows
+from table_reading import read as read
 
 from gigl_like import InputError
-from gigl_like._config.config import Config
 from gigl_like._config.load import load_config
 from gigl_like._ingest import splits
 from gigl_like._ingest.cache import prepared_graph
-from gigl_like._ingest.database import Database
-from gigl_like._ingest.files import find_files
-from gigl_like._ingest.numeric import NumericColumns
-from gigl_like._ingest.table import Table
-from gigl_like._proto.dataset_pb2 import FileSplit, NodeTable
+from gigl_like._proto.dataset_pb2 import FileSplit
 
 CLEAN = "id,x\na,1\nb,2\n"
 ROWS = [("a", "1"), ("b", "2")]
-
-
-@pytest.fixture
-def read(job):
-    db, numbers = Database(job.folder), itertools.count()
-
-    def load(content, name="t.csv", names=("id", "x"), is_streamed=False, **fields):
-        """`content` is one file's, or a dict of a folder's files."""
-        folder = f"train/{next(numbers)}"
-        for file, text in (content if isinstance(content, dict) else {name: content}).items():
-            job.write(f"{folder}/{file}", text.encode() if isinstance(text, str) else text)
-        spec = NodeTable(uri=str(job.folder / folder), encoding="utf-8", **fields)
-        table = Table(db, find_files(Config(None, job.folder), "", spec.uri), spec, names)
-        table.load(*((names[:1], names[1:]) if is_streamed else [table.select(names)]))
-        return table
-
-    yield load
-    db.connection.close()
-
-
-def rows(table):
-    return table.db.connection.execute(f"FROM {table.sql}").fetchall()
-
-
-def numbers(table, names=("x",)):
-    columns = NumericColumns(table, list(names), None)
-    fitted = columns.fit(np.ones(len(table), bool), should_scale=False)
-    out = np.zeros((len(table), sum(each.width for each in fitted)))
-    columns.apply(fitted, np.arange(len(table)), out)
-    return out.tolist()
 
 
 def column(*values):
@@ -89,7 +55,7 @@ def test_forms_that_give_the_same_rows(read):
 
 def test_what_is_dropped_is_asked_for_or_counted(read):
     table = read({"0.csv": CLEAN + "Total,3\n", "1.csv": CLEAN + CLEAN + "Sum,6\n"}, footer_rows=1)
-    assert (len(table), table.footer_rows_dropped, table.repeated_headers_dropped) == (6, 2, 1)
+    assert len(table) == 6 and table.lines_skipped == {"footer_rows": 2, "repeated_headers": 1}
     assert table.place(4).endswith("1.csv, line 5")
     assert rows(read(CLEAN + "Total,3\n", footer_rows=0))[-1] == ("Total", "3")
     assert rows(read(CLEAN + "total,partial\n"))[-1] == ("total", "partial")
@@ -97,7 +63,7 @@ def test_what_is_dropped_is_asked_for_or_counted(read):
 
 def test_what_is_ambiguous_names_its_field(read):
     for content, fields, message in [
-        (CLEAN + "\nGrand Total:,3\n,\n", {}, "line 5: the last row, .* looks like totals. .*footer_rows: 1"),
+        (CLEAN + "\nGrand Total:,3\n,\n", {}, "line 5: the last row, .* looks like totals .*footer_rows: 1"),
         (CLEAN + "(2 rows)\n", {}, "line 4: 1 values .* set footer_rows"),
         (CLEAN, {"footer_rows": 3}, "footer_rows is 3, but the file has 2 rows"),
         ({"t.parquet": {"id": [1], "x": [1]}}, {"footer_rows": 1}, "footer_rows is for text files"),
@@ -124,11 +90,13 @@ def test_vectors_and_booleans_as_people_save_them(read):
     table = read({"t.parquet": {"id": [0]} | {f"x{at}": [form] for at, form in enumerate(forms)}}, names=["x*"])
     assert numbers(table, table.select(["x*"])) == [[1, -2] * len(forms)]
     assert numbers(read(column("1,2,3", "1,200,300", "NA", "4,5,6")))[1:3] == [[1, 200, 300, 0], [0, 0, 0, 1]]
-    assert numbers(read(column("TRUE", "False", "Yes", "NO", "t", "F", "\u22123"))) == [[1], [0]] * 3 + [[-3]]
+    assert numbers(read(column("TRUE", "False", "Yes", "NO", "t", "F"))) == [[1], [0]] * 3
 
 
 def test_one_number_is_never_taken_for_a_vector(read):
-    for values in (["1,5"], ["1,200"], ["1,200,300.5"], ["1 200"], ["12,34,567"], ["(3)"], ["1,5", "2,5", "1, 5"]):
+    for values, expected in [(["1,5"], 1.5), (["1,200,300.5"], 1200300.5), (["1 200", "950"], 1200)]:
+        assert numbers(read(column(*values)))[0] == [expected]
+    for values in (["640 480"], ["(1,5)"], ["1, 5", "1,5", "2,5"]):
         with pytest.raises(InputError, match=r"line 2: x .* is not a number.* Write a number as 1234.5 and a vector"):
             numbers(read(column(*values)))
     for value in ("[1. 2. ... 9.]", "[1,5 2,5]", "[1,,2]"):

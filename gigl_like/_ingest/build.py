@@ -157,11 +157,7 @@ def _write(work: Workspace, folder: Path) -> None:
         split_instants(work.config),
         dataset.num_partitions,
     )
-    found["lines_skipped"] = {
-        path: {"footer_rows": each.footer_rows_dropped, "repeated_headers": each.repeated_headers_dropped}
-        for path, each in work.tables.items()
-        if each.footer_rows_dropped or each.repeated_headers_dropped
-    }
+    found["lines_skipped"] = {path: table.lines_skipped for path, table in work.tables.items() if table.lines_skipped}
     if work.saved:
         found["drift"] = drift.compare(Graph(folder))
         found["tips"] += drift.tips(found["drift"])

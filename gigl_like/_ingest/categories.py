@@ -1,4 +1,4 @@
-"""Reads a column of categories. A row has one, or a set: a list, or text joined by `|`."""
+"""Reads a column of categories. A row has one, or a set: a list, or text joined by a separator."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from gigl_like._config.errors import InputError, quote
 from gigl_like._ingest import values
+from gigl_like._ingest.sets import holds_sets, set_items
 from gigl_like._ingest.table import Table
 
 MAX_SET_VALUES = 1024  # Each is a dense input. Rarer ones share the slot of unknown values.
@@ -30,24 +31,16 @@ class Categories:
 
 def read_categories(table: Table, name: str, is_set: bool | None, is_training: np.ndarray) -> Categories:
     """Unless `is_set` is known from training, the training rows decide it."""
-    column, kind = table.column(name), table.type_of(name)
-    listed = rf"regexp_replace({column}::VARCHAR, '''\s+''', ''', ''', 'g')"  # numpy writes no commas.
-    as_list = f"CASE WHEN starts_with({column}::VARCHAR, '[') THEN try({listed}::VARCHAR[]) END"
+    kind = table.type_of(name)
     if kind.endswith("]") and (kind.endswith(("][]", ")[]")) or is_set is False):
         raise InputError(
             f"{table.name}: column {quote(name)} holds {kind}, which is not how its categories are read. Flatten it."
         )
     if is_set is None:
-        is_set = kind.endswith("]")
-        if kind == "VARCHAR":
-            is_joined = table.fetch(f"coalesce(contains({column}, '|'), false)").to_numpy()
-            is_list = table.fetch(f"{column} IS NULL OR {as_list} IS NOT NULL").to_numpy()
-            is_set = bool(is_joined[is_training].any() or (is_training.any() and is_list[is_training].all()))
+        is_set = holds_sets(table, name, is_training)
     if not is_set:
         return Categories(table.fetch(values.category(table, name)), slice(None), False)
-    items = (
-        f"{column}::VARCHAR[]" if kind.endswith("]") else f"coalesce({as_list}, string_split({column}::VARCHAR, '|'))"
-    )
+    items = set_items(table, name)
     item = values.without_zero_fraction("nfc_normalize(trim(item))")
     found = table.db.arrow(
         f"""SELECT row, unnest(CASE WHEN len(items) > 0 THEN items ELSE [NULL] END) AS text FROM (

@@ -2,6 +2,7 @@
 
 import fnmatch
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from gigl_like._config.errors import InputError, quote, suggest
@@ -12,7 +13,8 @@ _RUN = re.compile(r"\{([0-9]{1,9})\.\.([0-9]{1,9})\}")
 
 
 def fold(name: str) -> str:
-    return name.strip().casefold()
+    """Without the differences of letter case, spaces, line breaks and the form of accents."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def is_glob(name: str) -> bool:
@@ -45,7 +47,7 @@ def _require_few(count: int, place: str) -> None:
 
 
 class Header:
-    """The column names of one file. An exact match wins; failing that, case and surrounding spaces are ignored."""
+    """The column names of one file. An exact match wins; failing that, case and spacing are ignored."""
 
     def __init__(self, names: Sequence[str], place: str, hint: str = "") -> None:
         """`hint` ends the message about a missing column."""

@@ -43,7 +43,6 @@ def read_pairs(table: Table, spec: Any, src: NodeIndex, dst: NodeIndex) -> tuple
 
 
 def read_weights(table: Table, name: str, is_kept: np.ndarray) -> np.ndarray:
-    values.refuse_mixed_separators(table, name)
     number = values.number(table, name)
     weight = table.numbers(f"CASE WHEN {number} >= 0 AND {number} < 1e30 THEN {number} ELSE -1 END", np.float32)
     is_bad = table.db.computed(bool, len(table), lambda part: is_kept[part] & (weight[part] < 0))

@@ -41,7 +41,7 @@ def _write_adjacency(work: Workspace, rows: EdgeRows, kind: EdgeType, ends: list
     """Each row gives a message from each of these ends to its other end."""
     db, folder = work.db.connection, work.layout.edges[kind]
     columns = {"src": rows.pairs.src, "dst": rows.pairs.dst} | rows.extras
-    times = {f"{end}_time": own for end in ends if (own := rows.times(work, end)) is not None}
+    times = {f"{end}_time": own for end in ends if (own := rows.visible_times(work, end)) is not None}
     db.register("edge_list", pa.table(columns | times | {"is_held_out": rows.is_held_out}))
     query = " UNION ALL ".join(
         f"""SELECT {end} AS src, {"dst" if end == "src" else "src"} AS dst{"".join(f", {name}" for name in rows.extras)}

@@ -102,17 +102,20 @@ class File:
             raise InputError(f"{self.name}: cannot be read: {error}. Check that the file is whole.") from None
 
     @contextmanager
-    def text(self, encoding: str) -> Iterator[IO[str]]:
-        """With no byte-order mark. Lines keep their own ends."""
+    def text(self, encoding: str, newline: str | None = None) -> Iterator[IO[str]]:
+        """With no byte-order mark. `newline` is as for `open`."""
         codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
         with self.binary() as file:
             try:
-                yield io.TextIOWrapper(file, codec)
+                yield io.TextIOWrapper(file, codec, newline=newline)
             except UnicodeError as error:
                 raise InputError(
                     f"{self.name}: this is not {encoding} text ({getattr(error, 'reason', error)}). "
                     "Set the table's encoding field, such as encoding: cp1252 or encoding: utf-16."
                 ) from None
+
+    def place(self, line: int) -> str:
+        return f"{self.name}, line {line}"
 
     def refuse_expansion(self, size: int) -> None:
         """Raises InputError if the file's content, of `size` bytes, is out of all proportion to the file."""

@@ -69,7 +69,7 @@ def _walk(
         is_folder = entry["type"] == "directory" or (entry.get("islink") and filesystem.isdir(path))
         if is_folder and name in _LAKE_FOLDERS:
             _refuse_lake(filesystem, path)
-        is_marker = name.startswith(".") or (name.startswith("_") and "=" not in name)
+        is_marker = name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name)
         if is_marker or not fnmatch.fnmatchcase(name, pattern):
             continue
         if is_folder:

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from gigl_like._config.errors import InputError, quote
 from gigl_like._ingest import values
+from gigl_like._ingest.checks.ids import null_ids, refuse_damaged_ids, refuse_null_ids
 from gigl_like._ingest.database import Database, literal
 from gigl_like._ingest.table import Table
 
@@ -43,6 +44,8 @@ class NodeIndex:
         pick = "max" if on_duplicate == "keep_last" else "min"
         distinct = f"SELECT {ids} AS id, {pick}(rowid) AS row FROM {table.sql} WHERE {ids} IS NOT NULL GROUP BY 1"
         index = cls(table.db, distinct, id_type, table.name)
+        if id_type == "VARCHAR":
+            refuse_damaged_ids(table, name, index.sql)
         if on_duplicate == "error" and index.count < len(table):
             index.refuse_repeats(table, name)
         return index
@@ -59,7 +62,7 @@ class NodeIndex:
 
     @classmethod
     def from_edges(cls, db: Database, ends: Sequence[tuple[Table, str]]) -> "NodeIndex":
-        """For a type with no table: every id in these columns."""
+        """For a type with no table: every id in these columns, but for spellings of null."""
         read = [(table, *values.identifier(table, name)) for table, name in ends]
         types = {id_type for table, _, id_type in read if len(table)}
         id_type = types.pop() if len(types) == 1 else "VARCHAR"
@@ -68,13 +71,20 @@ class NodeIndex:
             for number, (table, ids, _) in enumerate(read)
         )
         distinct = f"SELECT DISTINCT id FROM ({found})"
-        if id_type == "VARCHAR":
-            # `9.0` in one column is `9` in another. Where one column holds both, they are two nodes.
-            distinct = f"""WITH found AS MATERIALIZED ({found}) SELECT DISTINCT id FROM found EXCEPT
-                SELECT a.id FROM (SELECT *, {values.without_zero_fraction("id")} AS plain FROM found) a
-                JOIN found b ON a.plain = b.id WHERE a.plain <> a.id
-                GROUP BY 1 HAVING NOT bool_or(a.source = b.source)"""
-        return cls(db, distinct, id_type, "the edge tables")
+        if id_type != "VARCHAR":
+            return cls(db, distinct, id_type, "the edge tables")
+        # `9.0` in one column is `9` in another. Where one column holds both, they are two nodes.
+        distinct = f"""WITH found AS MATERIALIZED ({found}) SELECT DISTINCT id FROM found EXCEPT
+            SELECT a.id FROM (SELECT *, {values.without_zero_fraction("id")} AS plain FROM found) a
+            JOIN found b ON a.plain = b.id WHERE a.plain <> a.id
+            GROUP BY 1 HAVING NOT bool_or(a.source = b.source)"""
+        nulls = null_ids(table.spec for table, _ in ends)
+        distinct = f"SELECT id FROM ({distinct}) WHERE id NOT IN ({', '.join(map(literal, ['', *nulls]))})"
+        index = cls(db, distinct, id_type, "the edge tables")
+        for table, name in ends:
+            refuse_null_ids(table, name, nulls)
+            refuse_damaged_ids(table, name, index.sql)
+        return index
 
     @classmethod
     def from_ids(cls, db: Database, ids: pa.Array | pa.ChunkedArray) -> "NodeIndex":

@@ -14,7 +14,7 @@ from gigl_like._ingest.node_index import NodeIndex, require_nodes
 from gigl_like._ingest.supervision import Supervision
 from gigl_like._ingest.table import Table
 from gigl_like._ingest.text import write_text
-from gigl_like._ingest.times import read_times
+from gigl_like._ingest.time_columns import read_time_column
 from gigl_like._ingest.workspace import Workspace
 from gigl_like._store.arrays import TRAIN, is_among, map_array, save_array, save_table
 from gigl_like._store.schema import UNKNOWN, Features
@@ -45,7 +45,7 @@ class NodeBuilder:
         self.counts[name]["duplicates_dropped"] = len(table) - index.count
         row_of_node = index.rows()
         if spec.time:
-            work.node_times[name] = read_times(table, spec.time, spec.time_format)[row_of_node]
+            work.node_times[name] = read_time_column(work.timeline, f"nodes.{name}", table, spec)[row_of_node]
             save_array(work.layout.nodes[name], "time", work.node_times[name])
         if self._graphs:
             self._graphs.add_members(name, table, spec.graph_id, row_of_node)
@@ -97,9 +97,12 @@ class NodeBuilder:
 
     def _write_features(self, name: str, table: Table, columns: FeatureColumns, row_of_node: np.ndarray) -> None:
         work, count = self._work, len(row_of_node)
-        is_fitted = (work.is_in_training_graph | self._has_training_label).get(name)
-        if is_fitted is None:
-            is_fitted = work.period(work.node_times.get(name), count) == TRAIN
+        is_reachable = work.is_in_training_graph.get(name)
+        if is_reachable is None:
+            is_reachable = work.period(work.node_times.get(name), count) == TRAIN
+        is_fitted = self._has_training_label.get(name, is_reachable)
+        is_visible = np.zeros(len(table), bool)
+        is_visible[row_of_node] = is_reachable
         node_of_row, is_training = np.full(len(table), -1, np.int32), np.zeros(len(table), bool)
         node_of_row[row_of_node], is_training[row_of_node] = np.arange(count), is_fitted
         # A node of one small graph is never seen again, so with no features it gets a constant and no learned vector.
@@ -108,7 +111,7 @@ class NodeBuilder:
         writer = FeatureWriter(
             work.layout.nodes[name], work.transforms, count, self._dataset.feature_dtype, work.start_of(name), work.held
         )
-        features = writer.write_columns(table, columns, node_of_row, is_training, more)
+        features = writer.write_columns(table, columns, node_of_row, is_training, more, is_visible)
         if not (features.dense_dim or features.coded or features.text):
             raise InputError(f"{table.name}: the feature columns hold no values. Fill them, or remove features.")
         if columns.text:
@@ -136,7 +139,8 @@ class NodeBuilder:
 
     def _add_examples(self, name: str, table: Table) -> list[Table]:
         spec, index = self._dataset.label_tables[name], self._work.indexes[name]
-        nodes, times = index.find(table, spec.id), read_times(table, spec.time, spec.time_format)
+        nodes = index.find(table, spec.id)
+        times = read_time_column(self._work.timeline, f"label_tables.{name}", table, spec)
         table.refuse(spec.id, nodes < 0, f"is not in {index.origin}", "Add the node, or remove the row.")
         rows = np.lexsort((times, nodes))
         nodes, times, is_repeat = nodes[rows], times[rows], np.zeros(len(rows), bool)

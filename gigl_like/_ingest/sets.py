@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from gigl_like._ingest.columns import fold
 from gigl_like._ingest.database import literal
 from gigl_like._ingest.table import Table
+from gigl_like._ingest.values import as_float32_text
 
-_USUAL_SEPARATORS = (",", ";", "/", "+", " ")
+_USUAL_SEPARATORS = (",", ";", "\n", "\t", "/", "+", "&", "^", " ")
 _MAX_VALUES_READ = 5000
 
 
@@ -29,22 +30,28 @@ def holds_sets(table: Table, name: str, is_training: np.ndarray) -> bool:
     if is_training.any() and is_list[is_training].all() and not _all_match(distinct, r"^\{[^,]*\}$"):
         return True
     texts = distinct[:_MAX_VALUES_READ].to_pylist()
-    for separator in _USUAL_SEPARATORS:
-        if example := _joined_example(texts, separator):
-            key = json.dumps(name, ensure_ascii=False)
-            table.refuse(
-                name,
-                f"{column} = {literal(example)}",
-                f'may be a set of categories joined by "{separator}"',
-                f'If so, give the table sets: {{{key}: {{separator: "{separator}"}}}}. '
-                'If it is one category, give separator: "" there.',
-            )
+    if separator := likely_separator(texts):
+        key, shown = json.dumps(name, ensure_ascii=False), json.dumps(separator)
+        table.refuse(
+            name,
+            f"{column} = {literal(next(text for text in texts if separator in text))}",
+            f"may be a set of categories joined by {shown}",
+            f"If so, give the table sets: {{{key}: {{separator: {shown}}}}}. "
+            'If it is one category, give separator: "" there.',
+        )
     return False
+
+
+def likely_separator(texts: list[str]) -> str | None:
+    """What seems to join the members of sets, in a column with these distinct values."""
+    return next((separator for separator in _USUAL_SEPARATORS if _joins_sets(texts, separator)), None)
 
 
 def set_items(table: Table, name: str) -> str:
     """SQL for each row's values, as a list of text."""
     column = table.column(name)
+    if table.type_of(name) == "DOUBLE[]" and table.has_float32(name):
+        return f"[{as_float32_text('member')} FOR member IN {column}]"
     if table.type_of(name).endswith("]"):
         return f"{column}::VARCHAR[]"
     separator = _given_separator(table, name) or "|"
@@ -58,7 +65,7 @@ def _given_separator(table: Table, name: str) -> str | None:
 
 def _as_list(column: str) -> str:
     """A list as JSON, Python, NumPy or PostgreSQL writes it. NULL for other text."""
-    text = f"{column}::VARCHAR"
+    text = f"({column}::VARCHAR)"
     with_commas = rf"regexp_replace({text}, '''\s+''', ''', ''', 'g')"  # NumPy writes none.
     return rf"""CASE WHEN starts_with({text}, '[') THEN try({with_commas}::VARCHAR[])
         WHEN regexp_full_match({text}, '\{{[^:]*\}}|\([''"].*[''"],?\)|\(\)')
@@ -69,21 +76,22 @@ def _all_match(texts: pa.Array, pattern: str) -> bool:
     return bool(pc.all(pc.match_substring_regex(texts, pattern)).as_py())
 
 
-def _joined_example(texts: list[str], separator: str) -> str | None:
-    """One of these distinct texts, if they are mixes of a few parts.
+def _joins_sets(texts: list[str], separator: str) -> bool:
+    """Whether these distinct texts are mixes of a few parts.
 
     A set's members take any place in it. The parts of `Dark Blue` or `Austin, TX` each keep to their own.
     """
-    splits = {text: [part.strip() for part in text.split(separator) if part.strip()] for text in texts}
-    joined = [text for text, parts in splits.items() if len(parts) > 1]
-    leading = {parts[0] for parts in splits.values() if parts}
-    following = {part for parts in splits.values() for part in parts[1:]}
-    members = leading | following
-    if len(joined) < 3 or len(texts) <= len(members) or 2 * len(leading & following) <= len(members):
-        return None
-    lengths = {len(parts) for parts in splits.values()}
+    splits = [[part.strip() for part in text.split(separator) if part.strip()] for text in texts]
+    leading = {parts[0] for parts in splits if len(parts) > 1}
+    following = [part for parts in splits for part in parts[1:]]
+    members, lengths = {part for parts in splits for part in parts}, set(map(len, splits))
+    if sum(len(parts) > 1 for parts in splits) < 3 or len(texts) <= len(members):
+        return False
     if lengths == {2}:  # Pairs, such as routes.
-        return None
+        return False
     if all(member.isdigit() for member in members) and (len(lengths) == 1 or max(lengths) == 2):
-        return None  # Dates such as `1/5/24`, or numbers such as `1,5`.
-    return joined[0]
+        return False  # Dates such as `1/5/24`, or numbers such as `1,5`.
+    # A long tail of rare tags never leads. But words that follow a space often do in names and job titles too.
+    if separator != " " and 2 * sum(part in leading for part in following) > len(following):
+        return True
+    return 2 * len(leading.intersection(following)) >= len(members)

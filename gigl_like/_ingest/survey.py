@@ -14,6 +14,7 @@ from gigl_like._config.graph_types import EdgeType, label_task, link_types
 from gigl_like._config.tables import graph_tables, labelled_tables
 from gigl_like._ingest import splits, values
 from gigl_like._ingest.build import open_database
+from gigl_like._ingest.checks.ids import null_ids, refuse_null_ids
 from gigl_like._ingest.columns import is_glob
 from gigl_like._ingest.database import Database
 from gigl_like._ingest.edge_rows import read_weights
@@ -96,7 +97,7 @@ class _Survey:
             if name in labels:
                 raise self._config.error(f"{path}.{field}", f"{name} is the label. Remove it from {field}.")
             if field == "features":
-                NumericColumns(table, [name], None).fit(np.ones(len(table), bool), should_scale=False)
+                NumericColumns(table, [name], None).fit(np.ones(len(table), bool))
             return True
         return False
 
@@ -119,6 +120,9 @@ class _Survey:
             owner = (
                 "graphs" if role == "graph_id" else f"nodes.{getattr(spec, f'{role}_node_type', path.split('.', 2)[2])}"
             )
+            tables = graph_tables(self._config.pb)
+            if f"dataset_config.{owner}" not in tables:
+                refuse_null_ids(table, name, null_ids(tables.values()))
             self._check_known(spec, table, name, self._indexes.get(f"dataset_config.{owner}"))
 
     def _check_known(self, spec: Any, table: Table, name: str, index: NodeIndex | None) -> None:

@@ -5,10 +5,14 @@ column's role decides later how it is read.
 """
 
 import bisect
+import copy
 import itertools
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, Literal
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 
@@ -16,18 +20,24 @@ from gigl_like._config.errors import InputError, quote
 from gigl_like._ingest.columns import Header, fold, is_glob
 from gigl_like._ingest.database import Database
 from gigl_like._ingest.delimited import DelimitedPart
+from gigl_like._ingest.excel import UNCOMPUTED, SheetFile, open_sheet
 from gigl_like._ingest.files import File
-from gigl_like._ingest.json_lines import JsonLinesPart
-from gigl_like._ingest.parquet import ParquetPart, common_type
+from gigl_like._ingest.json_rows import JsonPart
+from gigl_like._ingest.parquet import ParquetPart, common_type, is_single_value
 from gigl_like._runtime import terminal
 
+MAX_ROWS = 10_000_000_000
+MAX_ROWS_WITH_IDS = 2**31 - 1  # Nodes, graphs and examples are numbered in int32.
 _FLOAT_LISTS = (pa.list_(pa.float32()), pa.list_(pa.float64()))
-Part = DelimitedPart | JsonLinesPart | ParquetPart
+_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+Part = DelimitedPart | JsonPart | ParquetPart
 
 
 class Table:
     """Attributes:
-    footer_rows_dropped, repeated_headers_dropped: Over all files, once the table is loaded.
+    lines_skipped: By reason, the lines of all files that are neither a header nor a row, once the table is loaded.
+    trained_marks: By folded name, the decimal mark that a column had in training. It settles doubt in text files.
+    notations, decimal_marks: What `notation.py` has found out so far.
     """
 
     def __init__(self, db: Database, files: Sequence[File], spec: Any, wanted: Sequence[str]) -> None:
@@ -36,6 +46,8 @@ class Table:
         literal = [name for name in wanted if not is_glob(name)]
         opened = [self._open(file, spec, literal) for file in files if file.size != 0]
         self._parts = [part for part in opened if not part.is_empty]
+        if not self._parts and [file.name for file in files] == [self.name] and not spec.columns:
+            _refuse_missing_header(files[0])
         if len({type(part) for part in self._parts}) > 1:
             raise InputError(f"{self.name}: these files are of several formats. Give a glob that picks one.")
         # With no rows at all, an empty Parquet file still gives names and types.
@@ -45,13 +57,22 @@ class Table:
         self.is_text = not self._typed
         if self._typed and spec.footer_rows:
             raise InputError(f"{self.name}: footer_rows is for text files, and this is Parquet. Remove it.")
-        self.has_decimal_commas = any(getattr(part, "delimiter", "") == ";" for part in self._parts)
+        self._delimited = [part for part in self._parts if isinstance(part, DelimitedPart)]
+        self.is_delimited = any(not isinstance(part.file, SheetFile) for part in self._delimited)
+        self.has_semicolons = any(part.delimiter == ";" for part in self._delimited)
+        self.has_decimal_commas = self.has_semicolons
+        self.is_symmetric_matrix = any(part.layout.is_symmetric_matrix for part in self._delimited)
+        self._require_few_rows(sum(part.row_count for part in self._typed))
         self.sql = db.new_name()
         self._columns: dict[str, str] = {}
         self._types: dict[str, str] = {}
         self._streamed: set[str] = set()
         self._starts = [0]
-        self.footer_rows_dropped = self.repeated_headers_dropped = 0
+        self._common_types: dict[str, pa.DataType] = {}
+        self.lines_skipped: Counter[str] = Counter()
+        self.trained_marks: dict[str, str] = {}
+        self.notations: dict[str, Any] = {}
+        self.decimal_marks: set[str] | None = None
 
     def __len__(self) -> int:
         return self._starts[-1]
@@ -72,6 +93,19 @@ class Table:
                 found += sorted(name for name in every.glob(pattern) if fold(name) not in taken)
         return list(dict.fromkeys(found))
 
+    def is_in_every_file(self, name: str) -> bool:
+        return all(name in part.header for part in self._parts)
+
+    def single_value_columns(self) -> list[str]:
+        """The columns that `load` cannot fail on, and that hold one number, time or text in each row."""
+        names = []
+        for name in self.header.names:
+            with suppress(InputError):
+                is_everywhere = bool(name.strip()) and all(part.header.index(name) >= 0 for part in self._parts)
+                if is_everywhere and (self.is_text or is_single_value(self._common_type(name))):
+                    names.append(self.header.resolve(name))
+        return names
+
     def require_equal_headers(self) -> None:
         owners = {name: part for part in self._parts for name in part.header.names if name.strip()}
         for part, name in itertools.product(self._parts, owners):
@@ -83,29 +117,48 @@ class Table:
         """Of `features`, Parquet's lists of floats are left in their files, for `stream`. They are often most of it."""
         names = [self.header.resolve(name) for name in names]
         features = [name for name in map(self.header.resolve, features) if name not in names]
-        self._streamed = {name for name in features if self._typed and common_type(self._typed, name) in _FLOAT_LISTS}
+        self._streamed = {name for name in features if self._typed and self._common_type(name) in _FLOAT_LISTS}
         names = list(dict.fromkeys(name for name in (*names, *features) if name not in self._streamed))
         self._columns = {name: f"c{index}" for index, name in enumerate(names)}
-        types = {
-            sql: pa.string() if self.is_text else common_type(self._typed, name) for name, sql in self._columns.items()
-        }
-        empty = self.db.connection.from_arrow(pa.schema(types).empty_table())
+        types = {sql: pa.string() if self.is_text else self._common_type(name) for name, sql in self._columns.items()}
+        try:
+            empty = self.db.connection.from_arrow(pa.schema(types).empty_table())
+            empty.create(self.sql)
+        except (duckdb.NotImplementedException, duckdb.InvalidInputException, pa.ArrowException) as error:
+            raise InputError(
+                f"{self.name}: a column has a type that cannot be read: {error}. Save it as numbers or text."
+            ) from None
         self._types = dict(zip(names, map(str, empty.types)))
-        empty.create(self.sql)
         for part in self._parts:
-            part.insert(self.db.connection, self.sql, names, self.db.scratch)
-            self._starts += self.db.one(f"SELECT count(*) FROM {self.sql}")
-            self.footer_rows_dropped += getattr(part, "footer_rows_dropped", 0)
-            if repeats := getattr(part, "repeated_headers_dropped", 0):
-                self.repeated_headers_dropped += repeats
+            self._starts.append(len(self) + part.insert(self.db.connection, self.sql, names, self.db.scratch))
+            self._require_few_rows(len(self))
+            self.lines_skipped += part.lines_skipped
+            if repeats := part.lines_skipped["repeated_headers"]:
                 terminal.say(f"{part.file.name}: skipped {repeats:,} line{'s' * (repeats > 1)} that repeat the header")
+        if any(isinstance(part.file, SheetFile) for part in self._parts):
+            remedy = "Open the workbook in a spreadsheet program and save it, so that its formulas are computed."
+            for name, column in self._columns.items():
+                self.refuse(name, f"{column} = '{UNCOMPUTED}'", "is a formula with no saved result", remedy)
+
+    def sample_columns(self) -> Iterator[Sequence[str]]:
+        """Some values of each column of text, to show how the table writes numbers. A column may come twice."""
+        for part in self._delimited[:1]:
+            yield from part.top_columns()
+        for name, column in self._columns.items():
+            if self._types[name] == "VARCHAR":
+                has_mark = f"contains({column}, ',') OR contains({column}, '.')"
+                yield self.db.arrow(f"SELECT {column} FROM {self.sql} WHERE {has_mark} LIMIT 200")[0].to_pylist()
+
+    def has_float32(self, name: str) -> bool:
+        """Whether any Parquet part holds the column with only float32's digits."""
+        return any(part.type_of(name) in (pa.float32(), pa.list_(pa.float32())) for part in self._typed)
 
     def is_streamed(self, name: str) -> bool:
         return self.header.resolve(name) in self._streamed
 
     def stream(self, name: str, size: int) -> Iterator[pa.ListArray]:
         """A streamed column, in order of row. A missing list is null."""
-        kind = common_type(self._typed, name)
+        kind = self._common_type(name)
         for part in self._typed:
             yield from (column.cast(kind, safe=False) for (column,) in part.batches([name], size))
 
@@ -124,7 +177,7 @@ class Table:
 
     def zone_of(self, name: str) -> str | None:
         """The time zone of a Parquet column of timestamps."""
-        return getattr(common_type(self._typed, name), "tz", None)
+        return getattr(self._common_type(name), "tz", None)
 
     def fetch(self, expression: str) -> pa.ChunkedArray:
         """An SQL expression for every row, in order."""
@@ -163,16 +216,45 @@ class Table:
         if count:
             raise self.error(name, row, count, problem, remedy)
 
+    def _common_type(self, name: str) -> pa.DataType:
+        if name not in self._common_types:
+            self._common_types[name] = common_type(self._typed, name)
+        return self._common_types[name]
+
+    def _require_few_rows(self, count: int) -> None:
+        limit = MAX_ROWS if hasattr(self.spec, "src") else MAX_ROWS_WITH_IDS
+        if count > limit:
+            raise InputError(f"{self.name}: its {count:,} rows are more than the limit of {limit:,}. Use fewer rows.")
+
     def _open(self, file: File, spec: Any, wanted: Sequence[str]) -> Part:
-        if (kind := format_of(file)) == "json":
-            return JsonLinesPart(file, spec, self.db.connection, self.db.scratch)
-        return ParquetPart(file) if kind == "parquet" else DelimitedPart(file, spec, wanted)
+        file_format = format_of(file)
+        if file_format == "json":
+            return JsonPart(file, spec, self.db.connection, self.db.scratch)
+        if file_format == "parquet":
+            return ParquetPart(file)
+        if file_format == "excel":
+            file, spec = open_sheet(file, spec, wanted), copy.deepcopy(spec)
+            spec.delimiter, spec.encoding, spec.quoting = ",", "utf-8", "standard"
+        return DelimitedPart(file, spec, wanted)
 
 
-def format_of(file: File) -> Literal["json", "parquet", "delimited"]:
-    if file.suffix in (".jsonl", ".ndjson", ".json"):
+def _refuse_missing_header(file: File) -> None:
+    """A job that writes a folder leaves empty parts. A lone empty file is more often a failed export."""
+    if file.suffix not in _JSON_SUFFIXES and (file.size == 0 or format_of(file) != "parquet"):
+        raise InputError(
+            f"{file.name}: the file is empty, as after a failed export. "
+            "If the table truly has no rows, give the file a header, or name its columns in the table's columns field."
+        )
+
+
+def format_of(file: File) -> Literal["json", "parquet", "excel", "delimited"]:
+    if file.suffix in _JSON_SUFFIXES:
         return "json"
-    if file.suffix in (".parquet", ".pq", ".csv", ".tsv"):
-        return "parquet" if file.suffix.startswith(".p") else "delimited"
+    if file.suffix in (".parquet", ".pq"):
+        return "parquet"
+    if file.suffix in (".xlsx", ".xlsm"):
+        return "excel"
+    if file.suffix in (".csv", ".tsv"):
+        return "delimited"
     with file.binary() as stream:  # Hive, Athena and Spark write Parquet files with no suffix, or `.c000`.
         return "parquet" if stream.read(4) == b"PAR1" else "delimited"

@@ -186,6 +186,6 @@ def _count(table: Table, name: str, unit: str) -> str:
         table.refuse(name, f"abs({column}) >= {2**24} AND isfinite({column})", problem, remedy)
     if values.is_integer(kind):
         return f"(({column}::HUGEINT - {origin}) * {nanoseconds} // 1000)::BIGINT"
-    text = f"replace({column}::VARCHAR, ',', '.')" if table.has_decimal_commas else f"{column}::VARCHAR"
+    text = values.plain_number_text(table, name)
     billionths = f"(({text}::DECIMAL(28, 9) - {origin}) * 1000000000)::HUGEINT"
     return f"({billionths} * {nanoseconds} // {10**12})::BIGINT"

@@ -1,14 +1,16 @@
 """SQL that reads a column in a role: as ids, numbers, vectors or categories."""
 
 from gigl_like._config.errors import InputError, quote
-from gigl_like._ingest.database import literal
+from gigl_like._ingest.notation import FALSE_WORDS as FALSE_WORDS
+from gigl_like._ingest.notation import MISSING_LIST, notation_of
+from gigl_like._ingest.notation import MISSING_WORDS as MISSING_WORDS
+from gigl_like._ingest.notation import TRUE_WORDS as TRUE_WORDS
+from gigl_like._ingest.notation import find_plain as find_plain
+from gigl_like._ingest.notation import in_groups as in_groups
 from gigl_like._ingest.table import Table
 
 INTEGER = r"(0|-?[1-9][0-9]*)"  # The one way to write each integer: `09` is not 9.
 _NAN = "'NaN'::DOUBLE"
-MISSING_WORDS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n")
-TRUE_WORDS, FALSE_WORDS = ("true", "yes", "t", "y"), ("false", "no", "f", "n")
-_MISSING_WORDS = f"({', '.join(map(literal, MISSING_WORDS))})"
 _OPENING = r"^(\[|\{|array\(|tensor\()"
 _ITEM = r"[-+]?(\d+\.?\d*|\.\d+|nan|inf)(e[-+]?\d+)?"
 _LIST = rf"(?i)\(?\s*{_ITEM}((\s*[,;]\s*|\s+){_ITEM})+\s*\)?|\({_ITEM},\)"
@@ -33,7 +35,7 @@ def identifier(table: Table, name: str) -> tuple[str, str]:
     """The expression for a column of ids, NULL where blank, and its type: BIGINT, UBIGINT or VARCHAR."""
     column, kind = table.column(name), table.type_of(name)
     if kind in ("FLOAT", "DOUBLE"):
-        limit = 2 ** (24 if kind == "FLOAT" else 53)
+        limit = 2 ** (24 if table.has_float32(name) else 53)
         table.refuse(
             name,
             f"NOT isnan({column}) AND ({column} <> floor({column}) OR abs({column}) >= {limit})",
@@ -58,21 +60,35 @@ def category(table: Table, name: str) -> str:
     column, kind = table.column(name), table.type_of(name)
     if kind in ("FLOAT", "DOUBLE"):
         column = f"nullif({column}, {_NAN})"
+    if kind == "DOUBLE" and table.has_float32(name):
+        column = as_float32_text(column)
     text = f"nullif(nfc_normalize({column}::VARCHAR), '')"
     return f"CASE WHEN lower({text}) IN ('true', 'false') THEN lower({text}) ELSE {without_zero_fraction(text)} END"
 
 
-def number(table: Table, name: str) -> str:
-    """A DOUBLE: NaN where the value is missing, and NULL where it is something other than a number."""
-    column, kind = table.column(name), table.type_of(name)
-    if kind == "BOOLEAN" or is_integer(kind) or is_fraction(kind):
+def as_float32_text(number: str) -> str:
+    """Where some parts hold float32 and others float64, their 0.1 must be one category."""
+    return f"CASE WHEN {number} = floor({number}) THEN {number}::VARCHAR ELSE {number}::FLOAT::VARCHAR END"
+
+
+def number(table: Table, name: str, must_be_sure: bool = True) -> str:
+    """A DOUBLE: NaN where the value is missing, and NULL where it is something other than a number.
+
+    With `must_be_sure`, raises InputError if the column's decimal mark is in doubt.
+    """
+    column, sql_type = table.column(name), table.type_of(name)
+    if sql_type == "BOOLEAN" or is_integer(sql_type) or is_fraction(sql_type):
         return f"coalesce({column}::DOUBLE, {_NAN})"
-    text = f"{column}::VARCHAR"
-    digits = f"replace({text}, ',', '.')" if table.has_decimal_commas else text
-    return f"""coalesce(try_cast({digits} AS DOUBLE), CASE
-        WHEN {text} IS NULL OR lower({text}) IN {_MISSING_WORDS} THEN {_NAN}
-        WHEN lower({text}) IN {TRUE_WORDS} THEN 1 WHEN lower({text}) IN {FALSE_WORDS} THEN 0
-        ELSE try_cast(replace({digits}, '\u2212', '-') AS DOUBLE) END)"""
+    notation, word = notation_of(table, name, must_be_sure), f"lower(trim({column}::VARCHAR))"
+    cases = f"WHEN {column} IS NULL OR {word} IN {MISSING_LIST} THEN {_NAN}"
+    if notation.true_words:
+        cases += f" WHEN {word} IN {notation.true_words} THEN 1 WHEN {word} IN {notation.false_words} THEN 0"
+    return f"coalesce(try_cast({notation.digits} AS DOUBLE), CASE {cases} END)"
+
+
+def plain_number_text(table: Table, name: str) -> str:
+    """Text with a decimal point and no other marks, to cast exactly. NULL where the value is no number."""
+    return notation_of(table, name, must_be_sure=True).digits
 
 
 def vector(table: Table, name: str) -> str:
@@ -84,27 +100,12 @@ def vector(table: Table, name: str) -> str:
         inner = rf"regexp_replace(regexp_replace({bare}, '^[\[({{]?\s*|,?\s*[\]}}]?$', '', 'g'), 'None', 'nan', 'g')"
         items = rf"""CASE WHEN contains({column}, ',') THEN string_split({inner}, ',')
             ELSE regexp_split_to_array({inner}, '\s*;\s*|\s+') END"""
-        return f"""CASE WHEN {column} IS NULL OR (strlen({column}) < 5 AND lower({column}) IN {_MISSING_WORDS}) THEN []
-            ELSE coalesce(try({column}::DOUBLE[]), try(({items})::DOUBLE[])) END"""
+        return f"""CASE WHEN {column} IS NULL OR (strlen({column}) < 5 AND lower({column}) IN {MISSING_LIST}) THEN []
+            WHEN NOT contains({column}, '_') OR NOT regexp_matches({column}, '[0-9]_[0-9]')
+            THEN coalesce(try({column}::DOUBLE[]), try(({items})::DOUBLE[])) END"""
+    if kind.endswith(("][]", ")[]")) and not is_fraction(kind[:-2]):
+        return f"CASE WHEN {column} IS NULL THEN []::DOUBLE[] END"
     return f"CASE WHEN {column} IS NULL THEN [] ELSE try({column}::{'FLOAT' if kind == 'FLOAT[]' else 'DOUBLE'}[]) END"
-
-
-def find_plain(table: Table, names: list[str]) -> set[str]:
-    """The text columns of plain numbers and gaps. In a wide table, planning `number` for each would take seconds."""
-    text = left = [name for name in names if table.type_of(name) == "VARCHAR"]
-    for given in ("{0}", f"CASE WHEN lower({{0}}) NOT IN {_MISSING_WORDS} THEN {{0}} END"):
-        groups, left = in_groups(left), []
-        for group in groups:
-            cells = (given.format(table.column(name)) for name in group)
-            tests = ", ".join(f"count({cell}) = count(try_cast({cell} AS DOUBLE))" for cell in cells)
-            answers = table.db.one(f"SELECT {tests} FROM {table.sql}")
-            left += [name for name, is_plain in zip(group, answers) if not is_plain]
-    return set(text) - set(left)
-
-
-def in_groups(names: list[str]) -> list[list[str]]:
-    """For one query each: DuckDB sets memory aside for every column of a query, however few the rows."""
-    return [names[start : start + 256] for start in range(0, len(names), 256)]
 
 
 def find_vectors(table: Table, names: list[str]) -> set[str]:
@@ -115,30 +116,11 @@ def find_vectors(table: Table, names: list[str]) -> set[str]:
         has_brackets, share = table.db.one(
             f"""SELECT bool_or(regexp_matches(text, '{_OPENING}')),
                 avg((regexp_full_match(text, '{_LIST}') AND NOT regexp_full_match(text, '{_ONE_NUMBER}'))::INTEGER)
-            FROM (SELECT {column} AS text FROM {table.sql} WHERE lower({column}) NOT IN {_MISSING_WORDS} LIMIT 1000)"""
+            FROM (SELECT {column} AS text FROM {table.sql} WHERE lower({column}) NOT IN {MISSING_LIST} LIMIT 1000)"""
         )
         if has_brackets or (share or 0) > 0.5:
             found.add(name)
     return found
-
-
-def refuse_mixed_separators(table: Table, name: str) -> bool:
-    """Beside `2,5`, the value `1.234` may be 1234. Returns whether the column has decimal commas."""
-    column = table.column(name)
-    if table.has_decimal_commas and table.db.one(f"SELECT bool_or(contains({column}, ',')) FROM {table.sql}")[0]:
-        problem = "has a point, in a column with decimal commas"
-        table.refuse(name, f"contains({column}, '.')", problem, "Write numbers with no thousands separator.")
-        return True
-    return False
-
-
-def refuse_grouped_thousands(table: Table, name: str) -> None:
-    """For a table that has decimal commas in other columns."""
-    has_point = f"contains({table.column(name)}, '.')"
-    is_grouped = rf"regexp_full_match({table.column(name)}, '-?[1-9]\d{{0,2}}\.\d{{3}}')"
-    if table.db.one(f"SELECT bool_and({is_grouped}) FROM {table.sql} WHERE {has_point}")[0]:
-        problem = "may be in thousands, since other columns have decimal commas"
-        table.refuse(name, has_point, problem, "Write numbers with one decimal mark and no thousands separator.")
 
 
 def _require_scalar(table: Table, name: str, role: str) -> None:

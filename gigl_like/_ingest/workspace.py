@@ -12,11 +12,13 @@ from gigl_like._config.config import Config
 from gigl_like._config.graph_types import RootType
 from gigl_like._config.times import split_instants
 from gigl_like._ingest import splits
+from gigl_like._ingest.checks.tables import check_settings
 from gigl_like._ingest.database import Database
 from gigl_like._ingest.files import File
 from gigl_like._ingest.node_index import NodeIndex
 from gigl_like._ingest.table import Table
 from gigl_like._ingest.text import OpenTextModel, TextModel
+from gigl_like._store.clock import Timeline
 from gigl_like._store.graph import Layout
 from gigl_like._store.schema import Features, Schema
 from gigl_like._store.shares import Held
@@ -38,6 +40,7 @@ class Workspace:
     tables: dict[str, Table] = field(default_factory=dict)  # Those that were opened, by path.
     indexes: dict[str, NodeIndex] = field(default_factory=dict)
     node_times: dict[str, np.ndarray] = field(default_factory=dict)
+    timeline: Timeline = field(default_factory=Timeline)  # The time columns that were read.
     # In a graph task, by node: its graph, and whether that is for training.
     graph_of: dict[str, np.ndarray] = field(default_factory=dict)
     is_in_training_graph: dict[str, np.ndarray] = field(default_factory=dict)
@@ -56,6 +59,7 @@ class Workspace:
         named = [name for field in ("features", "categorical", "text") for name in getattr(spec, field, ())]
         features = fitted.columns if fitted else named
         self.tables[path] = Table(self.db, self.files[path], spec, [*names, *features])
+        check_settings(self.config, path, self.tables[path])
         return self.tables[path]
 
     @property

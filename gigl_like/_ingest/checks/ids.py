@@ -1,0 +1,72 @@
+"""Checks that ids are ids, and not nulls, rounded numbers or a row of totals. `real_ids` exempts a value."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from gigl_like._ingest import values
+from gigl_like._ingest.database import literal
+from gigl_like._ingest.footers import TOTALS
+from gigl_like._ingest.table import Table
+
+# In these letter cases only, since `Na` is sodium and `Nan` is a name.
+NULL_SPELLINGS = (
+    *("NULL", "Null", "null", "(null)", "(NULL)", "<null>", "<NULL>", "[NULL]", "\\N", "nil", "<nil>", "undefined"),
+    *("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "None", "none", "NONE", "?", "-"),
+    *("#REF!", "#VALUE!", "#NAME?"),
+)
+_SCIENTIFIC = r"-?[1-9](?:[.,](\d+)[eE]\+?|[eE]\+)(\d{1,2})"
+
+
+def null_ids(specs: Iterable[Any]) -> list[str]:
+    """The values that name no node, for a type that is known only from the tables with these settings."""
+    real = {text for spec in specs for text in spec.real_ids}
+    return [text for text in NULL_SPELLINGS if text not in real]
+
+
+def refuse_null_ids(table: Table, name: str, nulls: Sequence[str]) -> None:
+    """As a node, a null would join all the rows that have no such end."""
+    ids, id_type = values.identifier(table, name)
+    if id_type != "VARCHAR" or getattr(table.spec, "on_unknown_node", "") == "drop":
+        return
+    drop = "set on_unknown_node: drop" if hasattr(table.spec, "on_unknown_node") else "remove the row"
+    remedy = f"If it means no node, {drop}. If it is a node's id, list it under the table's real_ids."
+    table.refuse(name, _is_among(ids, nulls), "is a usual spelling of null, and no node table lists it", remedy)
+
+
+def refuse_damaged_ids(table: Table, name: str, distinct: str) -> None:
+    """`distinct` is a table whose column `id` has the text of each id of the type once."""
+    ids, _ = values.identifier(table, name)
+    suspects = f"(SELECT id FROM {distinct} WHERE NOT {_is_among('id', table.spec.real_ids)})"
+    remedy = "Export the ids again as text. If this is the true id, list it under the table's real_ids."
+    problem = "is a number in scientific notation or floating point, which has lost digits"
+    for query in _rounded_ids(suspects):
+        if table.db.one(f"SELECT count(*) FROM ({query})")[0]:
+            table.refuse(name, f"{ids}::VARCHAR IN ({query})", problem, remedy)
+    if table.spec.HasField("footer_rows") and table.spec.footer_rows == 0:
+        return
+    # Among words, `total` is one more. Among ids that all have digits, it is a row of totals, wherever it stands.
+    is_total, has_digit = f"regexp_full_match(id, '(?i){TOTALS}')", r"regexp_matches(id, '\d')"
+    totals, words, count = table.db.one(
+        f"""SELECT count(*) FILTER (NOT has_digit AND {is_total}), count(*) FILTER (NOT has_digit), count(*)
+        FROM (SELECT id, {has_digit} AS has_digit FROM {suspects})"""
+    )
+    if totals and totals == words < count / 2:
+        remedy = "Remove the row. If this is a node's id, list it under the table's real_ids."
+        query = f"SELECT id FROM {suspects} WHERE NOT {has_digit}"
+        table.refuse(name, f"{ids}::VARCHAR IN ({query})", "looks like a row of totals", remedy)
+
+
+def _rounded_ids(suspects: str) -> list[str]:
+    """Queries for them. R's `1e+05` is exact, and so is a writer that gives every digit of some id, as NumPy does."""
+    parsed = f"""SELECT id, strlen(regexp_extract(id, '{_SCIENTIFIC}', 1)) AS decimals,
+        regexp_extract(id, '{_SCIENTIFIC}', 2)::INTEGER AS exponent
+        FROM {suspects} WHERE regexp_full_match(id, '{_SCIENTIFIC}')"""
+    scientific = f"""SELECT id FROM ({parsed})
+        QUALIFY exponent >= 15 OR (max(decimals) OVER () < exponent AND (decimals >= 3 OR exponent >= 11))"""
+    floats = rf"""SELECT id FROM {suspects} WHERE ends_with(id, '0') AND regexp_full_match(id, '-?\d{{16,}}\.0+')
+        AND abs(try_cast(id AS DOUBLE)) >= {2**53}"""
+    return [scientific, floats]
+
+
+def _is_among(text: str, listed: Sequence[str]) -> str:
+    return f"{text} IN ({', '.join(map(literal, listed))})" if listed else "false"
