@@ -19,7 +19,7 @@ from gigl_like._config.load import load_config, read_config
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # The fixture has run the demo. The others install, or need several hosts.
-NOT_RUN = ("gigl-like demo", "pip install", "make ", "source ", "torchrun --nnodes")
+NOT_RUN = ("gigl-like demo", "pip install", "make ", "source ", "TORCH_ELASTIC_SHUTDOWN_TIMEOUT=300 torchrun")
 # What a page's example must score on its test split.
 FLOORS = {
     "README": ("roc_auc", 0.8),

@@ -19,6 +19,8 @@ from gigl_like._pipeline import prepare as preparing
 from gigl_like._pipeline.job_config import load_job
 from gigl_like._pipeline.python_values import as_yaml
 from gigl_like._proto.gbml_config_pb2 import GbmlConfig
+from gigl_like._runtime.file_errors import file_errors
+from gigl_like._runtime.remote import storage_errors
 
 
 class Config:
@@ -93,14 +95,16 @@ class InferResult:
 
     def _parts(self, folder: str) -> list[str]:
         filesystem, path = fsspec.core.url_to_fs(f"{self.uri}/{folder}", use_listings_cache=False)
-        return sorted(each for each in filesystem.find(path) if each.endswith(".parquet"))
+        with storage_errors(self.uri):
+            return sorted(file for file in filesystem.find(path) if file.endswith(".parquet"))
 
     def _read(self, folder: str) -> pa.Table:
         if not (parts := self._parts(folder)):
             raise InputError(
                 f"{self.uri} has no {folder}: the task gives none, or its table or list had no usable row."
             )
-        return pq.read_table(parts, filesystem=fsspec.core.url_to_fs(self.uri)[0], partitioning=None)
+        with storage_errors(self.uri):
+            return pq.read_table(parts, filesystem=fsspec.core.url_to_fs(self.uri)[0], partitioning=None)
 
 
 def load_config(
@@ -130,7 +134,8 @@ def from_pyg(data: Any) -> dict[str, Any]:
 
 def prepare(config: Source, *, device: str = "auto") -> PrepareResult:
     """Prepares the graph, unless it is cached. `config` is a loaded config, or what `load_config` takes."""
-    found = preparing.prepare(as_config(config), device).statistics()
+    with file_errors(Path((job := as_config(config)).pb.shared_config.cache_dir)):
+        found = preparing.prepare(job, device).statistics()
     edges = {(each["src_node_type"], each["relation"], each["dst_node_type"]): each["count"] for each in found["edges"]}
     return PrepareResult({name: each["count"] for name, each in found["nodes"].items()}, edges, found["splits"], found)
 

@@ -10,14 +10,12 @@ from gigl_like._config.graph_types import task_kind
 from gigl_like._config.load import read_config
 from gigl_like._config.tables import graph_tables, supervision_tables
 from gigl_like._pipeline.model_folder import CONFIG, MANIFEST
+from gigl_like._pipeline.output_folder import TRAINING_FILES
 from gigl_like._pipeline.task_identity import describe_task, is_same_task
 from gigl_like._runtime import remote
 from gigl_like._runtime.staging import make_folder, staging
 
 INFERENCE_MARKER = "_GIGL_LIKE"  # Spark writes _SUCCESS too.
-
-
-TRAINING_FILES = ("config.yaml", "dataset.json", "report.html", "metrics.json")
 
 
 def claim(config: Config) -> None:

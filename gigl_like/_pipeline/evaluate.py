@@ -15,12 +15,14 @@ from gigl_like._pipeline.inference_config import inference_config
 from gigl_like._pipeline.model_folder import SavedModel
 from gigl_like._pipeline.outputs import replacing
 from gigl_like._pipeline.prepare import graph_of, subsample
+from gigl_like._pipeline.repeats import settle_repeats
 from gigl_like._pipeline.results import write_labelled
 from gigl_like._proto.gbml_config_pb2 import TrainerConfig
 from gigl_like._runtime import terminal
 from gigl_like._runtime.ranks import Host
 from gigl_like._spec import evaluation, link_evaluation
 from gigl_like._spec.spec import ModelingTaskSpec
+from gigl_like._store.label_problems import refuse_misread_labels
 
 
 def evaluate(given: Config, host: Host, split: str) -> None:
@@ -35,9 +37,12 @@ def evaluate(given: Config, host: Host, split: str) -> None:
     graph = graph_of(config, str(host.device), saved, with_supervision=True)
     if spec.label_kind == "none":
         raise config.error("", "this model reads no labels, so there is nothing to score it against.")
+    refuse_misread_labels(graph, specs.label_kind(spec, graph.schema))
     trained = trained_examples.of_model(saved, config, str(host.device))
     ranks = partitions.meet(host, graph)
     saved.require_same_on(ranks)
+    if graph.links:
+        settle_repeats(config, graph)
     left_out = 0 if split == "train" else trained_examples.leave_out(trained, graph, config, split)
     subsample(given, graph)
     for name in ("eval_batch_size", "eval_loading"):

@@ -6,6 +6,7 @@ from gigl_like._config.config import Config
 from gigl_like._inference.skipped import write_skipped
 from gigl_like._pipeline import partitions, specs
 from gigl_like._pipeline.binding import bind_saved
+from gigl_like._pipeline.broken_feed import refuse_broken_feed
 from gigl_like._pipeline.claims import claim_results
 from gigl_like._pipeline.inference_config import inference_config
 from gigl_like._pipeline.model_folder import SavedModel
@@ -25,6 +26,7 @@ def infer(given: Config, host: Host) -> None:
     graph = graph_of(config, str(host.device), saved)
     if "splits" not in (found := graph.statistics()):  # Otherwise they are the training graph's.
         statistics.show(found)
+    refuse_broken_feed(config, graph)
     listed = {}
     if config.pb.inferencer_config.only_ids:
         from gigl_like._ingest.id_lists import listed_ids  # It imports DuckDB, which a cached run can do without.
@@ -32,6 +34,7 @@ def infer(given: Config, host: Host) -> None:
         listed = listed_ids(config, graph)
     ranks = partitions.meet(host, graph)
     saved.require_same_on(ranks)
+    listed = ranks.share(listed)  # Each rank read the list on its own, and it may have changed in between.
     bind_saved(spec, config, graph, ranks, saved)
     partitions.share_out_vectors(spec, is_training=False)
     with replacing(config, target, ranks) as folder:

@@ -3,7 +3,7 @@
 from gigl_like._config.check import check, check_fanouts
 from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError
-from gigl_like._config.graph_types import EdgeType, link_task, link_types, node_types, task_kind
+from gigl_like._config.graph_types import EdgeType, label_task, link_task, link_types, node_types, task_kind
 from gigl_like._config.load import is_check_deferred
 from gigl_like._config.tasks import check_task, check_top_k
 from gigl_like._pipeline.inheritance import inherit_fields, inherit_table, paired_tables
@@ -54,12 +54,15 @@ def _require_own_model(given: Config, trained: GbmlConfig) -> None:
 
 
 def _take_task(config: Config, saved: SavedModel, with_supervision: bool) -> None:
-    """The task, the architecture and the spec are the model's. Tables of negatives and `repeats` may be today's."""
+    """The task, model and spec are the saved ones. Negatives, `repeats` and `missing_labels` may be today's."""
+    own_label_task = label_task(config.copy().pb)
     own_link_task = link_task(config.copy().pb) if link_types(config.pb) else None
     for name in ("task_metadata", "model_config", "trainer_config"):
         getattr(config.pb, name).CopyFrom(getattr(saved.config.pb, name))
     if own_link_task and link_types(config.pb) and own_link_task.repeats != "auto":
         link_task(config.pb).repeats = own_link_task.repeats
+    if own_label_task.HasField("missing_labels") and saved.schema.labels:
+        label_task(config.pb).missing_labels.CopyFrom(own_label_task.missing_labels)
     if with_supervision:
         if own_link_task and link_types(config.pb):
             for name in ("hard_negatives", "eval_negatives"):

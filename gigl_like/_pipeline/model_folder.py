@@ -26,7 +26,7 @@ from gigl_like._config.load import read_config
 from gigl_like._pipeline.migrations.model import upgrade_model, upgrade_weights
 from gigl_like._runtime import remote
 from gigl_like._runtime.ranks import Ranks
-from gigl_like._runtime.staging import checksum, make_folder, staging
+from gigl_like._runtime.staging import checksum, make_folder, published, staging
 from gigl_like._store.graph import Graph
 from gigl_like._store.schema import TEXT_ENCODER, Schema
 from gigl_like.nn._sharded_vectors import whole_state
@@ -100,7 +100,7 @@ class SavedModel:
     @classmethod
     def load(cls, config: Config, folder: Path, uri: str) -> "SavedModel":
         """Reads the folder again if it was replaced meanwhile. The transforms are copied to `config`'s cache."""
-        if not (folder / MANIFEST).is_file():
+        if not (published(folder) / MANIFEST).is_file():
             raise InputError(
                 f"{uri}: there is no model here. Run the trainer first, with the same output_dir, or set "
                 "shared_config.trained_model_metadata.trained_model_uri."
@@ -110,7 +110,7 @@ class SavedModel:
             version = _version_of(folder)
             with ExitStack() as cleanup:
                 try:
-                    saved = _read(folder, uri, cleanup.enter_context(staging(copies)))
+                    saved = _read(published(folder), uri, cleanup.enter_context(staging(copies)))
                 except InputError:
                     if _version_of(folder) == version:
                         raise
@@ -135,7 +135,7 @@ class SavedModel:
 
 def _version_of(folder: Path) -> tuple[int, int] | None:
     try:
-        status = (folder / MANIFEST).stat()
+        status = (published(folder) / MANIFEST).stat()
     except FileNotFoundError:
         return None
     return status.st_ino, status.st_mtime_ns

@@ -14,7 +14,7 @@ from gigl_like._config.errors import RunError
 from gigl_like._inference.exports import export_embeddings
 from gigl_like._pipeline.claims import INFERENCE_MARKER
 from gigl_like._pipeline.model_folder import save_model
-from gigl_like._pipeline.output_folder import replace_training
+from gigl_like._pipeline.output_folder import replace_training, require_sole_run
 from gigl_like._runtime import remote, terminal
 from gigl_like._runtime.ranks import Ranks
 from gigl_like._runtime.seals import is_whole
@@ -59,6 +59,7 @@ def _uploading(config: Config, target: Any, ranks: Ranks) -> Iterator[Path]:
             if config.pb.inferencer_config.embedding_formats:  # They are made from every rank's parts.
                 remote.download(staged, folder)
             _finish(config, folder)
+            require_sole_run(config)
             remote.commit(target, name, files | remote.upload(folder, staged, skipped=files))
 
 

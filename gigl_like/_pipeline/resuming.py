@@ -16,6 +16,7 @@ from torch import nn
 
 from gigl_like._config.config import Config
 from gigl_like._config.fields import TEXT_LIST, element, holds_sections, is_list, is_map, rule_of
+from gigl_like._config.graph_types import label_task
 from gigl_like._config.load import default_of
 from gigl_like._config.tables import scaled_tables
 from gigl_like._config.text import TextArgs
@@ -103,6 +104,8 @@ def _settings(config: Config) -> dict[str, Any]:
     for section, names in _IGNORED.items():
         for name in names:
             getattr(pb, section).ClearField(name)
+    if label_task(pb).trusted_features:
+        label_task(pb).ClearField("trusted_features")
     encoder, args = pb.model_config.text_encoder, pb.model_config.text_encoder.args
     if (folder := Path(encoder.name)).is_absolute():
         encoder.name = _digest(sorted(checksum(each) for each in folder.glob("*") if each.is_file()))

@@ -15,7 +15,10 @@ from gigl_like._config.errors import InputError, RunError, Stopped
 from gigl_like._config.load import read_config
 from gigl_like._pipeline import jobs
 from gigl_like._pipeline.job_config import load_job
+from gigl_like._pipeline.output_folder import sole_run
 from gigl_like._runtime import terminal
+from gigl_like._runtime.file_errors import file_errors
+from gigl_like._runtime.staging import publish, staging
 
 
 def sweep(
@@ -28,7 +31,7 @@ def sweep(
     device: str,
 ) -> None:
     """`varied` are `a.b.c=[VALUE, ...]`. With `trials`, that many points of the grid are drawn at random."""
-    if "://" in (uri := load_job(file, sets).output_uri):
+    if "://" in (uri := (job := load_job(file, sets)).output_uri):
         raise InputError(f"{uri}: a sweep needs a local or mounted output_dir.")
     folder, points = Path(uri, "sweep"), _points(list(map(_choices, varied)), trials)
     configs = [load_job(file, [*sets, *point]) for point in points]  # A misspelt field is reported before training.
@@ -38,6 +41,13 @@ def sweep(
         raise InputError(
             f"{summary}: the results would replace this file. Set shared_config.output_dir to another folder."
         )
+    with sole_run(job), file_errors(folder):
+        _run_trials(folder, points, configs, seeds, nproc, device)
+
+
+def _run_trials(
+    folder: Path, points: list[list[str]], configs: list[Config], seeds: Sequence[int], nproc: int, device: str
+) -> None:
     results: list[dict[str, Any]] = []
     for number, (point, config) in enumerate(zip(points, configs), 1):
         runs = []
@@ -55,7 +65,10 @@ def sweep(
     for each in results:  # So that nobody chooses by them.
         if each is not best:
             each.pop("test", None)
-    summary.write_text(json.dumps({"best": best["trial"], "trials": results}, indent=1), encoding="utf-8")
+    with staging(folder) as work:
+        summary = json.dumps({"best": best["trial"], "trials": results}, indent=1)
+        (work / "sweep.json").write_text(summary, encoding="utf-8")
+        publish(work / "sweep.json", folder / "sweep.json")
     terminal.table(
         ["Trial", f"val {best['monitor']}", "Deviation", "test", "Deviation"],
         (

@@ -6,11 +6,12 @@ import torch
 from gigl_like._config.components import parameters
 from gigl_like._config.config import Config
 from gigl_like._config.errors import RunError
+from gigl_like._config.text import record_revision
 from gigl_like._pipeline import defaults, observers, outputs, partitions, resuming, specs, trained_examples
 from gigl_like._pipeline.binding import bind
 from gigl_like._pipeline.claims import claim
 from gigl_like._pipeline.final_metrics import final_metrics, show_metrics
-from gigl_like._pipeline.giveaways import giveaways
+from gigl_like._pipeline.giveaways import refuse_giveaways
 from gigl_like._pipeline.prepare import prepare, subsample
 from gigl_like._pipeline.report import report
 from gigl_like._pipeline.warm_start import starting_model, warm_start
@@ -19,6 +20,8 @@ from gigl_like._runtime.ranks import Host, Ranks
 from gigl_like._runtime.trackers import Tracker, Trackers
 from gigl_like._sampling.seeds import derive_seed
 from gigl_like._spec.spec import ModelingTaskSpec
+from gigl_like._store.label_problems import refuse_misread_labels
+from gigl_like._store.schema import TEXT_ENCODER
 from gigl_like._training.own_loop import JoinSafeParallel, unwrapped
 from gigl_like.nn._sharded_vectors import sharded_vectors
 
@@ -45,6 +48,7 @@ def set_up(given: Config, host: Host) -> tuple[ModelingTaskSpec, list[Tracker], 
     claim(config)
     # Before the ranks meet, so that no timeout runs while one of them builds it.
     graph = prepare(config, device, start)
+    record_revision(config, graph.transforms_dir / TEXT_ENCODER)
     trained_before = trained_examples.of_model(start, config, device) if start else trained_examples.NONE
     (ranks := host.meet()).wait(is_patient=True)
     job, checkpoints = resuming.job_of(given, config, graph, start), resuming.open_checkpoints(config, ranks)
@@ -58,6 +62,7 @@ def set_up(given: Config, host: Host) -> tuple[ModelingTaskSpec, list[Tracker], 
     defaults.choose_task(config, graph)
     spec = specs.make_spec(config)
     specs.make_spec(config, for_inference=True)
+    refuse_misread_labels(graph, specs.label_kind(spec, graph.schema))
     specs.check_labels(config, spec, graph.schema)
     if spec.label_kind == "none":
         graph.ignore_labels()
@@ -76,9 +81,7 @@ def set_up(given: Config, host: Host) -> tuple[ModelingTaskSpec, list[Tracker], 
     partitions.share_out_vectors(spec, is_training=True)
     resuming.describe_run(config, job, spec.model, checkpoints)
     spec._run.checkpoints = checkpoints
-    spec._run.warnings = list(map(str, giveaways(graph))) if ranks.is_first and spec.label_kind != "none" else []
-    for each in spec._run.warnings[:10]:
-        terminal.tip(each)
+    spec._run.warnings = [] if is_resumed else refuse_giveaways(config, graph, ranks, spec._run.labels)
     return spec, trackers, trained_before
 
 

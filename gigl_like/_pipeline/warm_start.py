@@ -17,6 +17,7 @@ from gigl_like._pipeline.model_folder import MANIFEST, SavedModel, model_folder
 from gigl_like._pipeline.task_identity import is_same_task
 from gigl_like._proto.gbml_config_pb2 import ModelConfig
 from gigl_like._runtime import terminal
+from gigl_like._runtime.staging import published
 from gigl_like._store.graph import Graph
 from gigl_like._store.schema import FIRST_CODE, Category, Schema
 from gigl_like.nn._inputs import Input
@@ -28,12 +29,13 @@ def starting_model(config: Config) -> SavedModel | None:
     """What the config leaves out of the job and the model is taken from this one, so that its weights fit."""
     if not (uri := config.pb.trainer_config.warm_start_uri):
         return None
-    if not ((folder := model_folder(config, uri)) / MANIFEST).is_file():
+    if not (published(folder := model_folder(config, uri)) / MANIFEST).is_file():
         raise config.error("trainer_config.warm_start_uri", f"there is no model in {uri}. Name a model/ folder.")
     start = SavedModel.load(config, folder, uri)
     _inherit_job(config, start)
     saved, model = start.config.pb, config.pb.model_config
-    if has_text(config) and has_text(start.config) and f"{PATH}.name" not in config.places:
+    names_encoder = f"{PATH}.name" in config.places or f"{PATH}.args.revision" in config.places
+    if has_text(config) and has_text(start.config) and not names_encoder:
         model.text_encoder.name = str(start.text_encoder_dir)
         for name in ("max_length", "pooling", "prefix"):
             if f"{PATH}.args.{name}" not in config.places:

@@ -16,6 +16,8 @@ def as_in_format_1(asked: Config) -> Config:
     for table in scaled_tables(former.pb).values():
         if table.scaling == "standard":
             table.ClearField("scaling")
+    if "revision" in (encoder_args := former.pb.model_config.text_encoder.args):  # Format 1 recorded none.
+        del encoder_args["revision"]
     return former
 
 
