@@ -13,31 +13,13 @@ from hypothesis import strategies as st
 from in_process import batch_of, fanout, load, random_graph, temporary_job
 from link_jobs import as_shop, top_k
 from sklearn.metrics import roc_auc_score
+from timed_jobs import neighbours, with_label_table
 
 from gigl_like._config.errors import InputError
 from gigl_like.nn import Encoder
 
 NOON = dt.datetime(2024, 2, 1, 12, tzinfo=dt.UTC)
 SECONDS = int(NOON.timestamp())
-
-
-def with_label_table(job, labels, edges):
-    """Cards with no features of their own, labelled at times, and their timed edges."""
-    job.write("labels.csv", labels)
-    job.write("edges.csv", edges)
-    job.edges["time"] = "t"
-    job.dataset.pop("nodes")
-    job.dataset.update(label_tables={"node": {"uri": "labels.csv", "time": "t"}}, split={"hash": {"val": 0, "test": 0}})
-
-
-def neighbours(batch):
-    """The (source id, destination id) of each edge in the sample."""
-    drawn = batch._closed_sample()
-    ids, (edges,) = (
-        batch._data.graph.nodes["node"].ids.take(drawn.nodes["node"].numpy()).to_numpy(),
-        drawn.edges.values(),
-    )
-    return sorted(map("".join, ids[edges.edge_index().t().numpy()]))
 
 
 @pytest.mark.parametrize(

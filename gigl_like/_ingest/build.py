@@ -8,6 +8,7 @@ import duckdb
 import numpy as np
 
 from gigl_like._config.config import Config
+from gigl_like._config.errors import InputError
 from gigl_like._config.graph_types import (
     ATOM,
     GRAPHS,
@@ -20,7 +21,10 @@ from gigl_like._config.graph_types import (
 )
 from gigl_like._config.sizes import memory_limit
 from gigl_like._config.times import needs_instants, split_instants
-from gigl_like._ingest.clock import fit_clock, present
+from gigl_like._ingest.checks.label_copies import check_label_copies
+from gigl_like._ingest.checks.timeless import check_timeless
+from gigl_like._ingest.checks.times import check_split, check_time_columns
+from gigl_like._ingest.clock import date_links, fit_clock, fit_timeline, present
 from gigl_like._ingest.database import Database
 from gigl_like._ingest.edge_rows import EdgeRows, load_edge_table
 from gigl_like._ingest.edges import write_edges
@@ -34,7 +38,7 @@ from gigl_like._ingest.supervision import Supervision
 from gigl_like._ingest.text import OpenTextModel
 from gigl_like._ingest.time_split import with_chosen_split
 from gigl_like._ingest.workspace import Workspace
-from gigl_like._store import drift, statistics
+from gigl_like._store import drift, statistics, time_statistics
 from gigl_like._store.arrays import TRAIN, save_array
 from gigl_like._store.graph import CONTENTS, Graph, Layout
 from gigl_like._store.schema import Schema
@@ -87,9 +91,10 @@ def build(
             folder,
         )
     except duckdb.OutOfMemoryException:
-        raise config.error(
-            "dataset_config.memory_limit", "preparing the data ran out of memory. Raise memory_limit."
-        ) from None
+        problem = (
+            "preparing the data ran out of memory. Raise memory_limit, or the container's own limit if that is lower."
+        )
+        raise config.error("dataset_config.memory_limit", problem) from None
     finally:
         db.connection.close()
 
@@ -109,23 +114,21 @@ def _write(work: Workspace, folder: Path) -> None:
     supervision = Supervision(work, kinds * work.has_supervision)
     graphs = GraphBuilder(work, supervision) if dataset.HasField("graphs") else None
     nodes, edge_counts = NodeBuilder(work, supervision, graphs), []
-    for name in sorted(dataset.nodes):
-        nodes.from_table(name)
-    loaded = [(spec, *load_edge_table(work, supervision, number)) for number, spec in enumerate(dataset.edges)]
-    if graphs and graphs.molecules:
-        nodes.counts[ATOM] |= graphs.molecules.write_atoms(work)
-        edge_counts.append(graphs.molecules.write_bonds(work))
-    for name in sorted(set(work.layout.nodes) - {*dataset.nodes, *work.graph_of}):
-        ends = [
-            (table, column)
-            for spec, table, _ in loaded
-            for kind, column in ((spec.src_node_type, spec.src), (spec.dst_node_type, spec.dst))
-            if kind == name
-        ]
-        nodes.from_edges(name, ends)
-    tables = {EdgeType.of(each[0]): EdgeRows.read(work, *each) for each in loaded}
+    try:
+        for name in sorted(dataset.nodes):
+            nodes.from_table(name)
+        if graphs and graphs.molecules:
+            nodes.counts[ATOM] |= graphs.molecules.write_atoms(work)
+            edge_counts.append(graphs.molecules.write_bonds(work))
+        tables = _read_edges(work, supervision, nodes)
+    except InputError:
+        check_split(work)  # A split that misses the times leaves no labels to train on, and is the error to report.
+        raise
+    time_columns = work.timeline.columns
+    _settle_times(work, tables)
     splits, notes = split_links(work, tables) if work.has_supervision else ({}, {})
     for kind in labelled:
+        check_label_copies(work, tables, kind, supervision.names * work.has_supervision)
         write_labelled_edges(work, supervision, tables[kind])
     holds_edges_back = bool(splits or labelled) or work.splits_by_time
     for name in sorted(set(work.layout.nodes) - set(work.schema.nodes)):
@@ -134,8 +137,10 @@ def _write(work: Workspace, folder: Path) -> None:
         nodes.write_novelty(name)
     edge_counts += [write_edges(work, rows) for rows in tables.values()]
     link_counts = {kind: write_links(work, tables, kind, splits.get(kind)) for kind in link_types(work.config.pb)}
+    num_strays = 0
     if clock := work.saved.clock if work.saved else fit_clock(work, tables):
-        save_array(folder, "now", np.array([present(work, tables, clock)]))
+        now, num_strays = present(work, tables, clock)
+        save_array(folder, "now", np.array([now]))
     if not work.saved:
         schema = work.schema
         schema.nodes, schema.edges = dict(sorted(schema.nodes.items())), dict(sorted(schema.edges.items()))
@@ -157,6 +162,10 @@ def _write(work: Workspace, folder: Path) -> None:
         split_instants(work.config),
         dataset.num_partitions,
     )
+    if time_columns:
+        found["time"] = found.get("time", {}) | time_statistics.describe_columns(time_columns)
+    if num_strays:
+        found["tips"].append(time_statistics.stray_tip(num_strays, now, found["time"]["last"]))
     found["lines_skipped"] = {path: table.lines_skipped for path, table in work.tables.items() if table.lines_skipped}
     if work.saved:
         found["drift"] = drift.compare(Graph(folder))
@@ -164,3 +173,28 @@ def _write(work: Workspace, folder: Path) -> None:
     else:
         drift.save_profile(Graph(folder))
     (folder / "dataset.json").write_text(json.dumps(found, indent=1, ensure_ascii=False), encoding="utf-8")
+
+
+def _read_edges(work: Workspace, supervision: Supervision, nodes: NodeBuilder) -> dict[EdgeType, EdgeRows]:
+    """In the config's order. The node types that have no table are numbered on the way."""
+    dataset = work.config.pb.dataset_config
+    loaded = [(spec, *load_edge_table(work, supervision, number)) for number, spec in enumerate(dataset.edges)]
+    for name in sorted(set(work.layout.nodes) - {*dataset.nodes, *work.graph_of}):
+        ends = [
+            (table, column)
+            for spec, table, _ in loaded
+            for node_type, column in ((spec.src_node_type, spec.src), (spec.dst_node_type, spec.dst))
+            if node_type == name
+        ]
+        nodes.from_edges(name, ends)
+    return {EdgeType.of(spec): EdgeRows.read(work, spec, table, features) for spec, table, features in loaded}
+
+
+def _settle_times(work: Workspace, tables: dict[EdgeType, EdgeRows]) -> None:
+    """Checks the times as a whole, once all are read, and decides when each row becomes visible."""
+    check_time_columns(work)
+    check_split(work)
+    for number, rows in enumerate(tables.values()):
+        check_timeless(work, f"dataset_config.edges.{number}", rows)
+    work.timeline = fit_timeline(work, tables)
+    date_links(work, tables)

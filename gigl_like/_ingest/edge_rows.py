@@ -8,11 +8,12 @@ import numpy as np
 from gigl_like._config.graph_types import EdgeType, link_types
 from gigl_like._ingest import splits, values
 from gigl_like._ingest.checks.links import sign_columns
+from gigl_like._ingest.checks.timeless import unused_columns
 from gigl_like._ingest.features import FeatureColumns
 from gigl_like._ingest.node_index import NodeIndex
 from gigl_like._ingest.supervision import Supervision
 from gigl_like._ingest.table import Table
-from gigl_like._ingest.times import read_times
+from gigl_like._ingest.time_columns import read_time_column
 from gigl_like._ingest.workspace import Workspace
 from gigl_like._proto.dataset_pb2 import EdgeTable
 from gigl_like._store.arrays import TRAIN, VAL
@@ -28,7 +29,8 @@ def load_edge_table(work: Workspace, supervision: Supervision, number: int) -> t
         roles |= work.split_column
     table, roles = supervision.open(path, spec, roles, kind in supervision.kinds, fitted)
     columns = FeatureColumns.choose(work.config, path, spec, table, roles, fitted)
-    table.load([*roles, *columns.names, *(sign_columns(spec, table) if has_links else [])])
+    signs = sign_columns(spec, table) if has_links else []
+    table.load([*roles, *columns.names, *signs, *unused_columns(work, path, spec, table)])
     return table, columns
 
 
@@ -84,7 +86,8 @@ class EdgeRows:
                 table.numbers(f"hash({', '.join(map(table.column, features.names))})", np.uint64), is_kept
             )
         if spec.time:
-            pairs = Pairs(pairs.src, pairs.dst, db.kept(read_times(table, spec.time, spec.time_format), is_kept))
+            own_times = read_time_column(work.timeline, f"edges.{kind}", table, spec)
+            pairs = Pairs(pairs.src, pairs.dst, db.kept(own_times, is_kept))
         rows = cls(
             spec, table, features, is_kept, pairs, extras, db.array(np.int8, len(pairs)), db.array(bool, len(pairs))
         )

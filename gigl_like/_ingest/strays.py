@@ -17,7 +17,7 @@ def usual_range(db: Database, columns: Sequence[np.ndarray]) -> tuple[int, int]:
     ordered.sort()
     # Up to a tenth of the rows may be very far off. Just a few may be far enough off to move a model's windows.
     ordered = _without_strays(ordered, count // 10, share_of_span=10)
-    ordered = _without_strays(ordered, min(count // 10, max(3, count // 200)), share_of_span=1 / 16)
+    ordered = _without_strays(ordered, min(count // 10, max(3, count // 200), 100), share_of_span=1 / 16)
     return int(ordered[0]), int(ordered[-1])
 
 

@@ -23,10 +23,9 @@ def read_time_column(timeline: Timeline, key: str, table: Table, spec: Any) -> n
     times = read_times(table, name, time_format)
     if not len(times):
         return times
-    first, last = usual_range(table.db, [times])
-    column = TimeColumn(
-        f"{quote(name)} in {table.name}", first, last, time_format, is_counted(table, name, time_format)
-    )
+    title, extremes = f"{quote(name)} in {table.name}", (int(times.min()), int(times.max()))
+    column = TimeColumn(title, *extremes, *usual_range(table.db, [times]), time_format)
+    column.is_counted = is_counted(table, name, time_format)
     if "%" in time_format and not is_typed(table, name):
         column.period = _period(time_format)
     if column.period == "instant" and (midnights := _midnights(table, name, times)):

@@ -4,6 +4,7 @@ Features are fitted on what comes before validation, so this reads the examples'
 """
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,7 @@ from gigl_like._config.config import Config
 from gigl_like._config.graph_types import EdgeType, label_task, link_types, missing_labels
 from gigl_like._config.tables import graph_tables, labelled_tables
 from gigl_like._config.times import HELD_OUT_SHARE, iso, set_default_hash_split
-from gigl_like._ingest import values
-from gigl_like._ingest.database import literal
+from gigl_like._ingest.label_column import LabelColumn, LabelledTable
 from gigl_like._ingest.node_index import NodeIndex
 from gigl_like._ingest.table import Table
 from gigl_like._ingest.times import read_times
@@ -71,21 +71,19 @@ def _example_times(work: Workspace) -> Iterator[np.ndarray]:
         label_names = table.select(labels, roles)
         table.load([*([spec.time] if spec.time else roles), *label_names])
         times = read_times(table, spec.time, spec.time_format) if spec.time else _later_ends(work, table, spec)
-        yield times[_has_label(work, table, label_names) & (times > ALWAYS)]
+        is_example = times > ALWAYS
+        if label_names:
+            is_example &= _has_label(work, table, label_names)
+        yield times[is_example]
         table.drop()
 
 
 def _has_label(work: Workspace, table: Table, names: list[str]) -> np.ndarray:
     """The latest rows often have no label yet. Counting them would leave the test split empty."""
-    listed = missing_labels(work.config.pb)
-    words = ", ".join(literal(word.strip().lower()) for word in ["", *(listed or ())])
-    has_label = np.full(len(table), not names)
+    labelled = LabelledTable(table, np.arange(len(table)), np.zeros(len(table), np.int8), Path())
+    has_label = np.zeros(len(table), bool)
     for name in names:
-        number = values.number(table, name)
-        is_given = f"lower(trim({values.category(table, name)})) NOT IN ({words})"
-        if table.db.one(f"SELECT count(*) = count({number}) FROM {table.sql}")[0]:  # Among numbers, NA is a gap.
-            is_given += f" AND NOT isnan({number})"
-        has_label |= table.numbers(f"coalesce({is_given}, false)", bool)
+        has_label |= LabelColumn([labelled], name, missing_labels(work.config.pb)).spelling_of >= 0
     return has_label
 
 

@@ -52,10 +52,12 @@ def read_times(table: Table, name: str, time_format: str) -> np.ndarray:
         times = _read(table, name, time_format)
     except (duckdb.InvalidInputException, duckdb.BinderException) as error:
         raise InputError(f"{table.name}: time_format {quote(time_format)} cannot be used: {error}.") from None
-    is_unread = (times <= _YEAR_1000) | (times >= MAX_SECONDS * SECOND)
+    is_unread = times <= _YEAR_1000
     if is_unread.any() and re.search(_ABBREVIATION, table.value(name, int(is_unread.argmax()))):
         _refuse_abbreviations(table, name, is_unread)
     table.refuse(name, is_unread, "is not a time", remedy)
+    remedy = "Correct it, or the table's time_format. If it stands for never, remove the row."
+    table.refuse(name, times >= MAX_SECONDS * SECOND, "is not a time before the year 5000", remedy)
     return times
 
 
@@ -181,7 +183,7 @@ def _seconds(table: Table, name: str) -> str:
 
 def _count(table: Table, name: str, unit: str) -> str:
     column, kind, (nanoseconds, origin) = table.column(name), table.type_of(name), _UNITS[unit]
-    if kind == "FLOAT":
+    if table.has_float32(name):
         problem, remedy = "is a float32, which has lost digits of the time", "Write times as timestamps or integers."
         table.refuse(name, f"abs({column}) >= {2**24} AND isfinite({column})", problem, remedy)
     if values.is_integer(kind):

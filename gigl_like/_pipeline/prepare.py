@@ -5,11 +5,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gigl_like._config.config import Config
-from gigl_like._config.times import needs_instants, set_default_hash_split
+from gigl_like._config.dates import ORDERS
+from gigl_like._config.graph_types import EdgeType
+from gigl_like._config.times import needs_instants, set_default_hash_split, share_row_times
 from gigl_like._ingest.cache import prepared_graph
 from gigl_like._runtime import terminal
 from gigl_like._store import statistics
 from gigl_like._store.graph import Graph
+from gigl_like._store.label_problems import refuse_misread_labels
 
 if TYPE_CHECKING:
     from gigl_like._pipeline.model_folder import SavedModel
@@ -36,6 +39,17 @@ def _record_split(config: Config, graph: Graph) -> None:
         terminal.say("Splitting by hash, since nearly all examples have the same time")
 
 
+def _record_date_orders(config: Config, graph: Graph) -> None:
+    """Training's dates showed whether the day comes first. A request's one date, or a day's table, may not."""
+    dataset = config.pb.dataset_config
+    tables: dict[str, Any] = {f"edges.{EdgeType.of(table)}": table for table in dataset.edges}
+    tables |= {f"nodes.{name}": table for name, table in dataset.nodes.items()}
+    tables |= {f"label_tables.{name}": table for name, table in dataset.label_tables.items()}
+    for key, column in graph.statistics().get("time", {}).get("columns", {}).items():
+        if column["time_format"] in ORDERS:
+            tables[key].time_format = column["time_format"]
+
+
 def _text_model(config: Config, device: str, transforms: Path) -> Any:
     import torch
 
@@ -57,10 +71,18 @@ def prepare(config: Config, device: str, start: "SavedModel | None" = None) -> G
         from gigl_like._pipeline.warm_start import starting_model  # It imports torch.
 
         start = starting_model(config)
+    if not start:  # A warm start reads the tables as its model did.
+        for table in share_row_times(config):
+            terminal.say(f"{EdgeType.of(table)} takes its time from {table.time}, as another table of its file does")
     graph = prepared_graph(
         config, None, True, partial(_text_model, config, device), start.transforms_dir if start else None
     )
     _record_split(config, graph)
+    _record_date_orders(config, graph)
+    if not config.pb.trainer_config.cls_path:
+        refuse_misread_labels(graph, None)
+    elif config.pb.trainer_config.cls_path in ("node_classification", "edge_classification", "graph_classification"):
+        refuse_misread_labels(graph, "classes")
     statistics.show(graph.statistics())
     for kind, found in zip(graph.links, graph.statistics().get("links", [])):
         if not found["train"]["count"]:

@@ -69,7 +69,11 @@ class View:
         edges = self.graph.edges[kind]
         starts, stops = kernels.spans(edges.indptr, nodes)
         if edges.time is not None:
+            whole_starts = starts.copy() if self.window else starts
             time_kernels.narrow(edges.time, starts, stops, times, self.window or 0)
+            if self.window and (created := self._later_end_times(kind)) is not None:
+                # An untimed edge is as late as its later end, so a payment of today still reaches an old card.
+                starts = np.where(created[nodes] + self.window >= times, whole_starts, starts)
         hidden, may_have = self.hidden.get(kind, _NOTHING)
         return Spans(starts, stops, kernels.find_gaps(hidden, may_have, nodes, starts, stops), hidden)
 
@@ -130,6 +134,11 @@ class View:
         if (created := self.graph.nodes[name].time) is not None:
             parts.append(self._scaled((times - created[nodes]).clip(min=0).astype(np.float32))[:, None])
         return parts[1] if len(parts) == 2 else np.concatenate(parts, axis=1)
+
+    def _later_end_times(self, kind: EdgeType) -> np.ndarray | None:
+        """The times of the destinations, for an edge type whose stored times are only those of its sources."""
+        clock = self.graph.schema.clock
+        return self.graph.nodes[kind.dst].time if clock and f"edges.{kind}" in clock.timeline.untimed else None
 
     def _scaled(self, ages: np.ndarray) -> np.ndarray:
         """From -2 for a new event to 1 for one as old as training's whole span."""

@@ -9,19 +9,22 @@ from gigl_like._config.dates import DAY
 from gigl_like._config.graph_types import EdgeType
 
 _NUM_WINDOWS = 6
+PERIODS = ("instant", "day", "week", "month", "year")  # What one time may stand for, finest first.
 
 
 @dataclass
 class TimeColumn:
-    """How a column's times are written, and where they lie once any strays are left out."""
+    """How a column's times are written, and where they lie."""
 
     title: str
+    earliest: int
+    latest: int
+    # The same, without the few strays that lie far from all other times.
     first: int
     last: int
     time_format: str = ""  # The table's, or the one that the values showed.
     is_counted: bool = False  # Whether they count seconds or another unit, and are not written as dates.
-    # What a value stands for: an `instant`, or a whole `day`, `week`, `month` or `year`.
-    period: str = "instant"
+    period: str = "instant"  # One of PERIODS.
     midnights: list[int] = field(default_factory=list)  # For days: the times of day, in UTC, at which they begin.
 
     def period_ends(self, times: np.ndarray) -> np.ndarray:

@@ -1,11 +1,12 @@
 """What times a graph covers, and whether its examples have a past to learn from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from gigl_like._config.times import iso
+from gigl_like._store.clock import TimeColumn
 from gigl_like._store.graph import Graph
 
 
@@ -24,6 +25,30 @@ def describe(graph: Graph, instants: tuple[int, int] | None) -> dict[str, Any]:
     if blind and graph.edges:
         found["training_examples_with_no_past"] = float(np.concatenate(blind).mean())
     return found
+
+
+def describe_columns(columns: Mapping[str, TimeColumn]) -> dict[str, Any]:
+    """The times as the tables have them. In the store, a bare date may have moved to the end of its day."""
+    return {
+        "first": iso(min(column.earliest for column in columns.values())),
+        "last": iso(max(column.latest for column in columns.values())),
+        "columns": {
+            key: {
+                "first": iso(column.earliest),
+                "last": iso(column.latest),
+                "time_format": column.time_format,
+                "resolution": column.period,
+            }
+            for key, column in columns.items()
+        },
+    }
+
+
+def stray_tip(count: int, now: int, last: str) -> str:
+    return (
+        f"{count:,} of the times lie far beyond all others, up to {last}. They do not move the present, {iso(now)}, "
+        "so their rows are seen only by examples that are later still. Correct them if they are mistakes."
+    )
 
 
 def tips(found: dict[str, Any]) -> Iterator[str]:
