@@ -93,6 +93,7 @@ def test_rows_of_no_weight_and_dislikes_are_not_links(job):
     assert counts("plays", [2, 0, 1, 0, 0, 5], "dataset_config.edges.0.weight=plays") == (2, 1)
     assert counts("userRating", [4, -3, None, -1, 2, 0]) == (2, 1)
     assert counts("liked", [1, 0, 1, 0, 0, 1], "dataset_config.edges.0.sign=liked") == (2, 1)
+    assert counts("sign", list("+-+--+")) == (2, 1)
     assert counts("label", [1, 0, 1, 0, 0, 1]) == (2, 1)
     job.dataset["nodes"] = {"item": {"uri": "items.csv"}}
     job.write("items.csv", {"id": list("ijkl")})
@@ -101,6 +102,9 @@ def test_rows_of_no_weight_and_dislikes_are_not_links(job):
     assert counts("rating", [7, 0, 1, 2, 9, 3]) == (3, 3)
     job.write("edges.csv", {"src": np.arange(20), "dst": ["i"] * 20, "split": ["train"] * 20, "label": [1] + [0] * 19})
     assert job.prepare().split_size("train") == 20  # A rare flag.
+    job.write("parts/a.csv", columns | {"rating": [4, -3, 1, -1, 2, 0]})
+    job.write("parts/b.csv", "src,dst,split\nw,i,train\n")  # A column that some file lacks is not read unasked.
+    assert job.prepare("dataset_config.edges.0.uri=parts").split_size("train") == 4
     assert counts("balance", [4, -3, 1, -1, 2, 0], "dataset_config.edges.0.features=[balance]") == (3, 3)
 
 

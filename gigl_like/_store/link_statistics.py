@@ -20,7 +20,6 @@ def describe(graph: Graph, kind: EdgeType, instants: tuple[int, int] | None) -> 
         "has_times": links.splits["train"].time is not None,
         "hidden_from": list(map(str, graph.schema.links[kind])),
     }
-    found["ends_have_times"] = any(graph.nodes[name].time is not None for name in (kind.src, kind.dst))
     found["train"] = {"count": len(links.splits["train"]), "with_no_negative": _saturated(links, kind)}
     found["train"]["repeats"] = _training_repeats(links)
     training = links.splits["train"]

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from gigl_like._ingest.edge_rows import EdgeRows
 
 _LEAST_LINKS = 0.1  # Of the rows of a table of labelled pairs.
+_POSITIVE_WORDS = ("+", "positive", "pos", "like", "trust")
+_NEGATIVE_WORDS = ("-", "negative", "neg", "dislike", "distrust")
 _WORD_START = r"(?:^|[^a-zA-Z]|(?<=[a-z])(?=[A-Z]))"
 _SIGN_NAME = re.compile(_WORD_START + r"(?i:sign|rating|vote|polarity|sentiment|trust|weight|label)\s*$")
 
@@ -25,7 +27,7 @@ def sign_columns(spec: EdgeTable, table: Table) -> list[str]:
         return [spec.sign] if spec.sign else []
     has_role = {fold(name) for name in (spec.src, spec.dst, spec.weight, spec.time)}
     names = [name for name in table.header.names if _SIGN_NAME.search(name) and fold(name) not in has_role]
-    return [name for name in names if names.count(name) == 1]
+    return [name for name in names if names.count(name) == 1 and table.is_in_every_file(name)]
 
 
 def find_non_links(rows: "EdgeRows") -> dict[str, np.ndarray]:
@@ -34,13 +36,22 @@ def find_non_links(rows: "EdgeRows") -> dict[str, np.ndarray]:
     if rows.spec.weight:
         masks[rows.spec.weight] = rows.extras["weight"] == 0
     for name in sign_columns(rows.spec, rows.table):
-        number = values.number(rows.table, name)
+        number = _sign(rows.table, name)
         if rows.spec.sign:
-            rows.table.refuse(name, f"{number} IS NULL", "is not a number", "Write signs as numbers, such as 1 and -1.")
+            rows.table.refuse(name, f"{number} IS NULL", "is not a sign", "Write signs as numbers, such as 1 and -1.")
         signs = rows.table.numbers(f"coalesce({number}, 'NaN'::DOUBLE)", np.float64)[rows.is_kept]
         if rows.spec.sign or _is_signed(signs):
             masks[name] = signs <= 0
     return masks
+
+
+def _sign(table: Table, name: str) -> str:
+    """SQL for the column as a number, where a word for a sign is 1 or -1. A doubtful decimal mark changes no sign."""
+    number = values.number(table, name, must_be_sure=False)
+    if table.type_of(name) != "VARCHAR":
+        return number
+    word = f"lower(trim({table.column(name)}))"
+    return f"CASE WHEN {word} IN {_POSITIVE_WORDS} THEN 1 WHEN {word} IN {_NEGATIVE_WORDS} THEN -1 ELSE {number} END"
 
 
 def _is_signed(numbers: np.ndarray) -> bool:
