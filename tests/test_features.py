@@ -99,7 +99,8 @@ def test_many_categories_get_learned_vectors_that_carry_their_signal(job):
     job.write("nodes.csv", {"id": range(1500), "shop": shop, "y": shop % 2, "split": splits})
     job.write("edges.csv", "src,dst\n0,1\n")
     job.nodes.update(features=[], categorical=["shop"])
-    job.train("trainer_config.num_epochs=40", "model_config.hidden_dim=32")
+    trusted = "task_metadata.node_based_task_metadata.trusted_features=[shop]"
+    job.train("trainer_config.num_epochs=40", "model_config.hidden_dim=32", trusted)
     assert job.json("metrics.json")["test"]["acc"] > 0.95
 
 

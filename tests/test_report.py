@@ -98,7 +98,7 @@ def test_many_classes_are_sampled_and_the_page_stays_small(job):
 def test_regression_with_no_test_split_shows_validation_and_a_giveaway(job):
     nodes = job.communities()
     job.write("nodes.csv", nodes | {"y": nodes["x"] * 2, "split": ["train"] * 100 + ["val"] * 20})
-    job.train()
+    job.train("task_metadata.node_based_task_metadata.trusted_features=[x]")
     page = Page(job)
     assert "All 20 val examples, since the test split is empty" in page.text("predictions")
     assert page.card("Predicted against").find("svg/path[@class='points c0']").get("d").count("M") == 20

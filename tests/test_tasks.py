@@ -11,6 +11,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from gigl_like._metrics.label import classification
 
+TRUSTED = "task_metadata.node_based_task_metadata.trusted_features=[x]"
 LONGER = ("trainer_config.num_epochs=60", "model_config.hidden_dim=32", "trainer_config.should_run_baselines=true")
 
 
@@ -47,10 +48,10 @@ def test_binary_metrics_are_those_of_the_written_predictions(job, mode):
 
 def test_multi_class_learns_from_the_graph_and_sorts_numbers_as_numbers(job):
     nodes = job.communities(240, classes=3)
-    nodes["y"] = np.array([10, 2, -1])[nodes["y"]]
+    nodes["y"] = np.array([10, 2, -3])[nodes["y"]]
     job.write("nodes.csv", nodes)
     assert "Conv: gcn, since labels are few" in job.run(*LONGER)
-    assert json.loads(job.table().schema.metadata[b"classes"]) == [-1, 2, 10]
+    assert json.loads(job.table().schema.metadata[b"classes"]) == [-3, 2, 10]
     truth, rows = rows_of(job, nodes, "test")
     assert np.mean(truth == [row["prediction"] for row in rows]) == job.json("metrics.json")["test"]["acc"] > 0.85
     baselines = job.json("metrics.json")["baselines"]
@@ -62,7 +63,7 @@ def test_the_default_keeps_a_nodes_own_features_where_neighbours_differ(job):
     nodes["y"] = np.random.default_rng(1).integers(2, size=240)
     # No straight line through x separates these classes.
     job.write("nodes.csv", nodes | {"x": nodes["y"] * np.resize([2.0, -2.0], 240)})
-    assert "Conv: sage, since nearby labels are not much alike" in job.train(*LONGER)
+    assert "Conv: sage, since nearby labels are not much alike" in job.train(*LONGER, TRUSTED)
     assert job.json("metrics.json")["test"]["acc"] > 0.9
 
 
@@ -71,7 +72,7 @@ def test_multi_label_with_gaps(job):
     nodes["tag_a"] = [None if row % 7 == 0 else int(value) for row, value in enumerate(nodes["y"])]
     nodes["tag_b"] = (nodes["x"] > 0.5).astype(int)
     job.write("nodes.csv", nodes)
-    job.run(f"{LABELS}=[tag_*]", "model_config.conv.name=sage", *LONGER)
+    job.run(f"{LABELS}=[tag_*]", TRUSTED, "model_config.conv.name=sage", *LONGER)
     scores = []
     for column, name in enumerate(["tag_a", "tag_b"]):
         truth, rows = rows_of(job, nodes, "test", name)
@@ -94,7 +95,7 @@ def test_regression_is_chosen_for_fractions_and_predicts_in_the_labels_units(job
     nodes = job.communities(200)
     nodes["y"] = 5000.5 + 100 * nodes["x"]
     job.write("nodes.csv", nodes)
-    assert "Task: node_regression" in job.run(*LONGER)
+    assert "Task: node_regression" in job.run(*LONGER, TRUSTED)
     truth, rows = rows_of(job, nodes, "test")
     errors = truth - [row["prediction"] for row in rows]
     expected = {"rmse": np.sqrt(np.mean(errors**2)), "mae": np.abs(errors).mean(), "count": len(truth)}
@@ -153,7 +154,7 @@ def test_held_out_and_unsplit_labels_never_reach_the_weights(job):
     job.write("nodes.csv", nodes)
     job.train()
     before = job.weights()
-    job.write("nodes.csv", nodes | {"y": np.where(np.isin(nodes["split"], ["", "test"]), 7 - nodes["y"], nodes["y"])})
+    job.write("nodes.csv", nodes | {"y": np.where(np.isin(nodes["split"], ["", "test"]), 1 - nodes["y"], nodes["y"])})
     job.train()
     assert_close(job.weights(), before, tolerance=0)
 
@@ -216,6 +217,17 @@ def test_the_direction_of_a_custom_metric_is_known_or_announced(job, name, mode,
     """)
     assert ("monitor_mode" in job.train()) == is_told
     assert f"monitor_mode: {mode}" in (job.out / "config.yaml").read_text()
+
+
+def test_the_direction_of_a_metric_with_an_unknown_name_is_found_by_trial(job):
+    job.communities()
+    job.spec("""
+        class Spec(NodeClassification):
+            def metrics(self, predictions, labels):
+                return {"gap": float((predictions[:, 1] - labels).abs().mean())}
+    """)
+    assert "A lower gap is better" in job.train()
+    assert "monitor_mode: min" in (job.out / "config.yaml").read_text()
 
 
 def test_labels_that_would_be_misread_are_refused_or_kept(job):

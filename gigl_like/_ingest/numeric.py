@@ -1,14 +1,15 @@
 """Reads number and vector columns a batch at a time, to fit their scaling and to apply it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from gigl_like._config.errors import InputError, quote
-from gigl_like._ingest import values
-from gigl_like._ingest.columns import MAX_VECTOR
+from gigl_like._ingest import notation, values
+from gigl_like._ingest.columns import MAX_VECTOR, fold
 from gigl_like._ingest.scaling import Extremes, Moments, scaled
 from gigl_like._ingest.table import Table
 from gigl_like._store.schema import Numeric
@@ -24,6 +25,7 @@ _SUMMARISED_PLACES = 64
 class NumericColumns:
     def __init__(self, table: Table, names: list[str], fitted: Sequence[Numeric] | None) -> None:
         self._table, self._names = table, names
+        table.trained_marks |= {fold(old.name): old.decimal_mark for old in fitted or () if old.decimal_mark}
         self._streamed = [name for name in names if table.is_streamed(name)]
         self._loaded = loaded = [name for name in names if not table.is_streamed(name)]
         self._plain = values.find_plain(table, loaded)
@@ -48,7 +50,6 @@ class NumericColumns:
         scaling: str = "none",
         is_seen: np.ndarray | None = None,
         start: Sequence[Numeric] | None = None,
-        should_scale: bool = False,
     ) -> list[Numeric]:
         """An input that is the same in all the rows of `is_seen` keeps that value from then on.
 
@@ -71,7 +72,8 @@ class NumericColumns:
                 column = start[number]
             elif start:
                 column.flags_missing = start[number].flags_missing
-            fitted.append(extremes[name].with_constants(column))
+            column = extremes[name].with_constants(column)
+            fitted.append(replace(column, decimal_mark=notation.decimal_mark(self._table, name)))
         return fitted
 
     def apply(

@@ -45,7 +45,7 @@ def _gross_change(now: Summary, then: Summary) -> str | None:
         return f"is blank in {1 - now.filled:.0%} of rows, against {1 - then.filled:.0%} in training"
     if _is_filler(now, then):
         return f"is {now.commonest:g} in {now.commonest_share:.0%} of rows"
-    if not (now.sizes and then.sizes):
+    if not (now.sizes and then.sizes) or now.zeros - then.zeros > 0.5:  # Sizes are of the nonzero values alone.
         return None
     # Small whole numbers, or a few small values, within training's range may be a counter that has started again.
     has_restarted = (now.is_whole or now.distinct < min(10, then.distinct)) and then.low <= now.low

@@ -134,9 +134,3 @@ def _errors(x: np.ndarray, y: np.ndarray, are_numbers: bool, is_code: bool, fold
     if are_numbers:
         return float(np.square(predicted - truth).sum()), float(truth.var() * len(truth))
     return float((predicted != truth).sum()), float(len(truth) * (1 - np.square(counts / len(y)).sum()))
-
-
-def giveaways(graph: Graph) -> list[str]:
-    """Until train.py calls `refuse_giveaways`."""
-    are_numbers = any(label.is_fractional for label in graph.schema.labels)
-    return [f"{quote(column)} alone predicts {quote(label)}." for column, label in _giveaways(graph, are_numbers)]

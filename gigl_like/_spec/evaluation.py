@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -14,6 +13,7 @@ from gigl_like._batch.batch import Batch
 from gigl_like._config.errors import quote, suggest
 from gigl_like._loading.link_loader import LinkLoader
 from gigl_like._loading.loaders import InferenceLoader
+from gigl_like._metrics.direction import direction_by_name, direction_by_trial
 from gigl_like._runtime import terminal
 from gigl_like._spec import link_evaluation
 from gigl_like._spec.record import Recorder, recorded_split
@@ -24,28 +24,6 @@ if TYPE_CHECKING:
     from gigl_like._spec.spec import ModelingTaskSpec
 
 Metrics = dict[str, float | None]
-
-_ERRORS = {
-    "loss",
-    "error",
-    "rmse",
-    "mae",
-    "mse",
-    "mape",
-    "smape",
-    "rmsle",
-    "logloss",
-    "nll",
-    "pinball",
-    "brier",
-    "crps",
-    "cost",
-    "err",
-    "deviance",
-    "regret",
-    "perplexity",
-}
-_MERITS = {"acc", "accuracy", "auc", "f", "precision", "recall", "mrr", "hits", "ndcg"}
 
 
 @contextmanager
@@ -67,8 +45,18 @@ def measure(spec: "ModelingTaskSpec", loader: Iterable[Batch], is_final: bool = 
             raise ValueError("training links are in the graph, so they cannot be ranked. Score val or test")
         with evaluating(spec.model):
             return defined(link_evaluation.rank(spec, loader.periods, is_final).metrics) if loader.periods else {}
+    recorder = _recorder(spec, loader) if is_final else None
+    whole = _predictions_and_labels(spec, loader, recorder)
+    if recorder:  # First, since a spec's metrics may change their arguments.
+        spec._run.record = recorder.finish(spec._run.source.ranks, whole, spec.metrics)
+    return defined(spec.metrics(*whole)) if whole else {}
+
+
+def _predictions_and_labels(
+    spec: "ModelingTaskSpec", loader: Iterable[Batch], recorder: Recorder | None = None
+) -> list[Tensor]:
+    """Those of all ranks. The list is empty if there are none."""
     own: list[tuple[Tensor, Tensor]] = []
-    run, recorder = spec._run, _recorder(spec, loader) if is_final else None
     with evaluating(spec.model):
         for batch in loader:
             # Without its labels, as the inferencer gives it.
@@ -79,11 +67,9 @@ def measure(spec: "ModelingTaskSpec", loader: Iterable[Batch], is_final: bool = 
             if recorder:
                 recorder.add(batch, results.embeddings)
     # Batches were dealt to the ranks in turn. Put them back in order.
-    batches = [each for turn in itertools.zip_longest(*run.source.ranks.gather(own)) for each in turn if each]
-    whole = [torch.cat(part) for part in zip(*batches)]
-    if recorder:  # First, since a spec's metrics may change their arguments.
-        run.record = recorder.finish(run.source.ranks, whole, spec.metrics)
-    return defined(spec.metrics(*whole)) if whole else {}
+    turns = itertools.zip_longest(*spec._run.source.ranks.gather(own))
+    batches = [batch for turn in turns for batch in turn if batch]
+    return [torch.cat(part) for part in zip(*batches)]
 
 
 def _recorder(spec: "ModelingTaskSpec", loader: Iterable[Batch]) -> Recorder | None:
@@ -149,14 +135,17 @@ def validate(spec: "ModelingTaskSpec", loader: Iterable[Batch]) -> Score | None:
         loss = mean_loss(spec, loader)
         return None if math.isnan(loss) else Score("loss", loss, is_higher_better=False, stands_in=True)
     name = settings.monitor or "score"
-    settings.monitor_mode = settings.monitor_mode or _direction(name)
+    settings.monitor_mode = settings.monitor_mode or _direction(spec, loader, name)
     return Score(name, value, settings.monitor_mode == "max")
 
 
-def _direction(name: str) -> str:
-    words = set(re.findall("[a-z]+", name.lower()))
-    if words & _ERRORS:
-        return "min"
-    if not words & _MERITS:
-        terminal.tip(f"a higher {name} is taken to be better. If lower is, set trainer_config.monitor_mode: min.")
+def _direction(spec: "ModelingTaskSpec", loader: Iterable[Batch], name: str) -> str:
+    if direction := direction_by_name(name):
+        return direction
+    whole = [] if isinstance(loader, LinkLoader) or name == "score" else _predictions_and_labels(spec, loader)
+    if whole and (direction := direction_by_trial(spec.metrics, name, *whole)):
+        better = "higher" if direction == "max" else "lower"
+        terminal.say(f"A {better} {name} is better, since right predictions score so. monitor_mode overrides this.")
+        return direction
+    terminal.tip(f"a higher {name} is taken to be better. If lower is, set trainer_config.monitor_mode: min.")
     return "max"

@@ -43,6 +43,7 @@ class Numeric:
     # The inputs that training never saw vary, and the values that they keep whatever the column holds.
     constant_places: list[int] = field(default_factory=list)
     constants: list[float] = field(default_factory=list)
+    decimal_mark: str = ""  # `point` or `comma`, as the column was read in training.
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Numeric":

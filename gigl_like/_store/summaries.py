@@ -36,6 +36,7 @@ class Summary:
         distinct, counts = np.unique(ordered, return_counts=True)
         magnitudes = np.sort(np.abs(ordered[ordered != 0]))
         low, high = _percentiles(ordered, [10, 90])
+        is_rounding = high - low < 1e-6 * abs(high)  # As between the norms of unit vectors.
         return cls(
             rows=len(column),
             filled=len(ordered) / len(column),
@@ -43,9 +44,7 @@ class Summary:
             zeros=1 - len(magnitudes) / len(ordered),
             low=float(ordered[0]),
             high=float(ordered[-1]),
-            spread=0.0
-            if high - low < 1e-6 * abs(high)
-            else high - low,  # The norms of unit vectors differ by rounding.
+            spread=0.0 if is_rounding else high - low,
             sizes=_percentiles(magnitudes, [10, 25, 50, 75, 90]) if len(magnitudes) >= LEAST_ROWS / 2 else [],
             commonest=float(distinct[counts.argmax()]),
             commonest_share=float(counts.max() / len(ordered)),

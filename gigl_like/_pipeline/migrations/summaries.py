@@ -36,8 +36,7 @@ def _of_numbers(column: Numeric, rows: int, means: np.ndarray, deviations: np.nd
     mean = column.shift + means[:width] * column.scale
     deviation = float(np.linalg.norm(deviations[:width] * column.scale))
     size, is_vector = float(np.linalg.norm(mean)), width > 1
-    # The root mean square understates the nonzero values of a column that is mostly 0, which this bounds from above.
-    most = float(np.hypot(size, deviation)) * max(1.0, deviation / size if size > 0.05 * deviation else 1.0)
+    most = float(np.hypot(size, deviation))
     if not most:
         return Summary(rows, filled)
     least = max(size - 2 * deviation, 0.0)
