@@ -13,6 +13,7 @@ from harness import PROCESSES
 
 from gigl_like import InputError
 from gigl_like._config.load import load_config
+from gigl_like._ingest import files, table
 from gigl_like._ingest.cache import prepared_graph
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory is Linux's")
@@ -53,8 +54,9 @@ def test_configs(job):
 def test_tables(job):
     header, too_long = b"id,x,y,split\n", "longer than the limit of 16,000,000 characters"
     endless = gzip.compress(b"0" * (1 << 24), 1) * 256  # 4 GiB on one line.
+    many_lines = gzip.compress((b"0" * 1023 + b"\n") * (1 << 14), 1) * 256
     wide = pa.ListArray.from_arrays([0, 70_000], np.zeros(70_000, np.float32))
-    files = [
+    contents = [
         ("a.csv.gz", endless, f"line 1: the line is {too_long}"),
         ("b.csv.gz", gzip.compress(header + b"a,1,0,train\n" * 300) + endless, f"line 302: the line is {too_long}"),
         ("c.jsonl.gz", endless, f"line 1: the line is {too_long}"),
@@ -62,10 +64,26 @@ def test_tables(job):
         ("e.jsonl", ("{" + ",".join(f'"{key}": 1' for key in range(20_001)) + "}").encode(), "more than 20,000 col"),
         ("f.csv", header + b'a,"[' + b"0," * 4_000_000 + b'0]",0,train\n', "line 2: x .* limit of 65,536 numbers"),
         ("g.csv", header + b"a," + b"0 " * 70_000 + b",0,train\n", "line 2: x .* limit of 65,536 numbers"),
+        ("i.csv.gz", gzip.compress(header + b'a,"') + many_lines, "line 2: a quoted value does not end .* limit"),
+        ("j.json.gz", gzip.compress(b'[{"id": "') + endless, "line 1: .* limit of 16,000,000 characters"),
+        ("k.parquet", {"id": ["a" * 17_000_000], "x": [1], "y": [0], "split": ["train"]}, "limit of 16,000,000 bytes"),
         ("h.parquet", {"id": ["a"], "x": wide, "y": [0], "split": ["train"]}, "limit of 65,536 values"),
     ]
     cases = [
         (job.save(), [f"dataset_config.nodes.node.uri={job.write(name, content)}"], message)
-        for name, content, message in files
+        for name, content, message in contents
     ]
     assert_refused([*cases, (job.save(), ["dataset_config.nodes.node.columns=c{1..999999999}"], "20,000 columns")])
+
+
+def test_rows_and_expansion(job, monkeypatch):
+    monkeypatch.setattr(table, "MAX_ROWS", 2)
+    monkeypatch.setattr(files, "_FREE_EXPANSION", 1000)
+    for name, content, message in [
+        ("e.csv", "src,dst\na,b\nb,c\nc,d\n", "3 rows are more than the limit of 2"),
+        ("e.parquet", {"src": list("abc"), "dst": list("bcd")}, "3 rows are more than the limit of 2"),
+        ("e.csv.gz", gzip.compress(b"src,dst\n" + b"a,b\n" * 1_000_000), "limit of 500 times its size"),
+    ]:
+        job.edges["uri"] = job.write(name, content).name
+        with pytest.raises(InputError, match=message):
+            prepared_graph(load_config(job.save()))

@@ -47,6 +47,13 @@ def test_a_set_with_another_separator_is_refused_until_it_is_named(job, separato
         prepare(job)
 
 
+def test_padding_makes_no_new_category(job):
+    towns = ["New York", " New York  ", "New\u00a0York", "  "]
+    job.write("n.parquet", {"id": list("abcd"), "town": towns, "y": [0, 1, 0, 1], "split": ["train"] * 4})
+    job.nodes.update(uri="n.parquet", features=[], categorical=["town"])
+    assert list(stored_features(prepare(job)).values()) == [[0, 0, 1]] * 3 + [[0, 1, 0]]
+
+
 def test_names_of_several_words_are_no_sets():
     colours = [f"{shade} {hue}".strip() for shade in ("", "Dark", "Light") for hue in ("Blue", "Red", "Green")]
     places = [f"{town}, {state}" for town in ("Salem", "Troy", "Dover") for state in ("OH", "NY", "NH")] + ["Other"]

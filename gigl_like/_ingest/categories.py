@@ -30,20 +30,27 @@ class Categories:
 
 
 def read_categories(table: Table, name: str, is_set: bool | None, is_training: np.ndarray) -> Categories:
-    """Unless `is_set` is known from training, the training rows decide it."""
-    kind = table.type_of(name)
-    if kind.endswith("]") and (kind.endswith(("][]", ")[]")) or is_set is False):
+    """Unless `is_set` is known from training, the table's `sets` or the training rows decide it."""
+    sql_type = table.type_of(name)
+    if sql_type.endswith("]") and (sql_type.endswith(("][]", ")[]")) or is_set is False):
         raise InputError(
-            f"{table.name}: column {quote(name)} holds {kind}, which is not how its categories are read. Flatten it."
+            f"{table.name}: column {quote(name)} holds {sql_type}, which is not how its categories are read. "
+            "Flatten it."
         )
     if is_set is None:
         is_set = holds_sets(table, name, is_training)
     if not is_set:
-        return Categories(table.fetch(values.category(table, name)), slice(None), False)
-    items = set_items(table, name)
-    item = values.without_zero_fraction("nfc_normalize(trim(item))")
-    found = table.db.arrow(
+        return Categories(tidy_spaces(table.fetch(values.category(table, name))), slice(None), False)
+    member = values.without_zero_fraction("nfc_normalize(trim(item))")
+    members = table.db.arrow(
         f"""SELECT row, unnest(CASE WHEN len(items) > 0 THEN items ELSE [NULL] END) AS text FROM (
-            SELECT rowid AS row, [{item} FOR item IN {items} IF trim(item) <> ''] AS items FROM {table.sql})"""
+            SELECT rowid AS row, [{member} FOR item IN {set_items(table, name)} IF trim(item) <> ''] AS items
+            FROM {table.sql})"""
     )
-    return Categories(found["text"], found["row"].to_numpy(), True)
+    return Categories(tidy_spaces(members["text"]), members["row"].to_numpy(), True)
+
+
+def tidy_spaces(text: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Padding and no-break spaces make no new category. A value of padding alone is null."""
+    text = pc.utf8_trim(pc.replace_substring(text, "\u00a0", " "), " \t\r\n\0")
+    return pc.if_else(pc.equal(text, ""), None, text)

@@ -56,7 +56,8 @@ def count_footer_rows(last_rows: Sequence[list[str]], width: int) -> int:
             count = number
         elif not others and width > 1:
             # A row whose other values are all blank has an id like those above it, and a note does not.
-            if " " in first and row[0] and len(row) == width and _has_one_word_ids(last_rows[number:]):
+            is_sentence = ": " in first or first.count(" ") >= 2
+            if is_sentence and row[0] and len(row) == width and _has_one_word_ids(last_rows[number:]):
                 count = number
         elif not (first.endswith(":") or len(others) < min(2, width - 1) or _SUMMARY.fullmatch(first)):
             break

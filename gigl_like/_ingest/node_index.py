@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from gigl_like._config.errors import InputError, quote
 from gigl_like._ingest import values
-from gigl_like._ingest.checks.ids import null_ids, refuse_damaged_ids, refuse_null_ids
+from gigl_like._ingest.checks.ids import is_among, null_ids, refuse_damaged_ids, refuse_null_ids
 from gigl_like._ingest.database import Database, literal
 from gigl_like._ingest.table import Table
 
@@ -45,7 +45,7 @@ class NodeIndex:
         distinct = f"SELECT {ids} AS id, {pick}(rowid) AS row FROM {table.sql} WHERE {ids} IS NOT NULL GROUP BY 1"
         index = cls(table.db, distinct, id_type, table.name)
         if id_type == "VARCHAR":
-            refuse_damaged_ids(table, name, index.sql)
+            refuse_damaged_ids([(table, name)], index.sql)
         if on_duplicate == "error" and index.count < len(table):
             index.refuse_repeats(table, name)
         return index
@@ -78,12 +78,12 @@ class NodeIndex:
             SELECT a.id FROM (SELECT *, {values.without_zero_fraction("id")} AS plain FROM found) a
             JOIN found b ON a.plain = b.id WHERE a.plain <> a.id
             GROUP BY 1 HAVING NOT bool_or(a.source = b.source)"""
-        nulls = null_ids(table.spec for table, _ in ends)
-        distinct = f"SELECT id FROM ({distinct}) WHERE id NOT IN ({', '.join(map(literal, ['', *nulls]))})"
-        index = cls(db, distinct, id_type, "the edge tables")
-        for table, name in ends:
-            refuse_null_ids(table, name, nulls)
-            refuse_damaged_ids(table, name, index.sql)
+        index, nulls = cls(db, distinct, id_type, "the edge tables"), null_ids(table.spec for table, _ in ends)
+        if db.one(f"SELECT bool_or({is_among('id', nulls)}) FROM {index.sql}")[0]:
+            for table, name in ends:
+                refuse_null_ids(table, name, nulls)
+            index = cls(db, f"SELECT id FROM {index.sql} WHERE NOT {is_among('id', nulls)}", id_type, index.origin)
+        refuse_damaged_ids(ends, index.sql)
         return index
 
     @classmethod

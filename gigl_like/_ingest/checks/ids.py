@@ -30,30 +30,38 @@ def refuse_null_ids(table: Table, name: str, nulls: Sequence[str]) -> None:
         return
     drop = "set on_unknown_node: drop" if hasattr(table.spec, "on_unknown_node") else "remove the row"
     remedy = f"If it means no node, {drop}. If it is a node's id, list it under the table's real_ids."
-    table.refuse(name, _is_among(ids, nulls), "is a usual spelling of null, and no node table lists it", remedy)
+    table.refuse(name, is_among(ids, nulls), "is a usual spelling of null, and no node table lists it", remedy)
 
 
-def refuse_damaged_ids(table: Table, name: str, distinct: str) -> None:
-    """`distinct` is a table whose column `id` has the text of each id of the type once."""
-    ids, _ = values.identifier(table, name)
-    suspects = f"(SELECT id FROM {distinct} WHERE NOT {_is_among('id', table.spec.real_ids)})"
+def refuse_damaged_ids(columns: Sequence[tuple[Table, str]], distinct: str) -> None:
+    """`distinct` is a table whose column `id` has each text id of these columns once."""
+    real = [text for table, _ in columns for text in table.spec.real_ids]
+    suspects, db = f"(SELECT id FROM {distinct} WHERE NOT {is_among('id', real)})", columns[0][0].db
     remedy = "Export the ids again as text. If this is the true id, list it under the table's real_ids."
-    problem = "is a number in scientific notation or floating point, which has lost digits"
     for query in _rounded_ids(suspects):
-        if table.db.one(f"SELECT count(*) FROM ({query})")[0]:
-            table.refuse(name, f"{ids}::VARCHAR IN ({query})", problem, remedy)
-    if table.spec.HasField("footer_rows") and table.spec.footer_rows == 0:
-        return
+        if db.one(f"SELECT count(*) FROM ({query})")[0]:
+            _refuse(
+                columns, query, "is a number in scientific notation or floating point, which has lost digits", remedy
+            )
     # Among words, `total` is one more. Among ids that all have digits, it is a row of totals, wherever it stands.
-    is_total, has_digit = f"regexp_full_match(id, '(?i){TOTALS}')", r"regexp_matches(id, '\d')"
-    totals, words, count = table.db.one(
-        f"""SELECT count(*) FILTER (NOT has_digit AND {is_total}), count(*) FILTER (NOT has_digit), count(*)
-        FROM (SELECT id, {has_digit} AS has_digit FROM {suspects})"""
+    words = rf"SELECT id FROM {suspects} WHERE NOT regexp_matches(id, '\d')"
+    are_totals, is_minority = db.one(
+        f"""SELECT bool_and(regexp_full_match(id, '(?i){TOTALS}')), 2 * count(*) < (SELECT count(*) FROM {distinct})
+        FROM ({words})"""
     )
-    if totals and totals == words < count / 2:
+    if are_totals and is_minority:
+        unsettled = [(table, name) for table, name in columns if not _reads_footer_as_data(table.spec)]
         remedy = "Remove the row. If this is a node's id, list it under the table's real_ids."
-        query = f"SELECT id FROM {suspects} WHERE NOT {has_digit}"
-        table.refuse(name, f"{ids}::VARCHAR IN ({query})", "looks like a row of totals", remedy)
+        _refuse(unsettled, words, "looks like a row of totals", remedy)
+
+
+def _refuse(columns: Sequence[tuple[Table, str]], query: str, problem: str, remedy: str) -> None:
+    for table, name in columns:
+        table.refuse(name, f"{values.identifier(table, name)[0]}::VARCHAR IN ({query})", problem, remedy)
+
+
+def _reads_footer_as_data(spec: Any) -> bool:
+    return bool(spec.HasField("footer_rows") and spec.footer_rows == 0)
 
 
 def _rounded_ids(suspects: str) -> list[str]:
@@ -68,5 +76,5 @@ def _rounded_ids(suspects: str) -> list[str]:
     return [scientific, floats]
 
 
-def _is_among(text: str, listed: Sequence[str]) -> str:
+def is_among(text: str, listed: Sequence[str]) -> str:
     return f"{text} IN ({', '.join(map(literal, listed))})" if listed else "false"
