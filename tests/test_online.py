@@ -1,8 +1,15 @@
 """`Predictor`, against the inferencer's results."""
 
+import multiprocessing
+from datetime import datetime
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+import torch
 from harness import edge_table
 from link_jobs import TASK, purchases
 
@@ -119,3 +126,94 @@ def test_an_explanation_finds_a_planted_cause(tmp_path):
         assert why.nodes[0][:2] == ("device", f"d{cause}") and why.nodes[0][2] > 0.5
         assert why.columns[0][:2] == ("device", "rooted")
         assert why.value == pytest.approx(predictor.predict([customer])[0].probabilities[1], abs=1e-5)
+
+
+def small_job(folder, users, **table):
+    """Users with one item each."""
+    buys = pd.DataFrame({"src": [f"u{number}" for number in range(12)], "dst": ["i0", "i1", "i2"] * 4})
+    return {
+        "dataset_config": {
+            "nodes": {"user": {"uri": users, **table}},
+            "edges": [edge_table("user", "buys", "item", buys)],
+            "split": {"hash": {"val": 0, "test": 0}},
+        },
+        "task_metadata": {"node_based_task_metadata": {"labels": ["y"]}},
+        "model_config": {"hidden_dim": 8},
+        "trainer_config": {"num_epochs": 1, "should_run_baselines": False},
+        "shared_config": {"output_dir": folder / "out", "cache_dir": folder / "cache"},
+    }
+
+
+USERS = {"id": [f"u{number}" for number in range(12)], "y": np.arange(12) * 1.5}
+
+
+def assert_scored_as_stored(predictor, row):
+    new = predictor.predict_new(row, {"buys": [{"dst": "i0"}]})
+    np.testing.assert_allclose(new.embedding, predictor.predict(["u0"])[0].embedding, atol=1e-5)
+
+
+def test_a_requests_categories_are_the_tables_whatever_their_type(tmp_path):
+    days = [datetime(2024, 1, 1), datetime(2024, 2, 1, 9, 30, 0, 500_000)] * 6
+    categories = {
+        "single": pa.array([0.1, 0.7] * 6, pa.float32()),
+        "tiny": [1e-7, 1e22] * 6,
+        "price": [Decimal("1.50"), Decimal("2.00")] * 6,
+        "cohort": pa.array(days, pa.timestamp("ns")),
+        "zoned": pa.array(days, pa.timestamp("us", "Asia/Tokyo")),
+        "day": [day.date() for day in days],
+        "flag": [True, False] * 6,
+        "code": ["007", "8"] * 6,
+        "rates": pa.array([[0.1, 0.2], [0.3]] * 6, pa.list_(pa.float32())),
+    }
+    pq.write_table(table := pa.table(USERS | categories), tmp_path / "users.parquet")
+    gl.train(job := small_job(tmp_path, tmp_path / "users.parquet", categorical=list(categories)))
+    predictor, row = gl.Predictor(job), table.to_pylist()[0]
+    as_json = {"single": 0.1, "price": 1.5, "cohort": "2024-01-01", "zoned": "2024-01-01T09:00:00+09:00", "code": 7}
+    as_numpy = {"single": np.float32(0.1), "cohort": np.datetime64("2024-01-01", "ns"), "flag": np.True_}
+    for sent in (row, table.to_pandas().iloc[0], row | as_json, row | as_numpy):
+        assert_scored_as_stored(predictor, sent)
+
+
+def test_a_requests_text_is_read_in_the_tables_dialect(tmp_path):
+    lines = [
+        f"u{number};{number},5;{number + 1}.250;{number + 1},125;a+b{number % 2};{2 + number}/01/2024"
+        for number in range(12)
+    ]
+    (tmp_path / "users.csv").write_text("\n".join(["id;y;spend;rate;tags;joined", *lines]))
+    table = {"features": ["spend", "rate"], "categorical": ["tags"], "sets": {"tags": {"separator": "+"}}}
+    gl.train(job := small_job(tmp_path, tmp_path / "users.csv", time="joined", **table))
+    job["dataset_config"]["nodes"]["user"] = {"uri": tmp_path / "users.csv"}
+    predictor = gl.Predictor(job)
+    for row in (
+        {"spend": "1.250", "rate": "1,125", "tags": "a+b0", "joined": "2/01/2024"},
+        {"spend": 1250, "rate": 1.125, "tags": ["b0", "a"], "joined": datetime(2024, 1, 2)},
+        {"spend": 1250.0, "rate": Decimal("1.125"), "tags": "b0+a", "joined": "2024-01-02T00:00:00Z"},
+    ):
+        assert_scored_as_stored(predictor, row | {"id": "u0"})
+
+
+def test_a_regression_predictor_works_in_any_order_on_many_new_neighbours_and_after_a_fork(tmp_path, monkeypatch):
+    gl.train(job := small_job(tmp_path, pd.DataFrame(USERS | {"x": np.arange(12) % 5}), features=["x"]))
+    predictor = gl.Predictor(job)
+    with torch.inference_mode():
+        (expected,) = predictor.predict(["u0"])
+    assert predictor.explain("u0").value == pytest.approx(expected.prediction, abs=1e-4)
+
+    # Items that training never saw are all alike, so their mean is that of one.
+    row, items = {"id": "new", "x": 1}, [{"dst": f"new{number}"} for number in range(2000)]
+    one, many = (predictor.predict_new(row, {"buys": rows}) for rows in (items[:1], items + items[:5]))
+    assert many.prediction == pytest.approx(one.prediction, abs=1e-3)
+    monkeypatch.setattr("gigl_like._online.new_node.MAX_EDGES", 1999)
+    with pytest.raises(gl.InputError, match="2,000 rows, and the limit is 1,999"):
+        predictor.predict_new(row, {"buys": items})
+
+    def in_worker():
+        assert predictor.predict(["u0"])[0].prediction == pytest.approx(expected.prediction, abs=1e-5)
+        assert predictor.predict_new(row, {"buys": items[:1]}).prediction == pytest.approx(one.prediction, abs=1e-5)
+        assert (torch.ones(500, 500) @ torch.ones(500, 500)).sum() == 500**3
+
+    torch.ones(1 << 20).sum()  # It starts torch's threads.
+    worker = multiprocessing.get_context("fork").Process(target=in_worker, daemon=True)
+    worker.start()
+    worker.join(300)
+    assert worker.exitcode == 0

@@ -1,5 +1,6 @@
 """A model from day one, on day two's tables: the inferencer, and a real server."""
 
+import http.client
 import json
 import os
 import re
@@ -34,6 +35,7 @@ def server(job):
         while not (log.exists() and (url := re.search(r"Serving on (http://127.0.0.1:\d+),", log.read_text()))):
             assert process.is_alive(), log.read_text()
             time.sleep(0.05)
+        call.process, call.address = process, url[1].removeprefix("http://")
         yield call
     finally:
         process.terminate()
@@ -83,7 +85,9 @@ def test_day_two_is_inferred_and_served_from_a_model_folder_alone(job, tmp_path_
             ("predict", {"ids": ["n1"], "type": "node"}, 422, "type:"),
             ("predict", {"ids": ["n1"], "node_type": "nod"}, 422, "node_type"),
             ("predict", b"{", 422, "JSON"),
-            ("predict", {"ids": ["n" * 2**20]}, 413, "body"),
+            ("predict", {"ids": ["n" * 2**23]}, 413, "body"),
+            ("predict", {"ids": ["n1"] * 1001}, 422, "at most 1000"),
+            ("predict-new", new | {"edges": {"to": [0] * 300_000}}, 422, "edges.to.0"),
             ("predict-new", {"row": {"id": "z", "x": 1, "shade": "red"}}, 422, '"cents"'),
             ("predict-new", {"row": more | {"x": "tall"}}, 422, 'x "tall" is not a number'),
             ("predict-new", new | {"edges": {"too": [{"dst": "n0"}]}}, 422, '"too"'),
@@ -102,7 +106,9 @@ def test_day_two_is_inferred_and_served_from_a_model_folder_alone(job, tmp_path_
     assert_close(later.embeddings(), {key: found[key]["embedding"] for key in ("n2", "n7", "n300")})
     assert '"n999" is not among' in later.refused("inferencer_config.only_ids.node.values=[n999]", command="inferencer")
     later.write("nodes.csv", rows | {"cents": np.array(rows["cents"]) * 100})
-    assert '"cents" of node has drifted' in later.infer()
+    for command in ("gigl-like validate", "gigl-like serve --port 0"):
+        assert "allowed_drift" in later.refused(command=command)
+    assert '"cents" of node has drifted' in later.infer("inferencer_config.allowed_drift=[cents]")
     assert [each["column"] for each in later.json("inference/dataset.json")["drift"]] == ["cents"]
     later.write("nodes.csv", {name: rows[name] for name in ("id", "x", "shade")})
     assert 'no column "cents"' in later.refused(command="inferencer")
@@ -117,3 +123,26 @@ def test_only_loopback_is_served_without_a_token(job):
         assert call("/health")[0] == 200
         for header, status in (("", 401), (f"Bearer {token}x", 401), (f"Bearer {token}", 200)):
             assert call("/v1/predict", {"ids": ["a"]}, Authorization=header)[0] == status
+
+
+def test_curl_is_understood_and_stalled_clients_neither_hold_memory_nor_keep_the_server_up(job):
+    job.train()
+    with server(job) as call:
+        form = {"Content-Type": "application/x-www-form-urlencoded"}
+        assert call("/v1/predict", {"ids": ["a"]}, **form) == call("/v1/predict", {"ids": ["a"]})
+        assert call("/v1/predict", {"ids": ["a"]}, **form, Origin="https://other.example")[0] == 422
+        assert len(call("/v1/predict", {"ids": ["a"], "k" * 200_000: 1})[1]) < 3000
+
+        def begin_request(length):
+            connection = http.client.HTTPConnection(call.address, timeout=60)
+            connection.request("POST", "/v1/predict", b'{"ids": ', {"Content-Length": str(length)})
+            return connection
+
+        assert begin_request(10**12).getresponse().status == 413
+        stalled = [begin_request(100) for _ in range(10)]
+        assert call("/v1/predict", {"ids": ["a"]})[0] == 200
+        call.process.terminate()
+        call.process.join(25)  # Short of the time after which the stalled requests would be refused.
+        assert call.process.exitcode == 0
+        for connection in stalled:
+            connection.close()

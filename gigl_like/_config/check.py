@@ -108,13 +108,17 @@ def _check_tables(config: Config) -> None:
             raise config.error(f"{path}.encoding", problem) from None
         if table.delimiter in ("\\t", "tab"):
             table.delimiter = "\t"
-        if table.HasField("delimiter") and (len(table.delimiter) != 1 or table.delimiter in '"\r\n'):
-            raise config.error(f"{path}.delimiter", 'delimiter must be one character, such as ";" or "\\t".')
+        is_usable = 1 <= len(table.delimiter.encode()) <= 4 and not set(table.delimiter) & set('"\r\n')
+        if table.HasField("delimiter") and not is_usable:
+            raise config.error(f"{path}.delimiter", 'delimiter must be 1 to 4 bytes, such as ";", "::" or "\\t".')
     for index, edges in enumerate(dataset.edges):
         path = f"dataset_config.edges.{index}"
         if edges.parallel_edges == "sum" and (edges.features or edges.categorical):
             problem = "parallel_edges: sum cannot merge edge features. Remove them, or keep the parallel edges."
             raise config.error(f"{path}.parallel_edges", problem)
+        if edges.timeless and edges.time:
+            problem = f"timeless says that the rows have no time, but time names {quote(edges.time)}. Remove one."
+            raise config.error(f"{path}.timeless", problem)
         if edges.src == edges.dst:
             raise config.error(f"{path}.dst", f"src and dst are both the column {quote(edges.src)}. Name two columns.")
     for name, split in (("hash", dataset.split.hash), ("scaffold", dataset.split.scaffold)):

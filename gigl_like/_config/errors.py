@@ -3,15 +3,41 @@
 import difflib
 import importlib
 import json
+import math
+import re
 from collections.abc import Iterable
 from typing import Any
 
+# What a terminal obeys and does not show: control characters but for tab and line feed, and changes of direction.
+# Halves of surrogate pairs cannot be encoded at all.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_MAX_LINE, _MAX_MESSAGE = 2000, 20_000
 
-class InputError(Exception):
+
+def printable(message: str) -> str:
+    """A message that is safe to show, whatever users' text it holds. Every error and line of the log passes here."""
+    escaped = _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", message)
+    return shorten("\n".join(shorten(line, _MAX_LINE) for line in escaped.split("\n")), _MAX_MESSAGE)
+
+
+def shorten(text: str, limit: int) -> str:
+    """Keeps both ends, since a message begins with the place and ends with the remedy."""
+    if len(text) <= limit:
+        return text
+    kept = (limit - 5) // 2
+    return f"{text[:kept]} ... {text[-kept:]}"
+
+
+class _ReportedError(Exception):
+    def __str__(self) -> str:
+        return printable(super().__str__())
+
+
+class InputError(_ReportedError):
     """Bad config or data. The message names the place and the remedy; the commands print it and exit with status 2."""
 
 
-class RunError(Exception):
+class RunError(_ReportedError):
     """A failure that its message explains in full, such as a lost rank. The commands exit with status 1."""
 
 
@@ -37,7 +63,11 @@ def import_extra(module: str, extra: str, purpose: str) -> Any:
 def quote(value: object) -> str:
     """A user's value, short and with control characters visible."""
     text = str(value)
-    return json.dumps(text if len(text) <= 80 else text[:77] + "...", ensure_ascii=False)
+    return printable(json.dumps(text if len(text) <= 80 else text[:77] + "...", ensure_ascii=False))
+
+
+def shown_size(size: float) -> str:
+    return f"{size / 2**30:,.1f} GiB" if size >= 2**30 else f"{math.ceil(size / 2**20):,} MiB"
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow.parquet as pq
 
+from gigl_like._store.arrays import create_array
+
 
 def export_embeddings(results: Path, formats: Sequence[str]) -> None:
     """Those of `results/nodes/TYPE` go to `results/FORMAT/nodes/TYPE`, so that the Parquet folders stay pure."""
@@ -24,9 +26,7 @@ def _write_npy(parts: list[Path], target: Path) -> None:
     with (target / "ids.txt").open("w", encoding="utf-8", newline="") as file:
         for ids, vectors in (each for part in parts for each in _batches(part)):
             if array is None:
-                array = np.lib.format.open_memmap(
-                    target / "embeddings.npy", "w+", vectors.dtype, (count, vectors.shape[1])
-                )
+                array = create_array(target, "embeddings", vectors.dtype, count, vectors.shape[1])
             array[start : (start := start + len(ids))] = vectors
             _writer(file).writerows([each] for each in ids)
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from gigl_like._config.config import Config
-from gigl_like._config.sizes import memory_limit
+from gigl_like._config.sizes import usable_memory
 from gigl_like._store.arrays import scratch_array
 from gigl_like._store.sharded import Peers, Sharded
 from gigl_like.nn import _buffers
@@ -20,8 +20,7 @@ class Space:
     """A table goes to `cache_dir` if it would take over an eighth of a rank's memory: several are alive at once."""
 
     def __init__(self, config: Config) -> None:
-        physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-        self._most = (memory_limit(config) or physical) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) // 8
+        self._most = usable_memory(config) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) // 8
         self._folder = Path(config.pb.shared_config.cache_dir)
 
     def empty(self, rows: int, width: int) -> Tensor:

@@ -21,6 +21,7 @@ from gigl_like._config.graph_types import GRAPHS, EdgeType
 from gigl_like._spec.spec import ModelingTaskSpec
 from gigl_like.nn import Encoder, NodeInputs
 from gigl_like.nn._inputs import Input
+from gigl_like.tasks._classification import Classification
 
 _STEPS = 32
 
@@ -71,7 +72,10 @@ def explain(spec: ModelingTaskSpec, batch: Batch, score: Callable[[Tensor], Tens
 
     gates = tuple(torch.ones(1, len(each.nodes), len(each.names), device=batch._data.device) for each in groups)
     whole = outputs(*gates)
-    target = int(whole.argmax()) if spec._run.labels == "classes" else 0
+    if isinstance(spec, Classification):  # With class weights, the predicted class need not be the most probable.
+        target = int(spec._decide(whole[None]).flatten()[0])
+    else:
+        target = int(whole.argmax()) if spec._run.labels == "classes" else 0
     found = attributing.IntegratedGradients(
         lambda *each: outputs(*each)[target, None] + sum(gate.sum() for gate in each) * 0
     ).attribute(gates, n_steps=_STEPS, internal_batch_size=1)

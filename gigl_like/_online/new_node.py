@@ -8,26 +8,29 @@ import numpy as np
 import pyarrow as pa
 
 from gigl_like._config.config import Config
-from gigl_like._config.errors import InputError, quote, suggest
+from gigl_like._config.errors import InputError, quote, shorten, suggest
 from gigl_like._config.graph_types import EdgeType, message_types
 from gigl_like._ingest.columns import Header
 from gigl_like._ingest.node_index import id_hash
 from gigl_like._online.patch import NewEdges, NewNodes, Patch
 from gigl_like._online.rows import RowReader, Rows
+from gigl_like._online.spelling import plain
 from gigl_like._proto.dataset_pb2 import EdgeTable
 from gigl_like._store.arrays import is_among, map_array
+from gigl_like._store.clock import Timeline
 from gigl_like._store.graph import Graph
 from gigl_like._store.lookup import Lookup
 from gigl_like._store.schema import UNKNOWN
 
 Row = Mapping[str, Any]
+MAX_EDGES = 500_000  # Of one relation, in one request.
 
 
 class NewNode:
     """Raises InputError, which names the field.
 
     Attributes:
-        latest: The time of its latest edge or of itself, if any has one.
+        latest: The time after which it and all its edges are visible, if any of them has a time.
     """
 
     def __init__(
@@ -51,29 +54,31 @@ class NewNode:
         self._new: dict[str, dict[Any, int]] = {name: {}}  # By type and id.
         stored = lookups[name].find(self.id)
         self.number = self._new[name][self.id] = len(graph.nodes[name]) if stored is None else stored
-        read = (
-            reader.read(
-                "row",
-                [row],
-                spec,
+        self._next_number = {node_type: len(nodes) for node_type, nodes in graph.nodes.items()}
+        self._next_number[name] += stored is None
+        self._timeline = graph.schema.clock.timeline if graph.schema.clock else Timeline()
+        read = None
+        if spec:
+            features, times = (
                 replace(graph.schema.nodes[name], identity=None),
-                config.pb.dataset_config.feature_dtype,
+                self._timeline.columns.get(f"nodes.{name}"),
             )
-            if spec
-            else None
-        )
+            read = reader.read("row", [row], spec, features, times, config.pb.dataset_config.feature_dtype)
         self.time = read.time if read else None
         self.edges: dict[EdgeType, NewEdges] = {}
         if not isinstance(edges, Mapping):
             raise InputError("edges must be a dict, from each relation to a list of its rows.")
-        for relation, given in edges.items():
-            if rows := [_as_row(f"edges.{relation}", each) for each in _as_list(f"edges.{relation}", given)]:
-                self._add_edges(f"edges.{relation}", self._table(relation), rows)
+        for relation, given_rows in edges.items():
+            title = f"edges.{shorten(str(relation), 80)}"
+            if rows := [_as_row(title, edge) for edge in _as_list(title, given_rows)]:
+                self._add_edges(title, self._table(relation), rows)
         nodes = {each: self._nodes(each, read if each == name else None) for each in self._new}
         self.patch = Patch(graph, name, self.number, nodes, self.edges)
-        every = [self.time, *(each.time for each in self.edges.values())]
-        times = [each for each in every if each is not None and len(each)]
-        self.latest = max((int(each.max()) for each in times), default=None)
+        by_key = {f"nodes.{name}": self.time} | {f"edges.{kind}": new.time for kind, new in self.edges.items()}
+        visible = [
+            self._timeline.visible_after(key, own) for key, own in by_key.items() if own is not None and len(own)
+        ]
+        self.latest = max((int(after.max()) for after in visible), default=None)
         own = nodes[name]
         if graph.schema.nodes[name].identity:
             self.is_new = bool(own.attributes.codes[0, 0] == UNKNOWN)
@@ -96,8 +101,12 @@ class NewNode:
 
     def _add_edges(self, title: str, spec: EdgeTable, rows: Sequence[Row]) -> None:
         kind = EdgeType.of(spec)
+        if kind in self.edges:
+            raise InputError(f"{title}: the rows of {kind} are given under two names. Put them in one list.")
         ends = [self._ends(f"{title}, line {number}", spec, row) for number, row in enumerate(rows, 1)]
-        read = self._reader.read(title, rows, spec, self._graph.schema.edges[kind])
+        read = self._reader.read(
+            title, rows, spec, self._graph.schema.edges[kind], self._timeline.columns.get(f"edges.{kind}")
+        )
         src, dst = np.array(ends, np.int32).T
         kept = np.flatnonzero((src >= 0) & (dst >= 0))
         for each in (each for each, table in message_types(self._config.pb).items() if table == kind):
@@ -127,8 +136,9 @@ class NewNode:
             if (number := self._new.get(name, {}).get(own, lookup.find(own))) is not None:
                 found.append(number)
             elif name not in self._config.pb.dataset_config.nodes:  # Such a type is known from its edges.
-                new = self._new.setdefault(name, {})
-                found.append(new.setdefault(own, max([len(self._graph.nodes[name]) - 1, *new.values()]) + 1))
+                self._new.setdefault(name, {})[own] = self._next_number[name]
+                found.append(self._next_number[name])
+                self._next_number[name] += 1
             elif spec.on_unknown_node == "drop":
                 found.append(-1)
             else:
@@ -154,10 +164,12 @@ class NewNode:
 
 
 def _as_row(title: str, given: Any) -> dict[str, Any]:
-    """NaN is how pandas says that a value of any kind is missing."""
     if not hasattr(given, "items"):
         raise InputError(f"{title}: a row must be a dict of its columns, not {quote(given)}.")
-    row = {str(name): None if isinstance(value, float) and value != value else value for name, value in given.items()}
+    try:
+        row = {str(name): plain(value) for name, value in given.items()}
+    except RecursionError:
+        raise InputError(f"{title}: a value is nested too deeply. Give numbers, text and lists of them.") from None
     for name, value in row.items():
         if any(
             "\ud800" <= each <= "\udfff"
@@ -171,10 +183,13 @@ def _as_row(title: str, given: Any) -> dict[str, Any]:
 
 def _as_list(title: str, rows: Any) -> Sequence[Any]:
     if hasattr(rows, "__arrow_c_stream__"):
-        return pa.table(rows).to_pylist()
-    if not isinstance(rows, list | tuple):
+        rows = pa.table(rows)
+    elif not isinstance(rows, list | tuple):
         raise InputError(f"{title}: give a list of rows, or a table.")
-    return rows
+    if len(rows) > MAX_EDGES:
+        problem = f"there are {len(rows):,} rows, and the limit is {MAX_EDGES:,}"
+        raise InputError(f"{title}: {problem}. Add the node to the tables, and run the inferencer.")
+    return rows.to_pylist() if isinstance(rows, pa.Table) else rows
 
 
 def _value(row: Row, column: str, place: str) -> Any:

@@ -111,8 +111,9 @@ class Patch:
             if (each := getattr(stored, name)) is not None
         }
         if new:
-            first, since = len(stored.attributes.dense), self._of_nodes(kind.src, "time", new.src)
-            time = since if new.time is None else new.time if since is None else np.maximum(new.time, since)
+            first, clock = len(stored.attributes.dense), self.graph.schema.clock
+            of_src, of_dst = self._of_nodes(kind.src, "time", new.src), self._of_nodes(kind.dst, "time", new.dst)
+            time = clock.timeline.edge_times(kind, new.time, of_src, of_dst) if clock else None
             added: dict[str, Any] = {
                 "dst": new.dst,
                 "source": new.src,

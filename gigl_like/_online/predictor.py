@@ -1,7 +1,9 @@
 """Scores nodes one request at a time, with the results that the inferencer would write."""
 
+import os
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from numbers import Integral
@@ -12,8 +14,8 @@ import torch
 from torch import Tensor
 
 from gigl_like._batch.batch import Batch
-from gigl_like._config.errors import InputError, quote, suggest
-from gigl_like._config.graph_types import GRAPHS, EdgeType
+from gigl_like._config.errors import InputError, RunError, quote, suggest
+from gigl_like._config.graph_types import GRAPHS, EdgeType, link_task
 from gigl_like._inference.scores import ModelScorer
 from gigl_like._online.explain import Explanation, explain
 from gigl_like._online.new_node import NewNode, Row
@@ -22,6 +24,7 @@ from gigl_like._online.rows import RowReader
 from gigl_like._pipeline import specs
 from gigl_like._pipeline.api import Source, as_config
 from gigl_like._pipeline.binding import bind_saved
+from gigl_like._pipeline.broken_feed import refuse_broken_feed
 from gigl_like._pipeline.inference_config import inference_config
 from gigl_like._pipeline.model_folder import SavedModel
 from gigl_like._pipeline.prepare import graph_of
@@ -73,6 +76,7 @@ class Predictor:
         self._config.pb.dataset_config.num_partitions = 1
         self._spec = spec = specs.make_spec(self._config, for_inference=True)
         self._graph = graph = graph_of(self._config, str(host.device), saved)
+        refuse_broken_feed(self._config, graph)
         bind_saved(spec, self._config, graph, Ranks(0, 1, host.device), saved)
         spec.model.eval().requires_grad_(False)
         source = replace(spec._run.source, reads_examples=False)
@@ -84,6 +88,7 @@ class Predictor:
         self._text_model = cache(partial(CachedEncoder, self._config, str(host.device), graph.transforms_dir, False))
         self._seed, self._reader = source.inference_seed, RowReader(graph.transforms_dir, self._text_model)
         self._lock = threading.Lock()  # The compiled kernels use every core, and some thread pools allow one caller.
+        self._process = os.getpid()
         self.classes: list[list[Any]] = spec.config.classes if spec._run.labels == "classes" else []
 
     def predict(self, ids: Iterable[Any], node_type: str | None = None) -> list[Prediction]:
@@ -111,7 +116,7 @@ class Predictor:
         return _prediction(node.id, node.is_new, self._results(self._new_batch(node))[0])
 
     def top_k(self, id: Any, k: int = 10, relation: str | None = None) -> list[Recommendation]:
-        """For a link model: a source's best destinations, among those that it has no edge to."""
+        """For a link model: a source's best destinations. The task's `repeats` says whether linked ones count."""
         kind = self._link(relation)
         number, known = self._find(kind.src, id, "id"), self._graph.links[kind].known
         linked = known.dst[known.indptr[number] : known.indptr[number + 1]]
@@ -146,10 +151,18 @@ class Predictor:
         # With no whole table on offer, every input passes where it can be varied.
         source = replace(self._source, data=PatchedTensors(self._graph, self._source.ranks.device, None))
         rows = np.array([self._find(name, id, "id")], np.int32)
-        with self._lock:
+        with self._running_model(), torch.enable_grad():
             return explain(
                 spec, source.batch(name, rows, None, source.inference_seed, not self._is_exact, {}), score, limit
             )
+
+    @contextmanager
+    def _running_model(self) -> Iterator[None]:
+        """Never in inference mode: a tensor that the spec made and kept there could not be used by `explain`."""
+        if self._source.ranks.device.type == "cuda" and os.getpid() != self._process:
+            raise RunError("a GPU cannot be used across a fork. Make the Predictor in each worker, or use the CPU.")
+        with self._lock, torch.inference_mode(False), torch.no_grad():
+            yield
 
     def _warm_up(self) -> None:
         """Does once what would slow the first request."""
@@ -206,7 +219,7 @@ class Predictor:
         return Batch(data, node.name, torch.from_numpy(roots), None, source.inference_seed, draw, None, {})
 
     def _columns(self, batch: Batch) -> dict[str, Any]:
-        with self._lock, torch.inference_mode():
+        with self._running_model():
             return result_columns(self._spec, batch)
 
     def _results(self, batch: Batch) -> list[dict[str, Any]]:
@@ -214,11 +227,11 @@ class Predictor:
         return [{name: each[row] for name, each in columns.items()} for row in range(len(batch))]
 
     def _embedding(self, batch: Batch) -> Tensor:
-        return self._columns(batch)["embedding"].clone()  # Out of inference mode.
+        return self._columns(batch)["embedding"]
 
     @cached_property
     def _catalogue(self) -> dict[str, Tensor]:
-        with self._lock, torch.no_grad():
+        with self._running_model():
             return embed_catalogue(self._spec, self._spec._run.source, {})
 
     def _best(self, kind: EdgeType, batch: Batch, linked: np.ndarray, k: int) -> list[Recommendation]:
@@ -228,8 +241,10 @@ class Predictor:
         scorer = ModelScorer(
             decode, own, self._catalogue[kind.dst], present_destinations(self._graph, kind), batch._data.device
         )
-        with self._lock, torch.no_grad():
+        with self._running_model():
             scores = scorer.rows(np.zeros(1, np.int64))[0]
+        if link_task(self._config.pb).repeats == "allow":
+            linked = linked[:0]
         struck = np.r_[linked, batch._roots.numpy()] if kind.src == kind.dst else linked
         scores[struck[struck < len(scores)]] = -np.inf
         values, places = torch.from_numpy(scores).topk(min(k, len(scores)))

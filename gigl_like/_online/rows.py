@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from gigl_like._config.errors import InputError
+from gigl_like._ingest.columns import fold
 from gigl_like._ingest.database import Database
 from gigl_like._ingest.edge_rows import read_weights
 from gigl_like._ingest.features import FeatureColumns, FeatureWriter
@@ -21,9 +23,11 @@ from gigl_like._ingest.files import File
 from gigl_like._ingest.table import Table
 from gigl_like._ingest.text import TextModel, write_text
 from gigl_like._ingest.times import read_times
+from gigl_like._online.spelling import CategorySpellings, time_format_for, without_decimal_mark
 from gigl_like._store.arrays import map_array, map_table
+from gigl_like._store.clock import TimeColumn
 from gigl_like._store.graph import Attributes
-from gigl_like._store.schema import Features
+from gigl_like._store.schema import Category, Features
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class RowReader:
 
     def __init__(self, transforms: Path, text_model: Callable[[], TextModel]) -> None:
         self._transforms, self._text_model = transforms, text_model
+        self._spellings_by_file: dict[str, CategorySpellings] = {}
 
     @cached_property
     def _db(self) -> Database:
@@ -55,18 +60,20 @@ class RowReader:
         self._db.drop_tables()
 
     def read(
-        self, title: str, rows: Sequence[Mapping[str, Any]], spec: Any, features: Features, dtype: str = "float32"
+        self,
+        title: str,
+        rows: Sequence[Mapping[str, Any]],
+        spec: Any,
+        features: Features,
+        trained_times: TimeColumn | None,
+        dtype: str = "float32",
     ) -> Rows:
-        """`spec` is that of the rows' table, and `title` names them in errors."""
+        """`rows` hold `plain` values. `spec` is that of their table, and `title` names them in errors."""
         roles = [name for name in (spec.time, getattr(spec, "weight", "")) if name]
         folder, every = self._db.scratch / self._db.new_name(), np.arange(len(rows))
         columns = FeatureColumns.of(features)
-        try:
-            lines = [json.dumps(row, default=_plain) + "\n" for row in rows]
-        except (TypeError, ValueError, RecursionError) as error:
-            raise InputError(f"{title}: {error}. Give numbers, text and lists of them.") from None
-        (file := folder.with_suffix(".jsonl")).write_text("".join(lines), encoding="utf-8")
-        as_text = type(spec)(uri=title, encoding="utf-8")
+        (file := folder.with_suffix(".jsonl")).write_text(self._lines(title, rows, spec, features), encoding="utf-8")
+        as_text = type(spec)(uri=title, encoding="utf-8", sets=spec.sets, decimal_mark=spec.decimal_mark or None)
         table = Table(self._db, [File(fsspec.filesystem("file"), str(file), title)], as_text, [])
         table.load([*roles, *columns.names] or table.header.names[:1])
         writer = FeatureWriter(folder, self._transforms, len(rows), dtype)
@@ -74,9 +81,14 @@ class RowReader:
         if features.text:
             write_text(self._text_model(), table, features.text, every, folder, writer.rest)
         text = map_table(folder, "text") if features.is_text_tuned else None
+        times = None
+        if spec.time:
+            column = table.header.resolve(spec.time)
+            time_format = time_format_for([row.get(column) for row in rows], spec.time_format, trained_times)
+            times = read_times(table, spec.time, time_format)
         return Rows(
             replace(_attributes(folder), text=text),
-            read_times(table, spec.time, spec.time_format) if spec.time else None,
+            times,
             read_weights(table, spec.weight, every >= 0) if getattr(spec, "weight", "") else None,
         )
 
@@ -86,12 +98,30 @@ class RowReader:
         FeatureWriter(folder, self._transforms, len(ids)).write_identity(pa.array(list(map(str, ids))), None, features)
         return _attributes(folder)
 
+    def _lines(self, title: str, rows: Sequence[Mapping[str, Any]], spec: Any, features: Features) -> str:
+        spell = {fold(category.name): self._spellings(category).spell for category in features.categorical}
+        if spec.decimal_mark == "comma":
+            numeric = [spec.time, getattr(spec, "weight", ""), *(column.name for column in features.numeric)]
+            spell |= {fold(name): without_decimal_mark for name in numeric if name}
+        spelt = (
+            {name: spell[fold(name)](value) if fold(name) in spell else value for name, value in row.items()}
+            for row in rows
+        )
+        try:
+            return "".join(json.dumps(row, default=_as_text) + "\n" for row in spelt)
+        except (TypeError, ValueError, RecursionError) as error:
+            raise InputError(f"{title}: {error}. Give numbers, text and lists of them.") from None
+
+    def _spellings(self, category: Category) -> CategorySpellings:
+        if category.vocabulary not in self._spellings_by_file:
+            vocabulary = category.values(self._transforms, pa.large_string())
+            self._spellings_by_file[category.vocabulary] = CategorySpellings(vocabulary)
+        return self._spellings_by_file[category.vocabulary]
+
 
 def _attributes(folder: Path) -> Attributes:
     return Attributes(*(np.array(map_array(folder, name)) for name in ("dense", "codes")))
 
 
-def _plain(value: Any) -> Any:
-    if hasattr(value, "isoformat"):
-        return None if value != value else value.isoformat()  # pandas' NaT is a missing time.
-    return value.tolist() if hasattr(value, "tolist") else None if str(value) == "<NA>" else str(value)
+def _as_text(value: Any) -> str:
+    return value.isoformat() if isinstance(value, date) else str(value)

@@ -3,6 +3,7 @@
 import gc
 import ipaddress
 import os
+import signal
 import socket
 
 from gigl_like._config.config import Config
@@ -11,6 +12,7 @@ from gigl_like._runtime import terminal
 
 TOKEN = "GIGL_LIKE_TOKEN"  # Not a flag, since any user of a host can read a command line.
 _LEAST_TOKEN = 16
+STOP_SECONDS = 5  # How long requests in progress have to finish, after SIGTERM or Ctrl-C.
 
 
 def serve(config: Config, host: str, port: int, device: str) -> None:
@@ -19,8 +21,9 @@ def serve(config: Config, host: str, port: int, device: str) -> None:
     if token and (len(token) < _LEAST_TOKEN or not token.isascii()):
         raise InputError(f"{TOKEN} needs {_LEAST_TOKEN} or more ASCII characters. Make one with: openssl rand -hex 24")
     with _bind(host, port, bool(token)) as listener:
+        from gigl_like._online.guard import Guard
         from gigl_like._online.predictor import Predictor
-        from gigl_like._online.server import guarded, make_app
+        from gigl_like._online.server import make_app
         from gigl_like._pipeline import api
 
         predictor = Predictor(api.Config(config), device=device)
@@ -29,8 +32,18 @@ def serve(config: Config, host: str, port: int, device: str) -> None:
         address, port = listener.getsockname()[:2]
         # With no token, only these names are answered, so that no web page can reach the server by DNS.
         hosts = set() if token else {"localhost", "127.0.0.1", "::1", host.lower()}
-        app = guarded(make_app(predictor, token), hosts)
-        settings = uvicorn.Config(app, log_level="warning", lifespan="off", ws="none", limit_concurrency=1024)
+        settings = uvicorn.Config(
+            Guard(make_app(predictor, token), hosts),
+            log_level="warning",
+            lifespan="off",
+            ws="none",
+            limit_concurrency=1024,
+            timeout_graceful_shutdown=STOP_SECONDS,
+        )
+        # uvicorn raises the signal again once it has stopped. An ordinary exit would wait for a request's thread, and
+        # the first process of a container ignores a signal that has no handler.
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: os._exit(0))
         listener.listen()
         shown = f"http://{f'[{address}]' if ':' in address else address}:{port}"
         terminal.say(f"Serving on {shown}, with its routes at {shown}/docs")

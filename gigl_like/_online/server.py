@@ -1,7 +1,6 @@
 """The HTTP routes of `gigl-like serve`. This module needs the `serve` extra."""
 
 import hmac
-from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
@@ -9,15 +8,16 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr
-from starlette.datastructures import Headers
 
 from gigl_like._config.errors import InputError, RunError
 from gigl_like._online.explain import Explanation
+from gigl_like._online.guard import refusal
 from gigl_like._online.predictor import Prediction, Predictor, Recommendation
 
-MAX_BYTES, MAX_IDS = 1 << 20, 1000
+MAX_IDS = 1000
 Id = StrictInt | StrictStr
 Count = Annotated[int, Field(ge=1, le=MAX_IDS, strict=True)]
+Rows = Annotated[list[dict[str, Any]], Field(fail_fast=True)]  # An error for each row would outweigh the body.
 
 
 class _Body(BaseModel):
@@ -25,13 +25,13 @@ class _Body(BaseModel):
 
 
 class Predict(_Body):
-    ids: list[Id] = Field(max_length=MAX_IDS)
+    ids: list[Id] = Field(max_length=MAX_IDS, fail_fast=True)
     node_type: str | None = None
 
 
 class _New(_Body):
     row: dict[str, Any] = Field(description="The node's columns, with its id.")
-    edges: dict[str, list[dict[str, Any]]] = Field({}, description="Rows of the edge tables, by relation.")
+    edges: dict[str, Rows] = Field({}, description="Rows of the edge tables, by relation.")
 
 
 class PredictNew(_New):
@@ -101,40 +101,14 @@ def make_app(predictor: Predictor, token: str) -> FastAPI:
         return predictor.explain(**dict(body))
 
     @app.exception_handler(InputError)
-    @app.exception_handler(RunError)  # Inputs so extreme that the model gives NaN.
+    @app.exception_handler(RunError)  # Inputs so extreme that the model gives NaN or an infinity.
     async def refuse(request: Request, error: Exception) -> JSONResponse:
-        return _refusal(422, str(error))
+        return refusal(422, str(error))
 
     @app.exception_handler(RequestValidationError)
     async def refuse_shape(request: Request, error: RequestValidationError) -> JSONResponse:
         problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors()[:10])
-        return _refusal(422, " ".join(problems))
+        return refusal(422, " ".join(problems))
 
     app.include_router(routes)
     return app
-
-
-def _refusal(status: int, problem: str) -> JSONResponse:
-    return JSONResponse({"detail": problem.encode(errors="backslashreplace").decode()}, status)
-
-
-def guarded(app: FastAPI, hosts: set[str]) -> Callable[..., Any]:
-    """Limits the size of a body. A request must be addressed to one of `hosts`, if there are any."""
-
-    async def guard(scope: Any, receive: Any, send: Any) -> None:
-        size = 0
-
-        async def counted() -> Any:
-            nonlocal size
-            message = await receive()
-            if (size := size + len(message.get("body", b""))) > MAX_BYTES:
-                raise HTTPException(413, f"body: it is over the limit of {MAX_BYTES:,} bytes.")
-            return message
-
-        host = Headers(scope=scope).get("host", "").lower()
-        if hosts and (host if host.endswith("]") else host.rsplit(":", 1)[0]).strip("[]") not in hosts:
-            await _refusal(400, "Host: with no token, it must be a loopback name.")(scope, receive, send)
-        else:
-            await app(scope, counted, send)
-
-    return guard

@@ -109,8 +109,9 @@ class SavedModel:
         for _ in range(_READ_ATTEMPTS):
             version = _version_of(folder)
             with ExitStack() as cleanup:
+                copy = cleanup.enter_context(staging(copies, "shared_config.cache_dir"))
                 try:
-                    saved = _read(published(folder), uri, cleanup.enter_context(staging(copies)))
+                    saved = _read(published(folder), uri, copy)
                 except InputError:
                     if _version_of(folder) == version:
                         raise

@@ -11,9 +11,10 @@ from google.protobuf.json_format import MessageToDict
 
 from gigl_like._config.components import arguments, find_class
 from gigl_like._config.config import Config
+from gigl_like._config.errors import InputError
 from gigl_like._runtime import terminal
 from gigl_like._runtime.ranks import Ranks
-from gigl_like._runtime.trackers import Tracker
+from gigl_like._runtime.trackers import GuardedTracker, Tracker, report_failure
 from gigl_like._store.graph import Graph
 
 _BUILT_IN = {
@@ -25,17 +26,25 @@ _PROFILED_STEPS = 20
 
 def make_trackers(config: Config, ranks: Ranks) -> list[Tracker]:
     """Every rank checks the entries, and only the first makes them."""
-    given, found = config.pb.trainer_config.trackers, []
+    given = config.pb.trainer_config.trackers
+    trackers: list[Tracker] = []
     if not any(each.name.lower() == "tensorboard" for each in given):
         entry = given.add(name="tensorboard")
         if folder := config.gigl.get("tensorboard_logs_uri"):
             entry.args["log_dir"] = str(folder)
     for number, entry in enumerate(given):
         path = f"trainer_config.trackers.{number}"
-        kind = find_class(config, f"{path}.name", entry.name, _BUILT_IN, Tracker)
-        args = arguments(config, f"{path}.args", entry.args, kind)
-        found += [kind(**args)] if ranks.is_first else []
-    return found
+        tracker_class = find_class(config, f"{path}.name", entry.name, _BUILT_IN, Tracker)
+        args = arguments(config, f"{path}.args", entry.args, tracker_class)
+        if not ranks.is_first:
+            continue
+        try:
+            trackers.append(GuardedTracker(entry.name, tracker_class(**args)))
+        except InputError:
+            raise
+        except Exception as error:  # A constructor may connect to a service.
+            report_failure(entry.name, "start", error)
+    return trackers
 
 
 @contextmanager
@@ -61,9 +70,13 @@ def profiling(config: Config, ranks: Ranks) -> Iterator[Any]:
     folder = Path(config.pb.profiler_config.profiler_log_dir or config.output_dir / "profile")
 
     def write(profiler: Any) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        profiler.export_chrome_trace(str(folder / f"rank-{ranks.rank}.pt.trace.json"))
-        terminal.say(f"Wrote the profiler's trace to {folder}")
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            profiler.export_chrome_trace(str(folder / f"rank-{ranks.rank}.pt.trace.json"))
+        except (OSError, RuntimeError) as error:
+            terminal.say(f"The profiler's trace cannot be written to {folder}. The run goes on. {error}", "red")
+        else:
+            terminal.say(f"Wrote the profiler's trace to {folder}")
 
     with warnings.catch_warnings(action="ignore"):  # That there is no warm-up, which a short run could not spare.
         schedule = torch.profiler.schedule(wait=0, warmup=0, active=_PROFILED_STEPS, repeat=1)

@@ -12,6 +12,8 @@ from gigl_like._pipeline.binding import bind
 from gigl_like._pipeline.claims import claim
 from gigl_like._pipeline.final_metrics import final_metrics, show_metrics
 from gigl_like._pipeline.giveaways import refuse_giveaways
+from gigl_like._pipeline.memory_needs import check_link_step, limited_weights
+from gigl_like._pipeline.own_loop_settings import check_own_loop
 from gigl_like._pipeline.prepare import prepare, subsample
 from gigl_like._pipeline.report import report
 from gigl_like._pipeline.warm_start import starting_model, warm_start
@@ -24,16 +26,6 @@ from gigl_like._store.label_problems import refuse_misread_labels
 from gigl_like._store.schema import TEXT_ENCODER
 from gigl_like._training.own_loop import JoinSafeParallel, unwrapped
 from gigl_like.nn._sharded_vectors import sharded_vectors
-
-# What only the built-in loop reads, with the value that asks for nothing.
-_LOOP_FIELDS = {
-    "scheduler": None,
-    "ema_decay": 0,
-    "accumulation_steps": 1,
-    "max_grad_norm": 0,
-    "val_every_num_steps": 0,
-    "precision": "fp32",
-}
 
 
 def set_up(given: Config, host: Host) -> tuple[ModelingTaskSpec, list[Tracker], np.ndarray]:
@@ -62,6 +54,7 @@ def set_up(given: Config, host: Host) -> tuple[ModelingTaskSpec, list[Tracker], 
     defaults.choose_task(config, graph)
     spec = specs.make_spec(config)
     specs.make_spec(config, for_inference=True)
+    check_own_loop(given, spec)
     refuse_misread_labels(graph, specs.label_kind(spec, graph.schema))
     specs.check_labels(config, spec, graph.schema)
     if spec.label_kind == "none":
@@ -75,7 +68,10 @@ def set_up(given: Config, host: Host) -> tuple[ModelingTaskSpec, list[Tracker], 
     if not is_resumed:
         defaults.choose_settings(config, graph, specs.label_kind(spec, graph.schema))
     trackers = observers.make_trackers(config, ranks)
-    bind(spec, config, graph, ranks, Trackers(trackers))
+    if graph.links:
+        check_link_step(config, graph, ranks.device)
+    with limited_weights(config, ranks.device):
+        bind(spec, config, graph, ranks, Trackers(trackers))
     if start:
         warm_start(config, graph, spec.model, start)
     partitions.share_out_vectors(spec, is_training=True)
@@ -99,13 +95,6 @@ def train(given: Config, host: Host) -> None:
         spec.setup_for_training()
         with observers.profiling(config, ranks) as profiler:
             spec.train(spec.config, ranks.device, *[profiler] * ("profiler" in parameters(spec.train)))
-        unread = [
-            field.name
-            for field, value in config.pb.trainer_config.ListFields()
-            if field.name in _LOOP_FIELDS and value != _LOOP_FIELDS[field.name]
-        ]
-        if unread and not spec._run.checkpoints.is_used:
-            terminal.tip(f"the spec has its own loop, so the built-in one did not apply {', '.join(unread)}.")
         _require_equal_weights(spec.model, ranks)
         metrics = final_metrics(spec, config, graph, ranks)
         page = report(spec, metrics)

@@ -1,15 +1,15 @@
 """Checks a job without training it, and lists all its problems at once."""
 
-import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gigl_like._config.config import Config
-from gigl_like._config.errors import InputError
+from gigl_like._config.errors import InputError, shown_size
 from gigl_like._config.graph_types import GRAPHS, EdgeType, task_kind
 from gigl_like._ingest.features import FeatureColumns
 from gigl_like._ingest.id_lists import listed_ids
 from gigl_like._ingest.survey import survey
+from gigl_like._pipeline.broken_feed import refuse_broken_feed
 from gigl_like._pipeline.prepare import graph_of
 from gigl_like._runtime import terminal
 from gigl_like._runtime.trackers import Trackers
@@ -91,6 +91,7 @@ def _rehearse_inference(given: Config, saved: "SavedModel", device: str) -> None
 
     graph = graph_of(config := inference_config(given, saved), device, saved)
     statistics.show(graph.statistics())
+    refuse_broken_feed(config, graph)
     listed_ids(config, graph)
 
 
@@ -128,17 +129,13 @@ def _show_needs(spec: Any) -> None:
     terminal.table(
         ["The job needs about", ""],
         [
-            ["Memory for each rank, to train", _shown(_RUNTIME + 6 * weights + 4 * (inputs + hidden))],
-            ["Memory or disk for each rank, to infer", _shown(_RUNTIME + weights + 4 * layers)],
-            ["Disk for the graph, which is fastest if memory holds it too", _shown(store)],
-            ["Disk for the model, checkpoints and results", _shown(9 * weights + 4 * rows * model.out_dim)],
+            ["Memory for each rank, to train", shown_size(_RUNTIME + 6 * weights + 4 * (inputs + hidden))],
+            ["Memory or disk for each rank, to infer", shown_size(_RUNTIME + weights + 4 * layers)],
+            ["Disk for the graph, which is fastest if memory holds it too", shown_size(store)],
+            ["Disk for the model, checkpoints and results", shown_size(9 * weights + 4 * rows * model.out_dim)],
         ],
     )
 
 
 def _size(folder: Path) -> int:
     return sum(each.stat().st_size for each in folder.rglob("*") if each.is_file())
-
-
-def _shown(size: float) -> str:
-    return f"{size / 2**30:,.1f} GiB" if size >= 2**30 else f"{math.ceil(size / 2**20):,} MiB"

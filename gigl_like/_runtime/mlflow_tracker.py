@@ -16,6 +16,9 @@ class Mlflow(Tracker):
 
     def __init__(self, tracking_uri: str = "", experiment: str = "gigl-like", run_name: str | None = None) -> None:
         os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+        # By MLflow's defaults, one call to a server that is down holds training up for 4 to 20 minutes.
+        os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
+        os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "30")
         try:
             import mlflow
         except ImportError:
@@ -24,12 +27,6 @@ class Mlflow(Tracker):
         self._uri = tracking_uri or os.environ.get("MLFLOW_TRACKING_URI", "")
 
     def start(self, output_dir: Path, parameters: Mapping[str, Any], statistics: Mapping[str, Any]) -> None:
-        try:
-            self._start(output_dir, parameters, statistics)
-        except self._mlflow.MlflowException as error:
-            raise InputError(f"the mlflow tracker cannot start: {error} Check its args.") from None
-
-    def _start(self, output_dir: Path, parameters: Mapping[str, Any], statistics: Mapping[str, Any]) -> None:
         self._client = client = self._mlflow.MlflowClient(self._uri or f"sqlite:///{output_dir / 'mlflow.db'}")
         if found := client.get_experiment_by_name(self._experiment):
             experiment = found.experiment_id
@@ -49,14 +46,18 @@ class Mlflow(Tracker):
         )
 
     def finish(self, model_dir: Path | None) -> None:
-        if model_dir:
-            self._client.log_artifacts(self._run, str(model_dir), "model")
-        self._client.set_terminated(self._run, "FINISHED" if model_dir else "FAILED")
+        try:
+            if model_dir:
+                self._client.log_artifacts(self._run, str(model_dir), "model")
+        finally:
+            self._client.set_terminated(self._run, "FINISHED" if model_dir else "FAILED")
 
 
 def _key(name: str) -> str:
-    """MLflow allows few marks in a name."""
-    return re.sub(r"[^\w./ -]", "_", name.replace("@", "_at_"))[:250]
+    """MLflow allows few marks in a name, and takes it for a relative path, which must be in normal form."""
+    parts = re.sub(r"[^\w./ -]", "_", name.replace("@", "_at_")).split("/")
+    path = "/".join(re.sub(r"^(\.+|$)", "_", part) for part in parts)
+    return path[:250].rstrip("/")
 
 
 def _flatten(path: str, value: Any) -> Iterator[tuple[str, Any]]:

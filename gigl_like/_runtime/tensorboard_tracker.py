@@ -11,7 +11,6 @@ from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from gigl_like._config.errors import RunError
 from gigl_like._runtime.trackers import Tracker
 
 _RUN_PREFIX = "gigl-like-run-"
@@ -39,11 +38,6 @@ class TensorBoard(Tracker):
                 shutil.rmtree(old, ignore_errors=True)
 
     def _write(self, event: Event) -> None:
-        try:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            with self._file.open("ab") as file:
-                RecordWriter(file).write(event.SerializeToString())
-        except OSError as error:
-            raise RunError(
-                f"{self._folder}: cannot write curves: {error.strerror}. Make room, and run again."
-            ) from None
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with self._file.open("ab") as file:
+            RecordWriter(file).write(event.SerializeToString())

@@ -10,6 +10,10 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
+from gigl_like._config.errors import printable, shorten
+
+_MAX_CELL = 200
+
 # Users' names pass through here, so nothing is read as markup.
 _console = Console(stderr=True, markup=False, highlight=False, emoji=False)
 if not _console.is_terminal:  # A log has no width for a table to be folded into.
@@ -22,7 +26,7 @@ def _is_speaker() -> bool:
 
 def say(message: str, style: str | None = None) -> None:
     if _is_speaker():
-        _console.print(message, style=style, soft_wrap=True)
+        _console.print(printable(message), style=style, soft_wrap=True)
 
 
 def tip(message: str) -> None:
@@ -33,11 +37,15 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """The first column is text and the rest are figures. None is shown as a dash."""
     shown = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for index, name in enumerate(header):
-        shown.add_column(Text(name), justify="right" if index else "left", overflow="fold")
+        shown.add_column(Text(_cell(name)), justify="right" if index else "left", overflow="fold")
     for row in rows:
-        shown.add_row(*(Text(figure(value)) for value in row))
+        shown.add_row(*(Text(_cell(figure(value))) for value in row))
     if _is_speaker() and shown.rows:
         _console.print(shown)
+
+
+def _cell(text: str) -> str:
+    return shorten(printable(text).replace("\n", "\\n"), _MAX_CELL)
 
 
 def figure(value: object) -> str:
@@ -55,5 +63,5 @@ def progress(title: str, total: int) -> Iterator[Callable[..., None]]:
     label, note = (TextColumn(f"{{task.{part}}}", markup=False) for part in ("description", "fields[note]"))
     columns = (label, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), note)
     with Progress(*columns, console=_console, transient=True, refresh_per_second=4, redirect_stdout=False) as bar:
-        task = bar.add_task(title, total=total, note="")
-        yield lambda steps=1, note="": bar.update(task, advance=steps, note=note)
+        task = bar.add_task(_cell(title), total=total, note="")
+        yield lambda steps=1, note="": bar.update(task, advance=steps, note=_cell(note))

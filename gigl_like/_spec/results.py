@@ -57,6 +57,15 @@ def infer(spec: "ModelingTaskSpec", batch: Batch) -> InferBatchResults:
             raise ValueError(
                 f"infer_batch gave {name} of shape {shape} for {len(batch)} roots. Take the rows at root_node_indices"
             )
-        if values is not None and values.isnan().any():
-            raise RunError(f"the model's {name} hold NaN. Lower the optimizer's lr, or check the model.")
+        if values is not None:
+            require_finite(name, values)
     return results
+
+
+def require_finite(name: str, values: Tensor) -> Tensor:
+    """Every result of a model passes here before it is scored, written or served. `name` is a plural."""
+    if not values.isfinite().all():
+        problem = "NaN" if values.isnan().any() else "an infinity"
+        remedy = "Look for extreme values in the features, lower the optimizer's lr, or check the model."
+        raise RunError(f"the model's {name} hold {problem}. {remedy}")
+    return values

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import nullcontext
 from functools import partial
 from typing import Any, ClassVar, Literal
 
@@ -17,7 +18,7 @@ from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
 from gigl_like._training.capture import make_gradient
 from gigl_like._training.loop import Loop
 from gigl_like._training.optimizer import make_optimizer
-from gigl_like._training.own_loop import unwrapped
+from gigl_like._training.own_loop import JoinSafeParallel, unwrapped
 from gigl_like.nn import Encoder
 
 
@@ -94,7 +95,8 @@ class ModelingTaskSpec:
 
         By default there is one, `prediction`. Where labels are classes, integers become the user's own class values.
         """
-        is_class = self._run.labels == "classes" and not predictions.is_floating_point()
+        has_classes = self._run.labels == "classes" and not self._run.source.data.graph.links
+        is_class = has_classes and not predictions.is_floating_point()
         return {"prediction": class_values(predictions, self.config.classes) if is_class else predictions}
 
     # For a spec that runs its own loop or its own evaluation.
@@ -134,9 +136,9 @@ class ModelingTaskSpec:
         loader = run.training_loader()
         gradient = make_gradient(self.model, self.loss, settings, run.source, settings.num_epochs * len(loader))
         assert run.checkpoints is not None
-        Loop(self.model, self.optimizer, loader, gradient, validate, run.config, ranks, run.trackers).run(
-            run.checkpoints, profiler
-        )
+        loop = Loop(self.model, self.optimizer, loader, gradient, validate, run.config, ranks, run.trackers)
+        with given.no_sync() if isinstance(given, JoinSafeParallel) else nullcontext():
+            loop.run(run.checkpoints, profiler)
         self.model = given
 
     def score(self, data_loader: Iterable[Batch], device: torch.device) -> float:

@@ -4,49 +4,78 @@ import inspect
 from typing import Any
 
 import torch
-from torch import nn
-from torch.distributed.algorithms.join import JoinHook
+from torch import Tensor, nn
+from torch.distributed.algorithms.join import Join, JoinHook
 from torch.nn.parallel import DistributedDataParallel
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler
-from torch.utils._pytree import tree_map_only
 
-from gigl_like._batch.link_batch import LinkBatch
 from gigl_like._runtime.ranks import Ranks
 
 
 class JoinSafeParallel(DistributedDataParallel):
-    """DDP without two of its traps.
+    """DDP whose ranks meet once at the end of each backward pass, and never in a forward.
 
-    After a Join, DDP's forward still waits for the other ranks, so evaluation with uneven batches hangs. Here a
-    forward with no gradient, or in eval mode after a Join, goes straight to the module. And DDP makes only the weights
-    equal after a Join. Here the optimizers and schedulers follow, if they are attributes of the spec or local
-    variables of its methods.
+    Under Join, torch's DDP takes each forward for a step. A rank that has run out then aborts or hangs if another makes
+    two forwards for one loss, skips a batch, or evaluates. DDP also misses weights that are used outside `forward`,
+    as a link decoder's are.
+
+    After a Join, DDP makes only the weights equal. Here the optimizers and schedulers follow, if they are attributes
+    of the spec or local variables of its methods.
     """
 
     def __init__(self, module: nn.Module, spec: object, ranks: Ranks) -> None:
-        super().__init__(module, find_unused_parameters=True)
-        self._owner = (spec, ranks)
-        self.has_left_join = False
+        super().__init__(module)
+        self._spec, self._ranks = spec, ranks
+        self._has_left_join = self._is_averaging_queued = False
+        self._divides_by_all_ranks = True
+        for weight in module.parameters():
+            if weight.requires_grad and ranks.size > 1:
+                weight.register_post_accumulate_grad_hook(self._queue_averaging)
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
-        is_evaluation = not torch.is_grad_enabled() or (self.has_left_join and not self.training)
-        if is_evaluation:
-            return self.module(*args, **kwargs)
-        if not any(isinstance(each, LinkBatch) for each in args):
-            return super().forward(*args, **kwargs)
-        with self.module.register_forward_hook(_tie_to_parameters):
-            return super().forward(*args, **kwargs)
+        return self.module(*args, **kwargs)
 
     def join_hook(self, **kwargs: Any) -> JoinHook:
-        self.has_left_join = False
+        self._has_left_join = False
+        self._divides_by_all_ranks = kwargs.get("divide_by_initial_world_size", True)
         return _CatchUp(super().join_hook(**kwargs), self)
 
+    def _queue_averaging(self, _: Tensor) -> None:
+        is_evaluation = self._has_left_join and not self.module.training
+        if self.require_backward_grad_sync and not is_evaluation and not self._is_averaging_queued:
+            self._is_averaging_queued = True
+            torch.autograd.Variable._execution_engine.queue_callback(self._after_backward)
 
-def _tie_to_parameters(module: nn.Module, _: Any, outputs: Any) -> Any:
-    """A link decoder runs after `forward`. DDP would take its weights for unused, and fail when they got gradients."""
-    nothing = sum(each.flatten()[:0].sum() for each in module.parameters() if each.requires_grad)
-    return tree_map_only(torch.Tensor, lambda each: each + nothing if each.requires_grad else each, outputs)
+    def _after_backward(self) -> None:
+        self._is_averaging_queued = False
+        if notice := Join.notify_join_context(self):
+            notice.wait()
+        self._average_gradients(has_batch=True)
+
+    @torch.no_grad()
+    def _average_gradients(self, has_batch: bool) -> None:
+        """A collective. A weight that no rank used keeps no gradient. Buffers follow the first rank with a batch."""
+        ranks, weights = self._ranks, list(self.module.parameters())
+        flags = [has_batch and rank == ranks.rank for rank in range(ranks.size)]
+        flags += [has_batch and weight.grad is not None for weight in weights]
+        counts = ranks.total(torch.tensor(flags, dtype=torch.int32, device=ranks.device)).tolist()
+        active, used = counts[: ranks.size], [weight for weight, count in zip(weights, counts[ranks.size :]) if count]
+        parts = [
+            weight.grad.to_dense() if has_batch and weight.grad is not None else torch.zeros_like(weight)
+            for weight in used
+        ]
+        mean = ranks.total(torch.cat([part.flatten() for part in parts]))
+        mean /= ranks.size if self._divides_by_all_ranks else sum(active)
+        for buffer in self.module.buffers():
+            ranks.broadcast(buffer.data, active.index(1))
+        if not has_batch:
+            return
+        tables = (module for module in self.module.modules() if isinstance(module, nn.Embedding | nn.EmbeddingBag))
+        sparse = {id(table.weight) for table in tables if table.sparse}
+        for weight, values in zip(used, mean.split([weight.numel() for weight in used])):
+            gradient = torch.empty_like(weight).copy_(values.view(weight.shape))
+            weight.grad = gradient.to_sparse(1) if id(weight) in sparse else gradient
 
 
 def unwrapped(model: nn.Module) -> nn.Module:
@@ -54,23 +83,27 @@ def unwrapped(model: nn.Module) -> nn.Module:
 
 
 class _CatchUp(JoinHook):
-    def __init__(self, inner: JoinHook, model: JoinSafeParallel) -> None:
-        self._inner, self._model, (self._spec, self._ranks) = inner, model, model._owner
+    """What a rank does once it has run out of batches."""
+
+    def __init__(self, ddp_hook: JoinHook, model: JoinSafeParallel) -> None:
+        self._ddp_hook, self._model = ddp_hook, model
 
     def main_hook(self) -> None:
-        self._inner.main_hook()
+        self._model._average_gradients(has_batch=False)
 
     def post_hook(self, is_last_joiner: bool) -> None:
-        self._inner.post_hook(is_last_joiner)
-        self._model.has_left_join = True
-        finished_last = self._ranks.gather(is_last_joiner)
+        self._ddp_hook.post_hook(is_last_joiner)  # It makes the weights equal.
+        self._model._has_left_join = True
+        ranks = self._model._ranks
+        finished_last = ranks.gather(is_last_joiner)
         if all(finished_last):
             return
-        found = _steppers(self._spec)
-        states = self._ranks.share({name: each.state_dict() for name, each in found.items()}, finished_last.index(True))
-        for name, each in found.items() if not is_last_joiner else ():
-            if name in states:
-                each.load_state_dict(states[name])
+        steppers = _steppers(self._model._spec)
+        own_states = {name: stepper.state_dict() for name, stepper in steppers.items()}
+        states = ranks.share(own_states, finished_last.index(True))
+        for name, stepper in steppers.items():
+            if not is_last_joiner and name in states:
+                stepper.load_state_dict(states[name])
 
 
 def _steppers(spec: object) -> dict[str, Optimizer | LRScheduler]:

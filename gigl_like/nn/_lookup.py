@@ -1,5 +1,7 @@
 """Makes the conv that the config names."""
 
+from typing import Any
+
 from torch import nn
 
 from gigl_like._config.components import arguments, find_class
@@ -16,6 +18,7 @@ _BUILT_IN = {
     "transformer": "torch_geometric.nn.TransformerConv",
     "hgt": "torch_geometric.nn.HGTConv",
 }
+_MAX_HEADS, _MAX_SIZE = 256, 16_384
 
 
 def make_conv(config: Config, sizes: Sizes) -> Conv:
@@ -23,13 +26,28 @@ def make_conv(config: Config, sizes: Sizes) -> Conv:
     found = find_class(config, f"{path}.name", given.name, _BUILT_IN, nn.Module)
     try:
         if issubclass(found, Conv):
-            return found(sizes, **arguments(config, f"{path}.args", given.args, found, supplied=["sizes"]))
+            args = arguments(config, f"{path}.args", given.args, found, supplied=["sizes"])
+            _check_sizes(config, found, args)
+            return found(sizes, **args)
         from gigl_like.nn import _pyg_convs  # It imports torch_geometric, which takes seconds.
 
         args = arguments(config, f"{path}.args", given.args, found, _pyg_convs.SUPPLIED, also=["aggr"])
+        _check_sizes(config, found, args)
         return _pyg_convs.adapt(found, args, sizes)
     except (TypeError, ValueError, AssertionError, ImportError, ZeroDivisionError, RuntimeError) as error:
         problem = (
             f"{given.name} cannot be set up here: {error}. Mend its args, or run it in a task spec on batch.graph."
         )
         raise config.error(path, problem) from None
+
+
+def _check_sizes(config: Config, conv: type, args: dict[str, Any]) -> None:
+    """In PyG's convs, a whole number counts heads, channels, hops or layers. A user's conv may mean anything by one."""
+    is_pyg = conv.__module__.startswith("torch_geometric.")
+    for name, given in args.items():
+        is_heads = name in ("heads", "num_heads")
+        limit = _MAX_HEADS if is_heads else _MAX_SIZE
+        for value in given if isinstance(given, list | tuple) else [given]:
+            if (is_heads or is_pyg) and isinstance(value, int) and value > limit:
+                path = f"model_config.conv.args.{name}"
+                raise config.error(path, f"{path} is {value:,}, and the limit is {limit:,}. Lower it.")
