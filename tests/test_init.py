@@ -1,7 +1,9 @@
 """`gigl-like init` writes a config that runs, and marks what it guessed."""
 
+import re
 import subprocess
 import sys
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import yaml
@@ -18,15 +20,34 @@ USERS = [f"u{number}" for number in range(COUNT)]
 RING = {"src": USERS, "dst": USERS[1:] + USERS[:1]}
 
 
-def guess(job, tables, *labels, should_prepare=True):
+def guess(job, tables, *labels, should_prepare=True, as_folder=False):
+    """Every file must be read or named, and so must every column of a table that is read."""
     output = job.folder / "configs/job.yaml"
     output.unlink(missing_ok=True)
-    init([str(job.write(name, content)) for name, content in tables.items()], list(labels), output)
+    paths = [job.write(f"data/{name}" if as_folder else name, content) for name, content in tables.items()]
+    init([str(job.folder / "data")] if as_folder else list(map(str, paths)), list(labels), output)
     read_config(output)
     if should_prepare:
         prepared_graph(load_config(output, [f"shared_config.cache_dir={job.folder / 'cache'}"]))
-    config = yaml.safe_load(output.read_text())
+    text = output.read_text()
+    for path, content in zip(paths, tables.values()):
+        assert path.name in text or "files have the same columns" in text
+        if isinstance(content, dict) and f'left out the table "{path.name}"' not in text:
+            assert [name for name in content if name.isidentifier() and not re.search(rf"\b{name}\b", text)] == []
+    config = yaml.safe_load(text)
     return config["dataset_config"], config["task_metadata"]
+
+
+def written(job):
+    return (job.folder / "configs/job.yaml").read_text()
+
+
+def ends(edges):
+    return [edges[name] for name in ("src_node_type", "src", "dst_node_type", "dst")]
+
+
+def days(time_format, step=11):
+    return [(datetime(2021, 3, 1, tzinfo=UTC) + timedelta(step * at)).strftime(time_format) for at in range(COUNT)]
 
 
 def test_the_command_writes_a_config_that_runs_and_never_overwrites(job):
@@ -65,9 +86,9 @@ def test_edges_with_their_own_ids_times_and_labels(job):
     tables = {"users.csv": {"name": USERS[:-1]}, "payments.csv": payments}
     dataset, task = guess(job, tables)
     (edges,) = dataset["edges"]
-    assert [edges[name] for name in ("src", "dst", "time", "time_format")] == ["payer", "payee", "when", "%d/%m/%Y"]
+    assert [edges[name] for name in ("src", "dst", "time", "time_format")] == ["payer", "payee", "when", "day_first"]
     assert (edges["features"], edges["on_unknown_node"], list(task)) == (["fraud"], "drop", [LINK_TASK])
-    assert dataset["split"] == {"time": {"val": "2024-01-25T00:00:00Z", "test": "2024-01-28T00:00:00Z"}}
+    assert dataset["split"] == {"time": {}}
     dataset, task = guess(job, tables, "fraud", should_prepare=False)
     assert task["link_based_task_metadata"]["labels"] == ["fraud"] and "features" not in dataset["edges"][0]
 
@@ -114,7 +135,7 @@ def test_public_data(tmp_path):
     if not data.is_dir():
         pytest.skip("the public data is not beside the repository")
     for name, types, task in [("acm", ["author", "paper", "subject"], "node"), ("mutag", ["node"], "graph")]:
-        init(sorted(map(str, (data / name).iterdir())), [], tmp_path / name)
+        init([str(data / name)], [], tmp_path / name)
         config = read_config(tmp_path / name).pb
         assert sorted(config.dataset_config.nodes) == types
         assert getattr(config.task_metadata, f"{task}_based_task_metadata").labels == ["label"]
@@ -133,3 +154,172 @@ def test_a_file_of_labels_is_not_taken_for_the_table_that_it_labels(job):
         guess(job, tables | {"labels.csv": {"payment_id": ids[:20], "fraud": [0, 1] * 10}}, "fraud")
     guess(job, tables | {"transactions.csv": payments | {"fraud": [0, 1] * 15}}, "fraud")
     assert 'For results by "payment_id"' in (job.folder / "configs/job.yaml").read_text()
+
+
+def test_the_id_spaces_of_neo4j_choose_the_ends_and_their_tables(job):
+    tables = {
+        "a.csv": {":ID(Team)": range(1, 11), "colours:string[]": ["red;blue", "red"] * 5, ":LABEL": ["Team"] * 10},
+        "b.csv": {"no:ID(Player)": range(1, COUNT + 1), "note:IGNORE": [1, 2] * 15, ":LABEL": ["Pro", "Youth"] * 15},
+        "c.csv": {":END_ID(Team)": [1, 2, 3] * 10, "shirt:int": range(1, COUNT + 1), ":START_ID(Player)": [4, 5] * 15},
+    }
+    dataset, task = guess(job, tables)
+    assert ends(dataset["edges"][0]) == ["player", ":START_ID(Player)", "team", ":END_ID(Team)"]
+    assert dataset["nodes"]["team"]["sets"] == {"colours:string[]": {"separator": ";"}}
+    assert "features" not in dataset["nodes"]["player"] and list(task) == [LINK_TASK]
+
+
+@pytest.mark.parametrize("entity, relation", [("/m/0{}x", "/is/{}"), ("{}", "{}")])
+def test_the_ends_of_triples_are_the_columns_that_share_ids(job, entity, relation):
+    rows = [[entity.format(at % COUNT), relation.format(at % 4), entity.format(at * 7 % 29)] for at in range(60)]
+    dataset, _ = guess(job, {"facts.txt": "".join("\t".join(row) + "\n" for row in rows)})
+    assert ends(dataset["edges"][0]) == ["node", "column_1", "node", "column_3"]
+    assert dataset["edges"][0]["categorical"] == ["column_2"] and "each edge's relation" in written(job)
+
+
+def test_ends_are_chosen_by_name_and_doubts_are_written_down(job):
+    sales = {"Year": [2020, 2021] * 15, "Month": [1, 2, 3] * 10, "Customer": [1, 2, 3, 4, 5] * 6}
+    sales |= {"Quantity": range(COUNT), "Shop Name": [1, 2, 3] * 10}
+    dataset, _ = guess(job, {"sales.csv": sales})
+    assert ends(dataset["edges"][0]) == ["customer", "Customer", "shop", "Shop Name"]
+    assert "could not tell the times, which are in several columns" in written(job)
+    dataset, _ = guess(
+        job, {"stars.dat": "".join(f"{at % 9}::{at % 11}::{at % 5}::{10**9 + at * 999}\n" for at in range(99))}
+    )
+    assert [dataset["edges"][0][name] for name in ("src", "dst", "time")] == ["column_1", "column_2", "column_4"]
+    assert "could not tell whether both ends are of one type" in written(job)
+    tables = {"users.csv": {"id": range(COUNT)}, "items.csv": {"id": range(9)}}
+    pairs = {"src": [1, 2, 3] * 10, "dst": [0, 1, 2, 3, 4] * 6}
+    assert ends(guess(job, tables | {"user_item.csv": pairs})[0]["edges"][0]) == ["user", "src", "item", "dst"]
+    guess(job, tables | {"clicks.csv": pairs})
+    assert 'could not tell whose ids "src" holds' in written(job)
+
+
+def test_a_caption_is_no_label(job):
+    nodes = {"Id": USERS, "Label": [f"Name{at % 28}" for at in range(COUNT)], "x": range(COUNT)}
+    nodes["y"] = [at / 7 for at in range(COUNT)]
+    dataset, task = guess(job, {"nodes.csv": nodes, "edges.csv": {"Source": USERS, "Target": RING["dst"]}})
+    assert list(task) == [LINK_TASK] and "categorical" not in dataset["nodes"]["node"]
+    with pytest.raises(InputError, match="holds names and not classes"):
+        guess(job, {"nodes.csv": nodes | {"Label": USERS[::-1]}}, "Label")
+
+
+def test_numbers_are_features_however_they_are_written(job):
+    users = {
+        "id": USERS,
+        "paid": [f"${at * 7.31:.2f}" for at in range(COUNT)],
+        "worth": [f"{at * 3555.49:,.2f}" for at in range(COUNT)],
+        "residents": ["NA", *(str(at**3 + 5) for at in range(1, COUNT))],
+        "serial": ["NA", *map(str, range(1, COUNT))],
+        "dose": ["<5", *(str(at / 4) for at in range(1, COUNT))],
+        "zip": [10115, 20095, 80331] * 10,
+    }
+    dataset, _ = guess(job, {"users.csv": users, "ring.csv": RING})
+    fields = dataset["nodes"]["user"]
+    assert (fields["features"], fields["categorical"]) == (["paid", "worth", "residents"], ["zip"])
+    assert 'could not tell what "<5" means' in written(job)
+    dataset, _ = guess(job, {"ring.csv": RING | {"sum": [f"{at + 1},{at + 200}" for at in range(COUNT)]}})
+    assert [dataset["edges"][0][name] for name in ("features", "decimal_mark")] == [["sum"], "point"]
+
+
+@pytest.mark.parametrize(
+    "name, times, time_format",
+    [
+        ("date", days("%y%m%d"), "%y%m%d"),
+        ("posted", days("%y%m%d"), "%y%m%d"),
+        ("booked", days("%Y%m%d"), "%Y%m%d"),
+        ("sent", [1_600_000_000 + 9000 * at for at in range(COUNT)], "seconds"),
+        ("seen", [1_600_000_000_000 + 9_000_000 * at for at in range(COUNT)], "milliseconds"),
+        ("date", [44_000 + at for at in range(COUNT)], "spreadsheet_days"),
+        ("step", range(COUNT), "seconds"),
+        ("on", days("%d %b %Y"), None),
+    ],
+)
+def test_dates_are_times_and_never_features(job, name, times, time_format):
+    dataset, _ = guess(job, {"users.csv": {"id": USERS, name: times}, "ring.csv": RING | {name: times}})
+    (edges,) = dataset["edges"]
+    assert (edges["time"], edges.get("time_format"), dataset["split"]) == (name, time_format, {"time": {}})
+    assert list(dataset["nodes"]["user"]) == ["uri", "id"] and "features" not in edges
+
+
+def test_times_that_cannot_be_told_are_written_down(job):
+    dataset, _ = guess(
+        job, {"ring.csv": RING | {"day": ["01/02/2024", "03/04/2024", "05/06/2024"] * 10}}, should_prepare=False
+    )
+    assert dataset["edges"][0]["time"] == "day" and "whether the day or the month comes first" in written(job)
+    dataset, _ = guess(job, {"ring.csv": RING | {"day": [None, *days("%y%m%d")[1:]]}})
+    assert not {"time", "features"} & set(dataset["edges"][0]) and "day is blank" in written(job)
+
+
+def test_a_database_in_a_folder(job):
+    orders = [f"o{at}" for at in range(COUNT)]
+    tables = {
+        "README.md": "A shop.",
+        "customers.csv": {"customer_id": USERS, "born": days("%Y-%m-%d"), "created_at": days("%Y-%m-%d")},
+        "orders.csv": {
+            "order_id": orders,
+            "customer_id": USERS[:10] * 3,
+            "placed": days("%Y-%m-%d"),
+            "late": [0, 1] * 15,
+        },
+        "refunds.csv": {"refund_id": range(10), "order_id": orders[:5] * 2, "sum": [1.5] * 10},
+        "visits.csv": {"customer_id": USERS[:15] * 2, "duration": [1, 2, 3] * 10},
+        "scores.csv": {"customer_id": USERS[:15] * 2, "day": days("%Y-%m-%d"), "risk": [0, 1] * 15},
+        "details.csv": {"customer_id": USERS[:20], "height": [1.5] * 20},
+        "empty.csv": "a,b\n",
+        "settings.json": "{",
+    }
+    dataset, _ = guess(job, tables, "late", as_folder=True)
+    assert {name: table.get("time") for name, table in dataset["nodes"].items()} == {
+        "customer": None,
+        "order": "placed",
+        "refund": None,
+    }
+    assert [edges["relation"] for edges in dataset["edges"]] == ["has_customer", "has_order"]
+    assert re.search(r"refunds.csv\n(      .*\n)*.*could not tell when these rows became known", written(job))
+    left_out = re.findall(r'left out the \w+ "(\w+)', written(job))
+    assert sorted(left_out) == ["README", "details", "empty", "scores", "settings", "visits"]
+    dataset, _ = guess(job, tables, "risk", as_folder=True)
+    assert dataset["label_tables"] == {"customer": {"uri": "../data/scores.csv", "id": "customer_id", "time": "day"}}
+
+
+def test_parts_are_joined_and_negatives_are_not(job):
+    pairs = RING | {"split": ["train"] * 20 + ["val", "test"] * 5}
+    negatives = {"src": ["u1", "u2", "u3"], "dst": ["u9", "u20", "gone"], "split": ["val", "test", "test"]}
+    dataset, task = guess(job, {"links.csv": pairs, "negatives.csv": negatives}, as_folder=True)
+    assert [edges["uri"] for edges in dataset["edges"]] == ["../data/links.csv"]
+    assert task[LINK_TASK]["eval_negatives"]["on_unknown_node"] == "drop"
+    dataset, _ = guess(job, {"ring/day=1/part-0.csv": RING, "ring/day=2/part-0.csv": RING, "users.csv": {"id": USERS}})
+    assert (len(dataset["edges"]), dataset["edges"][0]["relation"]) == (1, "ring")
+
+
+def test_nulls_at_an_end_and_columns_with_no_name(job):
+    dataset, _ = guess(job, {"ring.csv": {"src": USERS, "dst": ["NULL", *USERS[:-1]]}})
+    assert dataset["edges"][0]["on_unknown_node"] == "drop"
+    codes = ["NA", "DE", "FR", "US", "BR", "JP"]
+    dataset, _ = guess(
+        job, {"trade.csv": ",from,to\n" + "".join(f"1,{a},{b}\n" for a in codes for b in codes if a < b)}
+    )
+    assert dataset["edges"][0]["real_ids"] == ["NA"] and "left out column 1: it has no name" in written(job)
+
+
+@pytest.mark.parametrize(
+    "name, labels, spec",
+    [
+        ("price", [100, 250, 999] * 10, "node_regression"),
+        ("label", [1000 + 37 * at for at in range(COUNT)], "node_regression"),
+        ("outcome", [f"${at % 5 + 1},000.50" for at in range(COUNT)], "node_regression"),
+        ("label", [0, 1, 2] * 10, "node_classification"),
+        ("status_code", [200, 404, 500] * 10, "node_classification"),
+    ],
+)
+def test_whole_amounts_are_regression(job, name, labels, spec):
+    guess(job, {"users.csv": {"id": USERS, name: labels}, "ring.csv": RING}, name, should_prepare=False)
+    assert yaml.safe_load(written(job))["trainer_config"] == {"cls_path": spec}
+
+
+def test_placeholders_and_giveaways_are_settled_before_training_refuses_them(job):
+    ids, labels = [f"n{at}" for at in range(300)], ["good", "bad", "good", "unknown", "good"] * 60
+    nodes = {"id": ids, "x": [at % 7 for at in range(300)], "refund": [9.5 * (y == "bad") for y in labels]}
+    dataset, task = guess(job, {"nodes.csv": nodes | {"label": labels}, "e.csv": {"src": ids[1:], "dst": ids[:-1]}})
+    assert dataset["nodes"]["node"]["features"] == ["x"] and 'left out "refund": it alone predicts' in written(job)
+    assert task["node_based_task_metadata"]["missing_labels"] == ["unknown"]

@@ -60,7 +60,6 @@ class Table:
         self._delimited = [part for part in self._parts if isinstance(part, DelimitedPart)]
         self.is_delimited = any(not isinstance(part.file, SheetFile) for part in self._delimited)
         self.has_semicolons = any(part.delimiter == ";" for part in self._delimited)
-        self.has_decimal_commas = self.has_semicolons
         self.is_symmetric_matrix = any(part.layout.is_symmetric_matrix for part in self._delimited)
         self._require_few_rows(sum(part.row_count for part in self._typed))
         self.sql = db.new_name()

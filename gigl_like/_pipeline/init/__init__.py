@@ -1,16 +1,16 @@
 """Writes a first config for some tables, and marks each guess. Unlike ingest, it may guess: the user reads it."""
 
+import re
 import tempfile
 from pathlib import Path
 
-from gigl_like._config.config import Config
 from gigl_like._config.errors import InputError
 from gigl_like._ingest.database import Database
-from gigl_like._pipeline.init.graph import guess_graph
+from gigl_like._pipeline.init.config_fields import config_fields
 from gigl_like._pipeline.init.sources import read_sources
+from gigl_like._pipeline.init.structure import guess_graph
 from gigl_like._pipeline.init.task import guess_task
-from gigl_like._pipeline.init.text import config_text
-from gigl_like._proto.gbml_config_pb2 import GbmlConfig
+from gigl_like._pipeline.init.yaml_text import config_text
 from gigl_like._runtime import terminal
 
 
@@ -21,9 +21,10 @@ def init(tables: list[str], labels: list[str], output: Path) -> None:
     with tempfile.TemporaryDirectory(prefix="gigl-like-") as scratch:
         db = Database(Path(scratch))
         try:
-            sources = read_sources(db, Config(GbmlConfig(), Path("gigl-like init")), tables, labels)
-            graph = guess_graph(sources)
-            text = config_text(graph, guess_task(graph, labels), output)
+            sources, remarks = read_sources(db, tables, labels)
+            graph = guess_graph(sources, labels)
+            task = guess_task(graph, labels)
+            text = config_text(config_fields(graph, task, remarks), output.absolute().parent.resolve())
         finally:
             db.connection.close()
     try:
@@ -33,4 +34,7 @@ def init(tables: list[str], labels: list[str], output: Path) -> None:
             file.write(content)
     except (OSError, UnicodeError) as error:
         raise InputError(f"{output}: cannot be written: {error}. Give another --output.") from None
+    for number, line in enumerate(text.splitlines(), 1):
+        if doubt := re.search("# guess: (.*could not tell.*|left out the (file|table) .*)", line):
+            terminal.say(f"Line {number}: {doubt[1]}", "yellow")
     terminal.say(f"Wrote {output}. Check the lines marked `guess`, then: gigl-like run --gbml-config {output}")
