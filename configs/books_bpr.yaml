@@ -11,4 +11,4 @@ task_metadata:
   node_anchor_based_link_prediction_task_metadata: {}
 trainer_config: {cls_path: task_specs.bpr.Bpr, num_epochs: 4}
 inferencer_config: {top_k: 5}
-shared_config: {module_dirs: [..]}
+shared_config: {module_dirs: [..], output_dir: ../gigl-like-demo/books/bpr-out}

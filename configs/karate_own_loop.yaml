@@ -8,4 +8,4 @@ dataset_config:
 task_metadata:
   node_based_task_metadata: {labels: [club]}
 trainer_config: {cls_path: task_specs.own_loop.OwnLoop, num_epochs: 20, batch_size: 4}
-shared_config: {module_dirs: [..]}
+shared_config: {module_dirs: [..], output_dir: ../gigl-like-demo/karate/own-loop-out}

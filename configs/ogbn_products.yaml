@@ -3,3 +3,4 @@ dataset_config:
   pyg: {name: ogb.nodeproppred.PygNodePropPredDataset, args: {name: ogbn-products}}
   sampling: {num_neighbors: [15, 10, 5]}
 model_config: {conv: {name: sage}, hidden_dim: 256}
+shared_config: {output_dir: ../gigl-like-output/ogbn_products}

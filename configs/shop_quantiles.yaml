@@ -13,4 +13,4 @@ trainer_config:
   trainer_args: {coverage: 0.9}
   monitor: loss
   num_epochs: 10
-shared_config: {module_dirs: [..]}
+shared_config: {module_dirs: [..], output_dir: ../gigl-like-demo/shop/quantiles-out}

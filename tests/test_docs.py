@@ -15,19 +15,20 @@ import yaml
 from harness import BIN, ROOT
 
 from gigl_like._config.load import load_config, read_config
+from gigl_like._pipeline.task_identity import is_same_task
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # The fixture has run the demo. The others install, or need several hosts.
 NOT_RUN = ("gigl-like demo", "pip install", "make ", "source ", "TORCH_ELASTIC_SHUTDOWN_TIMEOUT=300 torchrun")
-# What a page's example must score on its test split.
+# Where a page's example writes, and what it must score on its test split.
 FLOORS = {
-    "README": ("roc_auc", 0.8),
-    "quick-start": ("roc_auc", 0.7),
-    "text": ("acc", 0.8),
-    "graphs": ("roc_auc", 0.9),
-    "edges": ("roc_auc", 0.7),
-    "pretraining": ("count", 500),
+    "README": ("gigl-like-output", "roc_auc", 0.8),
+    "quick-start": ("gigl-like-output", "roc_auc", 0.7),
+    "text": ("gigl-like-demo/books/genres-out", "acc", 0.8),
+    "graphs": ("gigl-like-demo/molecules/out", "roc_auc", 0.9),
+    "edges": ("gigl-like-demo/payments/edges-out", "roc_auc", 0.7),
+    "pretraining": ("gigl-like-demo/shop/pretrained", "count", 500),
 }
 
 
@@ -104,8 +105,25 @@ def test_a_pages_examples_run(job, demo, page, monkeypatch):
         for block in BLOCK.findall(page.read_text()):
             reader.follow(*block)
     if page.stem in FLOORS:
-        metric, floor = FLOORS[page.stem]
-        assert json.loads((job.folder / "gigl-like-output/metrics.json").read_text())["test"][metric] > floor
+        folder, metric, floor = FLOORS[page.stem]
+        assert json.loads((job.folder / folder / "metrics.json").read_text())["test"][metric] > floor
+
+
+def test_no_two_examples_train_different_jobs_in_one_folder(job, demo, monkeypatch):
+    for folder in (demo, ROOT / "configs", ROOT / "task_specs"):
+        shutil.copytree(folder, job.folder / folder.name)
+    monkeypatch.chdir(job.folder)
+    for page in PAGES:
+        for _, text in BLOCK.findall(page.read_text()):
+            if named := re.match(r"# (\S+\.(yaml|py))\n", text):
+                (job.folder / named[1]).write_text(text)
+    files = [*job.folder.glob("gigl-like-demo/*/*.yaml"), *job.folder.glob("configs/*.yaml")]
+    jobs = [load_config(file) for file in files if read_config(file).pb.task_metadata.ListFields()]
+    first_in_folder = {}
+    for config in jobs:
+        first = first_in_folder.setdefault(config.output_dir, config)
+        assert is_same_task(first.pb, config.pb), (first.file, config.file)
+    assert 10 < len(first_in_folder) < len(jobs)
 
 
 @pytest.mark.parametrize(

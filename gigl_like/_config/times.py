@@ -47,7 +47,8 @@ def share_row_times(config: Config) -> list[EdgeTable]:
     Otherwise an example would see the edges that later rows make.
     """
     dataset, changed = config.pb.dataset_config, []
-    timed = [table for table in (*dataset.edges, *dataset.label_tables.values()) if table.time]
+    timed: list[Any] = [table for table in dataset.edges if table.time]
+    timed += [table for table in dataset.label_tables.values() if table.time]
     for table in dataset.edges:
         if table.time or table.timeless or describes_an_end(config.pb, table):
             continue
@@ -77,7 +78,8 @@ def has_times(config: GbmlConfig, table: EdgeTable) -> bool:
 
 def is_timed(config: GbmlConfig) -> bool:
     dataset = config.dataset_config
-    return bool(dataset.label_tables) or any(table.time for table in (*dataset.nodes.values(), *dataset.edges))
+    has_timed_nodes = any(table.time for table in dataset.nodes.values())
+    return bool(dataset.label_tables) or has_timed_nodes or any(table.time for table in dataset.edges)
 
 
 def needs_instants(config: Config) -> bool:

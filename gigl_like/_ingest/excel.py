@@ -40,7 +40,7 @@ class SheetFile(File):
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
-        yield io.BufferedReader(gzip.GzipFile(fileobj=io.BytesIO(self.compressed)))  # type: ignore[arg-type]
+        yield io.BufferedReader(gzip.GzipFile(fileobj=io.BytesIO(self.compressed)))
 
     def place(self, line: int) -> str:
         return f"{self.name}, row {bisect.bisect_right(self.first_lines, line)}"

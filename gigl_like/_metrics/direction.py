@@ -34,6 +34,8 @@ def direction_by_trial(
     if predictions.shape[:-1] == labels.shape and predictions.shape[-1] > 1 and not labels.is_floating_point():
         classes = torch.arange(predictions.shape[-1])  # A score for each class.
         right, wrong = ((3.0 * (chosen[..., None] == classes)).softmax(dim=-1) for chosen in (right, wrong))
+    elif predictions.shape[:-1] == labels.shape:  # Several numbers for each label, such as quantiles.
+        right, wrong = (trial[..., None].expand_as(predictions).contiguous() for trial in (right, wrong))
     if right.numel() != predictions.numel():
         return None
     scores = [metrics(trial.to(predictions).view_as(predictions), labels.clone()).get(name) for trial in (right, wrong)]

@@ -51,7 +51,7 @@ def gives_away(x: np.ndarray, y: np.ndarray, are_numbers: bool, is_code: bool = 
     _, counts = np.unique(y, return_counts=True)
     if len(y) < LEAST_ROWS or len(y) - counts.max() < 10:
         return False
-    errors, of_guess = np.add(*(_errors(x, y, are_numbers, is_code, fold) for fold in (0, 1)))
+    errors, of_guess = np.sum([_errors(x, y, are_numbers, is_code, fold) for fold in (0, 1)], axis=0)
     if are_numbers:
         return errors <= _NUMBER_ERRORS * of_guess
     # With so many errors here, about this many are the most to expect on other rows.

@@ -62,7 +62,7 @@ def replace_training(config: Config, model: Path, files: Path) -> None:
     """`model` is staged beside the model's folder. `files` is staged in `output_dir`, and has the TRAINING_FILES."""
     require_sole_run(config)
     out, model_place = remote.place(config.output_uri), remote.place(config.model_uri)
-    record = {
+    record: dict[str, Any] = {
         "model_uri": config.pb.shared_config.trained_model_metadata.trained_model_uri,
         "checksums": checksums(model),
         "metrics_copy": str(config.gigl.get("eval_metrics_uri") or ""),

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from gigl_like._spec.spec import ModelingTaskSpec
 
 Metrics = dict[str, float | None]
+_TRIAL_LINKS = 200  # Half are negatives.
 
 
 @contextmanager
@@ -142,7 +143,12 @@ def validate(spec: "ModelingTaskSpec", loader: Iterable[Batch]) -> Score | None:
 def _direction(spec: "ModelingTaskSpec", loader: Iterable[Batch], name: str) -> str:
     if direction := direction_by_name(name):
         return direction
-    whole = [] if isinstance(loader, LinkLoader) or name == "score" else _predictions_and_labels(spec, loader)
+    if name == "score":  # A spec's own `score` is higher for a better model, as in GiGL.
+        return "max"
+    if isinstance(loader, LinkLoader):
+        whole = [torch.zeros(_TRIAL_LINKS), torch.arange(_TRIAL_LINKS) % 2]
+    else:
+        whole = _predictions_and_labels(spec, loader)
     if whole and (direction := direction_by_trial(spec.metrics, name, *whole)):
         better = "higher" if direction == "max" else "lower"
         terminal.say(f"A {better} {name} is better, since right predictions score so. monitor_mode overrides this.")

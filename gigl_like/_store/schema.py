@@ -47,8 +47,9 @@ class Numeric:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Numeric":
-        quantiles = [Quantiles(**place) for place in saved.get("quantiles", [])]
-        return cls(**saved | {"quantiles": quantiles})
+        column = cls(**saved)
+        column.quantiles = [Quantiles(**place) for place in saved.get("quantiles", [])]
+        return column
 
     @property
     def is_constant(self) -> bool:

@@ -84,7 +84,7 @@ def _words_among_numbers(config: Config, column: LabelColumn, is_used: np.ndarra
         return None
     numbers = np.unique(column.amounts[is_used & np.isfinite(column.amounts)])
     least = 10 if (numbers % 1).any() else _MANY_NUMBERS
-    if len(numbers) <= max(least, np.count_nonzero(column.count_spellings(is_word))):
+    if len(numbers) <= max(least, int(np.count_nonzero(column.count_spellings(is_word)))):
         return None
     remedy = (
         f"Write it as a number, or list it under {_setting(config)}. If the values are classes, set "

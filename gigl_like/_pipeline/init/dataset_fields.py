@@ -1,5 +1,6 @@
 """Chooses the fields of `dataset_config`."""
 
+from collections.abc import Collection
 from typing import Any
 
 import pyarrow as pa
@@ -190,7 +191,7 @@ def _joined(fields: Fields, features: Fields, remarks: list[str]) -> Fields:
     return fields | features | {REMARKS: features[REMARKS] + remarks}
 
 
-def _unread(source: Source, used: list[Column | None], reason: str) -> Fields:
+def _unread(source: Source, used: Collection[Column | None], reason: str) -> Fields:
     others = [column for column in source.columns if column not in used]
     return {REMARKS: source.remarks + ([left_out(others, reason)] if others else [])}
 

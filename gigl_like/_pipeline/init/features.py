@@ -33,7 +33,7 @@ _GIVEAWAY = (
 
 def feature_fields(
     source: Source, task: Task, used: Collection[Column | None], may_have_text: bool = False, code: Column | None = None
-) -> dict[str, Any]:
+) -> dict[Any, Any]:
     """`code` is a column that is categorical even if it holds numbers."""
     free = [column for column in source.columns if column not in (*used, *task.labels, task.split_column)]
     reasons = {column: _why_left_out(column, task, may_have_text) for column in free}
@@ -47,10 +47,10 @@ def feature_fields(
     separators = {
         column.name: {"separator": column.separator} for column in by_use.get("categorical", []) if column.separator
     }
-    fields: dict[str, Any] = {}
-    for name, reason in _FIELDS.items():
-        if name in by_use:
-            fields[name] = Guess([column.name for column in by_use.pop(name)], reason)
+    fields: dict[Any, Any] = {}
+    for field, contents in _FIELDS.items():
+        if field in by_use:
+            fields[field] = Guess([column.name for column in by_use.pop(field)], contents)
     if separators:
         fields["sets"] = Guess(separators, 'the values seem to be joined; "" reads the whole text as one category')
     fields[REMARKS] = [left_out(columns, reason) for reason, columns in by_use.items()]

@@ -27,7 +27,7 @@ def guess_graph(sources: list[Source], label_names: list[str]) -> Graph:
     taken: set[str] = set()
     for nodes in graph.nodes:
         nodes.name = fresh_name(nodes.name, taken)
-    placed = [graph.graphs, *(table.source for table in (*graph.nodes, *graph.attachments))]
+    placed = [graph.graphs, *(nodes.source for nodes in graph.nodes), *(table.source for table in graph.attachments)]
     _add_edge_tables(graph, [source for source in sources if source not in placed], keys, labels)
     _add_edge_columns(graph)
     _leave_out_unlinked(graph, labels)
@@ -176,7 +176,7 @@ def _add_edge_columns(graph: Graph) -> None:
 def _leave_out_unlinked(graph: Graph, labels: Labels) -> None:
     linked = [end.nodes for edges in graph.edges for end in (edges.src, edges.dst)]
     if not graph.edges:
-        linked = sorted(graph.nodes, key=lambda nodes: not labels[nodes.source])[:1]
+        linked += sorted(graph.nodes, key=lambda nodes: not labels[nodes.source])[:1]
     for nodes in graph.nodes:
         if nodes not in linked:
             graph.unused[nodes.source] = f"no edge uses the ids in its column {quote(nodes.key.name)}"
