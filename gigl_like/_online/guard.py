@@ -30,10 +30,10 @@ class Guard:
         self._parsing = asyncio.Semaphore(_MAX_PARSED)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers = MutableHeaders(scope=scope)
+        request = Request(scope, receive)
         try:
-            self._check_host(headers.get("host", "").lower())
-            body = await _read_body(Request(scope, receive))
+            self._check_host(request.headers.get("host", "").lower())
+            body = await _read_body(request)
         except HTTPException as error:
             await _refuse_unread(refusal(error.status_code, error.detail), receive, send)
             return
@@ -41,8 +41,8 @@ class Guard:
             return
         # `curl -d` calls every body a form. A web page's request has an Origin, and must say that it is JSON:
         # the browser then asks this server first, so no other site can post here.
-        if "origin" not in headers:
-            headers["content-type"] = "application/json"
+        if "origin" not in request.headers:
+            MutableHeaders(scope=scope)["content-type"] = "application/json"
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:

@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from gigl_like._config.errors import InputError
+from gigl_like._ingest.checks.times import check_new_times
 from gigl_like._ingest.columns import fold
 from gigl_like._ingest.database import Database
 from gigl_like._ingest.edge_rows import read_weights
@@ -86,6 +87,7 @@ class RowReader:
             column = table.header.resolve(spec.time)
             time_format = time_format_for([row.get(column) for row in rows], spec.time_format, trained_times)
             times = read_times(table, spec.time, time_format)
+            check_new_times(title, times, trained_times)
         return Rows(
             replace(_attributes(folder), text=text),
             times,
