@@ -55,12 +55,12 @@ def test_pyg_graphs_and_data_sets_come_in_whole(tmp_path):
     shop["item", "rev_buys", "user"].edge_index = shop["user", "buys", "item"].edge_index.flip(0)
     shop["user", "follows", "user"].edge_index, shop["user"].train_mask = torch.tensor([[0], [1]]), torch.arange(9, 18)
     assert gl.prepare(gl.load_config(gl.from_pyg(shop), quick(tmp_path))).splits["train"] == 6
-    gl.train(config := gl.load_config(gl.from_pyg(shop), quick(tmp_path)))
+    gl.train(config := gl.load_config(gl.from_pyg(shop), quick(tmp_path / "shop")))
     assert gl.infer(config).nodes("item").num_rows == 5 and gl.Predictor(config).classes == [[0, 1]]
 
     many = FakeDataset(num_graphs=12, avg_num_nodes=6, num_channels=3, num_classes=2)
     many._data.y, many._data_list = torch.arange(12) % 2, None
-    gl.train(config := gl.load_config(gl.from_pyg(many), quick(tmp_path)))
+    gl.train(config := gl.load_config(gl.from_pyg(many), quick(tmp_path / "many")))
     row, predictor = gl.infer(config).graphs().to_pylist()[7], gl.Predictor(config)
     assert predictor.predict([7])[0].probabilities == pytest.approx(row["probabilities"], abs=1e-5)
     assert len(predictor.explain(7, limit=99).nodes) == many[7].num_nodes

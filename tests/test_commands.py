@@ -40,7 +40,7 @@ def test_refused_runs_leave_earlier_results_whole(job):
 def test_a_diverging_run_stops_and_says_so(job):
     job.communities()
     log = job.train("trainer_config.optimizer={name: sgd, args: {lr: 1e30}}", "trainer_config.num_epochs=9", status=1)
-    assert "Lower the optimizer's lr" in log and not (job.out / "model").exists()
+    assert "lower the optimizer's lr" in log and not (job.out / "model").exists()
 
 
 @pytest.mark.parametrize(

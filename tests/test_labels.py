@@ -201,6 +201,17 @@ def test_a_giveaway_is_refused_until_it_is_trusted(job):
     job.train(f"{TASK}.trusted_features=[c*]", "trainer_config.num_epochs=1")
 
 
+def test_a_threshold_on_the_only_feature_is_a_task_and_not_a_giveaway(job):
+    level, noise = np.random.default_rng(5).normal(size=(2, 600))
+    y = level > 0
+    write(job, y.tolist(), count=600, level=level, noise=noise, fixed=np.ones(600), paid=level + 9 * y)
+    job.nodes["features"] = ["level", "fixed"]
+    job.command("gigl-like validate")
+    for features in (["level", "noise"], ["paid"]):
+        job.nodes["features"] = features
+        assert f'"{features[0]}" alone predicts' in job.refused(command="gigl-like validate")
+
+
 def test_a_giveaway_is_told_from_chance_and_from_a_good_feature():
     random = np.random.default_rng(4)
     x, noise = random.normal(size=(2, 1000))

@@ -64,7 +64,7 @@ def test_the_metrics_are_those_of_the_lists_that_are_written_as_test_begins(job,
     job.config["inferencer_config"] = {"top_k": 5}
     job.train()
     job.infer("dataset_config.edges.0.uri=past.csv")
-    assert f"repeats: {chosen}" in (job.out / "resolved_config.yaml").read_text()
+    assert f"repeats: {chosen}" in (job.out / "config.yaml").read_text()
     lists = {int(user): [int(row["dst"]) for row in rows] for user, rows in top_k(job).items()}
     past, later = set(zip(users[:500], items[:500])), set(zip(users[500:], items[500:]))
     assert any((user, item) in past for user in lists for item in lists[user]) == (chosen == "allow")

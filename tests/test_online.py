@@ -40,7 +40,11 @@ CASES = {
         "sets": {"model_config.conv": "gine", "inferencer_config.mode": "sampled"},
         "buys": {"features": ["w"]},
     },
-    "timed gat": {"sets": {"model_config.conv": "gat"}, "users": {"time": "at"}, "buys": {"time": "at"}},
+    "timed gat": {
+        "sets": {"model_config.conv": "gat", "dataset_config.split.hash": {}},
+        "users": {"time": "at"},
+        "buys": {"time": "at"},
+    },
 }
 
 

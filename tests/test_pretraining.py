@@ -22,11 +22,11 @@ def test_pretraining_reads_no_label_and_its_encoder_starts_a_task(job, spec):
     job.write("nodes.csv", nodes | {"tag": list("bcz") * 40})
     log = job.train("trainer_config.warm_start_uri=first/model")
     assert [line for line in log.splitlines() if "encoder." in line and not line.endswith(": loaded")] == []
-    schemas = [Schema.load(folder / "model/transforms") for folder in (job.folder / "first", job.out)]
-    assert (
-        schemas[0].nodes == schemas[1].nodes
-        and json.loads((job.folder / "first/metrics.json").read_text())["test"]["loss"] > 0
+    first, second = (
+        Schema.load(folder / "model/transforms").nodes["node"] for folder in (job.folder / "first", job.out)
     )
+    assert first.numeric == second.numeric and first.spans == second.spans
+    assert json.loads((job.folder / "first/metrics.json").read_text())["test"]["loss"] > 0
     assert yaml.safe_load((job.out / "config.yaml").read_text())["model_config"]["out_dim"] == 6
 
 

@@ -36,18 +36,28 @@ def stored_job(job, name):
     return folder
 
 
-def assert_same_results(found, expected, tolerance):
+def released_values(part, column):
+    values = pq.read_table(part)[column].to_pylist()
+    if column == "probabilities" and part.is_relative_to(job := RELEASED / "0.1.0/node_classification"):
+        # This job has class weights, which 0.1.0 left in its probabilities.
+        (label,) = json.loads((job / "out/model/transforms/schema.json").read_text())["labels"]
+        unweighted = np.array(values) * label["counts"]
+        return unweighted / unweighted.sum(axis=1, keepdims=True)
+    return values
+
+
+def assert_same_results(written, expected, tolerance):
     """A later release may write more columns."""
     parts = sorted(expected.rglob("*.parquet"))
     assert parts
     for part in parts:
-        old, new = pq.read_table(part), pq.read_table(found / part.parent.relative_to(expected))
-        for name in old.column_names:
-            values = [each[name].to_pylist() for each in (new, old)]
-            if "float" in str(old[name].type):
-                np.testing.assert_allclose(*values, atol=tolerance, rtol=tolerance, err_msg=name)
+        table = pq.read_table(written / part.parent.relative_to(expected))
+        for column in pq.read_schema(part):
+            new, old = table[column.name].to_pylist(), released_values(part, column.name)
+            if "float" in str(column.type):
+                np.testing.assert_allclose(new, old, atol=tolerance, rtol=tolerance, err_msg=column.name)
             else:
-                assert values[0] == values[1], name
+                assert new == old, column.name
 
 
 @pytest.mark.parametrize("name", STORED)

@@ -38,7 +38,7 @@ class Page:
 
 
 def test_two_ranks_show_the_written_predictions_and_escape_every_name(job):
-    nodes = job.communities()
+    nodes = job.communities(200)
     ids, is_test, truth = np.array(nodes["id"]), nodes["split"] == "test", np.array([HOSTILE, "b"])[nodes["y"]]
     job.write("<i>&.csv", {"id": ids, "x": nodes["x"], "split": nodes["split"], "<y>": truth})
     job.nodes["uri"], job.edges["relation"] = "<i>&.csv", "<to>"
@@ -83,8 +83,8 @@ def test_links_are_sliced_by_their_ranks_and_audited(job):
 
 
 def test_many_classes_are_sampled_and_the_page_stays_small(job):
-    y = np.arange(9000) % 1500
-    split = np.where(np.arange(len(y)) < 1500, "train", "test")
+    y = np.arange(12_000) % 1500
+    split = np.where(np.arange(len(y)) < 4500, "train", "test")
     job.write("nodes.csv", {"id": np.arange(len(y)), "x": y % 7, "y": [f"c{each}" for each in y], "split": split})
     job.write("edges.csv", {"src": [0], "dst": [1]})
     job.train("trainer_config.num_epochs=1")

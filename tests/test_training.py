@@ -120,16 +120,14 @@ def test_a_loss_that_is_not_finite_names_its_step(job):
     assert "the training loss is inf at step 3." in job.train("trainer_config.batch_size=4", nproc=2, status=1)
 
 
-@pytest.mark.parametrize(
-    ("args", "expected"), [("{}", 0.1), ("{class_weights: balanced}", 0.5), ("{focal_gamma: 2}", 0.306)]
-)
-def test_class_weights_and_focal_loss_move_the_rare_classs_probability(job, args, expected):
-    """With nothing to tell nodes apart, the best prediction is the loss's minimum for one positive in ten."""
+@pytest.mark.parametrize("args", ["{}", "{class_weights: balanced}", "{focal_gamma: 2}"])
+def test_class_weights_and_focal_loss_leave_the_rare_classs_probability_true(job, args):
+    """With nothing to tell nodes apart, the true probability is one in ten."""
     job.write("nodes.csv", {"id": range(50), "x": [1] * 50, "y": [1] * 5 + [0] * 45, "split": ["train"] * 50})
     job.write("edges.csv", "src,dst\n")
     settings = "num_epochs: 60, batch_size: 30, scheduler: linear, optimizer: {args: {lr: 0.05, weight_decay: 0}}"
     job.run(*PLAIN, f"trainer_config={{{settings}, trainer_args: {args}}}", nproc=2)
-    assert job.results()["0"]["probabilities"][1] == pytest.approx(expected, abs=0.02)
+    assert job.results()["0"]["probabilities"][1] == pytest.approx(0.1, abs=0.02)
 
 
 def test_a_warm_start_matches_vectors_by_id_and_lists_the_rest(job):
@@ -162,7 +160,8 @@ def test_evaluating_a_saved_model_on_new_labels_writes_them_beside_its_predictio
     job.write("nodes.csv", nodes | {"y": labels, "split": ["test"] * 120})
     job.command("gigl-like evaluate")
     rows = {row["id"]: row for row in pq.read_table(job.out / "evaluation/test/nodes/node").to_pylist()}
-    assert [rows[key]["label"] for key in nodes["id"]] == [*labels[:-1], None]
+    untrained = {key: label for key, label, split in zip(nodes["id"], labels, nodes["split"]) if split != "train"}
+    assert {key: row["label"] for key, row in rows.items()} == untrained | {nodes["id"][-1]: None}
     assert job.json("evaluation/test/metrics.json")["acc"] == np.mean(
         [row["label"] == row["prediction"] for row in rows.values()]
     )

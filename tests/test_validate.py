@@ -14,10 +14,10 @@ def test_every_problem_is_listed_at_once_with_the_tips(job):
     job.nodes["features"] = ["x", "refund", "age", "size", "hieght"]
     log = job.command("gigl-like validate", status=2)
     tips, problems = log.split("error: ")
-    assert problems.startswith("6 problems:") and "Traceback" not in log
+    assert problems.startswith("7 problems:") and "Traceback" not in log
     for text in ('no column "hieght"', '"n3" is also at', '"old" is not a', '"big" is not a', '"ghost"', '"nobody"'):
         assert text in problems
-    assert '"refund" alone predicts "y"' in tips and '"x" alone' not in tips
+    assert '"refund" alone predicts "y"' in problems and '"x" alone' not in log
     assert "y = 1" in tips and "Memory for each rank" in tips
     assert not (job.out / "model").exists()
     job.nodes["features"] = ["x"]
@@ -56,5 +56,5 @@ def test_pic50_gives_baces_label_away(job):
     job.dataset.clear()
     job.dataset["graphs"] = {"uri": str(file), "smiles": "smiles", "features": ["pIC50", "MW", "AlogP"]}
     job.config["task_metadata"] = {"graph_based_task_metadata": {"labels": ["Class"]}}
-    log = job.command("gigl-like validate")
+    log = job.refused(command="gigl-like validate")
     assert '"pIC50" alone predicts "Class"' in log and log.count("alone predicts") == 1

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 LEAST_ROWS = 60
 _SCREENED_ROWS, _CONFIRMED_ROWS = 2000, 200_000
 _MOST_TREES, _LEAST_LABELS = 4000, 8
+_LEAST_VALUES = 20  # On each side of a threshold, for a column to count as continuous.
 # The errors that a giveaway makes at most, as a share of those of a guess. For numbers they are squared, and of ranks.
 _CLASS_ERRORS, _NUMBER_ERRORS, _SCREENING_ERRORS = 0.1, 0.02, 0.3
 
@@ -67,7 +68,8 @@ def checked_labels(graph: Graph) -> list[Label]:
 def _giveaways(graph: Graph, are_numbers: bool) -> Iterator[tuple[str, str]]:
     """Each column with its label. A small sample screens the columns, and a large one decides."""
     for root_type, labels in graph.labels.items():
-        if not (columns := _columns(graph.schema.root_features(root_type))):
+        features = graph.schema.root_features(root_type)
+        if not (columns := _columns(features)):
             continue
         rows, attributes, places = _examples(graph, root_type)
         for number, label in enumerate(checked_labels(graph)):
@@ -84,10 +86,30 @@ def _giveaways(graph: Graph, are_numbers: bool) -> Iterator[tuple[str, str]]:
                     continue
                 stored = attributes.codes if is_code else attributes.dense
                 parts = np.array_split(labelled, len(labelled) // _SCREENED_ROWS + 1)
-                if gives_away(
-                    np.concatenate([stored[part][:, span].copy() for part in parts]), y, are_numbers, is_code
-                ):
+                x = np.concatenate([stored[part][:, span].copy() for part in parts])
+                if not are_numbers and _is_only_input(name, features) and _is_cut_from(x, y):
+                    continue
+                if gives_away(x, y, are_numbers, is_code):
                     yield name, label.name
+
+
+def _is_only_input(name: str, features: Features) -> bool:
+    """Whether this number is all that varies between the examples, so that it cannot have slipped in among others."""
+    varying = [column.name for column in features.numeric if not column.is_constant]
+    return varying == [name] and not (features.categorical or features.text or features.computed_dim)
+
+
+def _is_cut_from(x: np.ndarray, y: np.ndarray) -> bool:
+    """Whether two classes are just the two sides of a threshold on a continuous measurement.
+
+    A column that is filled in after the label has gaps, few values, or a distance between the classes.
+    """
+    if x.shape[1] > 1 or len(classes := np.unique(y)) != 2:
+        return False
+    low, high = sorted((np.unique(x[y == label]) for label in classes), key=np.min)
+    if min(len(low), len(high)) < _LEAST_VALUES:
+        return False
+    return bool(0 <= high[0] - low[-1] <= min(np.ptp(low), np.ptp(high)) / _LEAST_VALUES)
 
 
 def _columns(features: Features) -> list[tuple[str, slice, bool]]:
