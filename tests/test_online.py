@@ -185,7 +185,7 @@ def test_a_requests_text_is_read_in_the_tables_dialect(tmp_path):
     ]
     (tmp_path / "users.csv").write_text("\n".join(["id;y;spend;rate;tags;joined", *lines]))
     table = {"features": ["spend", "rate"], "categorical": ["tags"], "sets": {"tags": {"separator": "+"}}}
-    gl.train(job := small_job(tmp_path, tmp_path / "users.csv", time="joined", **table))
+    gl.train(job := small_job(tmp_path, tmp_path / "users.csv", time="joined", decimal_mark="comma", **table))
     job["dataset_config"]["nodes"]["user"] = {"uri": tmp_path / "users.csv"}
     predictor = gl.Predictor(job)
     for row in (

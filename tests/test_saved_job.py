@@ -118,6 +118,8 @@ def test_another_jobs_model_is_neither_replaced_nor_used_unless_it_is_named(job)
     job.infer(other_job, f"{MODEL_URI}=out/model")
     job.train(other_job, "trainer_config.warm_start_uri=out/model")
     assert job.json("model/transforms/schema.json")["labels"][0]["name"] == "z"
+    job.train(f"{LABELS}=[z, y]")
+    assert len(job.json("model/transforms/schema.json")["labels"]) == 2
 
 
 def test_a_model_that_is_replaced_while_it_is_read_is_read_again_whole(job, monkeypatch):

@@ -11,7 +11,7 @@ from gigl_like._config.load import read_config
 from gigl_like._config.tables import graph_tables, supervision_tables
 from gigl_like._pipeline.model_folder import CONFIG, MANIFEST
 from gigl_like._pipeline.output_folder import TRAINING_FILES
-from gigl_like._pipeline.task_identity import describe_task, is_same_task
+from gigl_like._pipeline.task_identity import describe_task, is_same_or_edited
 from gigl_like._runtime import remote
 from gigl_like._runtime.staging import make_folder, staging
 
@@ -67,7 +67,7 @@ def _refuse_other_job(config: Config, model: Any) -> None:
         trained = read_config(Path(CONFIG), text=(model / CONFIG).read_text(encoding="utf-8")).pb
     except (FileNotFoundError, UnicodeDecodeError, InputError):  # There is no model here that could still be used.
         return
-    if task_kind(trained) and not is_same_task(config.pb, trained):
+    if task_kind(trained) and not is_same_or_edited(config.pb, trained):
         raise InputError(
             f"{model}: this model is of another job, and training would replace it. It predicts "
             f"{describe_task(trained)}, and {config.file} asks for {describe_task(config.pb)}. "

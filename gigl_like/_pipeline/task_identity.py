@@ -8,6 +8,12 @@ def is_same_task(first: GbmlConfig, second: GbmlConfig) -> bool:
     return _identity(first) == _identity(second)
 
 
+def is_same_or_edited(first: GbmlConfig, second: GbmlConfig) -> bool:
+    """A job that gains or loses labels is still that job, as long as it keeps one."""
+    has_same_roots = task_kind(first) == task_kind(second) and _supervised_types(first) == _supervised_types(second)
+    return is_same_task(first, second) or (has_same_roots and bool(label_names(first) & label_names(second)))
+
+
 def describe_task(config: GbmlConfig) -> str:
     """For a message, as in `is_fraud of account nodes`."""
     task, types = task_kind(config), ", ".join(_supervised_types(config))
