@@ -30,6 +30,9 @@ BROKEN = {
     "counts": (COUNTS, COUNTS * 100),
     "zeros": (SPEND, 0 * ONES),
     "sentinel": (SPEND, spoiled(SPEND, ROWS > 100, -999)),
+    "count_sentinel": (COUNTS, -999 * ONES),
+    "shifted": (SPEND, SPEND + 1000),
+    "null_word": (COLOURS, np.array(["NULL"] * COUNT, object)),
     "frozen": (SPEND, 50 * ONES),
     "vector": (VECTOR, VECTOR * 100),
     "one_place": (VECTOR, VECTOR * [1, 1, 0.001, 1]),
@@ -50,18 +53,19 @@ ORDINARY = {
     "place_wakes_up": (VECTOR * [1, 1, 1, 0], VECTOR * [1, 1, 1, 1e4]),
     "season": (COLOURS, np.array(["green"] * COUNT, object)),
 }
+CATEGORICAL = ["colour", "season", "null_word"]
 
 
 def refused_columns(job, trained, *sets):
     columns = {name: today for name, (_, today) in (BROKEN | ORDINARY).items()}
-    today = store(job, columns, ["colour", "season"], saved=trained)
+    today = store(job, columns, CATEGORICAL, saved=trained)
     with pytest.raises(InputError) as refusal:
         refuse_broken_feed(load_config(job.save(), list(sets)), today)
     return set(re.findall(r'"(\w+)" of node', str(refusal.value)))
 
 
 def trained_store(job, **settings):
-    return store(job, {name: then for name, (then, _) in (BROKEN | ORDINARY).items()}, ["colour", "season"], **settings)
+    return store(job, {name: then for name, (then, _) in (BROKEN | ORDINARY).items()}, CATEGORICAL, **settings)
 
 
 def test_gross_drift_is_told_from_ordinary_drift(job):

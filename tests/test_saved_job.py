@@ -122,6 +122,29 @@ def test_another_jobs_model_is_neither_replaced_nor_used_unless_it_is_named(job)
     assert len(job.json("model/transforms/schema.json")["labels"]) == 2
 
 
+def test_a_retraining_keeps_the_spec_and_the_direction_and_another_spec_does_not_use_the_model(job):
+    job.communities()
+    job.train("trainer_config.cls_path=node_regression", "shared_config.is_graph_directed=true")
+    job.train("trainer_config.warm_start_uri=out/model")
+    resolved = (job.out / "config.yaml").read_text()
+    assert "cls_path: node_regression" in resolved and "is_graph_directed: true" in resolved
+    message = job.refused("trainer_config.cls_path=node_classification", command="inferencer")
+    assert "trained for node_regression" in message
+
+
+def test_a_warm_start_scales_a_column_anew_once_its_unit_has_changed(job):
+    nodes = job.communities()
+    job.nodes["features"] = ["x", "z"]
+    scales = []
+    for factor, sets in ((1, []), (100, ["trainer_config.warm_start_uri=out/model"])):
+        job.write("nodes.csv", nodes | {"x": nodes["x"] * factor, "z": nodes["x"][::-1] * factor**0.1})
+        job.train(*sets)
+        scales.append(
+            [column["scale"][0] for column in job.json("model/transforms/schema.json")["nodes"]["node"]["numeric"]]
+        )
+    assert scales[1] == pytest.approx([100 * scales[0][0], scales[0][1]], rel=1e-3)
+
+
 def test_a_model_that_is_replaced_while_it_is_read_is_read_again_whole(job, monkeypatch):
     nodes = job.communities()
     job.train()

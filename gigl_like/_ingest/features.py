@@ -13,6 +13,7 @@ from gigl_like._config.config import Config
 from gigl_like._config.errors import quote
 from gigl_like._ingest import values
 from gigl_like._ingest.categories import read_categories
+from gigl_like._ingest.notation import MISSING_LIST, in_groups
 from gigl_like._ingest.numeric import NumericColumns
 from gigl_like._ingest.table import Table
 from gigl_like._store.arrays import create_array
@@ -150,15 +151,13 @@ class FeatureWriter:
         return features
 
     def _summarise_blanks(self, table: Table, features: Features, count: int) -> Summaries:
-        """For the categorical and text columns, apart from those that have no effect."""
-        blanks = {
-            category.name: self.counts["missing"].get(category.name, 0) / count
-            for category in features.categorical
-            if category.is_set or 1 not in category.shares
-        }
-        for name in features.text:
-            is_blank = f"coalesce(trim({table.column(name)}::VARCHAR), '') = ''"
-            blanks[name] = table.db.one(f"SELECT avg(({is_blank})::INTEGER) FROM {table.sql}")[0]
+        """For the categorical and text columns, apart from those that have no effect. A word for null is a blank."""
+        categories = [column.name for column in features.categorical if column.is_set or 1 not in column.shares]
+        blanks = {}
+        for names in in_groups([*categories, *features.text]):
+            texts = (f"lower(trim(coalesce({table.column(name)}::VARCHAR, '')))" for name in names)
+            shares = ", ".join(f"avg(({text} IN {MISSING_LIST} OR {text} = '[]')::INTEGER)" for text in texts)
+            blanks |= dict(zip(names, table.db.one(f"SELECT {shares} FROM {table.sql}")))
         return {name: [Summary(count, 1 - share)] for name, share in blanks.items()}
 
     def write_computed(self, width: int) -> Features:

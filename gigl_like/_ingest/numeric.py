@@ -19,6 +19,7 @@ from gigl_like._store.summaries import LEAST_ROWS, Summaries, Summary
 _BATCH_VALUES = 1 << 21
 _SAMPLED_VALUES = 1 << 22  # About the most that are held for one table, unless it is too wide for 256 rows.
 _FITTED_ROWS, _SUMMARISED_ROWS = 100_000, 10_000
+_NEW_UNIT = 8  # The factor on a deviation, or the shift in deviations, past which a warm start scales a column anew.
 _SUMMARISED_PLACES = 64
 
 
@@ -53,7 +54,8 @@ class NumericColumns:
     ) -> list[Numeric]:
         """An input that is the same in all the rows of `is_seen` keeps that value from then on.
 
-        The transforms of a warm start, `start`, stay as they are, except those of columns that were constant then.
+        The transforms of a warm start, `start`, stay as they are, except those of columns that were constant then,
+        or are now in another unit.
         """
         moments = {name: Moments(width) for name, width in self._widths.items()}
         extremes = {name: Extremes(width) for name, width in self._widths.items()}
@@ -68,7 +70,7 @@ class NumericColumns:
         fitted = []
         for number, name in enumerate(self._names):
             column = moments[name].transform(name, name in self._vectors, scaling, np.concatenate(samples.pop(name)))
-            if start and not start[number].is_constant:
+            if start and not (start[number].is_constant or _has_new_unit(column, start[number])):
                 column = start[number]
             elif start:
                 column.flags_missing = start[number].flags_missing
@@ -186,6 +188,13 @@ class NumericColumns:
 
 def _rows_of(block: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
     return block if is_kept.all() else block[is_kept]
+
+
+def _has_new_unit(now: Numeric, then: Numeric) -> bool:
+    """Whether the saved scaling would clip or flatten today's values."""
+    scale, saved_scale = np.array(now.scale), np.array(then.scale)
+    shift = np.abs(np.subtract(now.shift, then.shift)) / saved_scale
+    return bool(np.median(np.max([scale / saved_scale, saved_scale / scale, shift], axis=0)) > _NEW_UNIT)
 
 
 def _summarised(column: Numeric, block: np.ndarray) -> np.ndarray:

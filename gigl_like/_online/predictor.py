@@ -195,8 +195,9 @@ class Predictor:
     def _new(self, name: str, row: Row, edges: Mapping[str, Sequence[Row]] | None) -> NewNode:
         if name == GRAPHS:
             raise InputError("row: a graph model scores the graphs of its tables. Add this one, and infer.")
-        with self._lock, self._reader as reader:
-            return NewNode(self._config, self._graph, self._lookups, reader, name, row, {} if edges is None else edges)
+        with self._lock, self._reader.request():
+            edges = {} if edges is None else edges
+            return NewNode(self._config, self._graph, self._lookups, self._reader, name, row, edges)
 
     def _batch(self, name: str, numbers: list[int]) -> Batch:
         source = self._source

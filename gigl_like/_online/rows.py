@@ -1,9 +1,12 @@
 """Reads the rows of a request through ingest's own code, so that they become what the same rows of a table would."""
 
 import json
-import shutil
+import os
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+import threading
+import weakref
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -39,11 +42,19 @@ class Rows:
 
 
 class RowReader:
-    """Use it in a `with` block for each request, one at a time. Nothing of a request outlives its block."""
+    """Call `read` within a `request` block. Nothing of a request outlives its block."""
 
     def __init__(self, transforms: Path, text_model: Callable[[], TextModel]) -> None:
         self._transforms, self._text_model = transforms, text_model
         self._spellings_by_file: dict[str, CategorySpellings] = {}
+        self._lock, reference = threading.Lock(), weakref.ref(self)
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(before=lambda: (reader := reference()) and reader._close_database())
+
+    def _close_database(self) -> None:
+        """A forked child would crash in closing its parent's database."""
+        with self._lock:
+            vars(self).pop("_db", None)
 
     @cached_property
     def _db(self) -> Database:
@@ -52,13 +63,14 @@ class RowReader:
         db.run("SET threads = 1; SET temp_directory = ''")
         return db
 
-    def __enter__(self) -> "RowReader":
-        self._db.scratch = Path(tempfile.mkdtemp(prefix="gigl-like-"))
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        shutil.rmtree(self._db.scratch)
-        self._db.drop_tables()
+    @contextmanager
+    def request(self) -> Iterator[None]:
+        with self._lock, tempfile.TemporaryDirectory(prefix="gigl-like-") as scratch:
+            self._db.scratch = Path(scratch)
+            try:
+                yield
+            finally:
+                self._db.drop_tables()
 
     def read(
         self,

@@ -12,6 +12,8 @@ from gigl_like._store.summaries import Summary, load_summaries
 _NEW_UNIT = 20  # The factor on both the size of the values and their spread.
 _NEW_SIZE = 500  # The factor on their size alone. An age grows while its spread stays.
 _CALENDAR_VALUES = 31  # With no more values than this, one of them in every row may be today's hour or day.
+_FAR_SHIFT = 20  # In spreads, from the 10th percentile to the 90th.
+_SENTINELS = (-1, -99, -999, -9999)
 _MOST_LISTED = 20
 
 
@@ -51,20 +53,33 @@ def _gross_change(now: Summary, then: Summary) -> str | None:
     has_restarted = (now.is_whole or now.distinct < min(10, then.distinct)) and then.low <= now.low
     if _is_far_larger(now, then) or (_is_far_larger(then, now) and not has_restarted):
         return f"has a typical size of {now.sizes[2]:.3g}, against {then.sizes[2] or then.sizes[3]:.3g} in training"
+    if _has_shifted(now, then):
+        return f"has a median of {now.median:.3g}, against {then.median:.3g} in training"
     return None
+
+
+def _has_shifted(now: Summary, then: Summary) -> bool:
+    """Whether a measurement lies far outside training's range. Whole numbers may be ages or counters, which move on."""
+    if now.median is None or then.median is None or then.is_whole or not then.spread:
+        return False
+    margin = _FAR_SHIFT * then.spread
+    return not then.low - margin <= now.median <= then.high + margin
 
 
 def _is_filler(now: Summary, then: Summary) -> bool:
     """Whether most rows hold one value in place of their own, such as 0 or -999."""
-    if now.commonest_share <= 0.5 or then.distinct <= _CALENDAR_VALUES:
+    if now.commonest_share <= 0.5:
         return False
     value, width = now.commonest, then.high - then.low
+    if value in _SENTINELS and then.low >= 0 and width:
+        return True
+    if then.distinct <= _CALENDAR_VALUES:
+        return False
     if value == 0:
         return now.zeros - then.zeros > 0.5 and (then.zeros < 0.1 or now.zeros == 1)
     is_far = not then.low - 10 * width <= value <= then.high + 10 * width
-    is_sentinel = value in (-1, -99, -999, -9999) and then.low >= 0
     is_frozen = now.commonest_share > 0.9 and then.distinct > 0.5 * then.rows and then.low <= value <= then.high
-    return is_far or is_sentinel or is_frozen
+    return is_far or is_frozen
 
 
 def _is_far_larger(large: Summary, small: Summary) -> bool:

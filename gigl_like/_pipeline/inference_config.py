@@ -51,6 +51,13 @@ def _require_own_model(given: Config, trained: GbmlConfig) -> None:
             f"asks for {describe_task(given.pb)}. Train that job with a shared_config.output_dir of its own, or, to "
             "use this model anyway, name it in shared_config.trained_model_metadata.trained_model_uri."
         )
+    asked, saved = given.pb.trainer_config.cls_path.lower(), trained.trainer_config.cls_path.lower()
+    are_built_in = "." not in asked + saved
+    if asked and asked != saved and are_built_in and not is_named:
+        raise given.error(
+            "trainer_config.cls_path",
+            f"the model in {given.model_uri} is of another job: it was trained for {saved}, not {asked}. Train again.",
+        )
 
 
 def _take_task(config: Config, saved: SavedModel, with_supervision: bool) -> None:

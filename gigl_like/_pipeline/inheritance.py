@@ -16,7 +16,7 @@ from gigl_like._proto.gbml_config_pb2 import GbmlConfig
 
 # They describe a file's layout, and so do not carry over to a file of another format.
 _LAYOUT_FIELDS = ("columns", "delimiter", "encoding", "footer_rows", "sheet")
-_FORMATS = (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".xlsx")
+_FORMATS = (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".xlsx", ".txt", ".dat", ".mtx")
 
 
 def inherit_fields(config: Config, path: str, message: Any, trained: Any, skipped: Collection[str] = ()) -> None:

@@ -4,11 +4,14 @@ A loop may apply a setting itself, by reading it from the config. That has to be
 message does not record what is read from it. So the spec's source is searched for the field's name.
 """
 
+import dis
 import inspect
+import itertools
 import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from types import CodeType
 from typing import Any
 
 from gigl_like._config.config import Config
@@ -43,6 +46,8 @@ def check_own_loop(given: Config, spec: ModelingTaskSpec) -> None:
     applied = set(re.findall(r"(?<!\bself)(?<!\bargs)\.(\w+)", source))
     if _reaches_default(spec, "setup_for_training") and "self.optimizer" in source:
         applied.add("optimizer")
+    if re.search(r"self\.optimizer *=[^=]", source) and not re.search(r"(?<!\bself)\.optimizer\b", source):
+        applied.discard("optimizer")  # It is replaced by one of the loop's own.
     if "format_version" in given.places:
         applied |= _CHOSEN
     ignored = [
@@ -64,9 +69,18 @@ def check_own_loop(given: Config, spec: ModelingTaskSpec) -> None:
 
 def _reaches_default(spec: ModelingTaskSpec, method: str) -> bool:
     """Whether every class that overrides the method also calls the one that it overrides."""
-    call = re.compile(rf"super\([^()]*\)\s*\.{method}\b|\b[A-Z]\w*\.{method}\(\s*self\b")
-    overriding = [cls for cls in type(spec).__mro__ if _is_users(cls) and method in vars(cls)]
-    return all(call.search(_source(vars(cls).values())) for cls in overriding)
+    overrides = [vars(cls)[method] for cls in type(spec).__mro__ if _is_users(cls) and method in vars(cls)]
+    return all(_calls_overridden(inspect.unwrap(override).__code__, method) for override in overrides)
+
+
+def _calls_overridden(code: CodeType, method: str) -> bool:
+    """By `super()` or by a class's name. It is read from the bytecode, which a class typed at a prompt has too."""
+    for owner, attribute in itertools.pairwise(step for step in dis.get_instructions(code) if "LOAD" in step.opname):
+        names_class = str(owner.argval)[:1].isupper()
+        is_super = "super" in code.co_names and owner.argval in ("super", "self")
+        if attribute.argval == method and (names_class or is_super or attribute.opname == "LOAD_SUPER_ATTR"):
+            return True
+    return False
 
 
 def _source(members: Iterable[Any]) -> str:

@@ -14,7 +14,6 @@ from gigl_like._config.errors import InputError
 from gigl_like._config.graph_types import GRAPHS, EdgeType, RootType
 from gigl_like._pipeline.model_folder import SavedModel
 from gigl_like._pipeline.prepare import graph_of
-from gigl_like._pipeline.task_identity import label_names
 from gigl_like._runtime import terminal
 from gigl_like._store.arrays import chunks, is_among, scratch_array
 from gigl_like._store.graph import Graph
@@ -26,8 +25,6 @@ NONE = np.empty(0, np.uint64)
 def of_model(saved: SavedModel, config: Config, device: str) -> np.ndarray:
     """For a model with no record, they are those that its own split takes for training from `config`'s tables."""
     trained, own_split = saved.config.pb, config.copy()
-    if label_names(trained) and not label_names(trained) & label_names(config.pb):
-        return NONE  # It has seen none of the answers that are asked for now.
     if saved.trained_examples is not None:
         return saved.trained_examples
     is_supervised = saved.schema.labels or saved.schema.links

@@ -10,12 +10,12 @@ from torch import nn
 
 from gigl_like._config.check import check
 from gigl_like._config.config import Config
-from gigl_like._config.graph_types import label_task, task_kind, task_path
+from gigl_like._config.graph_types import task_kind, task_path
 from gigl_like._config.text import PATH, has_text
 from gigl_like._pipeline.inheritance import inherit_fields, inherit_table, paired_tables
 from gigl_like._pipeline.model_folder import MANIFEST, SavedModel, model_folder
 from gigl_like._pipeline.task_identity import is_same_task
-from gigl_like._proto.gbml_config_pb2 import ModelConfig
+from gigl_like._proto.gbml_config_pb2 import GbmlConfig, ModelConfig
 from gigl_like._runtime import terminal
 from gigl_like._runtime.staging import published
 from gigl_like._store.graph import Graph
@@ -23,6 +23,7 @@ from gigl_like._store.schema import FIRST_CODE, Category, Schema
 from gigl_like.nn._inputs import Input
 
 _INPUT_FIELDS = ("features", "categorical", "text")
+_OF_ONE_DATA_SET = ("hard_negatives", "eval_negatives", "num_uniform_negatives", "num_snapshots")
 
 
 def starting_model(config: Config) -> SavedModel | None:
@@ -62,14 +63,27 @@ def _inherit_job(config: Config, start: SavedModel) -> None:
             inherit_table(config, path, table, trained_table)
         elif is_retraining or table.uri == trained_table.uri:
             inherit_table(config, path, table, trained_table, _INPUT_FIELDS)
-    if is_retraining and start.schema.labels:
-        inherit_fields(config, task_path(config.pb), label_task(config.pb), label_task(trained))
+    if is_retraining:
+        _inherit_task(config, trained)
     # A split that was chosen from the data is chosen again, or retraining would never reach the newer examples.
     if config.is_split_default and is_retraining and not start.config.is_split_default:
         dataset.split.CopyFrom(trained.dataset_config.split)
         config.is_split_default = False
         terminal.say("The split is that of the saved model")
     check(config)
+
+
+def _inherit_task(config: Config, trained: GbmlConfig) -> None:
+    field, trainer, shared = trained.task_metadata.WhichOneof("task"), config.pb.trainer_config, config.pb.shared_config
+    task, trained_task = (getattr(job.task_metadata, field) for job in (config.pb, trained))
+    inherit_fields(config, task_path(config.pb), task, trained_task, _OF_ONE_DATA_SET)
+    if not trainer.cls_path:
+        trainer.cls_path = trained.trainer_config.cls_path
+        saved_args = trained.trainer_config.trainer_args
+        trainer.trainer_args.update({name: saved_args[name] for name in saved_args if name not in trainer.trainer_args})
+        shared.module_dirs.extend(trained.shared_config.module_dirs)
+    if "shared_config.is_graph_directed" not in config.places:
+        shared.is_graph_directed |= trained.shared_config.is_graph_directed
 
 
 @torch.no_grad()

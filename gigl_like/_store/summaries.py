@@ -27,6 +27,7 @@ class Summary:
     commonest: float = 0.0
     commonest_share: float = 0.0
     is_whole: bool = False
+    median: float | None = None
 
     @classmethod
     def of(cls, column: np.ndarray) -> "Summary":
@@ -49,6 +50,7 @@ class Summary:
             commonest=float(distinct[counts.argmax()]),
             commonest_share=float(counts.max() / len(ordered)),
             is_whole=bool((distinct == np.floor(distinct)).all()),
+            median=_percentiles(ordered, [50])[0],
         )
 
 
