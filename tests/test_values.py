@@ -11,6 +11,7 @@ from table_reading import read as read
 
 from gigl_like import InputError
 from gigl_like._ingest import values
+from gigl_like._pipeline.init.columns import Holds, describe
 
 
 def tsv(*cells, other="1"):
@@ -30,10 +31,18 @@ def test_numbers_as_people_write_them(read):
         (["1.234,50 €", "3,5- €"], [1234.5, -3.5]),
         (["(3)", "4-", "\uff15", "\u22121e3"], [-3, -4, 5, -1000]),
         (["2.500", "1.125"], [2.5, 1.125]),
+        (["12.345 €", "500 €"], [12345, 500]),
+        (["$1,019", "$2,500"], [1019, 2500]),
+        (["$3.459", "$4"], [3.459, 4]),
+        ([" $-   ", " $8,516.29 ", "$ (2.50)"], [0, 8516.29, -2.5]),
+        (["-   €", "2,50 €"], [0, 2.5]),
+        (["49%", "-2,5 %", "0", "(7%)"], [0.49, -0.025, 0, -0.07]),
         (["Y", "n", "TRUE"], [1, 0, 1]),
         (["yes", "0", "1.0"], [1, 0, 1]),
     ]:
         assert amounts(read(tsv(*cells))) == expected, cells
+    assert amounts(read('id,x\na,"1,206"\nb,5\n')) == [1206, 5]
+    assert amounts(read('id,x,y\na,"1,206","0,5"\nb,5,1\n')) == [1.206, 5]
     assert amounts(read(tsv("1,200", "5", other="0.25"))) == [1200, 5]
     assert amounts(read(tsv("1,200", "5", other="0,25"))) == [1.2, 5]
     assert amounts(read('{"id": 1, "x": 2.125}\n{"id": 2, "x": "2.125"}', "t.jsonl", decimal_mark="comma")) == [
@@ -47,6 +56,8 @@ def test_a_doubtful_mark_is_refused_until_it_is_set(read):
         (tsv("2.500", "900", other="0,25"), 2.5, 2500),
         (tsv("2.500", "900").replace("\t", ";"), 2.5, 2500),
         (tsv("2,500", "900"), 2500, 2.5),
+        (tsv("2.500 €", "3.100 €"), 2.5, 2500),
+        (tsv("2.500 €", "900 €", other="0.25"), 2.5, 2500),
     ]:
         with pytest.raises(InputError, match=r"line 2: x .* may be in thousands.* decimal_mark"):
             amounts(read(text))
@@ -78,7 +89,7 @@ def shops(job, *sets):
     return sorted(prepare(job, *sets).nodes["shop"].ids.to_pylist())
 
 
-@pytest.mark.parametrize("null", ["NULL", "\\N", "NA", "nan"])
+@pytest.mark.parametrize("null", ["NULL", "\\N", "NA", "nan", "NIL", ".", "N.A.", "#DIV/0!", "(blank)", "NaT"])
 def test_a_null_is_no_node_until_the_config_says_so(job, null):
     write_visits(job, "Na", null, null)
     with pytest.raises(InputError, match=r"line 3: dst .* spelling of null.*2 such rows.* drop.* real_ids"):
@@ -133,3 +144,8 @@ def test_wide_decimals_and_tensors(read):
     for column in ([[[1.0], [2.0]]], [{"a": 1}], [b"\xff"], pa.array([5], pa.duration("s"))):
         with pytest.raises(InputError, match="is not a"):
             numbers(read(parts(column)))
+
+
+def test_init_takes_percentages_for_numbers(read):
+    column = describe(read(tsv("49%", "5%", "NA", "12.5%")), "x", may_be_times=True)
+    assert (column.holds, column.numbers.tolist()) == (Holds.NUMBERS, [0.05, 0.125, 0.49])

@@ -1,4 +1,4 @@
-"""Works out how a text column writes its numbers: the decimal mark, groups of thousands, signs and a currency."""
+"""Works out how a text column writes its numbers: the decimal mark, groups of thousands, signs and a unit."""
 
 import re
 from collections.abc import Iterable
@@ -13,6 +13,7 @@ MISSING_WORDS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n")
 TRUE_WORDS, FALSE_WORDS = ("true", "yes", "t", "y"), ("false", "no", "f", "n")
 MISSING_LIST = f"({', '.join(map(literal, MISSING_WORDS))})"
 _CURRENCY = r"[A-Z]{0,2}\$|[€£¥￥₹₩₽₺₪₫฿]"
+_CURRENCIES_WITH_POINTS = ("$", "US$", "£", "¥", "￥", "₹", "₩", "₪", "฿")
 # Each character of the first is read as that of the second: full-width digits, minus signs, and marks of thousands.
 _OTHER_CHARACTERS = ("０１２３４５６７８９．，\u2212\u2013－\u00a0\u202f\u2009'\u2019", "0123456789.,---     ")  # noqa: RUF001
 
@@ -89,21 +90,18 @@ def _find_notation(table: Table, name: str, mark: str) -> Notation:
     if table.type_of(name) != "VARCHAR" or find_plain(table, [name]):
         return Notation(f"CASE WHEN try_cast({column} AS DOUBLE) IS NOT NULL THEN {column} END")
     distinct = f"(SELECT DISTINCT {column} AS text FROM {table.sql} WHERE lower({column}) NOT IN {MISSING_LIST})"
-    # Amounts in two currencies cannot be compared, so only the first row's sign is passed over.
-    (currency,) = table.db.one(
-        f"""SELECT arg_min(regexp_extract({column}, '{_CURRENCY}'), rowid) FROM {table.sql}
-        WHERE regexp_matches({column}, '{_CURRENCY}')"""
-    )
+    unit = _find_unit(table, column)
     fits = {key: f"regexp_full_match(bare, '{pattern}')" for key, pattern in _PATTERNS.items()}
     is_number = f"({fits['point']} OR {fits['comma']})"
     is_in_doubt = f"{fits['point']} AND {fits['comma']} AND regexp_matches(bare, '[.,]')"
-    point_only, comma_only, doubtful, number_share, has_amounts, may_be_lists = table.db.one(
+    point_only, comma_only, doubtful, number_share, has_amounts, has_whole, may_be_lists = table.db.one(
         rf"""SELECT min(text) FILTER ({fits["point"]} AND NOT {fits["comma"]}),
             min(text) FILTER ({fits["comma"]} AND NOT {fits["point"]}),
             min(text) FILTER ({is_in_doubt}), avg({is_number}::INTEGER),
             bool_or({is_number} AND NOT regexp_full_match(bare, '[01]([.,]0*)?')),
+            bool_or(regexp_full_match(bare, '[-+]?[1-9]\d\d?')),
             bool_and(regexp_full_match(text, '\d+ \d+|\(\d+(,\d+)?\)'))
-        FROM (SELECT text, {_bare("text", currency)} AS bare FROM {distinct})"""
+        FROM (SELECT text, {_bare("text", unit)} AS bare FROM {distinct})"""
     )
     if may_be_lists:
         return Notation("NULL::VARCHAR")
@@ -113,10 +111,12 @@ def _find_notation(table: Table, name: str, mark: str) -> Notation:
             remedy = "Write the column's numbers with one decimal mark."
             table.refuse(name, f"{column} = {literal(point_only)}", problem, remedy)
         if doubtful and not (point_only or comma_only):
-            mark = _mark_of_table(table, name, doubtful)
+            mark = _mark_of_table(table, name, doubtful, unit, has_whole)
     mark = mark or ("comma" if comma_only and not point_only else "point")
-    bare = _bare(column, currency)
+    bare = _bare(column, unit)
     digits = f"replace(replace({bare}, ' ', ''), '{',' if mark == 'point' else '.'}', '')"
+    if unit == "%":  # As a spreadsheet holds it.
+        digits += " || 'e-2'"
     digits = f"""CASE WHEN regexp_full_match({bare}, '{_PATTERNS[mark]}') THEN replace({digits}, ',', '.')
         WHEN regexp_full_match({column}, '(?i)[-+]?(inf|infinity|nan)') THEN {column} END"""
     # Among amounts, T may be a trace and N a null. Among 0 and 1, only a whole word is surely a boolean.
@@ -127,30 +127,52 @@ def _find_notation(table: Table, name: str, mark: str) -> Notation:
     return Notation(digits, mark, TRUE_WORDS, FALSE_WORDS)
 
 
-def _bare(text: str, currency: str | None) -> str:
-    """SQL for a number's text with no currency sign, and with any minus sign in front, also for `(3)` and `3-`."""
+def _find_unit(table: Table, column: str) -> str | None:
+    """A currency's sign, or `%`. Only the first row's currency counts, since amounts in two cannot be compared."""
+    currency, are_percentages = table.db.one(
+        rf"""SELECT arg_min(nullif(regexp_extract({column}, '{_CURRENCY}'), ''), rowid),
+            bool_and(regexp_full_match({column}, '[^eE]*%\)?\s*')) FILTER (regexp_matches({column}, '[1-9]|0.?%'))
+        FROM {table.sql}"""
+    )
+    return "%" if are_percentages else currency
+
+
+def _bare(text: str, unit: str | None) -> str:
+    """SQL for a number's text with no unit, and with any minus sign in front, also for `(3)` and `3-`."""
     text = f"trim(translate({text}, {', '.join(map(literal, _OTHER_CHARACTERS))}))"
-    if currency:
-        sign = re.escape(currency)
+    if unit:
+        sign = re.escape(unit)
+        text = f"regexp_replace({text}, '^({sign} *-|- *{sign})$', '0')"  # An accountant's zero.
         text = rf"regexp_replace({text}, '^([-+(]?) *{sign} *| *{sign}(\)?)$', '\1\2')"
     return rf"regexp_replace({text}, '^\(([\d., ]+)\)$|^([\d., ]+)-$', '-\1\2')"
 
 
-def _mark_of_table(table: Table, name: str, example: str) -> str:
-    """For a column whose numbers are all like `2.500`, or all like `2,500`. The other columns may show the mark."""
+def _mark_of_table(table: Table, name: str, example: str, unit: str | None, has_whole: bool) -> str:
+    """For a column whose numbers are all like `2.500`, or all like `2,500`. Its unit or the file may show the mark.
+
+    `has_whole` says that it has numbers such as `500` too.
+    """
     if table.is_delimited and fold(name) in table.trained_marks:
         return table.trained_marks[fold(name)]
     if table.decimal_marks is None:
         table.decimal_marks = {mark for texts in table.sample_columns() for mark in _marks_shown(texts)}
     shown, has_semicolons = table.decimal_marks, table.has_semicolons
-    if "," not in example:
-        if "comma" not in shown and not has_semicolons:
+    has_commas = table.is_delimited and all(part.delimiter == "," for part in table._delimited)
+    is_money = unit not in (None, "%")
+    if is_money and has_whole:  # Prices with three decimal places would have them in every row.
+        mark = "point" if "," in example else "comma"
+        if shown <= {mark}:
+            return mark
+    elif unit in _CURRENCIES_WITH_POINTS and "comma" not in shown and not has_semicolons:
+        return "point"
+    elif "," not in example:
+        if "comma" not in shown and not has_semicolons and not is_money:
             return "point"
         if "point" in shown and not ("comma" in shown and has_semicolons):
             return "point"
     elif "point" not in shown and ("comma" in shown or has_semicolons):
         return "comma"
-    elif shown == {"point"} and not has_semicolons:
+    elif (shown == {"point"} and not has_semicolons) or (not shown and has_commas and unit != "%"):
         return "point"
     (row,) = table.db.one(f"SELECT min(rowid) FROM {table.sql} WHERE {table.column(name)} = {literal(example)}")
     remedy = "Set the table's decimal_mark: point if one and a half is written 1.5, or comma if it is written 1,5."
@@ -159,6 +181,6 @@ def _mark_of_table(table: Table, name: str, example: str) -> str:
 
 def _marks_shown(texts: Iterable[str]) -> set[str]:
     """The decimal mark of a column of numbers, if only one mark reads nearly all of them."""
-    texts = [re.sub(rf"{_CURRENCY}|\s", "", text) for text in texts if text.lower() not in MISSING_WORDS]
+    texts = [re.sub(rf"{_CURRENCY}|[%\s]", "", text) for text in texts if text.lower() not in MISSING_WORDS]
     counts = {mark: sum(bool(re.fullmatch(pattern, text)) for text in texts) for mark, pattern in _PATTERNS.items()}
     return {mark for mark, count in counts.items() if count > min(counts.values()) and count >= 0.9 * len(texts)}

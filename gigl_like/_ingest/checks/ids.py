@@ -12,7 +12,8 @@ from gigl_like._ingest.table import Table
 NULL_SPELLINGS = (
     *("NULL", "Null", "null", "(null)", "(NULL)", "<null>", "<NULL>", "[NULL]", "\\N", "nil", "<nil>", "undefined"),
     *("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "None", "none", "NONE", "?", "-"),
-    *("#REF!", "#VALUE!", "#NAME?"),
+    *("NIL", "N.A.", "n.a.", "N/a", "NaT", ".", "--", "(blank)", "(Blank)", "(empty)", "(none)", "(not set)"),
+    *("#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"),
 )
 _SCIENTIFIC = r"-?[1-9](?:[.,](\d+)[eE]\+?|[eE]\+)(\d{1,2})"
 
