@@ -1,6 +1,7 @@
 """What is a label and what is a class, and the columns that give a label away."""
 
 import json
+import string
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -44,6 +45,8 @@ def label(job, *sets):
         (["1", "2", "Unknown"], "Unknown"),
         (["cat", "dog", "NA"], "NA"),
         (["a", "b", "?"], "?"),
+        (["a", "b", "#REF!"], "#REF!"),
+        (["a", "b", "nil"], "nil"),
         ([0.0, 1.0, -1.0], "-1"),
     ],
 )
@@ -93,7 +96,9 @@ def test_a_sentinel_among_amounts_is_no_amount(job):
     [
         (["Spam", "spam", "spam ", "not  spam", "not spam", "not spam", "spam"], ["not spam", "spam"], "1110001"),
         (["yes", "Y", "true", "no", "0", "no", "yes"], ["no", "yes"], "1110001"),
-        ([" 2", "2.0", "10", "2", " ", "10 ", "2"], [2, 10], "0010-10"),
+        (["1.5", "1.50", "2.5", "1.5", "2.500", "2.5", "1.5"], [1.5, 2.5], "0010110"),
+        (["AA", "Aa", "aa", "aa ", "AA", "Aa", "aa"], ["AA", "Aa", "aa"], "0122012"),
+        ([" 2", "2.0", "10\0", "2", " ", "10 ", "2"], [2, 10], "0010-10"),
     ],
 )
 def test_spellings_of_one_class_are_one_class(job, labels, classes, codes):
@@ -102,6 +107,28 @@ def test_spellings_of_one_class_are_one_class(job, labels, classes, codes):
     graph = prepared(job)
     assert graph.schema.labels[0].classes == classes
     assert graph.labels["node"].classes[:7, 0].tolist() == [-1 if code == "-" else int(code) for code in codes]
+
+
+def test_spellings_that_mean_different_classes_stay_apart(job):
+    numbered = [f"1.{item}" for item in range(1, 12)]
+    for labels in (["a", "A"], ["CoS", "COs", "other"], list(string.ascii_letters[1:]), numbered):
+        write(job, labels, count=1000)
+        assert sorted(label(job, "trainer_config.cls_path=node_classification").words) == sorted(labels)
+    write(job, ["AA", "Aa", "aa"])
+    fitted = label(job, f"{TASK}.missing_labels=[Aa]", f"{TASK}.positive_class=aa")
+    assert (fitted.classes, fitted.positive) == (["AA", "aa"], 1)
+
+
+def test_the_log_names_merged_spellings(job, capsys):
+    write(job, ["iPhone", "iphone", "Pixel"])
+    assert len(label(job).classes) == 2
+    assert 'one class: "iPhone" = "iphone"' in "".join(capsys.readouterr())
+
+
+@pytest.mark.parametrize("cells", [["-9.90", "1.25", "2.75"], ["-9,90", "1,25", "2,75"]])
+def test_a_missing_label_is_found_however_its_number_is_written(job, cells):
+    write(job, cells)
+    assert label(job, f"{TASK}.missing_labels=[-9.9]").mean == pytest.approx(2, abs=0.05)
 
 
 def test_words_among_numbers_are_refused_with_the_value(job):

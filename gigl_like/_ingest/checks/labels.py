@@ -9,15 +9,17 @@ import pyarrow.compute as pc
 from gigl_like._config.config import Config
 from gigl_like._config.errors import quote
 from gigl_like._config.graph_types import missing_labels, task_kind, task_path
-from gigl_like._ingest.label_column import LabelColumn, class_keys
+from gigl_like._ingest.checks.ids import NULL_SPELLINGS
+from gigl_like._ingest.label_column import LabelColumn, class_keys, spellings_by_key
+from gigl_like._runtime import terminal
 from gigl_like._store.arrays import NO_SPLIT, SPLITS, TRAIN
 from gigl_like._store.label_problems import LabelProblems
 from gigl_like._store.schema import Label
 
-# `none` is left out, since it is usually a class, as it is beside `mild` and `severe`.
+# `none` is usually a class, as it is beside `mild` and `severe`. So is `NAT`, and here case does not count.
 _PLACEHOLDERS = (
-    *("unknown", "unk", "unlabeled", "unlabelled", "no label", "missing", "undefined", "not available", "tbd"),
-    *("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "(null)", "\\n", "?", "??", "???", "-", "--"),
+    *("unknown", "unk", "unlabeled", "unlabelled", "no label", "missing", "not available", "tbd", "??", "???"),
+    *sorted({text.lower() for text in NULL_SPELLINGS} - {"none", "(none)", "nat"}),
 )
 _SENTINELS = ("-1", "-9", "-99", "-100", "-999", "-9999")  # One counts only if it is the only negative number.
 _MANY_NUMBERS = 30  # More distinct whole numbers than this may be amounts.
@@ -44,6 +46,7 @@ def check_label(
         as_classes.append(_placeholder(config, column, is_used, is_questioned))
         problems.as_numbers += filter(None, [_sentinel_among_amounts(config, column, is_used)])
     if not is_saved:
+        _say_merged_spellings(column, label)
         words = _words_among_numbers(config, column, is_used)
         if missing_labels(config.pb) is None:
             as_classes += [words, _stray_words(config, column, is_used)]
@@ -52,6 +55,14 @@ def check_label(
         problems.as_classes_unasked += filter(None, [words, _whole_amounts(config, column, label, is_used)])
     as_classes.append(_unseen_classes(config, column, label, classes))
     problems.as_classes += filter(None, as_classes)
+
+
+def _say_merged_spellings(column: LabelColumn, label: Label) -> None:
+    if label.words and (groups := sorted(spellings_by_key(column.spellings, column.keys).values())):
+        shown = [" = ".join(map(quote, group[:4])) for group in groups[:3]]
+        if len(groups) > 3:
+            shown.append(f"and {len(groups) - 3:,} more")
+        terminal.say(f"{quote(label.name)}: these spellings are read as one class: {'; '.join(shown)}")
 
 
 def _placeholder(config: Config, column: LabelColumn, is_used: np.ndarray, is_questioned: np.ndarray) -> str | None:
