@@ -94,7 +94,10 @@ def test_rows_of_no_weight_and_dislikes_are_not_links(job):
     assert counts("userRating", [4, -3, None, -1, 2, 0]) == (2, 1)
     assert counts("liked", [1, 0, 1, 0, 0, 1], "dataset_config.edges.0.sign=liked") == (2, 1)
     assert counts("sign", list("+-+--+")) == (2, 1)
-    assert counts("label", [1, 0, 1, 0, 0, 1]) == (2, 1)
+    assert counts("vote", [1, 0, 1, 0, 0, 1]) == (2, 1)
+    assert counts("label", [1, 0, 1, 0, 0, 1], "dataset_config.edges.0.sign=label") == (2, 1)
+    message = job.refused(command="gigl-like prepare")
+    assert 'line 3: label "0" may mean' in message and 'sign: "label"' in message
     job.dataset["nodes"] = {"item": {"uri": "items.csv"}}
     job.write("items.csv", {"id": list("ijkl")})
     assert counts("vote", [1, -1, 1, -1, 1, 1], "dataset_config.edges.0.sign=''") == (3, 3)

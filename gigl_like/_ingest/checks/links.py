@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gigl_like._config.errors import quote
 from gigl_like._ingest import values
 from gigl_like._ingest.columns import fold
 from gigl_like._ingest.table import Table
@@ -31,7 +32,10 @@ def sign_columns(spec: EdgeTable, table: Table) -> list[str]:
 
 
 def find_non_links(rows: "EdgeRows") -> dict[str, np.ndarray]:
-    """By column of weights or signs, a mask of the rows that it puts at 0 or below. A blank is neither."""
+    """By column of weights or signs, a mask of the rows that it puts at 0 or below. A blank is neither.
+
+    Raises InputError for a label of 0 and 1 that `sign` does not settle: its 0 may be "no link" or "no fraud".
+    """
     masks = {}
     if rows.spec.weight:
         masks[rows.spec.weight] = rows.extras["weight"] == 0
@@ -42,7 +46,16 @@ def find_non_links(rows: "EdgeRows") -> dict[str, np.ndarray]:
         signs = rows.table.numbers(f"coalesce({number}, 'NaN'::DOUBLE)", np.float64)[rows.is_kept]
         if rows.spec.sign or _is_signed(signs):
             masks[name] = signs <= 0
+            if not rows.spec.sign and fold(name).endswith("label") and not (signs < 0).any():
+                _refuse_zero_labels(rows, name, masks[name])
     return masks
+
+
+def _refuse_zero_labels(rows: "EdgeRows", name: str, is_zero: np.ndarray) -> None:
+    is_bad = rows.is_kept.copy()
+    is_bad[rows.is_kept] = is_zero
+    remedy = f'If so, set the table\'s sign: {quote(name)}. If every row is a link to predict, set sign: "".'
+    rows.table.refuse(name, is_bad, "may mean that the pair is not linked", remedy)
 
 
 def _sign(table: Table, name: str) -> str:
