@@ -86,6 +86,8 @@ def test_totals_and_notes_are_never_data(read):
         ("TOTAL,3,\nAverage,1.5,\nPrinted by:,Ann,\n", 3),
         ("Sum,3,\nall in euros\n", 2),
         ("Exported on Monday,,\n", 1),
+        ("All,3,2\n", 1),
+        ("Average,1.5,\n", 1),
     ]:
         with pytest.raises(InputError, match=f"line 4: .* footer_rows: {count} "):
             read(text + footer)
@@ -93,6 +95,18 @@ def test_totals_and_notes_are_never_data(read):
     with pytest.raises(InputError, match="footer_rows: 2 "):
         read(text + "Total,3,\nend\n", footer_rows=1)
     assert column_of(read(text + "sum,3,\nc,4,r\nd,,\n"), "id") == ["a", "b", "sum", "c", "d"]
+
+
+def test_a_last_row_named_max_is_a_summary_only_among_numbered_ids(read):
+    assert len(read("id,x\nAnn,1\nMax,2\n")) == 2
+    with pytest.raises(InputError, match=r"line 4: .* footer_rows: 2 "):
+        read("id,x\nn1,1\nn2,2\nMin,1\nMax,2\n")
+
+
+def test_json_keys_that_differ_in_case_are_one_column_unless_a_row_has_both(read):
+    text = '{"id": "a", "x": 1}\n{"ID": "b", "X ": 2}\n'
+    assert rows(read(text, "t.jsonl")) == [("a", "1"), ("b", "2")]
+    assert column_of(read(text + '{"id": "c", "x": 3, "X ": 4}', "t.jsonl"), "x") == ["1", None, "3"]
 
 
 def test_every_line_is_accounted_for(job):

@@ -16,6 +16,7 @@ TOTALS = (
 )
 MAX_FOOTER_ROWS = 20  # How far from the end totals are looked for.
 _SUMMARY = re.compile(r"(average|avg|mean|median|count|min|minimum|max|maximum|std|stdev)\b\D*", re.IGNORECASE)
+_MARGIN = re.compile(r"All|(?i:average|avg|mean|median):?")  # pandas names its totals `All`.
 _WORD = re.compile(r"[^\W\d_]{2}")
 
 
@@ -52,7 +53,8 @@ def count_footer_rows(last_rows: Sequence[list[str]], width: int) -> int:
     for number, row in enumerate(last_rows, 1):
         first, *others = [value for value in row if value] or [""]
         has_words = bool(_WORD.search(" ".join(others)))
-        if re.fullmatch(TOTALS, first, re.IGNORECASE) and not has_words:
+        is_summary = bool(others) and _names_a_summary(first, last_rows[number:])
+        if (is_summary or re.fullmatch(TOTALS, first, re.IGNORECASE)) and not has_words:
             count = number
         elif not others and width > 1:
             # A row whose other values are all blank has an id like those above it, and a note does not.
@@ -62,6 +64,16 @@ def count_footer_rows(last_rows: Sequence[list[str]], width: int) -> int:
         elif not (first.endswith(":") or len(others) < min(2, width - 1) or _SUMMARY.fullmatch(first)):
             break
     return count
+
+
+def _names_a_summary(text: str, rows_above: Sequence[list[str]]) -> bool:
+    """`Max` or `Count` may be a name, but not below rows that all begin with a value that has digits."""
+    if _MARGIN.fullmatch(text):
+        return True
+    if not _SUMMARY.fullmatch(text):
+        return False
+    ids = [row[0] for row in rows_above if not _SUMMARY.fullmatch(row[0])]
+    return bool(ids) and all(re.search(r"\d", above) for above in ids)
 
 
 def _has_one_word_ids(rows: Sequence[list[str]]) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 import duckdb
 
 from gigl_like._config.errors import InputError
-from gigl_like._ingest.columns import MAX_COLUMNS, Header
+from gigl_like._ingest.columns import MAX_COLUMNS, Header, fold
 from gigl_like._ingest.delimited import literal_path
 from gigl_like._ingest.files import File
 from gigl_like._ingest.footers import drop_footer, last_lines
@@ -39,13 +39,16 @@ class JsonPart:
         )
         if (None,) in keys:
             raise self._explain("a line is not an object")
-        self.header = Header([key for (key,) in keys], file.name, f" {_REMEDY}" if file.suffix == ".json" else "")
+        self._keys_of = self._group_keys([key for (key,) in keys])
+        self.header = Header(list(self._keys_of), file.name, f" {_REMEDY}" if file.suffix == ".json" else "")
         self.is_empty = not keys
 
     def insert(self, db: duckdb.DuckDBPyConnection, table: str, names: Sequence[str], scratch: Path) -> int:
         """Returns the number of rows."""
-        keys = [self.header.resolve(name).replace("~", "~0").replace("/", "~1") for name in names]
-        values = ", ".join(f"nullif(texts[{index + 1}], '')" for index in range(len(names)))
+        groups, places = [self._keys_of[self.header.resolve(name)] for name in names], itertools.count(1)
+        keys = [key.replace("~", "~0").replace("/", "~1") for group in groups for key in group]
+        texts = [", ".join(f"texts[{next(places)}]" for _ in group) for group in groups]
+        values = ", ".join(f"nullif(coalesce({text}), '')" for text in texts)
         ((row_count,),) = self._query(
             f"""INSERT INTO {table} SELECT {values}
             FROM (SELECT json_extract_string(json, $keys) AS texts FROM {_OBJECTS})""",
@@ -59,6 +62,21 @@ class JsonPart:
     def place(self, row: int) -> str:
         number, _ = next(itertools.islice(self._rows(), row, None))
         return self.file.place(number)
+
+    def _group_keys(self, keys: list[str]) -> dict[str, list[str]]:
+        """By column, its keys. `x` and `X` are one column, unless some row has both."""
+        alike: dict[str, list[str]] = {}
+        for key in keys:
+            alike.setdefault(fold(key), []).append(key)
+        apart: set[str] = set()
+        if doubtful := [key for group in alike.values() if len(group) > 1 for key in group]:
+            sql = f"SELECT DISTINCT list_sort(list_intersect(json_keys(json), $keys)) FROM {_OBJECTS}"
+            for (together,) in self._query(sql, {"keys": doubtful}):
+                apart.update(name for name, count in Counter(map(fold, together)).items() if count > 1)
+        columns: dict[str, list[str]] = {}
+        for key in keys:
+            columns.setdefault(key if fold(key) in apart else alike[fold(key)][-1], []).append(key)
+        return columns
 
     def _query(self, sql: str, parameters: dict[str, Any], should_quote: bool = False) -> list[Any]:
         copy = self._scratch / "part.jsonl"
