@@ -59,3 +59,10 @@ def test_names_of_several_words_are_no_sets():
     places = [f"{town}, {state}" for town in ("Salem", "Troy", "Dover") for state in ("OH", "NY", "NH")] + ["Other"]
     dates = [f"{day}/{month}/24" for day in range(1, 9) for month in range(1, 9)]
     assert [likely_separator(texts) for texts in (colours, places, dates)] == [None] * 3
+
+
+def test_sizes_and_compass_directions_are_no_sets():
+    assert likely_separator(["S", "S/M", "M", "M/L", "L", "L/XL", "XL"]) is None
+    winds = ["North", "East", "South", "North East", "South East", "East North East", "East South East", "Calm"]
+    assert likely_separator(winds) is None
+    assert likely_separator([*"pqrs", *map("/".join, itertools.combinations("pqrs", 2))]) == "/"

@@ -13,6 +13,7 @@ from gigl_like._ingest.values import as_float32_text
 
 _USUAL_SEPARATORS = (",", ";", "\n", "\t", "/", "+", "&", "^", " ")
 _MAX_VALUES_READ = 5000
+_COMPASS = {"north", "east", "south", "west", "by", "n", "e", "s", "w"}
 
 
 def holds_sets(table: Table, name: str, is_training: np.ndarray) -> bool:
@@ -85,9 +86,14 @@ def _joins_sets(texts: list[str], separator: str) -> bool:
     leading = {parts[0] for parts in splits if len(parts) > 1}
     following = [part for parts in splits for part in parts[1:]]
     members, lengths = {part for parts in splits for part in parts}, set(map(len, splits))
-    if sum(len(parts) > 1 for parts in splits) < 3 or len(texts) <= len(members):
+    mixes = [parts for parts in splits if len(parts) > 1]
+    if len(mixes) < 3 or len(texts) <= len(members):
         return False
     if lengths == {2}:  # Pairs, such as routes.
+        return False
+    if max(lengths) == 2 and len(leading) == len(set(following)) == len(mixes):
+        return False  # Steps of a scale, such as `S/M` and `M/L`: each part has one successor.
+    if separator == " " and all(part.lower() in _COMPASS for parts in mixes for part in parts):
         return False
     if all(member.isdigit() for member in members) and (len(lengths) == 1 or max(lengths) == 2):
         return False  # Dates such as `1/5/24`, or numbers such as `1,5`.
