@@ -232,6 +232,8 @@ def test_numbers_are_features_however_they_are_written(job):
         ("date", [44_000 + at for at in range(COUNT)], "spreadsheet_days"),
         ("step", range(COUNT), "seconds"),
         ("on", days("%d %b %Y"), None),
+        ("sent", days("%b %Y"), "%b %Y"),
+        ("date", days("%m/%Y"), "%m/%Y"),
     ],
 )
 def test_dates_are_times_and_never_features(job, name, times, time_format):

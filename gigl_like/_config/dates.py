@@ -8,14 +8,17 @@ SECOND = 10**6
 DAY = 86_400 * SECOND
 YEAR = 365 * DAY
 # Splits a time into its day and its time of day. A log may put the year last. Arrow's regular expressions read it too.
-PARTS = r"^(?P<day>.*?)(?:(?:T|[ ,:_]+(?:AT )?)(?P<clock>\d\d?:\d\d.*?)(?P<year> \d{4})?)?$"
+PARTS = r"^(?P<day>.*?)(?:(?:T|[ ,:_]+(?:AT )?)(?P<clock>\d\d?(?::\d\d| ?[AP]\.?M\b).*?)(?P<year> \d{4})?)?$"
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "day_first", "month_first", "year_first"
 ORDERS = (DAY_FIRST, MONTH_FIRST, YEAR_FIRST)
 
-_MONTHS = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER".split()  # noqa: SIM905
-_MONTH_NUMBERS = {name[:size]: number for number, name in enumerate(_MONTHS, 1) for size in (3, 4, None)}
+MONTHS = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER".split()  # noqa: SIM905
+_MONTH_NUMBERS = {name[:size]: number for number, name in enumerate(MONTHS, 1) for size in (3, 4, None)}
 _WEEKDAY = r"^(MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*\.?,? +"
-_CLOCK = r"(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(?:([AP])\.?M\.?)? ?(?:Z|UTC|GMT)?(?:([-+])(\d\d?):?(\d\d)?)?"
+_CLOCK = (
+    r"(\d\d?)(?::(\d\d))?(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(?:([AP])\.?M\.?)? ?(?:Z|UTC|GMT)?"
+    r"(?:([-+])(\d\d?):?(\d\d)?(?: [A-Z]{3,5}| \(.*)?)?"  # Go and JavaScript name the zone after its offset.
+)
 
 
 def read_day(text: str, order: str) -> int | None:

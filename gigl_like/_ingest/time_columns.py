@@ -1,19 +1,30 @@
 """Reads a table's column of times, and records its range and resolution, so that the columns can be compared."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gigl_like._config.dates import DAY
+from gigl_like._config.dates import DAY, SECOND
 from gigl_like._config.errors import quote
+from gigl_like._ingest.date_shapes import telling_digit_formats
 from gigl_like._ingest.strays import usual_range
 from gigl_like._ingest.table import Table
 from gigl_like._ingest.times import find_format, format_codes, is_counted, is_typed, read_times, share_matching
 from gigl_like._ingest.written_dates import text_of
 from gigl_like._store.arrays import chunks
 from gigl_like._store.clock import TimeColumn, Timeline
+
+_SAMPLE = 100_000  # Rows, to see whether numbers are dates.
+
+
+@dataclass
+class DoubtfulColumn(TimeColumn):
+    """Numbers that were read as seconds, although these formats read them as dates. Training refuses them."""
+
+    formats: list[str] = field(default_factory=list)
 
 
 def read_time_column(timeline: Timeline, key: str, table: Table, spec: Any) -> np.ndarray:
@@ -26,6 +37,9 @@ def read_time_column(timeline: Timeline, key: str, table: Table, spec: Any) -> n
     title, extremes = f"{quote(name)} in {table.name}", (int(times.min()), int(times.max()))
     column = TimeColumn(title, *extremes, *usual_range(table.db, [times]), time_format)
     column.is_counted = is_counted(table, name, time_format)
+    is_bare = column.is_counted and not time_format
+    if is_bare and (formats := telling_digit_formats(np.unique(times[:: len(times) // _SAMPLE + 1]) / SECOND)):
+        column = DoubtfulColumn(**vars(column), formats=formats)
     if "%" in time_format and not is_typed(table, name):
         column.period = _period(time_format)
     if column.period == "instant" and (midnights := _midnights(table, name, times)):

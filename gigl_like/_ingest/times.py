@@ -7,9 +7,10 @@ import numpy as np
 
 from gigl_like._config.dates import ORDERS, SECOND, latest_short_year
 from gigl_like._config.errors import InputError, quote
-from gigl_like._config.times import COMPACT_DATE, MAX_SECONDS
+from gigl_like._config.times import MAX_SECONDS
 from gigl_like._ingest import values
 from gigl_like._ingest.database import literal
+from gigl_like._ingest.date_shapes import EVIDENT_FORMATS, MOST, SPREADSHEET_DAY
 from gigl_like._ingest.table import Table
 from gigl_like._ingest.written_dates import UNREAD, find_order, read_written
 
@@ -23,18 +24,6 @@ _UNITS = {
 }
 # DuckDB's cast takes more than this, such as `01/02/24` for a day in the year 1.
 _ISO = r"\d{4}[-/]\d\d?[-/]\d\d?([T ]\d\d?:\d\d(:\d\d(\.\d+)?)? ?(Z|UTC|[-+]\d\d(:?\d\d)?)?)?"
-# Formats that a column shows by its values alone.
-_EVIDENT_FORMATS = {
-    "%Y%m%d": COMPACT_DATE,
-    "%Y%m%d%H%M": rf"{COMPACT_DATE}[0-2]\d[0-5]\d",
-    "%Y%m%d%H%M%S": rf"{COMPACT_DATE}[0-2]\d[0-5]\d[0-5]\d",
-    "%Y%m%dT%H%M%S": rf"{COMPACT_DATE}T\d{{6}}",
-    "%Y%m%dT%H%M%SZ": rf"{COMPACT_DATE}T\d{{6}}Z",
-    "%Y-%m": r"(19|20)\d\d-(0[1-9]|1[0-2])",
-    "%b %Y": r"[A-Za-z]{3} (19|20)\d\d",
-    "%B %Y": r"[A-Za-z]{3,9} (19|20)\d\d",
-}
-_SPREADSHEET_DAY = r"(3[3-9]|4\d)\d{3}([.,]\d+)?"  # From 1990 to 2036.
 _NUMBER = r"[-+]?[0-9.,]*[0-9]\.?([eE][-+]?[0-9]+)?"
 _DOTTED_DATE = r"\d{1,4}\.\d\d?\.\d{1,4}"
 _ABBREVIATION = r":\d\d(\.\d+)? ?([AP]M )?[A-Z]{2,4}T\b|:\d\d ?MSK\b"
@@ -66,9 +55,9 @@ def find_format(table: Table, name: str) -> str:
     if is_typed(table, name):
         return ""
     text = _text(table, name)
-    for time_format, pattern in _EVIDENT_FORMATS.items():
+    for time_format, pattern in EVIDENT_FORMATS.items():
         # A few bad values are then reported, and do not turn the column into seconds.
-        if share_matching(table, text, pattern, limit=1000) > 0.9 and share_matching(table, text, pattern) > 0.9:
+        if share_matching(table, text, pattern, limit=1000) > MOST and share_matching(table, text, pattern) > MOST:
             return time_format
     return "" if _is_iso(table, name) or _is_numbers(table, name) else find_order(table, name)
 
@@ -170,8 +159,8 @@ def _refuse_abbreviations(table: Table, name: str, is_bad: str | np.ndarray) -> 
 def _seconds(table: Table, name: str) -> str:
     text = _text(table, name)
     if (
-        share_matching(table, text, _SPREADSHEET_DAY, limit=1000) == 1
-        and share_matching(table, text, _SPREADSHEET_DAY) == 1
+        share_matching(table, text, SPREADSHEET_DAY, limit=1000) == 1
+        and share_matching(table, text, SPREADSHEET_DAY) == 1
     ):
         remedy = "Set time_format to spreadsheet_days or seconds."
         table.refuse(name, "true", "may be a date or seconds since 1970", remedy)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from gigl_like._store.sharded import Peers
 
 # Part of every fingerprint. Raise it when the layout, or the way that tables are read, changes.
-STORE_VERSION = 9
+STORE_VERSION = 10
 CONTENTS = "contents.txt"
 
 

@@ -12,6 +12,7 @@ from gigl_like._config.dates import SECOND, YEAR
 from gigl_like._config.errors import InputError
 from gigl_like._config.graph_types import labelled_edge_types, link_types
 from gigl_like._config.times import iso, split_instants
+from gigl_like._ingest.time_columns import DoubtfulColumn
 from gigl_like._ingest.workspace import Workspace
 from gigl_like._store.clock import TimeColumn
 
@@ -21,7 +22,7 @@ _REMEDY = "Correct the times, or the table's time_format: for example '%y%m%d' f
 
 
 def check_time_columns(work: Workspace) -> None:
-    """Refuses two columns whose ranges cannot belong together."""
+    """Refuses two columns whose ranges cannot belong together, and numbers that look like dates."""
     columns = work.timeline.columns
     for (key, column), (_, other) in itertools.permutations(columns.items(), 2):
         # Birth dates may come long before any event, and so may the founding of a firm.
@@ -40,6 +41,13 @@ def check_time_columns(work: Workspace) -> None:
     for column in columns.values():
         if has_events and all(_is_long_before(own, column, YEAR) for own in examples):
             raise _mismatch(column, f"{_describe(examples[0])}, so no example would see any of its rows", examples[0])
+    for column in columns.values():
+        if isinstance(column, DoubtfulColumn):
+            formats = " or ".join(map(repr, column.formats))
+            raise InputError(
+                f"{column.title} holds numbers such as {column.last // SECOND}, which may be dates or seconds. "
+                f"Set the table's time_format to seconds, or for dates to {formats}, and keep their leading zeros."
+            )
 
 
 def check_split(work: Workspace) -> None:

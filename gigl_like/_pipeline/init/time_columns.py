@@ -1,6 +1,5 @@
 """Finds out whether a column holds times, and in which format."""
 
-import re
 import time
 from dataclasses import dataclass
 
@@ -8,29 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gigl_like._config.dates import ORDERS, PARTS, read_day
 from gigl_like._config.errors import InputError
+from gigl_like._ingest.date_shapes import MOST, are_dates, digit_formats, telling_digit_formats
 from gigl_like._ingest.table import Table
 from gigl_like._ingest.times import find_format, read_times
 from gigl_like._pipeline.init.names import AMOUNT_WORDS, ENTITY_WORDS, ID_WORDS, TIME_WORDS, neo4j_type, words_of
 
-_YEAR, _MONTH, _DAY = r"(19|20)\d\d", "(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"
-_CLOCK = r"([01]\d|2[0-3])[0-5]\d"
-_DIGIT_FORMATS = {
-    "%Y%m%d": _YEAR + _MONTH + _DAY,
-    "%d%m%Y": _DAY + _MONTH + _YEAR,
-    "%m%d%Y": _MONTH + _DAY + _YEAR,
-    "%y%m%d": r"\d\d" + _MONTH + _DAY,
-    "%d%m%y": _DAY + _MONTH + r"\d\d",
-    "%m%d%y": _MONTH + _DAY + r"\d\d",
-    "%Y%m": _YEAR + _MONTH,
-    "%Y%m%d%H%M": _YEAR + _MONTH + _DAY + _CLOCK,
-    "%Y%m%d%H%M%S": _YEAR + _MONTH + _DAY + _CLOCK + r"[0-5]\d",
-}
 _UNITS = {"seconds": 1, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 _STEP_WORDS = {"time", "timestamp", "ts", "t", "step", "timestep"}
 _YEAR_1973, _YEAR_1990, _TEN_YEARS = 1e8, 6.3e8, 3.2e8
-_MOST = 0.9  # The other values may be mistakes, or stand for a time that is not known.
 _SAMPLE = 200
 
 
@@ -45,7 +30,7 @@ class Times:
 def written_times(table: Table, name: str, texts: pa.Array) -> Times | None:
     """For a column that is not numbers. `texts` are its distinct values."""
     is_typed = table.type_of(name).startswith(("TIMESTAMP", "DATE"))
-    if not is_typed and np.mean([_is_date(text) for text in texts[:_SAMPLE].to_pylist()]) < _MOST:
+    if not is_typed and not are_dates(texts[:_SAMPLE].to_pylist()):
         return None
     try:
         time_format = find_format(table, name)
@@ -65,7 +50,7 @@ def numeric_times(table: Table, name: str, texts: pa.Array, numbers: np.ndarray)
     for unit, in_second in _UNITS.items():
         seconds = numbers / in_second
         recent = seconds[(seconds > (_YEAR_1973 if is_named else _YEAR_1990)) & (seconds < time.time() + _TEN_YEARS)]
-        if len(recent) >= _MOST * len(numbers) and (is_named or np.ptp(recent) > 3600):
+        if len(recent) >= MOST * len(numbers) and (is_named or np.ptp(recent) > 3600):
             if seconds.min() <= 0:
                 return Times(problem="some are 0 or less, which may stand for a time that is not known")
             return _checked(table, name, unit)
@@ -78,34 +63,12 @@ def numeric_times(table: Table, name: str, texts: pa.Array, numbers: np.ndarray)
     return None
 
 
-def _is_date(text: str) -> bool:
-    if re.fullmatch(rf"{_YEAR}-{_MONTH}|{_YEAR}{_MONTH}{_DAY}T\d+Z?", text):
-        return True
-    if len(text) > 100 or not (parts := re.match(PARTS, text.strip().upper())):
-        return False
-    day, _, year = parts.groups("")
-    if re.fullmatch(r"\d+\.\d+\.\d+", day) and not re.fullmatch(r"\d\d\.\d\d\.\d\d|.*\d{4}.*", day):
-        return False  # A version, such as 1.2.10.
-    return any(read_day(day + year, order) is not None for order in ORDERS)
-
-
 def _digit_dates(table: Table, name: str, texts: pa.Array, numbers: np.ndarray, is_named: bool) -> Times | None:
     """Such as 240131. Of several formats that read them all, the right one nearly always gives the shortest period."""
-    if not is_named and np.ptp(numbers) < 2 * len(numbers):  # Serial numbers.
-        return None
-    padded = pc.if_else(
-        pc.match_substring_regex(texts, r"^(\d{5}|\d{7})$"),
-        pc.binary_join_element_wise(pa.scalar("0", texts.type), texts, pa.scalar("", texts.type)),
-        texts,
-    )
-    fitting = [
-        time_format
-        for time_format, pattern in _DIGIT_FORMATS.items()
-        if pc.mean(pc.match_substring_regex(padded, f"^{pattern}$")).as_py() >= (_MOST if is_named else 1)
-    ]
+    fitting = digit_formats(numbers) if is_named else telling_digit_formats(numbers)
     if not fitting:
         return None
-    if not padded.equals(texts):
+    if pc.any(pc.match_substring_regex(texts, r"^(\d{3,5}|\d{7})$")).as_py():
         if is_named and numbers.max() >= 100_000:
             return Times(problem="some have lost a leading zero")
         return None
