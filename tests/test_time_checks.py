@@ -1,6 +1,7 @@
 """The time columns of a job are checked as a whole, and decide together when a row becomes visible."""
 
 import datetime as dt
+from contextlib import nullcontext
 
 import numpy as np
 import pyarrow as pa
@@ -152,6 +153,11 @@ def with_disputes(job, name, values):
         ("reported", [1000 * time for time in written("%s")]),
         ("reported", list(map(int, written("%Y%m%d")))),
         ("reportDate", written("%y%m%d")),
+        ("created", written("%y%m%d", range(0, 400, 10))),
+        ("date", list(map(int, written("%d%m%Y")))),
+        ("reported", written("%b %Y")),
+        ("reported", written("%m/%Y")),
+        ("timestamp", [45_292.5 + day for day in range(40)]),
         ("reported", pa.array(written("%s"), pa.timestamp("s"))),
     ],
 )
@@ -171,12 +177,65 @@ def test_an_untimed_table_with_unused_times_is_refused_until_it_says_which(job, 
         ("case_id", written("%s")),
         ("handling_time", list(range(100, 140))),
         ("version", [f"1.{number}.3" for number in range(40)]),
+        ("contest", [f"Cup {1980 + number}" for number in range(40)]),
         ("scores", [[1.0, 2.0]] * 40),
     ],
 )
 def test_a_nodes_dates_and_other_numbers_are_not_refused(job, name, values):
     with_disputes(job, name, values)
     assert prepared(job)[1].split_size("test") == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "first_day", "is_refused"), [("order_date", 0, True), ("order_date", -50, False), ("opened", 0, False)]
+)
+def test_an_orders_date_on_its_lines_is_a_time(job, name, first_day, is_refused):
+    with_disputes(job, name, written("%F", [first_day + 10 * bank for bank in range(4)] * 10))
+    job.write("banks.csv", {"id": np.arange(4), "x": np.arange(4)})
+    job.dataset["nodes"]["bank"] = {"uri": "banks.csv", "features": ["x"]}
+    with pytest.raises(InputError, match=f'has times in the column "{name}"') if is_refused else nullcontext():
+        prepared(job)
+
+
+@pytest.mark.parametrize("time_format", ["%d%m%Y", "%m%d%Y", "%y%m%d", "%Y%m"])
+def test_numbers_that_look_like_dates_are_refused_until_the_format_is_given(job, time_format):
+    times = written(time_format, range(0, 800, 20), START.replace(year=1999))
+    with_times(job, times, times)
+    with pytest.raises(InputError, match=f"may be dates or seconds.* time_format .*'{time_format}'"):
+        prepared(job)
+    for given in (time_format, "seconds"):
+        job.edges["time_format"] = job.dataset["label_tables"]["node"]["time_format"] = given
+        prepared(job)
+
+
+@pytest.mark.parametrize(
+    "steps", [range(40), range(1980, 2020), range(110_100, 110_500, 10), [10_800, 21_600, 32_400, 32_400] * 10]
+)
+def test_steps_are_not_taken_for_dates(job, steps):
+    with_times(job, list(steps), list(steps))
+    assert prepared(job)[1].split_size("train") == 40
+
+
+@pytest.mark.parametrize(
+    ("text", "instant"),
+    [
+        ("2023/02", "2023-02-01T00:00Z"),
+        ("2/2023", "2023-02-01T00:00Z"),
+        ("Feb-2023", "2023-02-01T00:00Z"),
+        ("2023-02-13T09", "2023-02-13T09:00Z"),
+        ("02/13/2023 12 AM", "2023-02-13T00:00Z"),
+        ("13 Feb 2023 3pm", "2023-02-13T15:00Z"),
+        ("2023-02-13 10:00:00 +0000 UTC", "2023-02-13T10:00Z"),
+        ("2023-02-13 10:00:00 +0100 CET", "2023-02-13T09:00Z"),
+        ("Mon Feb 13 2023 10:00:00 GMT+0100 (Central European Standard Time)", "2023-02-13T09:00Z"),
+    ],
+)
+def test_a_time_with_one_reading_needs_no_format(job, text, instant):
+    with_times(job, [text] * 40)
+    columns = prepared(job)[1].schema.clock.timeline.columns
+    assert {column.latest for key, column in columns.items() if key.startswith("edges.")} == {
+        dt.datetime.fromisoformat(instant).timestamp() * 10**6
+    }
 
 
 def test_later_tables_and_requests_are_read_and_seen_as_in_training(job):

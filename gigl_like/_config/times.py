@@ -4,7 +4,6 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
-from typing import Any
 
 from gigl_like._config.config import Config
 from gigl_like._config.dates import DAY_FIRST, MONTH_FIRST, PARTS, SECOND, read_clock, read_day
@@ -31,7 +30,7 @@ def default_split(config: Config) -> None:
     """Examples that have times are split by them, so that the test is of the future. Ingest chooses the instants."""
     dataset = config.pb.dataset_config
     if config.pb.HasField("dataset_config") and not dataset.split.WhichOneof("kind"):
-        (dataset.split.time if _examples_have_times(config.pb) else dataset.split.hash).SetInParent()
+        (dataset.split.time if examples_have_times(config.pb) else dataset.split.hash).SetInParent()
 
 
 def set_default_hash_split(config: Config) -> None:
@@ -39,33 +38,6 @@ def set_default_hash_split(config: Config) -> None:
     split = config.pb.dataset_config.split
     split.hash.val = split.hash.test = HELD_OUT_SHARE
     split.hash.seed = 0
-
-
-def share_row_times(config: Config) -> list[EdgeTable]:
-    """An untimed edge table that reads the rows of a timed table of edges or labels takes its time. Returns those.
-
-    Otherwise an example would see the edges that later rows make.
-    """
-    dataset, changed = config.pb.dataset_config, []
-    timed: list[Any] = [table for table in dataset.edges if table.time]
-    timed += [table for table in dataset.label_tables.values() if table.time]
-    for table in dataset.edges:
-        if table.time or table.timeless or describes_an_end(config.pb, table):
-            continue
-        if source := next((other for other in timed if _read_one_file(table, other)), None):
-            table.time = source.time
-            if source.time_format:
-                table.time_format = source.time_format
-            changed.append(table)
-    if changed and config.is_split_default and _examples_have_times(config.pb):
-        dataset.split.time.SetInParent()
-    return changed
-
-
-def describes_an_end(config: GbmlConfig, table: EdgeTable) -> bool:
-    """Whether an edge table reads the node table of one of its ends. The dates in that file are then the node's."""
-    nodes = config.dataset_config.nodes
-    return any(end in nodes and _read_one_file(table, nodes[end]) for end in (table.src_node_type, table.dst_node_type))
 
 
 def has_times(config: GbmlConfig, table: EdgeTable) -> bool:
@@ -119,11 +91,7 @@ def iso(time: int) -> str:
     return (_EPOCH + timedelta(microseconds=int(time))).isoformat().replace("+00:00", "Z")
 
 
-def _read_one_file(table: Any, other: Any) -> bool:
-    return (table.uri, table.sheet) == (other.uri, other.sheet)
-
-
-def _examples_have_times(config: GbmlConfig) -> bool:
+def examples_have_times(config: GbmlConfig) -> bool:
     """The supervised types are not filled in yet. Where none is named, they are those of the only candidates."""
     dataset, task = config.dataset_config, task_kind(config)
     if task == "node":

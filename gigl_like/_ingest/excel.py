@@ -25,6 +25,7 @@ from gigl_like._ingest.lines import count_line_ends
 
 MAX_WORKBOOK_BYTES = 1 << 30  # Once unzipped.
 MAX_SHEET_CELLS = 30_000_000  # From A1 to the last row and column, since the library holds the blank ones too.
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 UNCOMPUTED = "#UNCOMPUTED FORMULA"
 _CELL = re.compile(rb'<(?:\w+:)?c ([^>]*?)\br="([A-Z]{1,3})(\d{1,9})"([^>]*)(?<!/)>(.*?)</(?:\w+:)?c>', re.DOTALL)
 _VALUE = re.compile(rb"<(?:\w+:)?v>([^<]+)")
@@ -35,6 +36,7 @@ _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
 class SheetFile(File):
     """Its content is the sheet as CSV, in UTF-8."""
 
+    sheet: str = ""
     compressed: bytes = field(default=b"", repr=False)
     first_lines: Sequence[int] = ()  # The line of that text on which each of the sheet's rows begins.
 
@@ -52,6 +54,12 @@ def sheet_names(file: File) -> list[str]:
         return _filled_sheets(workbook)
 
 
+def fitting_sheets(file: File, wanted: Sequence[str]) -> list[str]:
+    """Those that a table with no `sheet` may be on."""
+    with _open_workbook(file) as (workbook, _):
+        return _fitting_sheets(workbook, wanted)
+
+
 def open_sheet(file: File, spec: Any, wanted: Sequence[str]) -> SheetFile:
     """The table's `sheet`, or else the only one that has the wanted columns."""
     with _open_workbook(file) as (workbook, flawed_cells):
@@ -66,7 +74,8 @@ def open_sheet(file: File, spec: Any, wanted: Sequence[str]) -> SheetFile:
                 file.refuse_expansion(size)
                 first_lines.append(line)
                 line += 1 + count_line_ends(",".join(row))
-    return SheetFile(file.filesystem, file.path, f"{file.name}, sheet {quote(name)}", content.getvalue(), first_lines)
+    title = f"{file.name}, sheet {quote(name)}"
+    return SheetFile(file.filesystem, file.path, title, name, content.getvalue(), first_lines)
 
 
 @contextmanager
@@ -127,19 +136,24 @@ def _filled_sheets(workbook: CalamineWorkbook) -> list[str]:
     return [name for name in visible if workbook.get_sheet_by_name(name).start is not None]
 
 
-def _choose_sheet(file: File, workbook: CalamineWorkbook, wanted: Sequence[str]) -> str:
+def _fitting_sheets(workbook: CalamineWorkbook, wanted: Sequence[str]) -> list[str]:
+    """Those that have the wanted columns, or all if none has."""
     names = _filled_sheets(workbook) or workbook.sheet_names[:1]
     if len(names) == 1:
-        return names[0]
+        return names
     folded, fitting = set(map(fold, wanted)), []
     for name in names:
         top_rows = workbook.get_sheet_by_name(name).to_python(nrows=200)
         if any(folded <= {fold(_text(cell, "")) for cell in row} for row in top_rows):
             fitting.append(name)
-    if len(fitting) != 1:
-        listed = ", ".join(map(quote, fitting or names))
+    return fitting or names
+
+
+def _choose_sheet(file: File, workbook: CalamineWorkbook, wanted: Sequence[str]) -> str:
+    if len(names := _fitting_sheets(workbook, wanted)) != 1:
+        listed = ", ".join(map(quote, names))
         raise InputError(f"{file.name}: the table may be on any of the sheets {listed}. Set the table's sheet field.")
-    return fitting[0]
+    return names[0]
 
 
 def _rows(sheet: CalamineSheet, flawed_cells: dict[tuple[int, int], str], decimal_mark: str) -> Iterator[list[str]]:

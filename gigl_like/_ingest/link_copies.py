@@ -6,6 +6,7 @@ import numpy as np
 
 from gigl_like._config.graph_types import EdgeType
 from gigl_like._ingest.edge_rows import EdgeRows
+from gigl_like._ingest.shared_rows import Origin, origin_of
 from gigl_like._store.arrays import TEST, VAL, is_among
 
 _LEAST_HELD_OUT = 30  # With fewer pairs in a split, another table may hold most of them by chance.
@@ -74,9 +75,9 @@ def sibling_rows(tables: Mapping[EdgeType, EdgeRows], source: EdgeRows) -> dict[
     return siblings
 
 
-def _file_spans(rows: EdgeRows) -> dict[tuple[str, str], range]:
+def _file_spans(rows: EdgeRows) -> dict[Origin, range]:
     spans, start = {}, 0
     for file, count in rows.table.rows_by_file():
-        spans[file.path, rows.spec.sheet] = range(start, start + count)
+        spans[origin_of(file)] = range(start, start + count)
         start += count
     return spans

@@ -45,11 +45,10 @@ class Supervision:
         return table, roles | dict.fromkeys(labels, "label")
 
     def _shares_labels(self, path: str, spec: Any) -> bool:
-        """Whether a table reads a file that has labels. As edges with the examples' own times, it cannot show them."""
-        work, own = self._work, {each.path for each in self._work.files[path]}
+        """Whether a table reads rows that have labels. As edges with the examples' own times, it cannot show them."""
+        work = self._work
         return any(
-            own & {each.path for each in work.files[other]}
-            and not (".edges." in path and spec.time and spec.time == table.time)
+            work.shared_rows.overlap(path, other) and not (".edges." in path and spec.time and spec.time == table.time)
             for other, table in (labelled_tables(work.config.pb).items() if self.kinds else ())
         )
 

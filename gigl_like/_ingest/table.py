@@ -20,7 +20,7 @@ from gigl_like._config.errors import InputError, quote
 from gigl_like._ingest.columns import Header, fold, is_glob
 from gigl_like._ingest.database import Database
 from gigl_like._ingest.delimited import DelimitedPart
-from gigl_like._ingest.excel import UNCOMPUTED, SheetFile, open_sheet
+from gigl_like._ingest.excel import UNCOMPUTED, WORKBOOK_SUFFIXES, SheetFile, open_sheet
 from gigl_like._ingest.files import File
 from gigl_like._ingest.json_rows import JsonPart
 from gigl_like._ingest.parquet import ParquetPart, common_type, is_single_value
@@ -251,7 +251,7 @@ def format_of(file: File) -> Literal["json", "parquet", "excel", "delimited"]:
         return "json"
     if file.suffix in (".parquet", ".pq"):
         return "parquet"
-    if file.suffix in (".xlsx", ".xlsm"):
+    if file.suffix in WORKBOOK_SUFFIXES:
         return "excel"
     if file.suffix in (".csv", ".tsv"):
         return "delimited"

@@ -16,6 +16,7 @@ from gigl_like._ingest.checks.tables import check_settings
 from gigl_like._ingest.database import Database
 from gigl_like._ingest.files import File
 from gigl_like._ingest.node_index import NodeIndex
+from gigl_like._ingest.shared_rows import SharedRows
 from gigl_like._ingest.table import Table
 from gigl_like._ingest.text import OpenTextModel, TextModel
 from gigl_like._store.clock import Timeline
@@ -49,6 +50,10 @@ class Workspace:
     def text_model(self) -> TextModel:
         assert self.open_text_model is not None
         return self.open_text_model(self.transforms)
+
+    @cached_property
+    def shared_rows(self) -> SharedRows:
+        return SharedRows(self.config.pb, self.files)
 
     def start_of(self, kind: RootType) -> tuple[Features, Path] | None:
         if self.warm_start and kind in self.warm_start[0].root_types:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 from gigl_like._config.config import Config
 from gigl_like._config.dates import ORDERS
 from gigl_like._config.graph_types import EdgeType
-from gigl_like._config.times import needs_instants, set_default_hash_split, share_row_times
+from gigl_like._config.times import needs_instants, set_default_hash_split
 from gigl_like._ingest.cache import prepared_graph
+from gigl_like._ingest.shared_rows import share_row_times
 from gigl_like._runtime import terminal
 from gigl_like._store import statistics
 from gigl_like._store.graph import Graph
