@@ -67,7 +67,8 @@ def build(
     else:
         transforms.mkdir()
     layout = Layout(folder, node_types(config.pb), list(message_types(config.pb)))
-    supervised = list(config.pb.task_metadata.node_based_task_metadata.supervision_node_types) * with_supervision
+    task = config.pb.task_metadata.node_based_task_metadata
+    supervised = list(task.supervision_node_types) if with_supervision else []
     schema, fitted = (
         Schema(origin, {}, {}, [], supervised, [], config.pb.shared_config.is_graph_directed),
         Schema.load(saved) if saved else None,
@@ -110,8 +111,10 @@ def _write(work: Workspace, folder: Path) -> None:
     if work.has_supervision and needs_instants(work.config):
         work.config = with_chosen_split(work)
     dataset, labelled = work.config.pb.dataset_config, labelled_edge_types(work.config.pb)
-    kinds: list[RootType] = [*work.schema.supervised, *labelled, *[GRAPHS] * dataset.HasField("graphs")]
-    supervision = Supervision(work, kinds * work.has_supervision)
+    kinds: list[RootType] = [*work.schema.supervised, *labelled]
+    if dataset.HasField("graphs"):
+        kinds.append(GRAPHS)
+    supervision = Supervision(work, kinds if work.has_supervision else [])
     graphs = GraphBuilder(work, supervision) if dataset.HasField("graphs") else None
     nodes, edge_counts = NodeBuilder(work, supervision, graphs), []
     try:
@@ -128,13 +131,14 @@ def _write(work: Workspace, folder: Path) -> None:
     _settle_times(work, tables)
     splits, notes = split_links(work, tables) if work.has_supervision else ({}, {})
     for kind in labelled:
-        check_label_copies(work, tables, kind, supervision.names * work.has_supervision)
+        check_label_copies(work, tables, kind, supervision.names if work.has_supervision else [])
         write_labelled_edges(work, supervision, tables[kind])
     holds_edges_back = bool(splits or labelled) or work.splits_by_time
     for name in sorted(set(work.layout.nodes) - set(work.schema.nodes)):
         nodes.write_identity(name, first_split(work, tables, name) == TRAIN if holds_edges_back else None)
-    for name in () if graphs else work.layout.nodes:
-        nodes.write_novelty(name)
+    if not graphs:
+        for node_type in work.layout.nodes:
+            nodes.write_novelty(node_type)
     edge_counts += [write_edges(work, rows) for rows in tables.values()]
     link_counts = {kind: write_links(work, tables, kind, splits.get(kind)) for kind in link_types(work.config.pb)}
     num_strays = 0
