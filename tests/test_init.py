@@ -217,7 +217,8 @@ def test_numbers_are_features_however_they_are_written(job):
     fields = dataset["nodes"]["user"]
     assert (fields["features"], fields["categorical"]) == (["paid", "worth", "residents"], ["zip"])
     assert 'could not tell what "<5" means' in written(job)
-    dataset, _ = guess(job, {"ring.csv": RING | {"sum": [f"{at + 1},{at + 200}" for at in range(COUNT)]}})
+    rows = [f"{src}\t{dst}\t{at + 1},{at + 200}\n" for at, (src, dst) in enumerate(zip(*RING.values()))]
+    dataset, _ = guess(job, {"ring.tsv": "src\tdst\tsum\n" + "".join(rows)})
     assert [dataset["edges"][0][name] for name in ("features", "decimal_mark")] == [["sum"], "point"]
 
 
