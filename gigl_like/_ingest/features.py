@@ -153,7 +153,7 @@ class FeatureWriter:
     def _summarise_blanks(self, table: Table, features: Features, count: int) -> Summaries:
         """For the categorical and text columns, apart from those that have no effect. A word for null is a blank."""
         categories = [column.name for column in features.categorical if column.is_set or 1 not in column.shares]
-        blanks = {}
+        blanks: dict[str, float] = {}
         for names in in_groups([*categories, *features.text]):
             texts = (f"lower(trim(coalesce({table.column(name)}::VARCHAR, '')))" for name in names)
             shares = ", ".join(f"avg(({text} IN {MISSING_LIST} OR {text} = '[]')::INTEGER)" for text in texts)

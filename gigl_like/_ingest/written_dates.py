@@ -30,7 +30,7 @@ def find_order(table: Table, name: str) -> str:
     day = f"regexp_extract({text}, {pattern}, 1) || regexp_extract({text}, {pattern}, 3)"
     days = table.db.arrow(f"SELECT DISTINCT {day} FROM {table.sql} ORDER BY 1 LIMIT {_MAX_DAYS}").column(0).to_pylist()
     # A year of two digits beside a month's name comes last, as in a spreadsheet's `01-Jan-24`.
-    days = [day for day in days if re.fullmatch(r"[^0-9]*[0-9]{1,2}[-/. ]+[0-9]{1,2}[-/. ]+[0-9]+,?", day)]
+    days = [day for day in days if re.fullmatch(r"[^0-9]*[0-9]{1,2}[-/. ]+[0-9]{1,2}[-/. ]+[0-9]+,?", day or "")]
     readings = {order: [read_day(day, order) for day in days] for order in _possible_orders(days)}
     fewest = min(starts.count(None) for starts in readings.values())
     if fewest == len(days):

@@ -48,8 +48,13 @@ class RowReader:
         self._transforms, self._text_model = transforms, text_model
         self._spellings_by_file: dict[str, CategorySpellings] = {}
         self._lock, reference = threading.Lock(), weakref.ref(self)
+
+        def before_fork() -> None:
+            if reader := reference():
+                reader._close_database()
+
         if hasattr(os, "register_at_fork"):
-            os.register_at_fork(before=lambda: (reader := reference()) and reader._close_database())
+            os.register_at_fork(before=before_fork)
 
     def _close_database(self) -> None:
         """A forked child would crash in closing its parent's database."""
