@@ -4,14 +4,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gigl_like._batch.batch import Batch
-    from gigl_like._batch.edge_batch import EdgeBatch
-    from gigl_like._batch.graph_batch import GraphBatch
-    from gigl_like._batch.link_batch import LinkBatch
-    from gigl_like._config.errors import InputError, RunError
-    from gigl_like._online.explain import Explanation
-    from gigl_like._online.predictor import Prediction, Predictor, Recommendation
-    from gigl_like._pipeline.api import (
+    from gigl_like.config.errors import InputError, RunError
+    from gigl_like.data.store.config_wrapper import GbmlConfigPbWrapper
+    from gigl_like.pipeline.api import (
         Config,
         InferResult,
         PrepareResult,
@@ -22,10 +17,15 @@ if TYPE_CHECKING:
         prepare,
         train,
     )
-    from gigl_like._runtime.trackers import Tracker
-    from gigl_like._spec.results import EvalMetric, EvalMetricsCollection, InferBatchResults
-    from gigl_like._spec.spec import ModelingTaskSpec
-    from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
+    from gigl_like.runtime.trackers import Tracker
+    from gigl_like.sampling.batch.batch import Batch
+    from gigl_like.sampling.batch.edge_batch import EdgeBatch
+    from gigl_like.sampling.batch.graph_batch import GraphBatch
+    from gigl_like.sampling.batch.link_batch import LinkBatch
+    from gigl_like.serving.explain import Explanation
+    from gigl_like.serving.predictor import Prediction, Predictor, Recommendation
+    from gigl_like.tasks.results import EvalMetric, EvalMetricsCollection, InferBatchResults
+    from gigl_like.tasks.spec import ModelingTaskSpec
 
 __version__ = "0.1.0"
 __all__ = [
@@ -58,31 +58,31 @@ __all__ = [
 
 # Imported on first use, so that the commands start without torch.
 _MODULES = {
-    "Batch": "_batch.batch",
-    "Config": "_pipeline.api",
-    "EdgeBatch": "_batch.edge_batch",
-    "EvalMetric": "_spec.results",
-    "EvalMetricsCollection": "_spec.results",
-    "Explanation": "_online.explain",
-    "GbmlConfigPbWrapper": "_store.config_wrapper",
-    "GraphBatch": "_batch.graph_batch",
-    "InferBatchResults": "_spec.results",
-    "InferResult": "_pipeline.api",
-    "InputError": "_config.errors",
-    "LinkBatch": "_batch.link_batch",
-    "ModelingTaskSpec": "_spec.spec",
-    "Prediction": "_online.predictor",
-    "Predictor": "_online.predictor",
-    "PrepareResult": "_pipeline.api",
-    "Recommendation": "_online.predictor",
-    "RunError": "_config.errors",
-    "Tracker": "_runtime.trackers",
-    "TrainResult": "_pipeline.api",
-    "from_pyg": "_pipeline.api",
-    "infer": "_pipeline.api",
-    "load_config": "_pipeline.api",
-    "prepare": "_pipeline.api",
-    "train": "_pipeline.api",
+    "Batch": "sampling.batch.batch",
+    "Config": "pipeline.api",
+    "EdgeBatch": "sampling.batch.edge_batch",
+    "EvalMetric": "tasks.results",
+    "EvalMetricsCollection": "tasks.results",
+    "Explanation": "serving.explain",
+    "GbmlConfigPbWrapper": "data.store.config_wrapper",
+    "GraphBatch": "sampling.batch.graph_batch",
+    "InferBatchResults": "tasks.results",
+    "InferResult": "pipeline.api",
+    "InputError": "config.errors",
+    "LinkBatch": "sampling.batch.link_batch",
+    "ModelingTaskSpec": "tasks.spec",
+    "Prediction": "serving.predictor",
+    "Predictor": "serving.predictor",
+    "PrepareResult": "pipeline.api",
+    "Recommendation": "serving.predictor",
+    "RunError": "config.errors",
+    "Tracker": "runtime.trackers",
+    "TrainResult": "pipeline.api",
+    "from_pyg": "pipeline.api",
+    "infer": "pipeline.api",
+    "load_config": "pipeline.api",
+    "prepare": "pipeline.api",
+    "train": "pipeline.api",
 }
 
 

@@ -1,6 +1,6 @@
 """`python -m gigl_like` is `gigl-like`."""
 
-from gigl_like._cli.main import gigl_like
+from gigl_like.commands.cli import gigl_like
 
 if __name__ == "__main__":
     gigl_like()

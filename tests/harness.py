@@ -35,8 +35,8 @@ class Result:
 def _command(argv, folder, log, environment):
     import torch
 
-    from gigl_like._cli import main
-    from gigl_like._runtime import launch
+    from gigl_like.commands import cli
+    from gigl_like.runtime import launch
 
     launch.START_METHOD = "fork"  # Nothing has run here yet, and the ranks are spared the imports too.
     torch.set_num_threads(1)
@@ -48,7 +48,7 @@ def _command(argv, folder, log, environment):
     os.chdir(folder)
     os.dup2(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)
     sys.argv = argv
-    getattr(main, argv[0].replace("-", "_"))()
+    getattr(cli, argv[0].replace("-", "_"))()
 
 
 class Job:
@@ -130,7 +130,7 @@ class Job:
 
     def prepare(self, *sets):
         """Returns the store that `gigl-like prepare` built."""
-        from gigl_like._store.graph import Graph
+        from gigl_like.data.store.graph import Graph
 
         log = self.command("gigl-like prepare", *sets)
         return Graph(Path(next(line for line in log.splitlines() if "/graphs/" in line).split(" in ")[-1]))

@@ -9,17 +9,17 @@ import torch
 from harness import Job, edge_table
 from link_jobs import TASK
 
-from gigl_like._batch.tensors import GraphTensors
-from gigl_like._config.graph_types import link_task
-from gigl_like._config.load import load_config
-from gigl_like._config.times import window
-from gigl_like._ingest.cache import prepared_graph
-from gigl_like._loading.link_loader import LinkLoader
-from gigl_like._loading.periods import training_periods
-from gigl_like._loading.source import BatchSource
-from gigl_like._runtime.ranks import Ranks
-from gigl_like._sampling.fanouts import Fanouts
-from gigl_like._store.config_wrapper import GbmlConfigPbWrapper
+from gigl_like.config.graph_types import link_task
+from gigl_like.config.load import load_config
+from gigl_like.config.times import window
+from gigl_like.data.ingest.cache import prepared_graph
+from gigl_like.data.store.config_wrapper import GbmlConfigPbWrapper
+from gigl_like.runtime.ranks import Ranks
+from gigl_like.sampling.batch.tensors import GraphTensors
+from gigl_like.sampling.fanouts import Fanouts
+from gigl_like.sampling.loaders.link_loader import LinkLoader
+from gigl_like.sampling.loaders.periods import training_periods
+from gigl_like.sampling.loaders.source import BatchSource
 
 CPU = torch.device("cpu")
 PLAIN = ["model_config={hidden_dim: 8, out_dim: 4, dropout: 0, norm: none, residual: false, conv: {name: sage}}"]

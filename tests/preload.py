@@ -6,12 +6,12 @@ import importlib
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 
-from gigl_like._loading import negatives
-from gigl_like._sampling import kernels, time_kernels
+from gigl_like.sampling import kernels, time_kernels
+from gigl_like.sampling.loaders import negatives
 
-OURS = ["_cli.main", "_ingest.build", "_pipeline.train", "_pipeline.infer", "_pipeline.evaluate", "_pipeline.jobs"]
-OURS += ["_pipeline.baselines.links", "_pipeline.baselines.labels", "_runtime.tensorboard_tracker"]
-OURS += ["_pipeline.job_config", "nn._sum_convs", "nn._attention"]
+OURS = ["commands.cli", "data.ingest.build", "pipeline.train", "pipeline.infer", "pipeline.evaluate", "pipeline.driver"]
+OURS += ["estimators.baselines.links", "estimators.baselines.labels", "runtime.tensorboard_tracker"]
+OURS += ["pipeline.setup.job_config", "nn.sum_convs", "nn.attention"]
 for name in (
     "harness",
     "torch._dynamo",

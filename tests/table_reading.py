@@ -5,14 +5,14 @@ import itertools
 import numpy as np
 import pytest
 
-from gigl_like._config.config import Config
-from gigl_like._config.load import load_config
-from gigl_like._ingest.cache import prepared_graph
-from gigl_like._ingest.database import Database
-from gigl_like._ingest.files import find_files
-from gigl_like._ingest.numeric import NumericColumns
-from gigl_like._ingest.table import Table
-from gigl_like._proto.dataset_pb2 import NodeTable
+from gigl_like.config.config import Config
+from gigl_like.config.load import load_config
+from gigl_like.config.proto.dataset_pb2 import NodeTable
+from gigl_like.data.features.numeric import NumericColumns
+from gigl_like.data.ingest.cache import prepared_graph
+from gigl_like.data.tables.database import Database
+from gigl_like.data.tables.files import find_files
+from gigl_like.data.tables.table import Table
 
 
 @pytest.fixture

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from test_scaling import COUNT, spoiled, store
 
-from gigl_like._config.errors import InputError
-from gigl_like._config.load import load_config
-from gigl_like._pipeline.broken_feed import refuse_broken_feed
-from gigl_like._pipeline.migrations.summaries import add_summaries
-from gigl_like._store import summaries
+from gigl_like.config.errors import InputError
+from gigl_like.config.load import load_config
+from gigl_like.data.store import summaries
+from gigl_like.pipeline.outputs.migrations.summaries import add_summaries
+from gigl_like.pipeline.setup.broken_feed import refuse_broken_feed
 
 RANDOM = np.random.default_rng(0)
 ROWS, ONES = np.arange(COUNT), np.ones(COUNT)

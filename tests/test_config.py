@@ -8,8 +8,8 @@ import pytest
 from harness import ROOT
 
 from gigl_like import InputError
-from gigl_like._config.components import arguments
-from gigl_like._config.load import load_config
+from gigl_like.config.components import arguments
+from gigl_like.config.load import load_config
 
 BASE = """\
 dataset_config:

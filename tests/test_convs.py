@@ -10,9 +10,9 @@ from in_process import batch_of, fanout, load, random_graph, temporary_job
 from torch import nn
 from torch.func import functional_call
 
-from gigl_like._config.graph_types import EdgeType
-from gigl_like._inference.layerwise import Layerwise
-from gigl_like._inference.tables import Space
+from gigl_like.config.graph_types import EdgeType
+from gigl_like.inference.layerwise import Layerwise
+from gigl_like.inference.tables import Space
 from gigl_like.nn import Encoder
 
 KIND = EdgeType("node", "to", "node")

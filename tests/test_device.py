@@ -10,13 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from in_process import batch_of, fanout, load, random_graph, temporary_job
 
-from gigl_like._inference.layerwise import Layerwise
-from gigl_like._inference.tables import Space
-from gigl_like._runtime.compiling import compiling
-from gigl_like._sampling.on_device import draw_slots
-from gigl_like._sampling.padded import padded_sample
-from gigl_like._training.capture import _trial
+from gigl_like.inference.layerwise import Layerwise
+from gigl_like.inference.tables import Space
 from gigl_like.nn import Encoder
+from gigl_like.runtime.compiling import compiling
+from gigl_like.sampling.on_device import draw_slots
+from gigl_like.sampling.padded import padded_sample
+from gigl_like.training.capture import _trial
 
 ALL = 10**9
 CUDA = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")]
@@ -24,8 +24,8 @@ on_each_device = pytest.mark.parametrize("name", ["cpu", pytest.param("cuda:0", 
 
 # Makes a CPU run place its graph as a GPU run does.
 AS_DEVICE = """
-    from gigl_like._batch.tensors import GraphTensors
-    from gigl_like._pipeline import binding
+    from gigl_like.sampling.batch.tensors import GraphTensors
+    from gigl_like.pipeline import binding
 
     binding._place = lambda config, graph, device: GraphTensors(graph, device, 10**9)
 """

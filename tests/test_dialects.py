@@ -19,8 +19,8 @@ from table_reading import column_of, prepare, rows
 from table_reading import read as read
 
 from gigl_like import InputError
-from gigl_like._ingest import json_rows, lines
-from gigl_like._ingest.files import File
+from gigl_like.data.tables import json_rows, lines
+from gigl_like.data.tables.files import File
 
 NAMES = ["id", "x", "note"]
 DIRECTED = "shared_config.is_graph_directed=true"

@@ -14,8 +14,8 @@ import pytest
 import yaml
 from harness import BIN, ROOT
 
-from gigl_like._config.load import load_config, read_config
-from gigl_like._pipeline.task_identity import is_same_task
+from gigl_like.config.load import load_config, read_config
+from gigl_like.config.task_identity import is_same_task
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -42,7 +42,7 @@ def demo(tmp_path_factory):
         from importlib.machinery import PathFinder
         find = PathFinder.find_spec
         PathFinder.find_spec = lambda name, *rest: None if name in {[*absent, "mlflow"]} else find(name, *rest)
-        from gigl_like._cli import main
+        from gigl_like.commands import main
         main.gigl_like()"""
     environment = os.environ | {"XDG_CACHE_HOME": str(folder / "cache"), "OMP_NUM_THREADS": "1"}
     command = [BIN / "python", "-c", plain, "demo"]

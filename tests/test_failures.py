@@ -13,12 +13,12 @@ import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 from harness import PROCESSES, _command
 
-from gigl_like._config.errors import InputError, RunError
-from gigl_like._config.load import load_config
-from gigl_like._ingest.cache import prepared_graph
-from gigl_like._pipeline.output_folder import require_sole_run, sole_run
-from gigl_like._runtime import leases, seals
-from gigl_like._runtime.staging import staging
+from gigl_like.config.errors import InputError, RunError
+from gigl_like.config.load import load_config
+from gigl_like.data.ingest.cache import prepared_graph
+from gigl_like.pipeline.outputs.output_folder import require_sole_run, sole_run
+from gigl_like.runtime import leases, seals
+from gigl_like.runtime.staging import staging
 
 # It waits in training for as long as the file `hold` exists.
 HELD = """

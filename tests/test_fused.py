@@ -7,9 +7,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gigl_like.nn import _buffers, _fused
-from gigl_like.nn._fused import fused_linear, plain_linear
-from gigl_like.nn._terms import Activation, Term
+from gigl_like.nn import buffers, fused
+from gigl_like.nn.fused import fused_linear, plain_linear
+from gigl_like.nn.terms import Activation, Term
 
 
 def random_term(x, rows, has_edges, has_coef, has_own):
@@ -43,7 +43,7 @@ def test_values_and_gradients_equal_plain_torch(seed, rows, out, shapes, finish)
     for parameter in leaves[4:]:
         torch.nn.init.normal_(parameter)
     direction, found = torch.randn(rows, out), []
-    with patch.object(_fused, "_ROWS_PER_THREAD", 20), patch.object(_buffers, "_SMALLEST", 1):
+    with patch.object(fused, "_ROWS_PER_THREAD", 20), patch.object(buffers, "_SMALLEST", 1):
         for function in (fused_linear, plain_linear):
             result = function(terms, linear.weight, linear.bias, activation)
             # A second forward, while the first awaits its backward, must not take the first one's buffers.
@@ -83,11 +83,11 @@ def test_nan_is_not_hidden_by_the_relu():
 
 
 def test_a_buffer_is_reused_only_when_every_view_of_it_is_gone():
-    _buffers.release()
-    first = _buffers.empty(1000, 100)
+    buffers.release()
+    first = buffers.empty(1000, 100)
     address, view = first.data_ptr(), first[10:]
     del first
-    other = _buffers.empty(1000, 100)
+    other = buffers.empty(1000, 100)
     assert other.data_ptr() != address
     del view
-    assert _buffers.empty(990, 100).data_ptr() == address
+    assert buffers.empty(990, 100).data_ptr() == address

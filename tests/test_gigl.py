@@ -6,8 +6,8 @@ import pytest
 import torch
 import yaml
 
-from gigl_like._config.errors import InputError
-from gigl_like._config.load import load_config
+from gigl_like.config.errors import InputError
+from gigl_like.config.load import load_config
 
 SPEC = """
     import torch

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from in_process import fanout, load, temporary_job
 from torch_geometric.data import Batch, Data
 
-from gigl_like._config.graph_types import GRAPHS
-from gigl_like.nn import Encoder, _edge_messages
-from gigl_like.nn._terms import Term
+from gigl_like.config.graph_types import GRAPHS
+from gigl_like.nn import Encoder, edge_messages
+from gigl_like.nn.terms import Term
 
 RINGS = ["c1ccccc1", "C1CCCCC1", "c1ccncc1", "C1CCNCC1", "C1CCCC1", "c1ccoc1", "C1CC1", "c1ccsc1", "C1CCC1", "C1CCOC1"]
 
@@ -89,7 +89,7 @@ def test_fused_edge_messages_and_their_gradients_are_the_plain_ones(seed, count,
     x, weight, bias = (torch.randn(shape, requires_grad=True) for shape in ((count, 5), (5, 3), (5,)))
     coef, scale = torch.rand(len(col)) if has_coef else None, torch.rand(count)
     own = (torch.randperm(count).int(), torch.rand(count)) if has_own else ()
-    fused = _edge_messages.message_sums(Term(x, ptr, col, coef, scale, *own), edge_x, weight, bias)
+    fused = edge_messages.message_sums(Term(x, ptr, col, coef, scale, *own), edge_x, weight, bias)
     messages = (x[col] + edge_x @ weight.T + bias).relu() * (coef[:, None] if has_coef else 1)
     plain = torch.zeros(count, 5).index_add(0, torch.repeat_interleave(ptr.diff()), messages) * scale[:, None]
     plain = plain + x[own[0]] * own[1][:, None] if has_own else plain

@@ -7,7 +7,7 @@ import pytest
 from link_jobs import as_shop, purchases
 
 import gigl_like as gl
-from gigl_like._pipeline import memory_needs
+from gigl_like.pipeline.setup import memory_needs
 
 
 @pytest.mark.parametrize(

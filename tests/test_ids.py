@@ -8,7 +8,7 @@ import pytest
 from harness import edge_table, stored_edges, stored_features
 
 from gigl_like import InputError
-from gigl_like._config.load import load_config
+from gigl_like.config.load import load_config
 
 DIRECTED = "shared_config.is_graph_directed=true"
 

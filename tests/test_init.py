@@ -10,10 +10,10 @@ import yaml
 from harness import ROOT
 
 from gigl_like import InputError
-from gigl_like._config.graph_types import LINK_TASK
-from gigl_like._config.load import load_config, read_config
-from gigl_like._ingest.cache import prepared_graph
-from gigl_like._pipeline.init import init
+from gigl_like.commands.init import init
+from gigl_like.config.graph_types import LINK_TASK
+from gigl_like.config.load import load_config, read_config
+from gigl_like.data.ingest.cache import prepared_graph
 
 COUNT = 30
 USERS = [f"u{number}" for number in range(COUNT)]
@@ -63,7 +63,7 @@ def test_the_command_writes_a_config_that_runs_and_never_overwrites(job):
 
 
 def test_init_imports_no_torch():
-    code = "import sys, gigl_like._pipeline.init; sys.exit('torch' in sys.modules)"
+    code = "import sys, gigl_like.commands.init; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

@@ -10,10 +10,10 @@ from harness import LABELS
 from test_edges import payments
 
 import gigl_like
-from gigl_like._config.load import load_config
-from gigl_like._ingest.cache import prepared_graph
-from gigl_like._pipeline.giveaways import gives_away
-from gigl_like._pipeline.prepare import prepare
+from gigl_like.config.load import load_config
+from gigl_like.data.ingest.cache import prepared_graph
+from gigl_like.pipeline.setup.prepare import prepare
+from gigl_like.targets.giveaways import gives_away
 
 TASK = "task_metadata.node_based_task_metadata"
 SPLIT = ["train", "train", "train", "val", "test"]

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from in_process import batch_of, fanout, link_batches, load, random_graph, temporary_job
 from link_jobs import BUYS, TASK, add_table, as_links, as_shop, purchases
 
-from gigl_like._config.graph_types import EdgeType
-from gigl_like._sampling.sampler import sample
-from gigl_like._sampling.view import View
-from gigl_like._store.links import Pairs
+from gigl_like.config.graph_types import EdgeType
+from gigl_like.data.store.links import Pairs
 from gigl_like.nn import Encoder
+from gigl_like.sampling.sampler import sample
+from gigl_like.sampling.view import View
 
 DIRECTED = "shared_config.is_graph_directed=true"
 

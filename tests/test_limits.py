@@ -12,9 +12,9 @@ import pytest
 from harness import PROCESSES
 
 from gigl_like import InputError
-from gigl_like._config.load import load_config
-from gigl_like._ingest import files, table
-from gigl_like._ingest.cache import prepared_graph
+from gigl_like.config.load import load_config
+from gigl_like.data.ingest.cache import prepared_graph
+from gigl_like.data.tables import files, table
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory is Linux's")
 

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from in_process import fanout, load, temporary_job
 from link_jobs import TASK, as_links, as_shop
 
-from gigl_like._inference.ranking import rank_links
-from gigl_like._loading.periods import held_out_periods, training_periods
-from gigl_like._metrics.link import count_rivals, retrieval
-from gigl_like._pipeline.baselines import links as baselines
-from gigl_like._store.links import Pairs
+from gigl_like.data.store.links import Pairs
+from gigl_like.estimators.baselines import links as baselines
+from gigl_like.inference.metrics.link import count_rivals, retrieval
+from gigl_like.inference.ranking import rank_links
+from gigl_like.sampling.loaders.periods import held_out_periods, training_periods
 
 
 class Table:

@@ -12,10 +12,10 @@ import psutil
 import pytest
 from harness import ROOT
 
-from gigl_like._config import machine
-from gigl_like._config.load import load_config
-from gigl_like._config.sizes import usable_memory
-from gigl_like._runtime import ranks
+from gigl_like.config import machine
+from gigl_like.config.load import load_config
+from gigl_like.config.sizes import usable_memory
+from gigl_like.runtime import ranks
 
 # The limits are on a group above the process's own.
 VERSION_2 = {
@@ -69,7 +69,7 @@ def test_a_kernel_needs_no_cache_and_has_the_thread_count_in_every_thread(tmp_pa
     script = """
         from concurrent.futures import ThreadPoolExecutor
         import numba
-        from gigl_like._runtime import jit
+        from gigl_like.runtime import jit
 
         @jit.parallel_kernel
         def count_threads():

@@ -7,9 +7,9 @@ from rdkit import Chem
 from test_graphs import RINGS, use_graphs
 from torch import nn
 
-from gigl_like._config.graph_types import GRAPHS
-from gigl_like._ingest import chemistry
-from gigl_like._pipeline.migrations import molecule_inputs
+from gigl_like.config.graph_types import GRAPHS
+from gigl_like.data.sources import chemistry
+from gigl_like.pipeline.outputs.migrations import molecule_inputs
 
 PAIRS = [
     ("[Cu+2]", "[Cu]"),

@@ -9,9 +9,9 @@ from harness import assert_close, edge_table
 from in_process import load
 from link_jobs import as_shop, purchases, top_k
 
-from gigl_like._sampling.view import View
-from gigl_like._store import arrays, shares
-from gigl_like._store.graph import Graph
+from gigl_like.data.store import arrays, shares
+from gigl_like.data.store.graph import Graph
+from gigl_like.sampling.view import View
 
 TWO = "dataset_config.num_partitions=2"
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import yaml
 
-from gigl_like._store.schema import Schema
+from gigl_like.data.store.schema import Schema
 
 
 @pytest.mark.parametrize("spec", ["masked_pretraining", "contrastive_pretraining"])

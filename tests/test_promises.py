@@ -9,9 +9,9 @@ import pytest
 import yaml
 
 import gigl_like
-from gigl_like._pipeline import defaults
-from gigl_like._pipeline.specs import _BUILT_IN
-from gigl_like._runtime import remote
+from gigl_like.pipeline.setup import defaults
+from gigl_like.pipeline.setup.specs import _BUILT_IN
+from gigl_like.runtime import remote
 from tools.release import RELEASED, config_defaults
 
 STORED = sorted(each.parent.relative_to(RELEASED).as_posix() for each in RELEASED.glob("*/*/job.yaml"))

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 from harness import PROCESSES
 
-from gigl_like._config.load import load_config
-from gigl_like._pipeline.output_folder import TRAINING_FILES, replace_training, sole_run
-from gigl_like._runtime import leases, remote, staging
+from gigl_like.config.load import load_config
+from gigl_like.pipeline.outputs.output_folder import TRAINING_FILES, replace_training, sole_run
+from gigl_like.runtime import leases, remote, staging
 
 FILES = ("a", "b/c")
 # The audit events of calls that may change a file. The exchange of two folders follows `ctypes.dlopen`.

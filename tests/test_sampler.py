@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from in_process import batch_of, fanout, load, random_graph, temporary_job
 from scipy.stats import chisquare
 
-from gigl_like._sampling import kernels
+from gigl_like.sampling import kernels
 
 DIRECTED = "shared_config.is_graph_directed=true"
 

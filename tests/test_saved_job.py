@@ -11,12 +11,12 @@ from harness import LABELS, assert_close
 from link_jobs import as_shop, purchases
 
 import gigl_like
-from gigl_like._config.config import Config
-from gigl_like._config.fields import is_list, is_map, rule_of
-from gigl_like._pipeline import model_folder
-from gigl_like._pipeline.inheritance import inherit_table
-from gigl_like._proto import dataset_pb2
-from gigl_like._proto.gbml_config_pb2 import GbmlConfig
+from gigl_like.config.config import Config
+from gigl_like.config.fields import is_list, is_map, rule_of
+from gigl_like.config.proto import dataset_pb2
+from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
+from gigl_like.pipeline.outputs import model_folder
+from gigl_like.pipeline.setup.inheritance import inherit_table
 from tools.release import RELEASED
 
 MODEL_URI = "shared_config.trained_model_metadata.trained_model_uri"

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.stats import norm, rankdata
 
-from gigl_like._config.load import load_config
-from gigl_like._ingest import numeric
-from gigl_like._ingest.cache import prepared_graph
+from gigl_like.config.load import load_config
+from gigl_like.data.features import numeric
+from gigl_like.data.ingest.cache import prepared_graph
 
 COUNT = 400
 TRAIN = slice(300)

@@ -7,9 +7,9 @@ from harness import stored_features
 from table_reading import prepare
 
 from gigl_like import InputError
-from gigl_like._config.load import load_config
-from gigl_like._ingest.cache import prepared_graph
-from gigl_like._ingest.sets import likely_separator
+from gigl_like.config.load import load_config
+from gigl_like.data.features.sets import likely_separator
+from gigl_like.data.ingest.cache import prepared_graph
 
 
 def test_a_set_is_multi_hot_however_it_is_written(job):

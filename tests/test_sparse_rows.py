@@ -5,7 +5,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gigl_like._training.sparse_rows import _ELEMENTWISE, step_rows
+from gigl_like.training.sparse_rows import _ELEMENTWISE, step_rows
 
 
 @pytest.mark.parametrize("kind", _ELEMENTWISE)

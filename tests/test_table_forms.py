@@ -13,10 +13,10 @@ from table_reading import numbers, rows
 from table_reading import read as read
 
 from gigl_like import InputError
-from gigl_like._config.load import load_config
-from gigl_like._ingest import splits
-from gigl_like._ingest.cache import prepared_graph
-from gigl_like._proto.dataset_pb2 import FileSplit
+from gigl_like.config.load import load_config
+from gigl_like.config.proto.dataset_pb2 import FileSplit
+from gigl_like.data.ingest import splits
+from gigl_like.data.ingest.cache import prepared_graph
 
 CLEAN = "id,x\na,1\nb,2\n"
 ROWS = [("a", "1"), ("b", "2")]

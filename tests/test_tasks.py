@@ -9,7 +9,7 @@ from harness import LABELS, assert_close
 from sklearn import metrics as reference
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from gigl_like._metrics.label import classification
+from gigl_like.inference.metrics.label import classification
 
 TRUSTED = "task_metadata.node_based_task_metadata.trusted_features=[x]"
 LONGER = ("trainer_config.num_epochs=60", "model_config.hidden_dim=32", "trainer_config.should_run_baselines=true")

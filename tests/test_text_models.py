@@ -11,11 +11,11 @@ import transformers
 from test_text import MODEL
 
 from gigl_like import InputError
-from gigl_like._config.load import load_config
-from gigl_like._config.text import TextArgs
-from gigl_like._pipeline.text_cache import CachedEncoder
-from gigl_like._runtime.staging import checksums
-from gigl_like.nn._text import TextEncoder
+from gigl_like.config.load import load_config
+from gigl_like.config.text import TextArgs
+from gigl_like.nn.text import TextEncoder
+from gigl_like.pipeline.setup.text_cache import CachedEncoder
+from gigl_like.runtime.staging import checksums
 
 VOCABULARY = ["[UNK]", "[PAD]", "[CLS]", "[SEP]", "[MASK]", "red", "green", "blue", "fox", "hen"]
 

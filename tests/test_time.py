@@ -15,7 +15,7 @@ from link_jobs import as_shop, top_k
 from sklearn.metrics import roc_auc_score
 from timed_jobs import neighbours, with_label_table
 
-from gigl_like._config.errors import InputError
+from gigl_like.config.errors import InputError
 from gigl_like.nn import Encoder
 
 NOON = dt.datetime(2024, 2, 1, 12, tzinfo=dt.UTC)

@@ -12,7 +12,7 @@ from in_process import batch_of, fanout, load
 from timed_jobs import neighbours, prepared, with_label_table
 
 import gigl_like as gl
-from gigl_like._config.errors import InputError
+from gigl_like.config.errors import InputError
 
 START = dt.datetime(2024, 1, 1, 9, tzinfo=dt.UTC)
 DAY = 86_400 * 10**6

@@ -6,7 +6,7 @@ import pytest
 from harness import edge_table
 from timed_jobs import prepared
 
-from gigl_like._config.errors import InputError
+from gigl_like.config.errors import InputError
 
 IDS = np.arange(40)
 PAYMENTS = {"id": IDS, "x": IDS % 3, "y": IDS % 2, "t": IDS, "settled": IDS + 5, "src": IDS % 4, "dst": IDS % 5}

@@ -10,9 +10,9 @@ from in_process import link_batches
 from link_jobs import as_links, as_shop
 from timed_jobs import prepared
 
-from gigl_like._config.errors import InputError
-from gigl_like._config.times import split_instants
-from gigl_like._ingest.time_split import choose_instants
+from gigl_like.config.errors import InputError
+from gigl_like.config.times import split_instants
+from gigl_like.data.ingest.time_split import choose_instants
 
 DAYS = np.datetime_as_string(np.datetime64("2024-01-01") + np.arange(200)).tolist()
 

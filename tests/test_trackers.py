@@ -2,7 +2,7 @@
 
 import pytest
 
-from gigl_like._runtime import trackers
+from gigl_like.runtime import trackers
 
 FAILING = """
     import gigl_like
@@ -67,7 +67,7 @@ def test_a_tracker_that_timed_out_rests_and_then_gets_what_it_missed(monkeypatch
 def test_mlflow_takes_every_metric_name_that_the_tracker_makes(monkeypatch):
     monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
     validation = pytest.importorskip("mlflow.utils.validation")
-    from gigl_like._runtime.mlflow_tracker import _key
+    from gigl_like.runtime.mlflow_tracker import _key
 
     names = ["val/a//b", "val/a/b", "val/x/", "/x", "val/../x", "..x", ".", "", "val/p@5 (%)", "a" * 249 + "/b"]
     for name in names:

@@ -10,8 +10,8 @@ from table_reading import column_of, numbers, prepare
 from table_reading import read as read
 
 from gigl_like import InputError
-from gigl_like._ingest import values
-from gigl_like._pipeline.init.columns import Holds, describe
+from gigl_like.commands.init.columns import Holds, describe
+from gigl_like.data.tables import values
 
 
 def tsv(*cells, other="1"):

@@ -1,7 +1,7 @@
 """Small jobs with times."""
 
-from gigl_like._config.load import load_config
-from gigl_like._pipeline.prepare import prepare
+from gigl_like.config.load import load_config
+from gigl_like.pipeline.setup.prepare import prepare
 
 
 def prepared(job):

@@ -5,8 +5,8 @@ from typing import Any
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
-from gigl_like._config.fields import STRUCT, TEXT_LIST, element, holds_sections, is_list, is_map, rule_of
-from gigl_like._proto.gbml_config_pb2 import GbmlConfig
+from gigl_like.config.fields import STRUCT, TEXT_LIST, element, holds_sections, is_list, is_map, rule_of
+from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
 
 HEAD = """\
 # Config reference

@@ -15,14 +15,14 @@ REFERENCE = Path("docs/config.md")
 def compile_protos(out: Path) -> FileDescriptorSet:
     """Runs the pinned compiler, and returns the descriptors with their comments."""
     descriptors = out / "descriptors"
-    sources = sorted(f"gigl_like/_proto/{path.name}" for path in (ROOT / "proto").glob("*.proto"))
+    sources = sorted(f"gigl_like/config/proto/{path.name}" for path in (ROOT / "proto").glob("*.proto"))
     outputs = [f"--python_out={out}", f"--pyi_out={out}", f"--descriptor_set_out={descriptors}"]
     subprocess.run(
         [
             sys.executable,
             "-m",
             "grpc_tools.protoc",
-            "-Igigl_like/_proto=proto",
+            "-Igigl_like/config/proto=proto",
             "--include_source_info",
             *outputs,
             *sources,

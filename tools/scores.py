@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from joblib import cpu_count
 
-from gigl_like._config.load import read_config
+from gigl_like.config.load import read_config
 
 ROOT = Path(__file__).resolve().parent.parent
 FOLDERS = {"defaults": ROOT.parent / "shared/jobs", "tuned": ROOT / "configs/tuned"}

@@ -1,8 +1,6 @@
 """The names that a GiGL node classification spec imports. Import them from here, and the spec runs unchanged."""
 
-from gigl_like._batch.batch import Batch as SupervisedNodeClassificationBatch
-from gigl_like._spec.results import EvalMetricsCollection, InferBatchResults
-from gigl_like.compat._data import (
+from gigl_like.compat.data import (
     DEFAULT_CONDENSED_NODE_TYPE,
     DataloaderTypes,
     DatasetMetadataPbWrapper,
@@ -11,8 +9,8 @@ from gigl_like.compat._data import (
     SupervisedNodeClassificationDatasetDataloaders,
     dataset_metadata_pb2,
 )
-from gigl_like.compat._models import GraphBackend, TwoLayerGCN
-from gigl_like.compat._runtime import (
+from gigl_like.compat.models import GraphBackend, TwoLayerGCN
+from gigl_like.compat.runtime import (
     Logger,
     TorchProfiler,
     get_rank,
@@ -20,7 +18,7 @@ from gigl_like.compat._runtime import (
     is_distributed_available_and_initialized,
     tf,
 )
-from gigl_like.compat._specs import (
+from gigl_like.compat.specs import (
     BaseInferencer,
     BaseTrainer,
     EvalMetric,
@@ -28,6 +26,8 @@ from gigl_like.compat._specs import (
     SupervisedNodeClassificationBaseInferencer,
     no_grad_eval,
 )
+from gigl_like.sampling.batch.batch import Batch as SupervisedNodeClassificationBatch
+from gigl_like.tasks.results import EvalMetricsCollection, InferBatchResults
 
 __all__ = [
     "DEFAULT_CONDENSED_NODE_TYPE",

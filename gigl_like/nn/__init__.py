@@ -1,6 +1,6 @@
 """Modules that build a task spec's model from the config."""
 
-from gigl_like.nn._encoder import Encoder
-from gigl_like.nn._inputs import NodeInputs
+from gigl_like.nn.encoder import Encoder
+from gigl_like.nn.inputs import NodeInputs
 
 __all__ = ["Encoder", "NodeInputs"]

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gigl_like._config.graph_types import LINK_TASK
+from gigl_like.config.graph_types import LINK_TASK
 from tools.bench.environments import python_of
 from tools.bench.race import TUNED, Contender, race_commands, race_units, report
 

@@ -1,7 +1,7 @@
 """The config's fixed defaults. A checkpoint is named by the settings that differ from them, and so depends on them."""
 
-from gigl_like._config.fields import rule_of
-from gigl_like._proto import dataset_pb2, gbml_config_pb2
+from gigl_like.config.fields import rule_of
+from gigl_like.config.proto import dataset_pb2, gbml_config_pb2
 
 
 def current() -> dict[str, str]:

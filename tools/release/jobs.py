@@ -19,8 +19,8 @@ import transformers
 import yaml
 
 import gigl_like as gl
-from gigl_like._pipeline.demo.tables import write_molecules
-from gigl_like._pipeline.model_folder import MANIFEST, file_checksums
+from gigl_like.commands.demo.tables import write_molecules
+from gigl_like.pipeline.outputs.model_folder import MANIFEST, file_checksums
 
 _WORDS = ["red", "green", "blue", "large", "small", "new", "old"]
 # With no dropout, and in steps few enough for rounding not to build up, a resumed run ends alike on any CPU.

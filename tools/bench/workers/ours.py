@@ -11,9 +11,8 @@ import torch
 from torch import Tensor
 
 from gigl_like import Batch
-from gigl_like._spec import evaluation
-from gigl_like._spec.results import infer
-from gigl_like.tasks import GraphClassification, LinkPrediction, NodeClassification
+from gigl_like.tasks import GraphClassification, LinkPrediction, NodeClassification, evaluation
+from gigl_like.tasks.results import infer
 from tools.bench.workers.pace import Pacer, serve
 
 _PACER = Pacer()

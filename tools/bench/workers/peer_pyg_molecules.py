@@ -11,10 +11,10 @@ from torch_geometric.data import Batch, Data
 from torch_geometric.loader import DataLoader
 from torch_geometric.nn import GINEConv, global_add_pool, global_mean_pool
 
-from gigl_like._config.graph_types import GRAPHS
-from gigl_like._config.load import load_config
-from gigl_like._ingest.cache import prepared_graph
-from gigl_like._sampling.whole_graphs import whole_graphs
+from gigl_like.config.graph_types import GRAPHS
+from gigl_like.config.load import load_config
+from gigl_like.data.ingest.cache import prepared_graph
+from gigl_like.sampling.whole_graphs import whole_graphs
 from tools.bench.workers.pace import serve
 
 WIDTH, LAYERS, DROPOUT, BATCH_SIZE = 128, 3, 0.1, 128

@@ -1,1 +1,0 @@
-"""Arguments and exit statuses."""

@@ -1,1 +1,0 @@
-"""Turns the user's tables into a store."""

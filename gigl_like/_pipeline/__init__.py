@@ -1,1 +1,0 @@
-"""The jobs that the commands run: prepare, train and infer."""

@@ -1,1 +1,0 @@
-"""The task spec contract and its defaults."""

@@ -1,0 +1,196 @@
+"""The commands `gigl-like`, `trainer` and `inferencer`. Exit status: 0 done, 2 bad config or data, 1 anything else."""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from gigl_like import __version__
+from gigl_like.config.errors import InputError, RunError
+from gigl_like.runtime.file_errors import file_errors
+
+_TRAIN = "Prepare the data unless it is cached, then train, evaluate and save the model."
+_INFER = "Load the model, read the tables that the config names now, and write embeddings and predictions."
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, **kwargs: Any) -> None:
+        # An abbreviation would break when a later flag came to share it.
+        super().__init__(prog, **kwargs, allow_abbrev=False)
+
+
+def trainer() -> None:
+    _execute("trainer")
+
+
+def inferencer() -> None:
+    _execute("inferencer")
+
+
+def gigl_like() -> None:
+    _execute("gigl-like")
+
+
+def parser_of(program: str) -> argparse.ArgumentParser:
+    if program == "gigl-like":
+        parser = _with_commands(_Parser(program, description="Graph neural networks from tables and one YAML file."))
+    else:
+        text, stage = (_TRAIN, "train") if program == "trainer" else (_INFER, "infer")
+        parser = _job_arguments(_Parser(program, description=text), partial(_run, [stage]))
+    parser.add_argument("--version", action="version", version=f"gigl-like {__version__}")
+    return parser
+
+
+def _with_commands(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(name: str, text: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=text, description=text)
+
+    _job_arguments(add("run", "Train, then infer."), partial(_run, ["train", "infer"]))
+    _job_arguments(
+        add("validate", "Check the config and the tables without training, and list every problem."), _validate
+    )
+    _job_arguments(add("prepare", "Prepare and cache the graph, and print its statistics."), _prepare)
+    evaluate = _job_arguments(
+        add("evaluate", "Score the saved model on a split, and write its predictions and labels."), _evaluate
+    )
+    evaluate.add_argument("--split", choices=["train", "val", "test"], default="test", help="(default: test)")
+    sweep = _job_arguments(
+        add("sweep", "Train with several settings and seeds, and pick the best on validation."), _sweep
+    )
+    text = "a field and the values to try, as a YAML list; may be repeated"
+    sweep.add_argument("--vary", action="append", default=[], metavar="a.b.c=[VALUE,...]", help=text)
+    sweep.add_argument("--seeds", type=_seeds, default=[0, 1, 2], metavar="N,...", help="(default: 0,1,2)")
+    sweep.add_argument("--trials", type=_positive, metavar="N", help="try N settings at random (default: all of them)")
+    _job_arguments(
+        add("check-spec", "Check the task spec: saving and loading, one rank against two, an empty rank."), _check_spec
+    )
+    serve = _job_arguments(add("serve", "Score nodes over HTTP, with the saved model and the tables."), _serve)
+    text = "any address but loopback needs a token in GIGL_LIKE_TOKEN (default: 127.0.0.1)"
+    serve.add_argument("--host", default="127.0.0.1", help=text)
+    serve.add_argument("--port", type=int, default=8000, help="0 takes a free one (default: 8000)")
+    init = add("init", "Read tables, and write a commented config for them that marks what was guessed.")
+    init.add_argument("tables", nargs="+", metavar="TABLE", help="a file, a folder of parts, a glob or a URL")
+    init.add_argument("--label", action="append", default=[], metavar="COLUMN", help="a column to predict")
+    text = "the file to write, which must not exist (default: gbml_config.yaml)"
+    init.add_argument("--output", type=Path, default=Path("gbml_config.yaml"), metavar="FILE", help=text)
+    init.set_defaults(command=_init)
+    demo = add("demo", "Train and infer on built-in data, in ./gigl-like-demo.")
+    _rank_arguments(demo).set_defaults(command=_demo)
+    return parser
+
+
+def _job_arguments(
+    parser: argparse.ArgumentParser, command: Callable[[argparse.Namespace], None]
+) -> argparse.ArgumentParser:
+    parser.add_argument("--gbml-config", required=True, type=Path, metavar="FILE", help="the job's YAML or JSON file")
+    text = "override a field of the config; VALUE is YAML; may be repeated"
+    parser.add_argument("--set", action="append", default=[], metavar="a.b.c=VALUE", help=text)
+    parser.set_defaults(command=command)
+    return _rank_arguments(parser)
+
+
+def _rank_arguments(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    parser.add_argument("--nproc", type=_positive, default=1, metavar="N", help="local ranks (default: 1)")
+    text = "auto takes a GPU for each rank if there are enough (default: auto)"
+    parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto", help=text)
+    return parser
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("give a whole number, 1 or more")
+    return int(text)
+
+
+def _seeds(text: str) -> list[int]:
+    if not all(each.strip().isdecimal() and int(each) < 2**31 for each in text.split(",")):
+        raise argparse.ArgumentTypeError("give whole numbers with commas between them, such as 0,1,2")
+    return list(dict.fromkeys(map(int, text.split(","))))
+
+
+def _execute(program: str) -> None:
+    arguments = parser_of(program).parse_args()
+    try:
+        with file_errors():
+            arguments.command(arguments)
+    except (InputError, RunError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        sys.exit(1)
+
+
+# Each command imports what it needs, so that --help answers at once.
+
+
+@contextmanager
+def _job(arguments: argparse.Namespace) -> Iterator[Any]:
+    """Yields the config. A failure in one of its folders is reported in one line."""
+    from gigl_like.pipeline.setup.job_config import load_job
+
+    config = load_job(arguments.gbml_config, arguments.set)
+    with file_errors(Path(config.pb.shared_config.cache_dir), config.output_dir):
+        yield config
+
+
+def _run(stages: list[Any], arguments: argparse.Namespace) -> None:
+    from gigl_like.pipeline.driver import run
+
+    with _job(arguments) as config:
+        run(config, stages, arguments.nproc, arguments.device)
+
+
+def _evaluate(arguments: argparse.Namespace) -> None:
+    _run([f"evaluate {arguments.split}"], arguments)
+
+
+def _sweep(given: argparse.Namespace) -> None:
+    from gigl_like.commands.sweep import sweep
+
+    sweep(given.gbml_config, given.set, given.vary, given.seeds, given.trials, given.nproc, given.device)
+
+
+def _check_spec(arguments: argparse.Namespace) -> None:
+    from gigl_like.commands.check_spec import check_spec
+
+    with _job(arguments) as config:
+        check_spec(config, arguments.device)
+
+
+def _validate(arguments: argparse.Namespace) -> None:
+    from gigl_like.commands.validate import validate
+
+    with _job(arguments) as config:
+        validate(config, arguments.device)
+
+
+def _prepare(arguments: argparse.Namespace) -> None:
+    from gigl_like.pipeline.setup.prepare import prepare
+
+    with _job(arguments) as config:
+        prepare(config, arguments.device)
+
+
+def _serve(arguments: argparse.Namespace) -> None:
+    from gigl_like.serving.serve import serve
+
+    with _job(arguments) as config:
+        serve(config, arguments.host, arguments.port, arguments.device)
+
+
+def _init(arguments: argparse.Namespace) -> None:
+    from gigl_like.commands.init import init
+
+    init(arguments.tables, arguments.label, arguments.output)
+
+
+def _demo(arguments: argparse.Namespace) -> None:
+    from gigl_like.commands.demo import demo
+
+    demo(Path("gigl-like-demo"), arguments.nproc, arguments.device)

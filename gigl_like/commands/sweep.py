@@ -1,0 +1,135 @@
+"""Trains a job with several settings and seeds, and picks the best on validation."""
+
+import json
+import math
+import random
+import statistics
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from gigl_like.config.config import Config
+from gigl_like.config.errors import InputError, RunError, Stopped
+from gigl_like.config.load import read_config
+from gigl_like.pipeline import driver
+from gigl_like.pipeline.outputs.output_folder import sole_run
+from gigl_like.pipeline.setup.job_config import load_job
+from gigl_like.runtime import terminal
+from gigl_like.runtime.file_errors import file_errors
+from gigl_like.runtime.staging import publish, staging
+
+
+def sweep(
+    file: Path,
+    sets: Sequence[str],
+    varied: Sequence[str],
+    seeds: Sequence[int],
+    trials: int | None,
+    nproc: int,
+    device: str,
+) -> None:
+    """`varied` are `a.b.c=[VALUE, ...]`. With `trials`, that many points of the grid are drawn at random."""
+    if "://" in (uri := (job := load_job(file, sets)).output_uri):
+        raise InputError(f"{uri}: a sweep needs a local or mounted output_dir.")
+    folder, points = Path(uri, "sweep"), _points(list(map(_choices, varied)), trials)
+    configs = [load_job(file, [*sets, *point]) for point in points]  # A misspelt field is reported before training.
+    if any(text.strip().startswith("trainer_config.seed=") for text in varied):
+        raise InputError("--vary: every trial runs with every seed. Give them as --seeds 0,1,2.")
+    if (summary := folder / "sweep.json").exists() and not summary.read_bytes().startswith(b'{\n "best":'):
+        raise InputError(
+            f"{summary}: the results would replace this file. Set shared_config.output_dir to another folder."
+        )
+    with sole_run(job), file_errors(folder):
+        _run_trials(folder, points, configs, seeds, nproc, device)
+
+
+def _run_trials(
+    folder: Path, points: list[list[str]], configs: list[Config], seeds: Sequence[int], nproc: int, device: str
+) -> None:
+    results: list[dict[str, Any]] = []
+    for number, (point, config) in enumerate(zip(points, configs), 1):
+        runs = []
+        for seed in seeds:
+            terminal.say(f"\nTrial {number} of {len(points)}, seed {seed}: {' '.join(point)}", "bold")
+            runs.append(_train(config.copy(), folder / f"trial-{number}" / f"seed-{seed}", seed, nproc, device))
+        results.append({"trial": number, "set": point} | _summary(runs))
+    for run in folder.glob("trial-*/seed-*"):
+        driver.mark_finished(run)
+    if not (scored := [each for each in results if "val" in each]):
+        raise RunError("no trial has a validation score. Check the messages above, and the val split.")
+    if len(monitors := {(each["monitor"], each["monitor_mode"]) for each in scored}) > 1:
+        raise InputError(f"the trials monitor different things, {sorted(monitors)}. Set trainer_config.monitor.")
+    best = (max if scored[0]["monitor_mode"] == "max" else min)(scored, key=lambda each: each["val"]["mean"])
+    for each in results:  # So that nobody chooses by them.
+        if each is not best:
+            each.pop("test", None)
+    with staging(folder) as work:
+        summary = json.dumps({"best": best["trial"], "trials": results}, indent=1)
+        (work / "sweep.json").write_text(summary, encoding="utf-8")
+        publish(work / "sweep.json", folder / "sweep.json")
+    terminal.table(
+        ["Trial", f"val {best['monitor']}", "Deviation", "test", "Deviation"],
+        (
+            [
+                f"{each['trial']}: {' '.join(each['set'])}",
+                *(each.get(split, {}).get(key) for split in ("val", "test") for key in ("mean", "std")),
+            ]
+            for each in results
+        ),
+    )
+    terminal.say(f"Trial {best['trial']} is best on validation. Its runs are in {folder}/trial-{best['trial']}")
+
+
+def _choices(text: str) -> list[str]:
+    """Each value keeps the text that it was typed as, to be read as `--set` reads it."""
+    path, _, values = text.partition("=")
+    try:
+        node = yaml.compose(values, Loader=yaml.SafeLoader)
+    except yaml.YAMLError:
+        node = None
+    if not (isinstance(node, yaml.SequenceNode) and node.value):
+        raise InputError(f"--vary {text}: write it as 'a.b.c=[VALUE, VALUE]'.")
+    return [f"{path}={values[each.start_mark.index : each.end_mark.index]}" for each in node.value]
+
+
+def _points(axes: Sequence[list[str]], trials: int | None) -> list[list[str]]:
+    size = math.prod(map(len, axes))
+    numbers = range(size) if trials is None else sorted(random.Random(0).sample(range(size), min(trials, size)))
+    strides = [math.prod(map(len, axes[index + 1 :])) for index in range(len(axes))]
+    return [[axis[number // stride % len(axis)] for axis, stride in zip(axes, strides)] for number in numbers]
+
+
+def _train(config: Config, folder: Path, seed: int, nproc: int, device: str) -> dict[str, Any]:
+    config.pb.trainer_config.seed, config.pb.shared_config.output_dir = seed, str(folder)
+    config.pb.shared_config.ClearField("trained_model_metadata")
+    config.pb.profiler_config.ClearField("profiler_log_dir")
+    config.gigl.clear()
+    try:
+        driver.run(config, ["train"], nproc, device, is_whole_command=False)
+    except Stopped:
+        raise
+    except RunError as error:  # Such as a rate that diverges.
+        terminal.say(f"This run failed: {error}", "yellow")
+        return {"error": str(error)}
+    metrics, trainer = (
+        json.loads((folder / "metrics.json").read_bytes()),
+        read_config(folder / "config.yaml").pb.trainer_config,
+    )
+    name = trainer.monitor or next(iter(metrics["val"]))
+    return {"monitor": name, "monitor_mode": trainer.monitor_mode or "max"} | {
+        split: metrics[split].get(name) for split in ("val", "test")
+    }
+
+
+def _summary(runs: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """A trial in which any seed failed has no score."""
+    if failed := [each for each in runs if "error" in each]:
+        return failed[0]
+    found = {key: runs[0][key] for key in ("monitor", "monitor_mode")}
+    for split in ("val", "test"):
+        if None not in (values := [each[split] for each in runs]):
+            spread = statistics.stdev(values) if len(values) > 1 else None
+            found[split] = {"mean": statistics.mean(values), "std": spread, "by_seed": values}
+    return found

@@ -1,0 +1,141 @@
+"""Checks a job without training it, and lists all its problems at once."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gigl_like.config.config import Config
+from gigl_like.config.errors import InputError, shown_size
+from gigl_like.config.graph_types import GRAPHS, EdgeType, target_name
+from gigl_like.data.features.writer import FeatureColumns
+from gigl_like.data.ingest.id_lists import listed_ids
+from gigl_like.data.ingest.survey import survey
+from gigl_like.data.store import statistics
+from gigl_like.data.store.schema import Schema
+from gigl_like.pipeline.setup.broken_feed import refuse_broken_feed
+from gigl_like.pipeline.setup.prepare import graph_of
+from gigl_like.runtime import terminal
+from gigl_like.runtime.trackers import Trackers
+
+if TYPE_CHECKING:
+    from gigl_like.pipeline.outputs.model_folder import SavedModel
+
+_EXAMPLES = 20
+_RUNTIME = 500 << 20  # Python, torch and the compiled kernels.
+
+
+def validate(given: Config, device: str) -> None:
+    """Raises InputError with every problem that would stop the job. What only looks wrong is a tip."""
+    is_training = target_name(given.pb) or given.pb.trainer_config.warm_start_uri
+    saved = None if is_training else _saved_model(given)
+    problems, lenient = survey(_as_read(given, saved))
+    if problems:
+        terminal.say("The tables have problems, which are listed last. These statistics pass over them.", "yellow")
+    try:
+        if not saved:
+            _rehearse(lenient if problems else given, device)
+        elif not problems:
+            _rehearse_inference(given, saved, device)
+    except InputError as error:
+        # The survey has the same row's problem, though perhaps in other words.
+        if not any(each.partition(": ")[0] == str(error).partition(": ")[0] for each in problems):
+            problems.append(str(error))
+    if problems:
+        title = f"{len(problems)} problem{'s' * (len(problems) > 1)}:"
+        raise InputError("\n".join([title, *(f"{number}. {each}" for number, each in enumerate(problems, 1))]))
+    terminal.say("The config and the tables are valid.", "bold")
+
+
+def _saved_model(given: Config) -> "SavedModel":
+    """A config with no task is for inference."""
+    from gigl_like.pipeline.outputs.model_folder import SavedModel
+
+    try:
+        return SavedModel.of(given)
+    except InputError as error:
+        raise given.error(
+            "task_metadata", f"to train, add task_metadata. To infer, a model is needed: {error}"
+        ) from None
+
+
+def _as_read(given: Config, saved: "SavedModel | None") -> Config:
+    """With the settings that the tables inherit from a model."""
+    from gigl_like.pipeline.setup.inference_config import inference_config
+    from gigl_like.pipeline.setup.warm_start import starting_model
+
+    if saved:
+        return _with_saved_columns(inference_config(given, saved), saved.schema)
+    starting_model(config := given.copy())
+    return config
+
+
+def _with_saved_columns(config: Config, schema: Schema) -> Config:
+    """A glob may match other columns today, and the model reads those that it was trained on."""
+    config.pb.ClearField("task_metadata")  # Inference reads no labels.
+    dataset = config.pb.dataset_config
+    dataset.ClearField("split")
+    tables: dict[Any, Any] = {
+        **dataset.nodes,
+        **{EdgeType.of(table): table for table in dataset.edges},
+        GRAPHS: dataset.graphs,
+    }
+    for root_type in set(tables) & set(schema.root_types):
+        groups = FeatureColumns.of(schema.root_features(root_type)).groups
+        for field, names in zip(("features", "categorical", "text"), groups):
+            if names or getattr(tables[root_type], field, None):
+                getattr(tables[root_type], field)[:] = names
+    return config
+
+
+def _rehearse_inference(given: Config, saved: "SavedModel", device: str) -> None:
+    from gigl_like.pipeline.setup.inference_config import inference_config
+
+    graph = graph_of(config := inference_config(given, saved), device, saved)
+    statistics.show(graph.statistics())
+    refuse_broken_feed(config, graph)
+    listed_ids(config, graph)
+
+
+def _rehearse(given: Config, device: str) -> None:
+    """All that the trainer does before its first step, and then a validation on a few examples."""
+    from gigl_like.pipeline.train import set_up
+    from gigl_like.runtime.ranks import Host
+    from gigl_like.tasks import evaluation
+    from gigl_like.training.schedule import Schedule
+
+    with Host(device) as host:
+        spec, *_ = set_up(given, host)
+        config = spec._run.config
+        spec._run.trackers, graph = Trackers(), spec._run.source.data.graph
+        spec.setup_for_training()
+        if hasattr(spec, "optimizer"):
+            Schedule(config, spec.optimizer, 1000, lambda: 0)
+        _show_needs(spec)
+        listed_ids(config, graph)
+        if config.pb.trainer_config.monitor:
+            graph.subsample("val", min(1, _EXAMPLES / max(graph.split_size("val"), 1)))
+            evaluation.validate(spec, spec.data_loader("val"))
+
+
+def _show_needs(spec: Any) -> None:
+    run, graph, model = spec._run, spec._run.source.data.graph, spec._run.config.pb.model_config
+    weights = sum(each.nbytes for each in spec.model.parameters())
+    sample = next(iter(run.training_loader()))._closed_sample()
+    inputs = sum(len(nodes) * spec.config.feature_dims[name] for name, nodes in sample.nodes.items())
+    # A layer keeps its input, its sums and its output for the backward pass, and then needs their gradients.
+    hidden = sum(sum(counts[:-1]) for counts in sample.counts.values()) * 8 * model.hidden_dim
+    rows = len(graph.graphs) if graph.graphs is not None else sum(map(len, graph.nodes.values()))
+    layers = 2 * rows * model.hidden_dim * bool(run.exact_encoders(spec.model, run.source))
+    store = _size(graph.folder)
+    terminal.table(
+        ["The job needs about", ""],
+        [
+            ["Memory for each rank, to train", shown_size(_RUNTIME + 6 * weights + 4 * (inputs + hidden))],
+            ["Memory or disk for each rank, to infer", shown_size(_RUNTIME + weights + 4 * layers)],
+            ["Disk for the graph, which is fastest if memory holds it too", shown_size(store)],
+            ["Disk for the model, checkpoints and results", shown_size(9 * weights + 4 * rows * model.out_dim)],
+        ],
+    )
+
+
+def _size(folder: Path) -> int:
+    return sum(each.stat().st_size for each in folder.rglob("*") if each.is_file())

@@ -1,0 +1,94 @@
+"""GiGL's view of the config and its data loaders."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from enum import Enum
+from types import SimpleNamespace
+from typing import Any
+
+from gigl_like.data.store import config_wrapper
+from gigl_like.sampling.batch.batch import Batch
+from gigl_like.tasks.spec import ModelingTaskSpec
+
+DEFAULT_CONDENSED_NODE_TYPE = 0
+
+
+class _NodeDataset: ...
+
+
+class _LinkDataset: ...
+
+
+dataset_metadata_pb2 = SimpleNamespace(
+    SupervisedNodeClassificationDataset=_NodeDataset, NodeAnchorBasedLinkPredictionDataset=_LinkDataset
+)
+
+
+@dataclass(frozen=True)
+class DatasetMetadataPbWrapper:
+    output_metadata_type: type
+
+
+@dataclass(frozen=True)
+class PreprocessedMetadataPbWrapper:
+    """Types are numbered in the order of their names."""
+
+    condensed_node_type_to_feature_dim_map: dict[int, int]
+    condensed_edge_type_to_feature_dim_map: dict[int, int]
+
+
+class GbmlConfigPbWrapper(config_wrapper.GbmlConfigPbWrapper):
+    _spec: ModelingTaskSpec
+
+    @property
+    def preprocessed_metadata_pb_wrapper(self) -> PreprocessedMetadataPbWrapper:
+        return PreprocessedMetadataPbWrapper(
+            dict(enumerate(self.feature_dims.values())), dict(enumerate(self.edge_feature_dims.values()))
+        )
+
+    @property
+    def dataset_metadata_pb_wrapper(self) -> DatasetMetadataPbWrapper:
+        return DatasetMetadataPbWrapper(_LinkDataset if self.supervision_edge_types else _NodeDataset)
+
+
+class DataloaderTypes(Enum):
+    train_main = "train_main"
+    val_main = "val_main"
+    test_main = "test_main"
+
+
+@dataclass(frozen=True)
+class _Dataloaders:
+    train_main: Collection[Batch] | None = None
+    val_main: Collection[Batch] | None = None
+    test_main: Collection[Batch] | None = None
+
+
+class SupervisedNodeClassificationDatasetDataloaders:
+    """The sizes given here replace the config's. Workers are threads, and there is always at least one."""
+
+    def __init__(
+        self, batch_size_map: Mapping[DataloaderTypes, int], num_workers_map: Mapping[DataloaderTypes, int]
+    ) -> None:
+        self._sizes, self._workers = batch_size_map, num_workers_map
+
+    def get_training_dataloaders(
+        self, gbml_config_pb_wrapper: GbmlConfigPbWrapper, graph_backend: Any, device: Any
+    ) -> _Dataloaders:
+        return _Dataloaders(*(self._loader(gbml_config_pb_wrapper, split) for split in ("train", "val")))
+
+    def get_test_dataloaders(
+        self, gbml_config_pb_wrapper: GbmlConfigPbWrapper, graph_backend: Any, device: Any
+    ) -> _Dataloaders:
+        return _Dataloaders(test_main=self._loader(gbml_config_pb_wrapper, "test"))
+
+    def cleanup_dataloaders(self) -> None:
+        """A loader holds nothing between its passes, so there is nothing to release."""
+
+    def _loader(self, wrapper: GbmlConfigPbWrapper, split: str) -> Collection[Batch]:
+        trainer, kind = wrapper.gbml_config_pb.trainer_config, DataloaderTypes[f"{split}_main"]
+        if kind in self._sizes:
+            setattr(trainer, "batch_size" if split == "train" else "eval_batch_size", self._sizes[kind])
+        if self._workers.get(kind):
+            (trainer.loading if split == "train" else trainer.eval_loading).num_workers = self._workers[kind]
+        return wrapper._spec.data_loader(split)

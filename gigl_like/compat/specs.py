@@ -1,0 +1,72 @@
+"""GiGL's base classes and metric types."""
+
+import functools
+from collections.abc import Callable, Mapping
+from enum import Enum
+from typing import Any
+
+from torch import Tensor
+
+from gigl_like.compat.data import GbmlConfigPbWrapper
+from gigl_like.compat.runtime import tf
+from gigl_like.tasks import results
+from gigl_like.tasks.evaluation import evaluating
+from gigl_like.tasks.run import Run
+from gigl_like.tasks.spec import ModelingTaskSpec
+
+
+class EvalMetricType(Enum):
+    acc = "acc"
+    hits = "hits"
+    loss = "loss"
+    mrr = "mrr"
+
+
+class EvalMetric(results.EvalMetric):
+    @classmethod
+    def from_eval_metric_type(cls, eval_metric_type: EvalMetricType, value: float) -> "EvalMetric":
+        return cls(eval_metric_type.value, float(value))
+
+
+class _GiglSpec(ModelingTaskSpec):
+    """Its constructor takes any argument, as text, as in GiGL. So a misspelt one cannot be noticed."""
+
+    label_kind = "classes"
+    _takes_text_args = True
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__()
+
+    def metrics(self, predictions: Tensor, labels: Tensor) -> Mapping[str, float]:
+        is_class = predictions.shape == labels.shape and not predictions.is_floating_point()
+        return {"acc": (predictions == labels).double().mean().item()} if is_class else {}
+
+    def prediction_columns(self, predictions: Tensor) -> Mapping[str, Any]:
+        # GiGL's labels are class numbers already, and its `out_dim` may be more than there are classes.
+        are_numbers = all(each == list(range(len(each))) and type(each[0]) is int for each in self.config.classes)
+        return {"prediction": predictions} if are_numbers else super().prediction_columns(predictions)
+
+    def _bind(self, run: Run) -> None:
+        self._run, tf.summary.trackers = run, run.trackers
+        self.config = wrapper = GbmlConfigPbWrapper(run.config, run.source.data.graph)
+        wrapper._spec = self
+
+
+class BaseTrainer(_GiglSpec): ...
+
+
+class BaseInferencer(_GiglSpec): ...
+
+
+class SupervisedNodeClassificationBaseInferencer(BaseInferencer): ...
+
+
+def no_grad_eval(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Runs a spec's method in eval mode, with no gradients."""
+
+    @functools.wraps(method)
+    def wrapped(self: ModelingTaskSpec, *args: Any, **kwargs: Any) -> Any:
+        with evaluating(self.model):
+            return method(self, *args, **kwargs)
+
+    return wrapped

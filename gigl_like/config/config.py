@@ -1,0 +1,94 @@
+"""A config together with where each of its values came from."""
+
+import copy
+import hashlib
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+from google.protobuf.json_format import MessageToDict
+
+from gigl_like.config.errors import InputError
+from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
+
+HEADER = "# Written by gigl-like, with every default filled in.\n"
+
+
+@dataclass
+class Config:
+    pb: GbmlConfig
+    file: Path
+    # "cfg.yaml, line 3" or "--set a.b=c", by dotted path. Only fields that the user gave have one.
+    places: dict[str, str] = field(default_factory=dict)
+    # GiGL's fields that are honoured and have no place in our message, by name; and what is said of those that are not.
+    gigl: dict[str, Any] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+    # Whether the user left the split, or the instants of a time split, to be chosen.
+    is_split_default: bool = False
+    # How the numbers among free arguments were typed, by dotted path, for those that turn out to be text.
+    spellings: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def folder(self) -> Path:
+        return self.file.absolute().parent
+
+    @property
+    def output_uri(self) -> str:
+        return self.pb.shared_config.output_dir.rstrip("/") or "/"
+
+    @property
+    def model_uri(self) -> str:
+        return self.pb.shared_config.trained_model_metadata.trained_model_uri.rstrip("/") or f"{self.output_uri}/model"
+
+    @property
+    def output_dir(self) -> Path:
+        return self.local(self.output_uri)
+
+    @property
+    def model_dir(self) -> Path:
+        return self.local(self.model_uri)
+
+    def local(self, uri: str) -> Path:
+        """The folder itself; or for a URL, the one in the cache where its files are made or fetched."""
+        if "://" not in uri:
+            return Path(uri)
+        return Path(
+            self.pb.shared_config.cache_dir, "remote", hashlib.sha256(uri.rstrip("/").encode()).hexdigest()[:20]
+        )
+
+    def copy(self) -> "Config":
+        return copy.deepcopy(self)
+
+    def error(self, path: str, problem: str) -> InputError:
+        """An error at the place that set `path`, or else its nearest parent."""
+        while path and path not in self.places:
+            path = path.rpartition(".")[0]
+        return InputError(f"{self.places.get(path, self.file)}: {problem}")
+
+    def as_typed(self, path: str, value: Any) -> Any:
+        """A free argument with its numbers as the user typed them, so that the name `2024.10` keeps its zero."""
+        if isinstance(value, list):
+            return [self.as_typed(f"{path}.{index}", item) for index, item in enumerate(value)]
+        spelling = self.spellings.get(path)
+        return spelling if spelling and isinstance(value, float) and float(spelling) == value else value
+
+    def to_yaml(self) -> str:
+        values = MessageToDict(self.pb, preserving_proto_field_name=True)
+        for parent, name in (("dataset_config", "nodes"), ("trainer_config", "trainer_args")):
+            if name in values.get(parent, {}):  # Maps have no order of their own.
+                values[parent][name] = json.loads(json.dumps(values[parent][name], sort_keys=True))
+        for name, value in sorted(self.gigl.items()):
+            shared = values.setdefault("shared_config", {})
+            owner = shared if name.startswith("should_") else shared.setdefault("trained_model_metadata", {})
+            owner[name] = value if isinstance(value, bool) else str(value)
+        return HEADER + yaml.dump(values, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
+
+
+class _Dumper(yaml.SafeDumper):
+    """Quotes text such as `1e-3`, which PyYAML takes for text and the parser for a number."""
+
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        looks_numeric = tag.endswith(":str") and value[:1] in tuple("+-.0123456789")
+        return super().represent_scalar(tag, value, '"' if looks_numeric else style)

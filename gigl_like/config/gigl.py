@@ -1,0 +1,106 @@
+"""Takes GiGL's own fields out of a config's YAML, before it is parsed, and says what they come to."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Any
+
+import yaml
+
+from gigl_like.config.errors import quote
+from gigl_like.config.gigl_fields import BUILT_IN_ARGS, FIELDS, SPECS, Kept, Notice, Refusal, Rule
+
+
+@dataclass
+class Translation:
+    """Each value is beside the YAML node that it came from."""
+
+    values: list[tuple[str, Any, yaml.Node]] = field(default_factory=list)  # By our dotted paths.
+    kept: list[tuple[str, str, yaml.Node]] = field(default_factory=list)  # By GiGL's names.
+    notices: dict[str, list[str]] = field(default_factory=dict)  # The ignored fields, by reason.
+    refusals: list[tuple[str, yaml.Node]] = field(default_factory=list)
+
+
+def translate(root: yaml.Node, spec: str = "") -> Translation:
+    """`spec` is the trainer's class path, where an override or an earlier source sets it."""
+    found, classes = Translation(), {}
+    for key, section in _entries(root):
+        if _snake(key) in ("trainer_config", "inferencer_config"):
+            classes[_snake(key)] = _rename_class(_snake(key).removesuffix("_config"), section)
+    spec = spec or classes.get("trainer_config", "")
+    specs = {"trainer_config": spec, "inferencer_config": classes.get("inferencer_config") or spec}
+    own = {path: rule for path, rule in BUILT_IN_ARGS.items() if "." not in specs[path.partition(".")[0]]}
+    _take(root, "", FIELDS | own, found)
+    return found
+
+
+def _rename_class(role: str, section: yaml.Node) -> str:
+    for key, value in _entries(section):
+        if _snake(key) in ("cls_path", f"{role}_cls_path") and isinstance(value, yaml.ScalarNode):
+            if _snake(key) != "cls_path":
+                key.value = "cls_path"
+            if value.value.startswith("gigl."):
+                value.value = SPECS.get(value.value.rpartition(".")[2], value.value)
+            return value.value
+    return ""
+
+
+def _take(node: yaml.Node, path: str, rules: dict[str, Rule], found: Translation) -> None:
+    entries, left = list(_entries(node)), []
+    for key, value in entries:
+        inner = f"{path}.{_snake(key)}".lstrip(".")
+        globs = (name for name in rules if "*" in name and name.count(".") == inner.count("."))
+        rule = rules.get(inner) or next((rules[name] for name in globs if fnmatchcase(inner, name)), None)
+        if rule is not None:
+            _apply(rule, inner, key, value, node, found)
+            continue
+        if any(name.startswith(f"{inner}.") for name in rules) and list(_entries(value)):
+            # A copy, since an alias may share it with a place where other rules hold.
+            value = yaml.MappingNode(value.tag, value.value, value.start_mark, value.end_mark)
+            _take(value, inner, rules, found)
+            if not value.value:
+                continue
+        left.append((key, value))
+    if entries:
+        node.value = left + [pair for pair in node.value if not isinstance(pair[0], yaml.ScalarNode)]
+
+
+def _apply(rule: Rule, path: str, key: yaml.Node, value: yaml.Node, parent: yaml.Node, found: Translation) -> None:
+    name, plain = path.rpartition(".")[2], _plain(value)
+    if isinstance(rule, Kept) and "://" in str(plain):
+        rule = Notice("results are written to local or mounted folders")
+    if isinstance(rule, Notice):
+        found.notices.setdefault(rule.reason, []).append(name)
+    elif isinstance(rule, Refusal):
+        found.refusals.append((f"GiGL's {path} does not carry over. {rule.instead}.", key))
+    elif isinstance(rule, Kept):
+        found.kept.append((name, str(plain), key))
+    elif isinstance(rule, str):
+        found.values.append((rule, plain, key))
+    else:
+        try:
+            found.values += [(own, each, key) for own, each in rule(plain, _plain(parent)).items()]
+        except (ValueError, SyntaxError, KeyError, TypeError, AttributeError, MemoryError, OverflowError) as error:
+            found.refusals.append((f"GiGL's {path} {quote(plain)} does not carry over: {error}.", key))
+
+
+def _entries(node: yaml.Node) -> Iterator[tuple[yaml.Node, yaml.Node]]:
+    return (
+        pair
+        for pair in (node.value if isinstance(node, yaml.MappingNode) else ())
+        if isinstance(pair[0], yaml.ScalarNode)
+    )
+
+
+def _plain(node: yaml.Node, depth: int = 0) -> Any:
+    """Scalars stay text. Only what a rule may read is followed, since aliases can make a value endless."""
+    if isinstance(node, yaml.ScalarNode):
+        return node.value
+    if isinstance(node, yaml.SequenceNode):
+        return [each.value for each in node.value if isinstance(each, yaml.ScalarNode)]
+    return {_snake(key): _plain(value, depth + 1) for key, value in _entries(node)} if depth < 2 else None
+
+
+def _snake(key: yaml.Node) -> str:
+    return re.sub("(?<=[a-z0-9])([A-Z])", r"_\1", key.value).lower() if key.value[:1].islower() else key.value

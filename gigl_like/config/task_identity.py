@@ -1,0 +1,38 @@
+"""Tells whether two configs are of one job: the same sort of task, on the same types, with the same labels."""
+
+from gigl_like.config.graph_types import label_task, labelled_edge_types, link_types, target_name
+from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
+
+
+def is_same_task(first: GbmlConfig, second: GbmlConfig) -> bool:
+    return _identity(first) == _identity(second)
+
+
+def is_same_or_edited(first: GbmlConfig, second: GbmlConfig) -> bool:
+    """A job that gains or loses labels is still that job, as long as it keeps one."""
+    has_same_roots = target_name(first) == target_name(second) and _supervised_types(first) == _supervised_types(second)
+    return is_same_task(first, second) or (has_same_roots and bool(label_names(first) & label_names(second)))
+
+
+def describe_task(config: GbmlConfig) -> str:
+    """For a message, as in `is_fraud of account nodes`."""
+    task, types = target_name(config), ", ".join(_supervised_types(config))
+    if task == "link":
+        return f"the links {types}"
+    roots = f"{types} {task}s".strip()
+    if labels := label_task(config).labels:
+        return f"{', '.join(labels)} of {roots}"
+    return f"embeddings of {roots}, with no labels"
+
+
+def label_names(config: GbmlConfig) -> set[str]:
+    return {name.casefold() for name in label_task(config).labels}
+
+
+def _identity(config: GbmlConfig) -> tuple[str, list[str], set[str]]:
+    return target_name(config), _supervised_types(config), label_names(config)
+
+
+def _supervised_types(config: GbmlConfig) -> list[str]:
+    node_types = config.task_metadata.node_based_task_metadata.supervision_node_types
+    return sorted(map(str, [*node_types, *labelled_edge_types(config), *link_types(config)]))

@@ -1,0 +1,89 @@
+"""Checks the task against the tables, and fills in what it supervises where there is one candidate."""
+
+from typing import Any
+
+from gigl_like.config.config import Config
+from gigl_like.config.errors import quote, suggest
+from gigl_like.config.graph_types import EdgeType, link_task, link_types, target_name, task_path
+from gigl_like.config.times import has_times
+
+
+def check_task(config: Config) -> None:
+    kind, dataset = target_name(config.pb), config.pb.dataset_config
+    if not kind:
+        return
+    if (kind == "graph") != dataset.HasField("graphs"):
+        problem = "dataset_config.graphs and graph_based_task_metadata go together. Give both, or neither."
+        raise config.error("task_metadata" if kind == "graph" else "dataset_config.graphs", problem)
+    if dataset.split.HasField("scaffold") and not dataset.graphs.smiles:
+        raise config.error("dataset_config.split.scaffold", "a scaffold split needs molecules. Set graphs.smiles.")
+    if dataset.label_tables and kind != "node":
+        raise config.error("dataset_config.label_tables", "only a node task reads label_tables. Remove them.")
+    if kind == "node":
+        _check_node_task(config)
+    elif kind == "link":
+        _check_link_task(config)
+    elif kind == "edge":
+        _check_edge_types(config, config.pb.task_metadata.link_based_task_metadata)
+    elif dataset.split.HasField("time"):
+        raise config.error("dataset_config.split.time", "graphs have no times. Put the split in a column.")
+    check_top_k(config)
+
+
+def check_top_k(config: Config) -> None:
+    if config.pb.inferencer_config.top_k and not link_types(config.pb):
+        raise config.error("inferencer_config.top_k", "top_k needs a link prediction model. Remove it.")
+
+
+def _check_node_task(config: Config) -> None:
+    task, dataset = config.pb.task_metadata.node_based_task_metadata, config.pb.dataset_config
+    path, tables = "task_metadata.node_based_task_metadata.supervision_node_types", sorted(dataset.nodes)
+    if not task.supervision_node_types:
+        if len(tables) != 1 and not dataset.label_tables:
+            raise config.error(path, f"set supervision_node_types to the node table with the labels, of {tables}.")
+        task.supervision_node_types.extend(dataset.label_tables or tables)
+    task.supervision_node_types[:] = sorted(set(task.supervision_node_types))
+    for name in set(dataset.label_tables) - set(task.supervision_node_types):
+        raise config.error(path, f"{quote(name)} has a label table. Add it to supervision_node_types.")
+    for name in set(task.supervision_node_types) - set(dataset.label_tables):
+        if name not in tables:
+            raise config.error(path, f"{quote(name)} has no node table to hold labels. {suggest(name, tables)}")
+        if dataset.split.HasField("time") and not dataset.nodes[name].time:
+            problem = f"a time split needs the time of each {name} label. Set the table's time, or use label_tables."
+            raise config.error("dataset_config.split.time", problem)
+    if len(task.supervision_node_types) > 1 and dataset.split.HasField("table"):
+        problem = "a split table cannot tell the ids of several supervised types apart. Use a split column."
+        raise config.error("dataset_config.split.table", problem)
+
+
+def _check_edge_types(config: Config, task: Any) -> list[EdgeType]:
+    dataset, path = config.pb.dataset_config, task_path(config.pb)
+    tables = {EdgeType.of(table): table for table in dataset.edges}
+    if not (kinds := sorted(set(map(EdgeType.of, task.supervision_edge_types)))) and len(kinds := list(tables)) != 1:
+        problem = f"set supervision_edge_types to the edge types to predict, of {list(map(str, tables))}."
+        raise config.error(path, problem if tables else "this task needs an edge table. Add one.")
+    task.ClearField("supervision_edge_types")
+    for kind in kinds:
+        task.supervision_edge_types.add(src_node_type=kind.src, relation=kind.relation, dst_node_type=kind.dst)
+        if kind not in tables:
+            problem = f"there is no edge table for {kind}. {suggest(str(kind), map(str, tables))}"
+            raise config.error(f"{path}.supervision_edge_types", problem)
+        if dataset.split.HasField("time") and not has_times(config.pb, tables[kind]):
+            problem = f"a time split needs the time of each edge of {kind}. Set its table's time."
+            raise config.error("dataset_config.split.time", problem)
+    if dataset.split.HasField("table"):
+        problem = "a split table lists nodes. Split edges by hash, column, files or time."
+        raise config.error("dataset_config.split.table", problem)
+    return kinds
+
+
+def _check_link_task(config: Config) -> None:
+    task, path = link_task(config.pb), task_path(config.pb)
+    kinds = _check_edge_types(config, task)
+    for name in ("hard_negatives", "eval_negatives"):
+        if getattr(task, name).uri and len({(kind.src, kind.dst) for kind in kinds}) > 1:
+            problem = f"{name} has one pair of node types, and the supervised edge types have several. Remove it."
+            raise config.error(f"{path}.{name}", problem)
+    has_uniform = task.num_uniform_negatives or not task.HasField("num_uniform_negatives")
+    if not (has_uniform or task.use_in_batch_negatives or task.hard_negatives.uri):
+        raise config.error(path, "training has no negatives. Turn on in-batch, uniform or hard ones.")

@@ -1,0 +1,1 @@
+"""Turns columns into a model's inputs."""

@@ -1,0 +1,204 @@
+"""Builds a store from the tables: first the nodes with their labels and features, then the edges and links."""
+
+import json
+import shutil
+from pathlib import Path
+
+import duckdb
+import numpy as np
+
+from gigl_like.config.config import Config
+from gigl_like.config.errors import InputError
+from gigl_like.config.graph_types import (
+    ATOM,
+    GRAPHS,
+    EdgeType,
+    RootType,
+    labelled_edge_types,
+    link_types,
+    message_types,
+    node_types,
+)
+from gigl_like.config.sizes import memory_limit
+from gigl_like.config.times import needs_instants, split_instants
+from gigl_like.data.features.text import OpenTextModel
+from gigl_like.data.ingest.check_label_copies import check_label_copies
+from gigl_like.data.ingest.check_timeless import check_timeless
+from gigl_like.data.ingest.check_times import check_split, check_time_columns
+from gigl_like.data.ingest.clock import date_links, fit_clock, fit_timeline, present
+from gigl_like.data.ingest.edge_rows import EdgeRows, load_edge_table
+from gigl_like.data.ingest.edges import write_edges
+from gigl_like.data.ingest.graphs import GraphBuilder
+from gigl_like.data.ingest.labelled_edges import write_labelled_edges
+from gigl_like.data.ingest.link_splits import split_links
+from gigl_like.data.ingest.links import first_split, write_links
+from gigl_like.data.ingest.nodes import NodeBuilder
+from gigl_like.data.ingest.supervision import Supervision
+from gigl_like.data.ingest.time_split import with_chosen_split
+from gigl_like.data.ingest.workspace import Workspace
+from gigl_like.data.store import drift, statistics, time_statistics
+from gigl_like.data.store.arrays import TRAIN, save_array
+from gigl_like.data.store.graph import CONTENTS, Graph, Layout
+from gigl_like.data.store.schema import Schema
+from gigl_like.data.store.shares import Held
+from gigl_like.data.tables.database import Database
+from gigl_like.data.tables.files import File, contents
+
+_DUCKDB_SHARE = 0.45
+
+
+def build(
+    config: Config,
+    files: dict[str, list[File]],
+    folder: Path,
+    scratch: Path,
+    origin: str,
+    saved: Path | None,
+    with_supervision: bool,
+    open_text_model: OpenTextModel | None,
+    warm_start: Path | None,
+    held: Held,
+) -> None:
+    """`files` are by the config path of their table. With `saved` transforms nothing is fitted."""
+    (folder / CONTENTS).write_text("" if saved else contents(files), encoding="utf-8")
+    transforms = folder / "transforms"
+    if saved:
+        shutil.copytree(saved, transforms)
+    else:
+        transforms.mkdir()
+    layout = Layout(folder, node_types(config.pb), list(message_types(config.pb)))
+    task = config.pb.task_metadata.node_based_task_metadata
+    supervised = list(task.supervision_node_types) if with_supervision else []
+    schema, fitted = (
+        Schema(origin, {}, {}, [], supervised, [], config.pb.shared_config.is_graph_directed),
+        Schema.load(saved) if saved else None,
+    )
+    db = open_database(config, scratch)
+    try:
+        _write(
+            Workspace(
+                config,
+                files,
+                db,
+                layout,
+                transforms,
+                schema,
+                fitted,
+                with_supervision,
+                open_text_model,
+                (Schema.load(warm_start), warm_start) if warm_start else None,
+                held,
+            ),
+            folder,
+        )
+    except duckdb.OutOfMemoryException:
+        problem = (
+            "preparing the data ran out of memory. Raise memory_limit, or the container's own limit if that is lower."
+        )
+        raise config.error("dataset_config.memory_limit", problem) from None
+    finally:
+        db.connection.close()
+
+
+def open_database(config: Config, scratch: Path) -> Database:
+    db = Database(scratch)
+    if limit := memory_limit(config):  # The rest is for the arrays around DuckDB, and what it does not count.
+        db.connection.execute("SET memory_limit = ?", [f"{int(_DUCKDB_SHARE * limit)}B"])
+    return db
+
+
+def _write(work: Workspace, folder: Path) -> None:
+    if work.has_supervision and needs_instants(work.config):
+        work.config = with_chosen_split(work)
+    dataset, labelled = work.config.pb.dataset_config, labelled_edge_types(work.config.pb)
+    kinds: list[RootType] = [*work.schema.supervised, *labelled]
+    if dataset.HasField("graphs"):
+        kinds.append(GRAPHS)
+    supervision = Supervision(work, kinds if work.has_supervision else [])
+    graphs = GraphBuilder(work, supervision) if dataset.HasField("graphs") else None
+    nodes, edge_counts = NodeBuilder(work, supervision, graphs), []
+    try:
+        for name in sorted(dataset.nodes):
+            nodes.from_table(name)
+        if graphs and graphs.molecules:
+            nodes.counts[ATOM] |= graphs.molecules.write_atoms(work)
+            edge_counts.append(graphs.molecules.write_bonds(work))
+        tables = _read_edges(work, supervision, nodes)
+    except InputError:
+        check_split(work)  # A split that misses the times leaves no labels to train on, and is the error to report.
+        raise
+    time_columns = work.timeline.columns
+    _settle_times(work, tables)
+    splits, notes = split_links(work, tables) if work.has_supervision else ({}, {})
+    for kind in labelled:
+        check_label_copies(work, tables, kind, supervision.names if work.has_supervision else [])
+        write_labelled_edges(work, supervision, tables[kind])
+    holds_edges_back = bool(splits or labelled) or work.splits_by_time
+    for name in sorted(set(work.layout.nodes) - set(work.schema.nodes)):
+        nodes.write_identity(name, first_split(work, tables, name) == TRAIN if holds_edges_back else None)
+    if not graphs:
+        for node_type in work.layout.nodes:
+            nodes.write_novelty(node_type)
+    edge_counts += [write_edges(work, rows) for rows in tables.values()]
+    link_counts = {kind: write_links(work, tables, kind, splits.get(kind)) for kind in link_types(work.config.pb)}
+    num_strays = 0
+    if clock := work.saved.clock if work.saved else fit_clock(work, tables):
+        now, num_strays = present(work, tables, clock)
+        save_array(folder, "now", np.array([now]))
+    if not work.saved:
+        schema = work.schema
+        schema.nodes, schema.edges = dict(sorted(schema.nodes.items())), dict(sorted(schema.edges.items()))
+        schema.clock, schema.with_examples = clock, sorted(dataset.label_tables)
+        schema.labelled_edges = labelled
+        schema.save(work.transforms)
+    del tables
+    link_counts = {kind: link_counts[kind] | each for kind, each in notes.items()}
+    graph_counts = graphs.counts if graphs else {}
+    counts = {GRAPHS: graph_counts} | nodes.counts | {each["name"]: each for each in edge_counts}
+    for each, count in supervision.unlabelled.items():
+        counts[str(each)]["unlabelled_in_splits"] = count
+    found = statistics.describe(
+        Graph(folder),
+        nodes.counts,
+        edge_counts,
+        link_counts,
+        graph_counts,
+        split_instants(work.config),
+        dataset.num_partitions,
+    )
+    if time_columns:
+        found["time"] = found.get("time", {}) | time_statistics.describe_columns(time_columns)
+    if num_strays:
+        found["tips"].append(time_statistics.stray_tip(num_strays, now, found["time"]["last"]))
+    found["lines_skipped"] = {path: table.lines_skipped for path, table in work.tables.items() if table.lines_skipped}
+    if work.saved:
+        found["drift"] = drift.compare(Graph(folder))
+        found["tips"] += drift.tips(found["drift"])
+    else:
+        drift.save_profile(Graph(folder))
+    (folder / "dataset.json").write_text(json.dumps(found, indent=1, ensure_ascii=False), encoding="utf-8")
+
+
+def _read_edges(work: Workspace, supervision: Supervision, nodes: NodeBuilder) -> dict[EdgeType, EdgeRows]:
+    """In the config's order. The node types that have no table are numbered on the way."""
+    dataset = work.config.pb.dataset_config
+    loaded = [(spec, *load_edge_table(work, supervision, number)) for number, spec in enumerate(dataset.edges)]
+    for name in sorted(set(work.layout.nodes) - {*dataset.nodes, *work.graph_of}):
+        ends = [
+            (table, column)
+            for spec, table, _ in loaded
+            for node_type, column in ((spec.src_node_type, spec.src), (spec.dst_node_type, spec.dst))
+            if node_type == name
+        ]
+        nodes.from_edges(name, ends)
+    return {EdgeType.of(spec): EdgeRows.read(work, spec, table, features) for spec, table, features in loaded}
+
+
+def _settle_times(work: Workspace, tables: dict[EdgeType, EdgeRows]) -> None:
+    """Checks the times as a whole, once all are read, and decides when each row becomes visible."""
+    check_time_columns(work)
+    check_split(work)
+    for number, rows in enumerate(tables.values()):
+        check_timeless(work, f"dataset_config.edges.{number}", rows)
+    work.timeline = fit_timeline(work, tables)
+    date_links(work, tables)

@@ -1,0 +1,144 @@
+"""Finds the prepared graph in the cache, or builds it: once, however many runs ask at the same time."""
+
+import hashlib
+import json
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gigl_like.config.config import Config
+from gigl_like.config.errors import InputError
+from gigl_like.config.graph_types import link_types
+from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
+from gigl_like.config.tables import graph_tables, supervision_tables
+from gigl_like.config.text import has_text, text_args
+from gigl_like.data.store.graph import STORE_VERSION, Graph
+from gigl_like.data.store.schema import Schema
+from gigl_like.data.store.shares import Held, Share, cut
+from gigl_like.data.tables.files import File, contents, find_files
+from gigl_like.runtime import terminal
+from gigl_like.runtime.locks import locked
+from gigl_like.runtime.seals import is_whole, seal
+from gigl_like.runtime.staging import make_folder, publish, staging
+
+if TYPE_CHECKING:
+    from gigl_like.data.features.text import OpenTextModel
+
+TABLE_HASHES = "tables.json"  # In a store: a hash of each table that it was built from, by its path in the config.
+# The fields of a task's metadata that ingest reads.
+_SHAPING = (
+    "supervision_node_types",
+    "labels",
+    "positive_class",
+    "missing_labels",
+    "supervision_edge_types",
+    "hard_negatives",
+    "eval_negatives",
+)
+
+
+def prepared_graph(
+    config: Config,
+    saved: Path | None = None,
+    with_supervision: bool = False,
+    open_text_model: "OpenTextModel | None" = None,
+    warm_start: Path | None = None,
+) -> Graph:
+    """With `saved`, the folder of a model's transforms, those are applied and nothing is fitted. Labels and splits
+    are then read only `with_supervision`.
+
+    A store is named `TABLES-FIT`, for a fingerprint of the node and edge tables and one of what the transforms were
+    fitted on. So inference on unchanged tables finds the graph that training prepared.
+    """
+    with_supervision |= saved is None
+    cache = Path(config.pb.shared_config.cache_dir) / "graphs"
+    make_folder(cache, "shared_config.cache_dir")
+    files = _find_files(config, with_supervision)
+    tables, fit = _fingerprints(config, files)
+    origin = Schema.load(saved).origin if saved else _digest(fit, Schema.load(warm_start).origin) if warm_start else fit
+    share, partitions = Share.of(config), config.pb.dataset_config.num_partitions
+
+    def folder_of(name: str, part: int | None) -> Path:
+        return cache / (name + f"-{partitions}" * (partitions > 1) + ("" if part is None else f"-{part}"))
+
+    name, own = f"{tables}-{_digest(origin)}", share.part if share else None
+    # One built for inference has no labels and holds no link out, so training must never find it.
+    if saved and with_supervision and (origin != fit or not is_whole(folder_of(name, own))):
+        name = f"{name}-{fit}"
+    elif not with_supervision and (link_types(config.pb) or not is_whole(folder_of(name, own))):
+        name = f"{name}-inference"
+    folder, whole = folder_of(name, own), folder_of(name, None)
+    if graph := _reuse(folder):  # With no lock, so that a read-only cache serves.
+        return graph
+    with staging(cache, "shared_config.cache_dir") as work, locked(Path(f"{whole}.lock")):
+        if graph := _reuse(folder):
+            return graph
+        from gigl_like.data.ingest.build import build  # It imports DuckDB, which a cached run can do without.
+
+        terminal.say("Preparing the graph")
+        start, held = time.perf_counter(), Held(range(partitions), partitions)
+        if not is_whole(whole):
+            whole, scratch, held = work / "store", work / "scratch", share.held if share else held
+            whole.mkdir()
+            scratch.mkdir()
+            build(config, files, whole, scratch, origin, saved, with_supervision, open_text_model, warm_start, held)
+            hashes = {path: contents({path: parts}) for path, parts in files.items()}
+            (whole / TABLE_HASHES).write_text(json.dumps(hashes), encoding="utf-8")
+        if _fingerprints(config, _find_files(config, with_supervision)) != (tables, fit):
+            raise InputError(f"{config.file}: a table changed while it was read. Run again once it is complete.")
+        for part in share.held.parts if share else ():
+            if not is_whole(folder_of(name, part)):
+                cut(whole, work / f"share-{part}", part, held)
+                seal(work / f"share-{part}")
+                publish(work / f"share-{part}", folder_of(name, part))
+        if not share:
+            seal(whole)
+            publish(whole, folder)
+        terminal.say(f"Prepared the graph in {time.perf_counter() - start:.1f} s, in {folder}")
+        return Graph(folder)
+
+
+def _reuse(folder: Path) -> Graph | None:
+    """None if the store is not there, or has been damaged."""
+    if not is_whole(folder):
+        return None
+    terminal.say(f"Using the prepared graph in {folder}")
+    return Graph(folder)
+
+
+def _find_files(config: Config, with_supervision: bool) -> dict[str, list[File]]:
+    tables = graph_tables(config.pb) | (supervision_tables(config.pb) if with_supervision else {})
+    return {path: find_files(config, path, table.uri) for path, table in tables.items()}
+
+
+def _fingerprints(config: Config, files: dict[str, list[File]]) -> tuple[str, str]:
+    keys = {path: [(file.name, file.version()) for file in parts] for path, parts in files.items()}
+    supervision_keys = [keys.pop(path, None) for path in supervision_tables(config.pb)]
+    shape = GbmlConfig(dataset_config=config.pb.dataset_config)
+    shape.shared_config.is_graph_directed = config.pb.shared_config.is_graph_directed
+    for name in ("split", "sampling", "memory_limit", "pyg", "num_partitions"):
+        shape.dataset_config.ClearField(name)
+    tables = _digest(STORE_VERSION, shape.SerializeToString(deterministic=True), keys)
+    task = [config.pb.dataset_config.split.SerializeToString(deterministic=True)]
+    for _, metadata in config.pb.task_metadata.ListFields():
+        shaping = {field.name: value for field, value in metadata.ListFields() if field.name in _SHAPING}
+        task.append(type(metadata)(**shaping).SerializeToString(deterministic=True))
+    return tables, _digest(tables, supervision_keys, task, config.pb.task_metadata.WhichOneof("task"), _text(config))
+
+
+def _text(config: Config) -> object:
+    """What the stored text depends on."""
+    if not has_text(config):
+        return None
+    name = config.pb.model_config.text_encoder.name
+    files = sorted(each for each in Path(name).glob("*") if each.is_file()) if Path(name).is_absolute() else []
+    return (
+        name,
+        replace(text_args(config), lr=0),
+        [(each.name, each.stat().st_size, each.stat().st_ctime_ns) for each in files],
+    )
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode(errors="backslashreplace")).hexdigest()[:20]

@@ -1,0 +1,95 @@
+"""Checks on the rows of a link task: which are links at all, and whether a mirror's times hide it."""
+
+import re
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gigl_like.config.errors import quote
+from gigl_like.config.proto.dataset_pb2 import EdgeTable
+from gigl_like.data.ingest.workspace import Workspace
+from gigl_like.data.tables import values
+from gigl_like.data.tables.columns import fold
+from gigl_like.data.tables.table import Table
+
+if TYPE_CHECKING:
+    from gigl_like.data.ingest.edge_rows import EdgeRows
+
+_LEAST_LINKS = 0.1  # Of the rows of a table of labelled pairs.
+_POSITIVE_WORDS = ("+", "positive", "pos", "like", "trust")
+_NEGATIVE_WORDS = ("-", "negative", "neg", "dislike", "distrust")
+_WORD_START = r"(?:^|[^a-zA-Z]|(?<=[a-z])(?=[A-Z]))"
+_SIGN_NAME = re.compile(_WORD_START + r"(?i:sign|rating|vote|polarity|sentiment|trust|weight|label)\s*$")
+
+
+def sign_columns(spec: EdgeTable, table: Table) -> list[str]:
+    """The columns of a supervised table that may tell its links from its dislikes."""
+    if spec.HasField("sign"):
+        return [spec.sign] if spec.sign else []
+    has_role = {fold(name) for name in (spec.src, spec.dst, spec.weight, spec.time)}
+    names = [name for name in table.header.names if _SIGN_NAME.search(name) and fold(name) not in has_role]
+    return [name for name in names if names.count(name) == 1 and table.is_in_every_file(name)]
+
+
+def find_non_links(rows: "EdgeRows") -> dict[str, np.ndarray]:
+    """By column of weights or signs, a mask of the rows that it puts at 0 or below. A blank is neither.
+
+    Raises InputError for a label of 0 and 1 that `sign` does not settle: its 0 may be "no link" or "no fraud".
+    """
+    masks = {}
+    if rows.spec.weight:
+        masks[rows.spec.weight] = rows.extras["weight"] == 0
+    for name in sign_columns(rows.spec, rows.table):
+        number = _sign(rows.table, name)
+        if rows.spec.sign:
+            rows.table.refuse(name, f"{number} IS NULL", "is not a sign", "Write signs as numbers, such as 1 and -1.")
+        signs = rows.table.numbers(f"coalesce({number}, 'NaN'::DOUBLE)", np.float64)[rows.is_kept]
+        if rows.spec.sign or _is_signed(signs):
+            masks[name] = signs <= 0
+            if not rows.spec.sign and fold(name).endswith("label") and not (signs < 0).any():
+                _refuse_zero_labels(rows, name, masks[name])
+    return masks
+
+
+def _refuse_zero_labels(rows: "EdgeRows", name: str, is_zero: np.ndarray) -> None:
+    is_bad = rows.is_kept.copy()
+    is_bad[rows.is_kept] = is_zero
+    remedy = f'If so, set the table\'s sign: {quote(name)}. If every row is a link to predict, set sign: "".'
+    rows.table.refuse(name, is_bad, "may mean that the pair is not linked", remedy)
+
+
+def _sign(table: Table, name: str) -> str:
+    """SQL for the column as a number, where a word for a sign is 1 or -1. A doubtful decimal mark changes no sign."""
+    number = values.number(table, name, must_be_sure=False)
+    if table.type_of(name) != "VARCHAR":
+        return number
+    word = f"lower(trim({table.column(name)}))"
+    return f"CASE WHEN {word} IN {_POSITIVE_WORDS} THEN 1 WHEN {word} IN {_NEGATIVE_WORDS} THEN -1 ELSE {number} END"
+
+
+def _is_signed(numbers: np.ndarray) -> bool:
+    """Whether a column says yes or no, and is not a scale such as 0 to 10."""
+    below, above = numbers[numbers < 0], numbers[numbers > 0]
+    if not len(above):
+        return False
+    if not len(below):  # A rare 1 flags an event, as a ban or a fraud does, and the other rows are links too.
+        return bool((above == 1).all()) and len(above) >= _LEAST_LINKS * len(numbers)
+    # A lone negative value beside a scale, as -1 beside 1 to 10, stands for "not rated" and is no dislike.
+    return bool(below.min() < below.max() or above.min() == above.max())
+
+
+def check_mirror_times(work: Workspace, targets: "EdgeRows", mirror: "EdgeRows", first_link: np.ndarray) -> None:
+    """Only its own times hide a copy of a timed link. A table that merely looks like a mirror may well come first.
+
+    `first_link` is, for each of the mirror's rows, the earliest row of `targets` with the same ends, or -1.
+    """
+    if targets.spec.time and mirror.pairs.time is None and work.splits_by_time:
+        path = f"dataset_config.edges.{list(work.config.pb.dataset_config.edges).index(mirror.spec)}"
+        problem = f"{mirror.kind} repeats {targets.kind} without its times, and so would show the future."
+        raise work.config.error(path, f"{problem} Set its time, or mirrors_targets: false if it is known beforehand.")
+    if mirror.spec.mirrors_targets and mirror.spec.time and targets.spec.time and len(targets.pairs):
+        assert mirror.pairs.time is not None and targets.pairs.time is not None
+        is_early = mirror.is_kept.copy()
+        is_early[mirror.is_kept] = (first_link >= 0) & (mirror.pairs.time < targets.pairs.time[first_link])
+        problem = f"is before the edge of {targets.kind} that it mirrors"
+        mirror.table.refuse(mirror.spec.time, is_early, problem, "Give both the same time, or remove this table.")

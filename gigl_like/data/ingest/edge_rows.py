@@ -1,0 +1,159 @@
+"""An edge table, read into arrays with its ends numbered."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gigl_like.config.graph_types import EdgeType, link_types
+from gigl_like.config.proto.dataset_pb2 import EdgeTable
+from gigl_like.data.features.writer import FeatureColumns
+from gigl_like.data.ingest import splits
+from gigl_like.data.ingest.check_links import sign_columns
+from gigl_like.data.ingest.check_timeless import unused_columns
+from gigl_like.data.ingest.node_index import NodeIndex
+from gigl_like.data.ingest.supervision import Supervision
+from gigl_like.data.ingest.time_columns import read_time_column
+from gigl_like.data.ingest.workspace import Workspace
+from gigl_like.data.store.arrays import TRAIN, VAL
+from gigl_like.data.store.links import Pairs
+from gigl_like.data.tables import values
+from gigl_like.data.tables.table import Table
+
+
+def load_edge_table(work: Workspace, supervision: Supervision, number: int) -> tuple[Table, FeatureColumns]:
+    path, spec = f"dataset_config.edges.{number}", work.config.pb.dataset_config.edges[number]
+    kind, fitted = EdgeType.of(spec), work.saved.edges[EdgeType.of(spec)] if work.saved else None
+    roles = {spec.src: "id", spec.dst: "id", spec.weight: "weight", spec.time: "time"}
+    has_links = work.has_supervision and kind in link_types(work.config.pb)
+    if has_links:
+        roles |= work.split_column
+    table, roles = supervision.open(path, spec, roles, kind in supervision.kinds, fitted)
+    columns = FeatureColumns.choose(work.config, path, spec, table, roles, fitted)
+    signs = sign_columns(spec, table) if has_links else []
+    table.load([*roles, *columns.names, *signs, *unused_columns(work, path, spec, table)])
+    return table, columns
+
+
+def read_pairs(table: Table, spec: Any, src: NodeIndex, dst: NodeIndex) -> tuple[Pairs, np.ndarray]:
+    """The rows whose ends are both known, and a mask of them."""
+    pairs = Pairs(src.find(table, spec.src), dst.find(table, spec.dst))
+    is_kept = table.db.computed(bool, len(pairs), lambda part: (pairs.src[part] >= 0) & (pairs.dst[part] >= 0))
+    if spec.on_unknown_node == "error" and not is_kept.all():
+        for nodes, name, index in ((pairs.src, spec.src, src), (pairs.dst, spec.dst, dst)):
+            table.refuse(name, nodes < 0, f"is not in {index.origin}", "Add the node, or set on_unknown_node: drop.")
+    return Pairs(table.db.kept(pairs.src, is_kept), table.db.kept(pairs.dst, is_kept)), is_kept
+
+
+def read_weights(table: Table, name: str, is_kept: np.ndarray) -> np.ndarray:
+    number = values.number(table, name)
+    weight = table.numbers(f"CASE WHEN {number} >= 0 AND {number} < 1e30 THEN {number} ELSE -1 END", np.float32)
+    is_bad = table.db.computed(bool, len(table), lambda part: is_kept[part] & (weight[part] < 0))
+    remedy = (
+        "Give every edge a finite weight of 0 or more. For signed edges, list the column under features instead, "
+        "and in a table of links to predict, set sign to it."
+    )
+    table.refuse(name, is_bad, "is not a weight", remedy)
+    return table.db.kept(weight, is_kept)
+
+
+@dataclass
+class EdgeRows:
+    """But for `is_kept`, the arrays have an entry for each row that is kept."""
+
+    spec: EdgeTable
+    table: Table
+    features: FeatureColumns
+    is_kept: np.ndarray
+    pairs: Pairs  # With the table's own times.
+    # `weight` if there are weights; and with features, `row` and `tie`, a hash of them.
+    extras: dict[str, np.ndarray]
+    known_in: np.ndarray  # int8: the first split in which the edge is known.
+    is_held_out: np.ndarray  # Whether it is left out of the adjacency.
+
+    @property
+    def kind(self) -> EdgeType:
+        return EdgeType.of(self.spec)
+
+    @classmethod
+    def read(cls, work: Workspace, spec: EdgeTable, table: Table, features: FeatureColumns) -> "EdgeRows":
+        kind, db, extras = EdgeType.of(spec), work.db, {}
+        pairs, is_kept = read_pairs(table, spec, work.indexes[kind.src], work.indexes[kind.dst])
+        if spec.weight:
+            extras["weight"] = read_weights(table, spec.weight, is_kept)
+        if features.names:
+            extras["row"] = db.kept(table.numbers("rowid", np.int64), is_kept)
+            extras["tie"] = db.kept(
+                table.numbers(f"hash({', '.join(map(table.column, features.names))})", np.uint64), is_kept
+            )
+        if spec.time:
+            own_times = read_time_column(work.timeline, f"edges.{kind}", table, spec)
+            pairs = Pairs(pairs.src, pairs.dst, db.kept(own_times, is_kept))
+        rows = cls(
+            spec, table, features, is_kept, pairs, extras, db.array(np.int8, len(pairs)), db.array(bool, len(pairs))
+        )
+        if work.splits_by_time and (times := rows.times(work, "src", "dst")) is not None:
+            rows.known_in = db.computed(np.int8, len(pairs), lambda part: work.period(times[part], 0))
+        if work.graph_of:
+            crosses = is_kept.copy()
+            crosses[is_kept] = work.graph_of[kind.src][pairs.src] != work.graph_of[kind.dst][pairs.dst]
+            table.refuse(
+                spec.src, crosses, f"is in another graph than its {spec.dst}", "Correct it, or their graph_id."
+            )
+            rows.known_in = np.where(work.is_in_training_graph[kind.src][pairs.src], TRAIN, VAL).astype(np.int8)
+        return rows
+
+    def split(self, work: Workspace) -> np.ndarray:
+        """By the config's rule. A hash keeps a pair's copies and reverses together."""
+        split, kind, pairs = work.config.pb.dataset_config.split, self.kind, self.pairs
+        if (by_row := work.given_split(self.table)) is not None:
+            return by_row[self.is_kept]
+        if split.HasField("time"):
+            return work.period(self.example_times(work), len(pairs))
+        src, dst = (work.indexes[name].hashes(f"split {split.hash.seed} {name} ") for name in (kind.src, kind.dst))
+        return splits.by_hash(splits.pair_hashes(src[pairs.src], dst[pairs.dst]), split.hash)
+
+    def times(self, work: Workspace, *ends: str) -> np.ndarray | None:
+        """The latest of each edge's own time and those of the nodes at these ends, `src` or `dst`."""
+        timed = [
+            (work.node_times[name], getattr(self.pairs, end))
+            for end in ends
+            if (name := getattr(self.kind, end)) in work.node_times
+        ]
+        if not timed:
+            return self.pairs.time
+        own = [] if self.pairs.time is None else [self.pairs.time]
+        return work.db.computed(
+            np.int64,
+            len(self.pairs),
+            lambda part: np.max(
+                [*(each[part] for each in own), *(times[nodes[part]] for times, nodes in timed)], axis=0
+            ),
+        )
+
+    def example_times(self, work: Workspace) -> np.ndarray | None:
+        """When each edge is predicted: at its own time, or else at that of its later end."""
+        return self.pairs.time if self.spec.time else self.times(work, "src", "dst")
+
+    def visible_times(self, work: Workspace, end: str) -> np.ndarray | None:
+        """What the store keeps for the messages that go from this end, `src` or `dst`, to the other."""
+        kind, pairs = self.kind, self.pairs
+        if end == "dst":
+            kind, pairs = kind if kind.src == kind.dst else kind.reverse(), pairs.reversed()
+        of_src, of_dst = work.node_times.get(kind.src), work.node_times.get(kind.dst)
+
+        def times_of(part: slice) -> Any:
+            return work.timeline.edge_times(
+                kind,
+                pairs.time[part] if self.spec.time and pairs.time is not None else None,
+                None if of_src is None else of_src[pairs.src[part]],
+                None if of_dst is None else of_dst[pairs.dst[part]],
+            )
+
+        return None if times_of(slice(0)) is None else work.db.computed(np.int64, len(pairs), times_of)
+
+    def is_training_row(self) -> np.ndarray:
+        """By row of the table."""
+        found = self.is_kept.copy()
+        found[self.is_kept] = self.known_in == TRAIN
+        return found

@@ -1,0 +1,46 @@
+"""Reads `only_ids`: the nodes or graphs that inference is limited to."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gigl_like.config.config import Config
+from gigl_like.config.errors import quote, suggest
+from gigl_like.config.graph_types import GRAPHS
+from gigl_like.data.ingest.build import open_database
+from gigl_like.data.ingest.node_index import NodeIndex
+from gigl_like.data.store.graph import Graph, Nodes
+from gigl_like.data.store.lookup import Lookup
+from gigl_like.data.tables.files import find_files
+from gigl_like.data.tables.table import Table
+
+
+def listed_ids(config: Config, graph: Graph) -> dict[str, np.ndarray]:
+    """Their numbers, ascending, by node type or under GRAPHS. Raises InputError for an id that is not in the graph."""
+    known, found = graph.nodes if graph.graphs is None else {"graphs": graph.graphs}, {}
+    for name, spec in sorted(config.pb.inferencer_config.only_ids.items()):
+        path = f"inferencer_config.only_ids.{name}"
+        if name not in known:
+            raise config.error(path, f"there is no type {quote(name)}. {suggest(name, known)}")
+        numbers: list[Any] = list(map(Lookup(known[name]).find, spec.values))
+        if None in numbers:
+            raise config.error(
+                path, f"{quote(spec.values[numbers.index(None)])} is not among the {name} ids. Remove it."
+            )
+        listed = _from_table(config, path, name, known[name]) if spec.uri else np.empty(0)
+        found[name if graph.graphs is None else GRAPHS] = np.union1d(numbers, listed).astype(np.int32)
+    return found
+
+
+def _from_table(config: Config, path: str, name: str, nodes: Nodes) -> np.ndarray:
+    spec = config.pb.inferencer_config.only_ids[name]
+    with tempfile.TemporaryDirectory(prefix="gigl-like-") as scratch:
+        db = open_database(config, Path(scratch))
+        with db.connection:
+            table = Table(db, find_files(config, path, spec.uri), spec, [spec.id])
+            table.load([spec.id])
+            found = NodeIndex.from_ids(db, nodes.ids).find(table, spec.id)
+            table.refuse(spec.id, found < 0, f"is not among the {name} ids", "Add it to the tables, or remove the row.")
+            return found

@@ -1,0 +1,83 @@
+"""Finds the edges of other tables that would give a link away: those of mirrors, and those made from its own row."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from gigl_like.config.graph_types import EdgeType
+from gigl_like.data.ingest.edge_rows import EdgeRows
+from gigl_like.data.store.arrays import TEST, VAL, is_among
+from gigl_like.data.tables.shared_rows import Origin, origin_of
+
+_LEAST_HELD_OUT = 30  # With fewer pairs in a split, another table may hold most of them by chance.
+
+
+def link_keys(rows: EdgeRows, link_type: EdgeType) -> np.ndarray:
+    """The same for a pair and its reverse, in any table between the node types of `link_type`."""
+    if link_type.src == link_type.dst:
+        return rows.pairs.unordered_keys
+    return rows.pairs.keys if rows.kind.src == link_type.src else rows.pairs.reversed().keys
+
+
+def are_timed(*tables: EdgeRows) -> bool:
+    return all(rows.pairs.time is not None for rows in tables)
+
+
+def is_mirror(rows: EdgeRows, targets: EdgeRows, split: np.ndarray) -> bool:
+    """Whether a table repeats the supervised one, whose rows are in `split`, by its own word or by their pairs."""
+    if not rows.kind.joins(targets.kind):
+        return False
+    if rows.spec.HasField("mirrors_targets"):
+        return rows.spec.mirrors_targets
+    target_keys = link_keys(targets, targets.kind)
+    own, supervised = np.unique(link_keys(rows, targets.kind)), np.unique(target_keys)
+    if _holds_most(supervised, own):
+        return True
+    if are_timed(rows, targets):  # Views hold most purchases too, and their times show that they came first.
+        return False
+    held_out = (np.unique(target_keys[split == code]) for code in (VAL, TEST))
+    return _holds_most(own, supervised) or any(
+        len(keys) >= _LEAST_HELD_OUT and _holds_most(own, keys) for keys in held_out
+    )
+
+
+def _holds_most(holder: np.ndarray, keys: np.ndarray) -> bool:
+    """Both are distinct and ascending."""
+    return 2 * int(is_among(keys, holder).sum()) > len(keys)
+
+
+def first_links(mirror: EdgeRows, targets: EdgeRows) -> np.ndarray:
+    """For each of a mirror's rows, the earliest row of `targets` with the same ends, or -1."""
+    keys, target_keys = link_keys(mirror, targets.kind), link_keys(targets, targets.kind)
+    if not len(target_keys):
+        return np.full(len(keys), -1)
+    times = targets.pairs.time
+    order = np.argsort(target_keys, kind="stable") if times is None else np.lexsort((times, target_keys))
+    first = order[target_keys[order].searchsorted(keys).clip(max=len(order) - 1)]
+    return np.where(target_keys[first] == keys, first, -1)
+
+
+def sibling_rows(tables: Mapping[EdgeType, EdgeRows], source: EdgeRows) -> dict[EdgeType, np.ndarray]:
+    """For the other tables that read a file of `source`: by row, the row of `source` on the same line, or -1."""
+    spans = _file_spans(source)
+    siblings = {}
+    for edge_type, rows in tables.items():
+        is_exempt = rows.spec.HasField("mirrors_targets") and not rows.spec.mirrors_targets
+        shared = [(span, spans[file]) for file, span in _file_spans(rows).items() if file in spans]
+        if rows is source or is_exempt or not shared:
+            continue
+        source_rows = np.where(source.is_kept, np.cumsum(source.is_kept) - 1, -1)
+        matches = np.full(len(rows.is_kept), -1)
+        for own, other in shared:
+            count = min(len(own), len(other))  # They differ if only one table drops a footer.
+            matches[own.start : own.start + count] = source_rows[other.start : other.start + count]
+        siblings[edge_type] = matches[rows.is_kept]
+    return siblings
+
+
+def _file_spans(rows: EdgeRows) -> dict[Origin, range]:
+    spans, start = {}, 0
+    for file, count in rows.table.rows_by_file():
+        spans[origin_of(file)] = range(start, start + count)
+        start += count
+    return spans

@@ -1,0 +1,122 @@
+"""Splits the supervised edges, and holds out with them the edges of other tables that would give them away."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gigl_like.config.graph_types import EdgeType, link_types, message_types
+from gigl_like.data.ingest.check_links import check_mirror_times, find_non_links
+from gigl_like.data.ingest.edge_rows import EdgeRows
+from gigl_like.data.ingest.link_copies import are_timed, first_links, is_mirror, link_keys, sibling_rows
+from gigl_like.data.ingest.workspace import Workspace
+from gigl_like.data.store.arrays import NO_SPLIT, TEST, TRAIN, VAL
+
+Tables = Mapping[EdgeType, EdgeRows]
+
+
+@dataclass
+class LinkRows:
+    """What is decided about the rows of one supervised table."""
+
+    split: np.ndarray  # int8
+    is_link: np.ndarray  # False where a weight or a sign says that the row is no link.
+    # For each table that a batch must hide by row: the supervised row that each of its rows was made from, or -1.
+    origins: dict[EdgeType, np.ndarray] = field(default_factory=dict)
+
+
+def split_links(work: Workspace, tables: Tables) -> tuple[dict[EdgeType, LinkRows], dict[EdgeType, dict[str, Any]]]:
+    """Sets `known_in`, `is_held_out` and `origin` in the tables, and `links` in the schema.
+
+    Returns, by supervised type, its rows, and what `dataset.json` says of the splitting.
+    """
+    given = {link_type: _given_split(work, tables[link_type]) for link_type in link_types(work.config.pb)}
+    # By row of each table, the latest split that it is held out with.
+    latest = {edge_type: np.full(len(rows.pairs), NO_SPLIT, np.int8) for edge_type, rows in tables.items()}
+    mirrors = {link_type: _hold_out_pairs(work, tables, link_type, given[link_type], latest) for link_type in given}
+    link_rows, notes = {}, {}
+    for link_type, split in given.items():
+        non_links, is_link = find_non_links(tables[link_type]), np.ones(len(split), bool)
+        for mask in non_links.values():
+            is_link &= ~mask
+        link_rows[link_type] = LinkRows(np.maximum(split, latest[link_type]), is_link)
+        notes[link_type] = {
+            "mirrored_by": list(map(str, mirrors[link_type])),
+            "moved_to_a_later_split": int((link_rows[link_type].split != split).sum()),
+            "weight": tables[link_type].spec.weight,
+            "not_links": {name: int(mask.sum()) for name, mask in non_links.items()},
+        }
+    for link_type, links in link_rows.items():
+        siblings = _hold_out_rows(work, tables, link_type, mirrors[link_type], links, latest)
+        notes[link_type]["shares_rows_with"] = [str(other) for other in siblings if other not in mirrors[link_type]]
+    for link_type, links in link_rows.items():
+        # A row that another supervised type holds out must not train this one.
+        links.split[(latest[link_type] > TRAIN) & (links.split == TRAIN)] = NO_SPLIT
+    for edge_type, rows in tables.items():
+        rows.is_held_out = latest[edge_type] > TRAIN
+        rows.known_in = np.maximum(rows.known_in, latest[edge_type])
+    return link_rows, notes
+
+
+def _given_split(work: Workspace, rows: EdgeRows) -> np.ndarray:
+    split = rows.split(work)
+    if rows.kind.src == rows.kind.dst and work.config.pb.dataset_config.split.HasField("hash"):
+        split[rows.pairs.src == rows.pairs.dst] = NO_SPLIT
+    return split
+
+
+def _hold_out_pairs(
+    work: Workspace, tables: Tables, link_type: EdgeType, split: np.ndarray, latest: Mapping[EdgeType, np.ndarray]
+) -> dict[EdgeType, np.ndarray]:
+    """Holds each pair's copies out with it, in its own table and in the mirrors. Returns the mirrors' `first_links`."""
+    targets = tables[link_type]
+    mirrors = {
+        edge_type: first_links(rows, targets)
+        for edge_type, rows in tables.items()
+        if edge_type != link_type and is_mirror(rows, targets, split)
+    }
+    for edge_type, first_link in mirrors.items():
+        check_mirror_times(work, targets, tables[edge_type], first_link)
+    # A target with a time is not yet there for its batch, and neither is a copy that has one.
+    hidden = [edge_type for edge_type in (link_type, *mirrors) if not are_timed(targets, tables[edge_type])]
+    work.schema.links[link_type] = [name for name, table in message_types(work.config.pb).items() if table in hidden]
+    for edge_type in hidden if work.splits_by_time else (link_type, *mirrors):
+        keys, target_keys = link_keys(tables[edge_type], link_type), link_keys(targets, link_type)
+        for code in (VAL, TEST):
+            follows = np.isin(keys, target_keys[split == code])
+            latest[edge_type][follows] = latest[edge_type][follows].clip(min=code)
+    return mirrors
+
+
+def _hold_out_rows(
+    work: Workspace,
+    tables: Tables,
+    link_type: EdgeType,
+    mirrors: Mapping[EdgeType, np.ndarray],
+    links: LinkRows,
+    latest: Mapping[EdgeType, np.ndarray],
+) -> list[EdgeType]:
+    """Holds out the other edges that a link's row gives, or its row in a mirror. Returns the tables that have any."""
+    targets, siblings = tables[link_type], set()
+    for source_type in (link_type, *mirrors):
+        source = tables[source_type]
+        for edge_type, source_rows in sibling_rows(tables, source).items():
+            if edge_type == link_type or (edge_type in mirrors and source_type != link_type):
+                continue
+            rows, own = tables[edge_type], np.flatnonzero(source_rows >= 0)
+            origin = source_rows[own] if source is targets else mirrors[source_type][source_rows[own]]
+            own, origin = own[origin >= 0], origin[origin >= 0]
+            is_early = np.ones(len(own), bool)  # Whether times fail to hide the edge from its link.
+            if targets.pairs.time is not None and source.pairs.time is not None and rows.pairs.time is not None:
+                is_early = rows.pairs.time[own] < source.pairs.time[source_rows[own]]
+            follows = is_early if work.splits_by_time else np.ones(len(own), bool)
+            if follows.any():
+                siblings.add(edge_type)
+                np.maximum.at(latest[edge_type], own[follows], links.split[origin[follows]])
+            if edge_type in work.schema.links[link_type]:  # A batch already hides its links' own pairs there.
+                is_early = is_early & (link_keys(rows, link_type)[own] != link_keys(targets, link_type)[origin])
+            if is_early.any():
+                rows.extras["origin"] = np.arange(len(rows.pairs))
+                links.origins.setdefault(edge_type, np.full(len(rows.pairs), -1))[own[is_early]] = origin[is_early]
+    return sorted(siblings)

@@ -1,0 +1,84 @@
+"""Opens the tables that hold labels, splits their examples, and writes the labels once all of them are in."""
+
+from typing import Any
+
+import numpy as np
+
+from gigl_like.config.graph_types import RootType, label_task
+from gigl_like.config.tables import labelled_tables
+from gigl_like.data.ingest import splits
+from gigl_like.data.ingest.labels import LabelledTable, write_labels
+from gigl_like.data.ingest.node_index import NodeIndex
+from gigl_like.data.ingest.workspace import Workspace
+from gigl_like.data.store.arrays import TRAIN
+from gigl_like.data.store.label_problems import LabelProblems
+from gigl_like.data.store.schema import Features
+from gigl_like.data.tables.table import Table
+
+
+class Supervision:
+    """Attributes:
+    kinds: What has labels. There are none at inference.
+    unlabelled: How many examples of the splits have no label.
+    """
+
+    def __init__(self, work: Workspace, kinds: list[RootType]) -> None:
+        self._work, self.kinds = work, kinds
+        self._tables: dict[RootType, LabelledTable] = {}
+        self.names = [label.name for label in work.saved.labels] if work.saved else []
+        self.unlabelled: dict[RootType, int] = {}
+
+    def open(
+        self, path: str, spec: Any, roles: dict[str, str], has_labels: bool, fitted: Features | None = None
+    ) -> tuple[Table, dict[str, str]]:
+        """The table, and the role of each column that is no feature. Blank names are left out of `roles`."""
+        work, roles = self._work, {name: role for name, role in roles.items() if name}
+        patterns = label_task(work.config.pb).labels if has_labels or self._shares_labels(path, spec) else []
+        roles |= work.split_column if has_labels else {}
+        table = work.open(path, spec, [*roles, *patterns], fitted)
+        if has_labels:
+            self.names = self.names or table.select(patterns, roles)
+        labels = self.names if has_labels else table.select(patterns, roles)
+        for name, role in roles.items():
+            if table.header.resolve(name) in labels:
+                raise work.config.error(path, f"{name} is the label, so it cannot be the {role} too. Name another.")
+        return table, roles | dict.fromkeys(labels, "label")
+
+    def _shares_labels(self, path: str, spec: Any) -> bool:
+        """Whether a table reads rows that have labels. As edges with the examples' own times, it cannot show them."""
+        work = self._work
+        return any(
+            work.shared_rows.overlap(path, other) and not (".edges." in path and spec.time and spec.time == table.time)
+            for other, table in (labelled_tables(work.config.pb).items() if self.kinds else ())
+        )
+
+    def split(
+        self, table: Table, rows: np.ndarray, index: NodeIndex, owners: np.ndarray, times: np.ndarray | None
+    ) -> np.ndarray:
+        """The arrays have an entry for each example: its row of the table, its node or graph, and its time."""
+        work, given = self._work, self._work.config.pb.dataset_config.split
+        if (by_row := work.given_split(table)) is not None:
+            return by_row[rows]
+        if given.HasField("table"):
+            listed = work.open("dataset_config.split.table", given.table, [given.table.id, given.table.column])
+            return splits.by_table(listed, given.table, index)[owners]
+        if given.HasField("time"):
+            return work.period(times, len(rows))
+        return splits.by_hash(index.hashes(f"split {given.hash.seed} "), given.hash)[owners]
+
+    def is_training(self, split: np.ndarray) -> np.ndarray:
+        """With no labels, what is in no split is trained on too."""
+        return split == TRAIN if self.names else split <= TRAIN
+
+    def add(self, kind: RootType, labelled: LabelledTable) -> list[Table]:
+        """All types share their classes, so the tables wait for the last of them. Returns those that are done with."""
+        work = self._work
+        self._tables[kind] = labelled
+        if len(self._tables) < len(self.kinds):
+            return []
+        tables = [self._tables.pop(each) for each in self.kinds]
+        fitted, problems = work.saved.labels if work.saved else None, LabelProblems()
+        work.schema.labels, unlabelled = write_labels(work.config, self.names, tables, fitted, problems)
+        problems.save(work.transforms.parent)
+        self.unlabelled = dict(zip(self.kinds, unlabelled))
+        return [each.table for each in tables]

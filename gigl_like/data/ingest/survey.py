@@ -1,0 +1,135 @@
+"""Checks every column of every table on its own, so that all their problems are found and not just the first."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gigl_like.config.config import Config
+from gigl_like.config.errors import InputError
+from gigl_like.config.graph_types import EdgeType, label_task, link_types
+from gigl_like.config.tables import graph_tables, labelled_tables
+from gigl_like.data.features.numeric import NumericColumns
+from gigl_like.data.ingest import splits
+from gigl_like.data.ingest.build import open_database
+from gigl_like.data.ingest.check_ids import null_ids, refuse_null_ids
+from gigl_like.data.ingest.edge_rows import read_weights
+from gigl_like.data.ingest.node_index import NodeIndex
+from gigl_like.data.tables import values
+from gigl_like.data.tables.columns import is_glob
+from gigl_like.data.tables.database import Database
+from gigl_like.data.tables.files import find_files
+from gigl_like.data.tables.table import Table
+from gigl_like.data.tables.times import read_times
+
+_ROLES = ("id", "src", "dst", "time", "weight", "graph_id", "smiles")
+_FEATURES = ("text", "categorical", "features")
+
+
+def survey(given: Config) -> tuple[list[str], Config]:
+    """The problems, and a config that passes over as many of them as its fields can."""
+    config = given.copy()
+    with tempfile.TemporaryDirectory(prefix="gigl-like-") as scratch:
+        found = _Survey(config, open_database(config, Path(scratch)))
+        try:
+            # Nodes and graphs come before the tables that name them.
+            for path, spec in sorted(
+                graph_tables(config.pb).items(), key=lambda item: "graphs" not in item[0].split(".")[1]
+            ):
+                with found.noting():
+                    found.check(path, spec)
+        finally:
+            found.db.connection.close()
+    return list(dict.fromkeys(found.problems)), config
+
+
+class _Survey:
+    def __init__(self, config: Config, db: Database) -> None:
+        self._config, self.db = config, db
+        self._indexes: dict[str, NodeIndex] = {}  # By the path of their table.
+        self.problems: list[str] = []
+
+    @contextmanager
+    def noting(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.problems.append(str(error))
+
+    def check(self, path: str, spec: Any) -> None:
+        config, roles = self._config, {role: name for role in _ROLES if (name := getattr(spec, role, ""))}
+        is_supervised = path in labelled_tables(config.pb) or (
+            ".edges." in path and EdgeType.of(spec) in link_types(config.pb)
+        )
+        if is_supervised and config.pb.dataset_config.split.HasField("column"):
+            roles["split"] = config.pb.dataset_config.split.column
+        patterns = {"labels": label_task(config.pb).labels if is_supervised else []}
+        patterns |= {field: getattr(spec, field) for field in _FEATURES if hasattr(spec, field)}
+        named = [*roles.values(), *(name for each in patterns.values() for name in each)]
+        table = Table(self.db, find_files(config, path, spec.uri), spec, named)
+        roles = {role: name for role, name in roles.items() if self._select(table, name, [])}
+        taken, columns = [name for name in named if not is_glob(name)], {}
+        for field, each in patterns.items():
+            columns[field] = [name for pattern in each for name in self._select(table, pattern, taken)]
+            taken += columns[field]
+        others = [name for field, each in columns.items() if field != "features" for name in each]
+        table.load([*roles.values(), *others] or table.header.names[:1], columns.get("features", []))
+        for role, name in roles.items():
+            with self.noting():
+                self._check_role(path, spec, table, role, name)
+        for field in set(_FEATURES) & set(columns):
+            patterns[field][:] = [
+                name for name in columns[field] if self._is_readable(table, field, name, columns["labels"], path)
+            ]
+        if hasattr(spec, "on_unknown_node"):
+            spec.on_unknown_node = "drop"
+        table.drop()
+
+    def _select(self, table: Table, pattern: str, taken: list[str]) -> list[str]:
+        with self.noting():
+            return table.select([pattern], taken)
+        return []
+
+    def _is_readable(self, table: Table, field: str, name: str, labels: list[str], path: str) -> bool:
+        with self.noting():
+            if name in labels:
+                raise self._config.error(f"{path}.{field}", f"{name} is the label. Remove it from {field}.")
+            if field == "features":
+                NumericColumns(table, [name], None).fit(np.ones(len(table), bool))
+            return True
+        return False
+
+    def _check_role(self, path: str, spec: Any, table: Table, role: str, name: str) -> None:
+        if role == "time":
+            read_times(table, name, spec.time_format)
+        elif role == "weight":
+            read_weights(table, name, np.ones(len(table), bool))
+        elif role == "split":
+            splits.by_column(table, name)
+        elif role == "id" and hasattr(spec, "on_duplicate_id"):
+            ids, _ = values.identifier(table, name)
+            with self.noting():
+                table.refuse(name, f"{ids} IS NULL", "", "Give the row an id, or remove it.")
+            self._indexes[path] = index = NodeIndex.from_table(table, name, "keep_first", may_be_blank=True)
+            if spec.on_duplicate_id == "error":
+                spec.on_duplicate_id = "keep_first"
+                index.refuse_repeats(table, name)
+        elif role != "smiles":
+            owner = (
+                "graphs" if role == "graph_id" else f"nodes.{getattr(spec, f'{role}_node_type', path.split('.', 2)[2])}"
+            )
+            tables = graph_tables(self._config.pb)
+            if f"dataset_config.{owner}" not in tables:
+                refuse_null_ids(table, name, null_ids(tables.values()))
+            self._check_known(spec, table, name, self._indexes.get(f"dataset_config.{owner}"))
+
+    def _check_known(self, spec: Any, table: Table, name: str, index: NodeIndex | None) -> None:
+        can_drop = hasattr(spec, "on_unknown_node")
+        if can_drop and spec.on_unknown_node == "drop":
+            return
+        is_unknown = index.find(table, name) < 0 if index else f"{values.identifier(table, name)[0]} IS NULL"
+        remedy = "Add the node, or set on_unknown_node: drop." if can_drop else "Add it, or remove the row."
+        table.refuse(name, is_unknown, f"is not in {index.origin if index else ''}", remedy)

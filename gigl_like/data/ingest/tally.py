@@ -1,0 +1,64 @@
+"""Counts an edge type's edges as they are written, and saves its offsets and degrees."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gigl_like.config.graph_types import EdgeType
+from gigl_like.data.store.arrays import create_array
+
+
+class Tally:
+    """Degrees and counts, from batches of edges in sorted order."""
+
+    def __init__(self, sizes: tuple[int, int], is_one_type: bool, is_mirrored: bool, partitions: int = 1) -> None:
+        self._is_one_type, self._is_mirrored = is_one_type, is_mirrored
+        self._incoming = np.zeros(sizes[1], np.int64)
+        self._in_degree, self._out_degree = np.zeros(sizes[1]), np.zeros(sizes[0])
+        self._has_loop = np.zeros(sizes[1], bool)
+        self._last: dict[str, int] = {}
+        self._by_partition = np.zeros(partitions, np.int64)
+        self.edges = self.loops = self.parallel = 0
+
+    def add(self, edges: dict[str, np.ndarray]) -> None:
+        src, dst, weight = edges["src"], edges["dst"], edges.get("weight")
+        np.add.at(self._incoming, dst, 1)
+        amount = 1.0 if weight is None else weight.astype(np.float64)
+        np.add.at(self._in_degree, dst, amount)
+        np.add.at(self._out_degree, src, amount)
+        if self._is_one_type:
+            self._has_loop[dst[src == dst]] = "time" not in edges
+            self.loops += int((src == dst).sum())
+        repeats = np.ones(len(src), bool)
+        for name in edges.keys() & {"src", "dst", "time"}:
+            repeats &= edges[name] == np.r_[self._last.get(name, -1), edges[name][:-1]]
+            self._last[name] = edges[name][-1]
+        is_counted = src <= dst if self._is_mirrored else np.ones(len(src), bool)
+        self.edges += int(is_counted.sum())
+        self.parallel += int((repeats & is_counted).sum())
+        self.share_out(dst[is_counted])
+
+    def share_out(self, dst: np.ndarray) -> None:
+        """Counts edges for the partitions that hold their destinations."""
+        self._by_partition += np.bincount(
+            dst.astype(np.int64) % len(self._by_partition), minlength=len(self._by_partition)
+        )
+
+    def save(self, folder: Path) -> None:
+        np.cumsum(self._incoming, out=create_array(folder, "indptr", np.int64, len(self._incoming) + 1)[1:])
+        create_array(folder, "in_degree", np.float32, len(self._in_degree))[:] = self._in_degree
+        create_array(folder, "out_degree", np.float32, len(self._out_degree))[:] = self._out_degree
+        create_array(folder, "has_loop", bool, len(self._has_loop))[:] = self._has_loop
+
+    def counts(self, kind: EdgeType, held_out: int, kept: int, rows: int) -> dict[str, Any]:
+        """For `dataset.json`. Of the table's `rows`, `kept` have known ends."""
+        named: dict[str, Any] = {
+            "name": str(kind),
+            "src_node_type": kind.src,
+            "relation": kind.relation,
+            "dst_node_type": kind.dst,
+        }
+        found = {"count": self.edges + held_out, "held_out": held_out, "self_loops": self.loops}
+        named |= {"by_partition": self._by_partition.tolist()}
+        return named | found | {"parallel": self.parallel, "dropped": rows - kept, "merged": kept - found["count"]}

@@ -1,0 +1,106 @@
+"""Chooses when validation and test begin, for a time split that does not say.
+
+Features are fitted on what comes before validation, so this reads the examples' times before any table is built.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gigl_like.config.config import Config
+from gigl_like.config.graph_types import EdgeType, label_task, link_types, missing_labels
+from gigl_like.config.proto.dataset_pb2 import EdgeTable
+from gigl_like.config.tables import graph_tables, labelled_tables
+from gigl_like.config.times import HELD_OUT_SHARE, iso, set_default_hash_split
+from gigl_like.data.ingest.label_column import LabelColumn, LabelledTable
+from gigl_like.data.ingest.node_index import NodeIndex
+from gigl_like.data.ingest.workspace import Workspace
+from gigl_like.data.store.arrays import ALWAYS
+from gigl_like.data.tables.table import Table
+from gigl_like.data.tables.times import read_times
+
+# Where many examples share a time, the splits cannot have the usual shares. They keep at least these.
+_LEAST_TRAINING_SHARE = 0.1
+_LEAST_HELD_OUT_SHARE = 0.02
+
+
+def with_chosen_split(work: Workspace) -> Config:
+    """A copy of the config with the instants in it. Examples that nearly all share one time are split by hash."""
+    config = work.config.copy()
+    if instants := choose_instants(np.concatenate(list(_example_times(work)))):
+        split = config.pb.dataset_config.split.time
+        split.val, split.test = map(iso, instants)
+    else:
+        set_default_hash_split(config)
+    return config
+
+
+def choose_instants(times: np.ndarray) -> tuple[int, int] | None:
+    """The times that come nearest to cutting 80 / 10 / 10, or None if there is none to cut at.
+
+    Examples of one time stay together. If there is only one place to cut, validation is empty.
+    """
+    distinct, counts = np.unique(times, return_counts=True)
+    earlier = (np.cumsum(counts) - counts) / max(len(times), 1)  # For each distinct time, the share before it.
+    is_cut = (earlier >= _LEAST_TRAINING_SHARE) & (earlier <= 1 - _LEAST_HELD_OUT_SHARE)
+    cuts, earlier = distinct[is_cut], earlier[is_cut]
+    if not len(cuts):
+        return None
+    leaves_val = earlier >= earlier[0] + _LEAST_HELD_OUT_SHARE
+    test = _nearest(earlier, 1 - HELD_OUT_SHARE, leaves_val)
+    val = _nearest(earlier, 1 - 2 * HELD_OUT_SHARE, earlier + _LEAST_HELD_OUT_SHARE <= earlier[test])
+    return int(cuts[val]), int(cuts[test])
+
+
+def _nearest(shares: np.ndarray, wanted: float, is_allowed: np.ndarray) -> int:
+    """The place of the nearest allowed share, or the first place if none is allowed."""
+    return int(np.where(is_allowed, np.abs(shares - wanted), np.inf).argmin())
+
+
+def _example_times(work: Workspace) -> Iterator[np.ndarray]:
+    config, labels = work.config.pb, label_task(work.config.pb).labels
+    for path, spec in graph_tables(config).items():
+        holds_links = isinstance(spec, EdgeTable) and EdgeType.of(spec) in link_types(config)
+        if not holds_links and path not in labelled_tables(config):
+            continue
+        roles = [spec.src, spec.dst] if isinstance(spec, EdgeTable) else [spec.id]
+        roles += [spec.time] if spec.time else []
+        table = work.open(path, spec, [*roles, *labels])
+        label_names = table.select(labels, roles)
+        table.load([*([spec.time] if spec.time else roles), *label_names])
+        times = read_times(table, spec.time, spec.time_format) if spec.time else _later_ends(work, table, spec)
+        is_example = times > ALWAYS
+        if label_names:
+            is_example &= _has_label(work, table, label_names)
+        yield times[is_example]
+        table.drop()
+
+
+def _has_label(work: Workspace, table: Table, names: list[str]) -> np.ndarray:
+    """The latest rows often have no label yet. Counting them would leave the test split empty."""
+    labelled = LabelledTable(table, np.arange(len(table)), np.zeros(len(table), np.int8), Path())
+    has_label = np.zeros(len(table), bool)
+    for name in names:
+        has_label |= LabelColumn([labelled], name, missing_labels(work.config.pb)).spelling_of >= 0
+    return has_label
+
+
+def _later_ends(work: Workspace, edges: Table, spec: Any) -> np.ndarray:
+    """For each row of an untimed edge table, the time of its later end."""
+    times = np.full(len(edges), ALWAYS)
+    for node_type in {spec.src_node_type, spec.dst_node_type}:
+        node_spec = work.config.pb.dataset_config.nodes.get(node_type)
+        if not (node_spec and node_spec.time):
+            continue
+        table = work.open(f"dataset_config.nodes.{node_type}", node_spec, [node_spec.id, node_spec.time])
+        table.load([node_spec.id, node_spec.time])
+        index = NodeIndex.from_table(table, node_spec.id, node_spec.on_duplicate_id)
+        # The last entry is for an unknown end, which is numbered -1.
+        node_times = np.append(read_times(table, node_spec.time, node_spec.time_format)[index.rows()], ALWAYS)
+        for end_type, column in ((spec.src_node_type, spec.src), (spec.dst_node_type, spec.dst)):
+            if end_type == node_type:
+                times = np.maximum(times, node_times[index.find(edges, column)])
+        table.drop()
+    return times

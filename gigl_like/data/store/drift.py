@@ -1,0 +1,93 @@
+"""Compares a graph's inputs with those that the model was trained on.
+
+A profile has the mean and deviation of each dense input and of the logarithm of the degrees, from a sample of rows. It
+is saved with the transforms.
+"""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from gigl_like.config.errors import quote
+from gigl_like.data.store.graph import Attributes, Graph
+from gigl_like.data.store.schema import UNKNOWN, Features
+from gigl_like.data.store.summaries import save_trained_summaries
+
+_FILE = "profile.json"
+_VALUES = 1 << 22  # The most that are read for one type.
+_DEGREE = "(degree)"
+_LEAST_ROWS = 30
+_SHIFT = 0.5  # In training's deviations.
+_SPREAD = 3
+
+
+def save_profile(graph: Graph) -> None:
+    (graph.transforms_dir / _FILE).write_text(json.dumps(_profile(graph)), encoding="utf-8")
+    save_trained_summaries(graph)
+
+
+def compare(graph: Graph) -> list[dict[str, Any]]:
+    """The columns that have drifted far: `shift` is in training's deviations, and `spread` is a ratio of them."""
+    before, found = json.loads((graph.transforms_dir / _FILE).read_bytes()), []
+    for (owner, column, rows, *now), (_, _, trained_rows, *then) in zip(_profile(graph), before):
+        if min(rows, trained_rows) < _LEAST_ROWS:
+            continue
+        (mean, std), (old_mean, old_std) = np.array(now), np.array(then)
+        # Inputs are of about unit scale, so this floor stands in for the deviation of a constant.
+        spread, old_spread = (max(float(np.linalg.norm(each)), 0.1) for each in (std, old_std))
+        shift = float(np.linalg.norm(mean - old_mean)) / old_spread
+        is_shifted = shift > _SHIFT + 2 / min(rows, trained_rows) ** 0.5  # More than chance gives in so few rows.
+        # One place of a vector, too. Among many places, chance gives a larger shift.
+        alone = float((np.abs(mean - old_mean) / np.maximum(old_std, 0.5)).max())
+        if alone > _SHIFT + (2 + 2 * np.log(len(mean))) / min(rows, trained_rows) ** 0.5:
+            is_shifted, shift = True, max(shift, alone)
+        if is_shifted or not 1 / _SPREAD < spread / old_spread < _SPREAD:
+            found.append({"of": owner, "column": column, "shift": shift, "spread": spread / old_spread})
+    return found
+
+
+def tips(drifted: list[dict[str, Any]]) -> Iterator[str]:
+    for each in sorted(drifted, key=lambda each: -each["shift"])[:5]:
+        check = "that the table has the whole history" if each["column"] == _DEGREE else "its units and values"
+        yield (
+            f"{quote(each['column'])} of {each['of']} has drifted from training: its mean by {each['shift']:.1f} "
+            f"deviations, and its spread {each['spread']:,.2f}-fold. Check {check}, or retrain."
+        )
+
+
+def _profile(graph: Graph) -> list[list[Any]]:
+    """For each column: its owner, its name, the rows that were read, and the means and deviations of its inputs."""
+    owners: list[tuple[str, Features, Attributes]] = [
+        (name, graph.schema.nodes[name], each.attributes) for name, each in graph.nodes.items()
+    ]
+    owners += [
+        (str(kind), graph.schema.edges[kind], each.attributes)
+        for kind, each in graph.edges.items()
+        if not kind.relation.startswith("rev_") and graph.schema.edges[kind].columns
+    ]
+    if graph.graphs is not None and graph.schema.graphs:
+        owners.append(("graphs", graph.schema.graphs, graph.graphs.attributes))
+    found = []
+    for owner, features, attributes in owners:
+        # A host of a partitioned job has the dense inputs of its own nodes alone.
+        dense, codes = (each[_sample(len(each), features.dense_dim)] for each in (attributes.dense, attributes.codes))
+        found += [_moments(owner, name, dense[:, span]) for name, span in features.spans]
+        for number, each in enumerate([] if features.identity else features.coded):
+            found.append(_moments(owner, each.name, codes[:, number, None] == UNKNOWN))
+    for kind, edges in graph.edges.items():
+        nodes, is_new = _sample(len(edges.in_degree), 1), graph.nodes[kind.dst].is_new
+        nodes = nodes if is_new is None else nodes[~is_new[nodes]]  # A new node has had no time to gain edges.
+        found.append(_moments(str(kind), _DEGREE, np.log1p(edges.in_degree[nodes, None])))
+    return found
+
+
+def _sample(count: int, width: int) -> np.ndarray:
+    size = min(count, 100_000, max(1000, _VALUES // max(width, 1)))
+    return np.sort(np.random.default_rng(0).choice(count, size, replace=False, shuffle=False))
+
+
+def _moments(owner: str, column: str, values: np.ndarray) -> list[Any]:
+    rows = values.astype(np.float64) if len(values) else np.zeros((1, values.shape[1]))
+    return [owner, column, len(values), rows.mean(axis=0).round(5).tolist(), rows.std(axis=0).round(5).tolist()]

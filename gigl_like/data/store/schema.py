@@ -1,0 +1,216 @@
+"""The fitted transforms: how columns become a model's inputs, and what its outputs mean.
+
+They are fitted once, on the training rows, and saved with the model. Their layout is part of the model format.
+"""
+
+import itertools
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from gigl_like.config.graph_types import GRAPHS, EdgeType, RootType
+from gigl_like.data.store.clock import Clock
+
+# Codes of a categorical column. Its vocabulary follows from FIRST_CODE.
+UNKNOWN, MISSING, FIRST_CODE = 0, 1, 2
+TEXT_ENCODER = "text_encoder"  # A Hugging Face folder, beside the schema.
+
+
+@dataclass
+class Quantiles:
+    """Maps one place of a column to normal scores, by straight lines between these points."""
+
+    place: int
+    values: list[float]
+    scores: list[float]
+
+
+@dataclass
+class Numeric:
+    """A number or vector column, as (value - shift) / scale, or by quantiles. A missing value becomes 0."""
+
+    name: str
+    shift: list[float]
+    scale: list[float]
+    # Whether one more input says that the value was missing. It does if any training value was.
+    flags_missing: bool
+    quantiles: list[Quantiles] = field(default_factory=list)
+    limit: float | None = None  # The inputs are clipped at plus and minus this.
+    # The inputs that training never saw vary, and the values that they keep whatever the column holds.
+    constant_places: list[int] = field(default_factory=list)
+    constants: list[float] = field(default_factory=list)
+    decimal_mark: str = ""  # `point` or `comma`, as the column was read in training.
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "Numeric":
+        column = cls(**saved)
+        column.quantiles = [Quantiles(**place) for place in saved.get("quantiles", [])]
+        return column
+
+    @property
+    def is_constant(self) -> bool:
+        return len(self.constant_places) == self.width
+
+    @property
+    def width(self) -> int:
+        return len(self.shift) + self.flags_missing
+
+
+@dataclass
+class Category:
+    """A column of categories: one-hot if there are few, otherwise codes for learned vectors."""
+
+    name: str
+    vocabulary: str  # A Parquet file beside the schema, with one column of text.
+    num_codes: int
+    is_one_hot: bool
+    is_set: bool = False  # Whether a row has any number of them. They are then multi-hot.
+    # Those of UNKNOWN and MISSING that training never saw, whose weights are therefore untrained.
+    unseen_codes: list[int] = field(default_factory=list)
+    # The mean of each one-hot input in training. A row with only unseen codes gets these.
+    shares: list[float] = field(default_factory=list)
+
+    def values(self, transforms: Path, kind: pa.DataType) -> pa.Array:
+        """The vocabulary, from the folder that holds the schema, as this type of text."""
+        with (transforms / self.vocabulary).open("rb") as file:
+            return pq.ParquetFile(file).read().column(0).cast(kind).combine_chunks()
+
+
+@dataclass
+class Features:
+    """The inputs of one node or edge type, or of graphs. The dense ones are laid out in the order of these fields."""
+
+    numeric: list[Numeric] = field(default_factory=list)
+    categorical: list[Category] = field(default_factory=list)
+    # For a node type with no features, its ids are the categories.
+    identity: Category | None = None
+    text: list[str] = field(default_factory=list)
+    # The width of each text column's stored vector. It is 0 where the encoder is fine-tuned, and the text is stored.
+    text_width: int = 0
+    computed_dim: int = 0  # Inputs that come from no column: those of atoms and bonds, a fingerprint, a constant.
+
+    @property
+    def is_text_tuned(self) -> bool:
+        return bool(self.text) and not self.text_width
+
+    @property
+    def dense_dim(self) -> int:
+        one_hot = sum(each.num_codes for each in self.categorical if each.is_one_hot)
+        return one_hot + sum(each.width for each in self.numeric) + len(self.text) * self.text_width + self.computed_dim
+
+    @property
+    def spans(self) -> list[tuple[str, slice]]:
+        """Each column's place among the dense inputs. Computed ones are called `(computed)`."""
+        widths = [(each.name, each.width) for each in self.numeric]
+        widths += [(each.name, each.num_codes) for each in self.categorical if each.is_one_hot]
+        widths += [*((name, self.text_width) for name in self.text), ("(computed)", self.computed_dim)]
+        starts = itertools.accumulate((width for _, width in widths), initial=0)
+        return [(name, slice(start, start + width)) for (name, width), start in zip(widths, starts) if width]
+
+    @property
+    def coded(self) -> list[Category]:
+        return [self.identity] if self.identity else [each for each in self.categorical if not each.is_one_hot]
+
+    @property
+    def columns(self) -> list[str]:
+        return [each.name for each in self.numeric] + [each.name for each in self.categorical] + self.text
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "Features":
+        return cls(
+            [Numeric.from_json(each) for each in saved["numeric"]],
+            [Category(**each) for each in saved["categorical"]],
+            saved["identity"] and Category(**saved["identity"]),
+            *(saved[name] for name in ("text", "text_width", "computed_dim")),
+        )
+
+
+@dataclass
+class Label:
+    """A label column, read both as classes and as numbers where it can be. The task spec takes one reading."""
+
+    name: str
+    classes: list[Any]  # Sorted, as the user's own values. Empty if there are too many.
+    words: list[str]  # The same, as ingest reads them.
+    counts: list[int]  # Their training examples.
+    positive: int  # Which of two classes is the positive one.
+    mean: float
+    std: float
+    is_fractional: bool
+    not_numbers: str | None  # Why the column cannot be read as numbers.
+
+
+@dataclass
+class Schema:
+    origin: str  # The fingerprint of the graph that it was fitted on.
+    nodes: dict[str, Features]
+    edges: dict[EdgeType, Features]  # For every type that carries messages, reverses included.
+    weighted: list[EdgeType]
+    supervised: list[str]
+    labels: list[Label]
+    is_directed: bool
+    # Each edge type to predict, with the message types from which a batch's targets must be hidden.
+    links: dict[EdgeType, list[EdgeType]] = field(default_factory=dict)
+    clock: Clock | None = None
+    with_examples: list[str] = field(default_factory=list)  # The node types that were labelled by a label table.
+    labelled_edges: list[EdgeType] = field(default_factory=list)
+    graphs: Features | None = None  # In a graph task.
+    graph_size: float = 0.0  # The mean number of nodes in a training graph.
+
+    @property
+    def root_types(self) -> list[RootType]:
+        """All that has features."""
+        return [*self.nodes, *self.edges, *[GRAPHS] * bool(self.graphs)]
+
+    def root_features(self, kind: RootType) -> Features:
+        if isinstance(kind, EdgeType):
+            return self.edges[kind]
+        return self.graphs if self.graphs and kind == GRAPHS else self.nodes[kind]
+
+    def activity_dim(self, name: str) -> int:
+        return self.clock.activity_dim(name) if self.clock else 0
+
+    def age_dim(self, kind: EdgeType) -> int:
+        return int(self.clock is not None and kind in self.clock.edges)
+
+    def save(self, folder: Path) -> None:
+        saved = {
+            "origin": self.origin,
+            "nodes": {name: asdict(features) for name, features in self.nodes.items()},
+            "edges": [[kind, asdict(features)] for kind, features in self.edges.items()],
+            "weighted": self.weighted,
+            "supervised": self.supervised,
+            "labels": [asdict(label) for label in self.labels],
+            "is_directed": self.is_directed,
+            "links": list(self.links.items()),
+            "with_examples": self.with_examples,
+            "labelled_edges": self.labelled_edges,
+            "graphs": self.graphs and asdict(self.graphs),
+            "graph_size": self.graph_size,
+            "clock": self.clock and asdict(self.clock),
+        }
+        (folder / "schema.json").write_text(json.dumps(saved), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Schema":
+        saved = json.loads((folder / "schema.json").read_text(encoding="utf-8"))
+        clock = saved["clock"]
+        return cls(
+            origin=saved["origin"],
+            nodes={name: Features.from_json(each) for name, each in saved["nodes"].items()},
+            edges={EdgeType(*kind): Features.from_json(each) for kind, each in saved["edges"]},
+            weighted=[EdgeType(*kind) for kind in saved["weighted"]],
+            supervised=saved["supervised"],
+            labels=[Label(**each) for each in saved["labels"]],
+            is_directed=saved["is_directed"],
+            links={EdgeType(*kind): [EdgeType(*each) for each in hidden] for kind, hidden in saved["links"]},
+            with_examples=saved["with_examples"],
+            labelled_edges=[EdgeType(*kind) for kind in saved["labelled_edges"]],
+            graphs=saved["graphs"] and Features.from_json(saved["graphs"]),
+            graph_size=saved["graph_size"],
+            clock=clock and Clock.from_json(clock),
+        )

@@ -1,0 +1,72 @@
+"""What times a graph covers, and whether its examples have a past to learn from."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from gigl_like.config.times import iso
+from gigl_like.data.store.clock import TimeColumn
+from gigl_like.data.store.graph import Graph
+
+
+def describe(graph: Graph, instants: tuple[int, int] | None) -> dict[str, Any]:
+    """Empty if nothing has a time."""
+    arrays = [each.time for each in graph.edges.values()] + [each.time for each in graph.nodes.values()]
+    arrays += [each.examples.time for each in graph.nodes.values() if each.examples]
+    if not (times := [each for each in arrays if each is not None and len(each)]):
+        return {}
+    found: dict[str, Any] = {
+        "first": iso(min(each.min() for each in times)),
+        "last": iso(max(each.max() for each in times)),
+    }
+    found |= dict(zip(("val_begins", "test_begins"), map(iso, instants or ())))
+    blind = [_is_blind(graph, name, rows) for name, rows in graph.split("train").items() if isinstance(name, str)]
+    if blind and graph.edges:
+        found["training_examples_with_no_past"] = float(np.concatenate(blind).mean())
+    return found
+
+
+def describe_columns(columns: Mapping[str, TimeColumn]) -> dict[str, Any]:
+    """The times as the tables have them. In the store, a bare date may have moved to the end of its day."""
+    return {
+        "first": iso(min(column.earliest for column in columns.values())),
+        "last": iso(max(column.latest for column in columns.values())),
+        "columns": {
+            key: {
+                "first": iso(column.earliest),
+                "last": iso(column.latest),
+                "time_format": column.time_format,
+                "resolution": column.period,
+            }
+            for key, column in columns.items()
+        },
+    }
+
+
+def stray_tip(count: int, now: int, last: str) -> str:
+    return (
+        f"{count:,} of the times lie far beyond all others, up to {last}. They do not move the present, {iso(now)}, "
+        "so their rows are seen only by examples that are later still. Correct them if they are mistakes."
+    )
+
+
+def tips(found: dict[str, Any]) -> Iterator[str]:
+    if (share := found.get("training_examples_with_no_past", 0)) > 0.5:
+        yield (
+            f"{share:.0%} of the training examples have no edge before their time, so the graph tells nothing of them. "
+            "An edge at an example's own time is not seen: if it is known by then, give it an earlier time or none."
+        )
+
+
+def _is_blind(graph: Graph, name: str, rows: np.ndarray) -> np.ndarray:
+    nodes, times = graph.nodes[name].locate(rows)
+    is_blind = np.ones(len(rows), bool)
+    for kind, edges in graph.edges.items():
+        if kind.dst == name:
+            first = edges.indptr[nodes]
+            has_edge = first < edges.indptr[nodes + 1]
+            if edges.time is not None and times is not None:
+                has_edge[has_edge] = edges.time[first[has_edge]] < times[has_edge]
+            is_blind &= ~has_edge
+    return is_blind

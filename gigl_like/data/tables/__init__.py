@@ -1,0 +1,1 @@
+"""Reads files of every format as tables, and their cells as numbers and times."""

@@ -1,0 +1,95 @@
+"""Scores sources against a whole catalogue, a block of them at a time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gigl_like.config.errors import RunError
+from gigl_like.config.graph_types import EdgeType
+from gigl_like.data.store.arrays import runs
+from gigl_like.data.store.links import Lists, Pairs
+from gigl_like.runtime.ranks import Ranks
+
+_BLOCK = 1 << 24  # Scores that are held at once.
+_TILE = 1 << 18  # Scores in a call of the spec's decoder, which may make a vector for each.
+_PAIRS = 1 << 12
+
+
+class Scorer(Protocol):
+    """Both give new float32 arrays."""
+
+    def rows(self, sources: np.ndarray) -> np.ndarray:
+        """[sources, all destinations]."""
+
+    def pairs(self, pairs: Pairs) -> np.ndarray: ...
+
+
+@dataclass(frozen=True)
+class ModelScorer:
+    """A destination that is not `is_scored` ranks last."""
+
+    decode: Callable[[Tensor, Tensor], Tensor]
+    src: Tensor  # Embeddings, by node, on the host.
+    dst: Tensor
+    is_scored: np.ndarray
+    device: torch.device
+
+    def rows(self, sources: np.ndarray) -> np.ndarray:
+        own, found = self.src[torch.tensor(sources)].to(self.device), torch.empty(len(sources), len(self.dst))
+        width = max(1, _TILE // len(own))
+        for start in range(0, len(self.dst), width):
+            part = slice(start, start + width)
+            scores = self._decode(own, self.dst[part].to(self.device))
+            found[:, part] = self._checked(scores, self.is_scored[part])
+        return found.numpy()
+
+    def pairs(self, pairs: Pairs) -> np.ndarray:
+        found = torch.empty(len(pairs))
+        for start in range(0, len(pairs), _PAIRS):
+            part = pairs[start : start + _PAIRS]
+            ends = (
+                table[torch.tensor(nodes), None].to(self.device)
+                for table, nodes in ((self.src, part.src), (self.dst, part.dst))
+            )
+            found[start : start + _PAIRS] = self._checked(self._decode(*ends).flatten(), self.is_scored[part.dst])
+        return found.numpy()
+
+    def _checked(self, scores: Tensor, is_scored: np.ndarray) -> Tensor:
+        if not is_scored.all():
+            scores = scores.float().where(torch.from_numpy(is_scored).to(self.device), -torch.inf)
+        if scores.amax().isnan():
+            raise RunError("the model's link scores hold NaN. Lower the optimizer's lr, or check the model.")
+        return scores
+
+    def _decode(self, src: Tensor, dst: Tensor) -> Tensor:
+        found, shape = self.decode(src, dst), (*src.shape[:-1], dst.shape[-2])
+        if found.shape != shape:
+            raise ValueError(f"link_scores gave shape {tuple(found.shape)}, and not {shape}: a score for each pair")
+        return found
+
+
+def own_blocks(num_sources: int, num_destinations: int, ranks: Ranks) -> Iterator[slice]:
+    """Blocks are dealt to the ranks in turn. Their bounds do not depend on the number of ranks."""
+    size = min(max(1, _BLOCK // max(num_destinations, 1)), 512)
+    return (
+        slice(start, min(start + size, num_sources))
+        for start in range(ranks.rank * size, num_sources, ranks.size * size)
+    )
+
+
+def strike_known(scores: np.ndarray, sources: np.ndarray, known: Lists, split: int) -> None:
+    """Sets NaN for each source's links that are known in a split."""
+    ptr, edge = runs(known.indptr[sources], known.indptr[sources + 1])
+    row = np.repeat(np.arange(len(sources)), np.diff(ptr))
+    is_known = known.split[edge] <= split
+    scores[row[is_known], known.dst[edge[is_known]]] = np.nan
+
+
+def strike_sources(scores: np.ndarray, sources: np.ndarray, link_type: EdgeType) -> None:
+    """Sets NaN for each source itself, since a self-loop is no link."""
+    if link_type.src == link_type.dst:
+        scores[np.arange(len(sources)), sources] = np.nan

@@ -1,0 +1,109 @@
+"""The first step of a model: from stored features and codes to vectors."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gigl_like.config.graph_types import RootType
+from gigl_like.config.text import text_args
+from gigl_like.data.store.config_wrapper import GbmlConfigPbWrapper
+from gigl_like.data.store.graph import Attributes
+from gigl_like.data.store.schema import FIRST_CODE, TEXT_ENCODER, UNKNOWN, Schema
+from gigl_like.nn.by_type import ByType
+from gigl_like.nn.text import TextEncoder
+from gigl_like.sampling.batch.batch import Batch
+from gigl_like.sampling.batch.tensors import GraphTensors
+
+_CATEGORY_DIM = 32
+_LINK_SCALE = 0.1  # Links train every node's vector, and a large random start only slows that.
+
+
+class Input(nn.Module):
+    """A type's dense features, then any that derive from times, then a learned vector for each coded column.
+
+    The vectors start at unit scale: tiny ones lose their signal beside other inputs. A code that training never saw
+    gets zeros.
+    """
+
+    def __init__(self, schema: Schema, owner: RootType, time_dim: int, hidden_dim: int) -> None:
+        super().__init__()
+        self.owner, features = owner, schema.root_features(owner)
+        self.is_identity = features.identity is not None
+        width = hidden_dim if features.identity else min(hidden_dim, _CATEGORY_DIM)
+        self.vectors = nn.ModuleList(
+            nn.Embedding(each.num_codes, width, padding_idx=UNKNOWN) for each in features.coded
+        )
+        self.dim = features.dense_dim + time_dim + width * len(self.vectors)
+
+    def forward(
+        self,
+        data: GraphTensors,
+        attributes: Attributes,
+        rows: Tensor | None,
+        dense: Tensor,
+        unknown: Tensor | None = None,
+    ) -> Tensor:
+        """`dense` is what comes before the learned vectors. The places in `unknown` get those of an unknown code."""
+        if not self.vectors or rows is None:
+            return dense
+        codes = data.take(attributes.codes, rows)
+        if unknown is not None:
+            codes[data.send(unknown)] = UNKNOWN
+        parts = [dense] * bool(dense.shape[1]) + [each(codes[:, column]) for column, each in enumerate(self.vectors)]
+        return torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]
+
+
+class NodeInputs(nn.Module):
+    """Inputs for a PyG model: `batch.graph`'s `x`, with the learned vectors that `x` cannot hold.
+
+    Those stand for the nodes of a type with no features, for the values of a column with many categories, and for
+    text whose encoder is being fine-tuned.
+
+    Attributes:
+        dims: The width of the result, by node type.
+    """
+
+    def __init__(self, config: GbmlConfigPbWrapper) -> None:
+        super().__init__()
+        inputs = {
+            name: Input(
+                config._schema, name, config._schema.activity_dim(name), config.gbml_config_pb.model_config.hidden_dim
+            )
+            for name in config._schema.nodes
+        }
+        for name, each in inputs.items():
+            if (config._schema.links or config._schema.labelled_edges) and config._schema.nodes[name].identity:
+                nn.init.normal_(each.vectors[0].weight[FIRST_CODE:], std=_LINK_SCALE)  # type: ignore[index]
+        self.types = ByType(inputs)
+        tuned = {name: len(each.text) for name, each in config._schema.nodes.items() if each.is_text_tuned}
+        self.text = TextEncoder(config._transforms / TEXT_ENCODER, text_args(config._config)) if tuned else None
+        self.dims = {
+            name: each.dim + (tuned.get(name, 0) * self.text.width if self.text else 0) for name, each in inputs.items()
+        }
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        """[nodes, dims[type]] by node type, for the nodes of `batch.graph` in order."""
+        return {
+            name: self._rows(batch._data, name, nodes, batch._dense(name), batch._newcomers(name))
+            for name, nodes in batch._closed_sample().nodes.items()
+        }
+
+    def _rows(
+        self, data: GraphTensors, name: str, nodes: Tensor, dense: Tensor | None = None, unknown: Tensor | None = None
+    ) -> Tensor:
+        attributes = data.graph.nodes[name].attributes
+        dense = data.take(attributes.dense, nodes) if dense is None else dense
+        if self.text and attributes.text is not None:
+            distinct, places = np.unique(nodes.cpu().numpy(), return_inverse=True)
+            vectors = torch.cat([self.text(each) for each in data.texts(name, distinct)], dim=1)
+            dense = torch.cat([dense, vectors[data.send(torch.from_numpy(places))]], dim=1)
+        return self.types[name](data, attributes, nodes, dense, unknown)
+
+    def _is_stored(self, data: GraphTensors, name: str) -> bool:
+        """Whether the store holds a type's inputs as they are."""
+        dense = data.graph.nodes[name].attributes.dense
+        return self.dims[name] == dense.shape[1] and dense.dtype == np.float32 and not data.graph.peers
+
+    def _table(self, data: GraphTensors, name: str) -> Tensor | None:
+        """The inputs of all a type's nodes, if they are stored where the device can read them."""
+        return data.table(data.graph.nodes[name].attributes.dense) if self._is_stored(data, name) else None

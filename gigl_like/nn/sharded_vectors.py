@@ -1,0 +1,87 @@
+"""A table of learned vectors whose rows are dealt out among the ranks, with their optimizer state."""
+
+from typing import Any
+
+import numpy as np
+import torch
+import torch.distributed as dist
+from torch import Tensor, nn
+
+from gigl_like.config.errors import InputError
+from gigl_like.data.store.schema import UNKNOWN
+from gigl_like.data.store.sharded import Peers, Sharded
+from gigl_like.nn.inputs import Input
+
+
+class ShardedVectors(nn.Embedding):
+    """`weight` has this rank's rows, and `num_embeddings` counts those of all ranks."""
+
+    def __init__(self, whole: nn.Embedding, peers: Peers, key: str) -> None:
+        rank, size = peers.exchange.rank, peers.exchange.size
+        own = whole.weight.detach()[rank::size].clone()
+        super().__init__(len(own), whole.embedding_dim, _weight=own, _freeze=not whole.weight.requires_grad)
+        self.num_embeddings, self._size = whole.num_embeddings, size
+        self.rows = Sharded(peers.exchange, key, range(size), self.num_embeddings, self._take)
+        self._fetched: list[tuple[Tensor, Tensor]] = []
+
+    def forward(self, codes: Tensor) -> Tensor:
+        distinct, places = codes.long().unique(return_inverse=True)
+        rows = torch.from_numpy(self.rows[distinct.cpu().numpy()]).to(self.weight.device)
+        if torch.is_grad_enabled() and self.weight.requires_grad:
+            self._fetched.append((distinct, rows.requires_grad_()))
+        return rows.index_select(0, places)
+
+    def collect_gradient(self, count: int) -> None:
+        """Sends each row's gradient to its rank, where it is summed and divided by `count`. All ranks take part."""
+        if self.weight.grad is not None:
+            raise InputError(
+                "the loss reads the table of learned vectors, of which a rank has only its share. "
+                "For a penalty on them, set the optimizer's weight_decay."
+            )
+        used = [
+            (codes[codes != UNKNOWN], rows.grad[codes != UNKNOWN])
+            for codes, rows in self._fetched
+            if rows.grad is not None
+        ]
+        nothing = torch.zeros(0, dtype=torch.int64, device=self.weight.device), self.weight.detach()[:0]
+        codes, values = map(torch.cat, zip(nothing, *used))
+        self._fetched = []
+        order, sent = (
+            (codes % self._size).argsort(stable=True),
+            (codes % self._size).bincount(minlength=self._size).cpu(),
+        )
+        dist.all_to_all_single(received := torch.empty_like(sent), sent)
+        found = [each.new_empty(int(received.sum()), *each.shape[1:]) for each in (codes, values)]
+        for out, given in zip(found, (codes, values)):
+            dist.all_to_all_single(out, given[order], received.tolist(), sent.tolist())
+        gradient = torch.sparse_coo_tensor(
+            found[0][None] // self._size, found[1] / count, self.weight.shape, check_invariants=False
+        )
+        if self.weight.requires_grad:
+            self.weight.grad = gradient.coalesce() if self.sparse else gradient.to_dense()
+
+    def _take(self, rows: np.ndarray) -> np.ndarray:
+        weight = self.weight.detach()  # On a CPU numpy reads it, since torch would start a team of threads.
+        return weight.numpy()[rows] if weight.is_cpu else weight[torch.from_numpy(rows)].cpu().numpy()
+
+
+def shard_vectors(model: nn.Module, peers: Peers) -> None:
+    """Those of nodes. The ranks must then wait for each other before any uses the model."""
+    for name, module in list(model.named_modules()):
+        if isinstance(module, Input) and module.is_identity:
+            whole: Any = module.vectors[0]
+            module.vectors[0] = ShardedVectors(whole, peers, name)
+
+
+def sharded_vectors(model: nn.Module) -> list[ShardedVectors]:
+    return [each for each in model.modules() if isinstance(each, ShardedVectors)]
+
+
+def whole_state(model: nn.Module) -> dict[str, Tensor]:
+    """The `state_dict` that one process would have."""
+    tables = {
+        name: each for name, each in model.named_modules(remove_duplicate=False) if isinstance(each, ShardedVectors)
+    }
+    return model.state_dict() | {
+        f"{name}.weight": torch.from_numpy(np.asarray(each.rows)) for name, each in tables.items()
+    }

@@ -1,0 +1,183 @@
+"""The convs that are a linear map of weighted sums of neighbours, and so share the fused layer.
+
+A sum over sampled neighbours is scaled up to the stored degree. A model trained on samples then sees the same
+magnitudes when inference reads every neighbour.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gigl_like.config.graph_types import EdgeType
+from gigl_like.nn.by_type import ByType
+from gigl_like.nn.conv import Conv, EdgeTensors, NodeTensors, Sizes
+from gigl_like.nn.edge_messages import can_fuse_messages, message_sums
+from gigl_like.nn.fused import fused_linear
+from gigl_like.nn.terms import Activation, Term, sum_runs
+from gigl_like.sampling.batch.sample import Block, Neighbours
+
+_EDGE_DIM = 32
+
+
+def _mean(x: Tensor, edges: Neighbours) -> Term:
+    """Weighted where edges have weights, and 0 where a node has none."""
+    if edges.weight is None and edges.ptr.is_cpu:  # An empty sum is 0 whatever its scale. numpy's calls cost less.
+        ptr = edges.ptr.numpy()
+        return Term(
+            x,
+            edges.ptr,
+            edges.col,
+            None,
+            torch.from_numpy(np.reciprocal(np.maximum(ptr[1:] - ptr[:-1], 1), dtype=np.float32)),
+        )
+    if edges.weight is None:
+        total = edges.ptr.diff().float()
+    elif edges.runs:
+        total = sum_runs(edges.weight, edges.runs)
+    else:
+        total = torch.segment_reduce(edges.weight, "sum", offsets=edges.ptr, unsafe=True)
+    return Term(x, edges.ptr, edges.col, edges.weight, total.reciprocal().nan_to_num_(posinf=0), runs=edges.runs)
+
+
+def _sum(x: Tensor, kind: EdgeType, block: Block) -> Term:
+    term = _mean(x, block.edges[kind])
+    return replace(term, scale=term.scale * block.in_degree(kind))  # type: ignore[operator]
+
+
+def _over_edges(term: Term, messages: Tensor) -> Term:
+    """The same sum, of a row for each edge."""
+    return replace(
+        term, x=messages, col=torch.arange(len(messages), dtype=torch.int32, device=messages.device), own=None
+    )
+
+
+class _SumConv(Conv):
+    """Edge features pass through one hidden layer, and their mean is one more term."""
+
+    reads_tables = True
+
+    def __init__(self, sizes: Sizes) -> None:
+        super().__init__()
+        self._kinds = list(sizes.edges)
+        rooted = [name for name in sizes.nodes if self.has_root_weight or not sizes.has_own_relation(name)]
+        featured = [kind for kind, dim in sizes.edges.items() if dim and not self.has_edge_messages]
+        self.neighbours = ByType(
+            {kind: nn.Linear(sizes.nodes[kind.src], sizes.out, bias=False) for kind in sizes.edges}
+        )
+        self.roots = ByType({name: nn.Linear(sizes.nodes[name], sizes.out, bias=False) for name in rooted})
+        self.biases = ByType({name: nn.ParameterList([torch.zeros(sizes.out)]) for name in sizes.nodes})
+        self.edge_inputs = ByType({kind: nn.Linear(sizes.edges[kind], _EDGE_DIM) for kind in featured})
+        self.edge_outputs = ByType({kind: nn.Linear(_EDGE_DIM, sizes.out, bias=False) for kind in featured})
+
+    def forward(self, x: NodeTensors, edge_x: EdgeTensors, block: Block, activations: ByType) -> NodeTensors:
+        out = {}
+        for name, own in block.own.items():
+            parts = [(Term(x[name], own=own), self.roots[name].weight)] if name in self.roots else []
+            for kind, edges in block.edges.items():
+                if kind.dst != name:
+                    continue
+                table, weight = x[kind.src], self.neighbours[kind].weight
+                if kind in block.projected:
+                    table, weight = block.projected[kind], torch.eye(len(weight), device=weight.device)
+                parts.append((self._term(table, edge_x.get(kind), kind, block), weight))
+                if kind in self.edge_inputs:
+                    messages = self.edge_inputs[kind](edge_x[kind]).relu()
+                    parts.append((_over_edges(_mean(messages, edges), messages), self.edge_outputs[kind].weight))
+            weights = torch.cat([weight for _, weight in parts], dim=1)
+            out[name] = self._update(name, [term for term, _ in parts], weights, activations.get(name))
+        return out
+
+    def project(self, x: NodeTensors) -> EdgeTensors:
+        """A narrower row is cheaper to read for each edge. GINE cannot do this: its ReLU comes before its weights."""
+        linears = {kind: self.neighbours[kind] for kind in self._kinds if kind.src in x and not self.has_edge_messages}
+        return {kind: each(x[kind.src]) for kind, each in linears.items() if 2 * each.out_features <= each.in_features}
+
+    def _term(self, x: Tensor, edge_x: Tensor | None, kind: EdgeType, block: Block) -> Term:
+        raise NotImplementedError
+
+    def _update(self, name: str, terms: list[Term], weight: Tensor, activation: Activation | None) -> Tensor:
+        return fused_linear(terms, weight, self.biases[name][0], activation)
+
+
+class Sage(_SumConv):
+    """W₁ xᵢ + W₂ mean(xⱼ), as PyG's `SAGEConv`."""
+
+    has_root_weight = True
+
+    def _term(self, x: Tensor, edge_x: Tensor | None, kind: EdgeType, block: Block) -> Term:
+        return _mean(x, block.edges[kind])
+
+
+class Gcn(_SumConv):
+    """W Σ xⱼ / √(dᵢ dⱼ), as PyG's `GCNConv`, with the degrees of the whole graph and not of the sample.
+
+    Within a node type, a node with no self-loop gets one. Between types, dⱼ is the source's out-degree.
+    """
+
+    def __init__(self, sizes: Sizes) -> None:
+        super().__init__(sizes)
+        for linear in (*self.neighbours.children(), *self.roots.children()):
+            nn.init.xavier_uniform_(linear.weight)  # type: ignore[arg-type]
+
+    def _term(self, x: Tensor, edge_x: Tensor | None, kind: EdgeType, block: Block) -> Term:
+        data, edges, nodes = block.data, block.edges[kind], block.nodes[kind.dst]
+        stored, term = data.graph.edges[kind], _sum(x, kind, block)
+        to_degree, from_degree = block.in_degree(kind), block.source_degree(kind)
+        if kind.src == kind.dst:
+            is_added = ~data.take(stored.has_loop, nodes)
+            to_degree = to_degree + is_added
+            from_degree = from_degree + ~data.take(stored.has_loop, edges.source)
+            term = replace(term, own=block.own[kind.dst], own_scale=is_added * _inverse_root(to_degree).square())
+        coef = _inverse_root(from_degree) if edges.weight is None else edges.weight * _inverse_root(from_degree)
+        return replace(term, coef=coef, scale=term.scale * _inverse_root(to_degree))  # type: ignore[operator]
+
+
+def _inverse_root(degree: Tensor) -> Tensor:
+    return degree.rsqrt().nan_to_num_(posinf=0)
+
+
+class Gin(_SumConv):
+    """MLP((1 + eps) xᵢ + Σ xⱼ), as PyG's `GINConv` with two linear layers."""
+
+    def __init__(self, sizes: Sizes, eps: float = 0.0) -> None:
+        super().__init__(sizes)
+        self.eps, self.relu = eps, Activation(sizes.out)
+        self.outputs = ByType({name: nn.Linear(sizes.out, sizes.out) for name in sizes.nodes})
+
+    def _term(self, x: Tensor, edge_x: Tensor | None, kind: EdgeType, block: Block) -> Term:
+        term, own = _sum(x, kind, block), block.own[kind.dst]
+        if kind.src != kind.dst:
+            return term
+        return replace(term, own=own, own_scale=torch.full((len(own),), 1 + self.eps, device=own.device))
+
+    def _update(self, name: str, terms: list[Term], weight: Tensor, activation: Activation | None) -> Tensor:
+        hidden, linear = super()._update(name, terms, weight, self.relu), self.outputs[name]
+        return fused_linear([Term.of(hidden)], linear.weight, linear.bias, activation)
+
+
+class Gine(Gin):
+    """MLP((1 + eps) xᵢ + Σ relu(xⱼ + W eᵢⱼ)), as PyG's `GINEConv`."""
+
+    has_edge_messages = True
+
+    def __init__(self, sizes: Sizes, eps: float = 0.0) -> None:
+        super().__init__(sizes, eps)
+        self.edges = ByType({kind: nn.Linear(dim, sizes.nodes[kind.src]) for kind, dim in sizes.edges.items() if dim})
+
+    def _term(self, x: Tensor, edge_x: Tensor | None, kind: EdgeType, block: Block) -> Term:
+        whole = super()._term(x, edge_x, kind, block)
+        if edge_x is not None and can_fuse_messages(whole, edge_x, self.edges[kind].weight):
+            sums = message_sums(whole, edge_x, self.edges[kind].weight, self.edges[kind].bias)
+            return Term.of(sums)
+        messages = x.index_select(0, block.edges[kind].col)
+        if edge_x is not None:
+            messages = messages + self.edges[kind](edge_x)
+        term = replace(_over_edges(whole, messages.relu()), own_scale=None)
+        if kind.src != kind.dst:
+            return term
+        # The node's own row goes below the messages, in the one table that a term has.
+        own = block.own[kind.dst]
+        table = torch.cat([term.x, x.index_select(0, own) * (1 + self.eps)])
+        return replace(term, x=table, own=torch.arange(len(messages), len(table), dtype=torch.int32, device=x.device))

@@ -1,0 +1,1 @@
+"""The driver, and the stages that it runs on each rank."""

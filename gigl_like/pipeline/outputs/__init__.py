@@ -1,0 +1,1 @@
+"""What a run writes: the model folder, the results, and how they are published."""

@@ -1,0 +1,119 @@
+"""Checks, before any work, that a run's results can be written and would replace nothing of the user's."""
+
+import uuid
+from pathlib import Path
+from typing import Any
+
+from gigl_like.config.config import HEADER, Config
+from gigl_like.config.errors import InputError
+from gigl_like.config.graph_types import target_name
+from gigl_like.config.load import read_config
+from gigl_like.config.tables import graph_tables, supervision_tables
+from gigl_like.config.task_identity import describe_task, is_same_or_edited
+from gigl_like.pipeline.outputs.model_folder import CONFIG, MANIFEST
+from gigl_like.pipeline.outputs.output_folder import TRAINING_FILES
+from gigl_like.runtime import remote
+from gigl_like.runtime.staging import make_folder, staging
+
+INFERENCE_MARKER = "_GIGL_LIKE"  # Spark writes _SUCCESS too.
+
+
+def claim(config: Config) -> None:
+    """Raises InputError now if publishing would later fail, or would replace the user's own files."""
+    make_folder(config.output_dir, "shared_config.output_dir")
+    make_folder(config.model_dir.parent, "shared_config.trained_model_metadata.trained_model_uri")
+    out, model = remote.place(config.output_uri), remote.place(config.model_uri)
+    with remote.storage_errors(out if remote.is_remote(out) else model, InputError):
+        _claim_files(config, out, model)
+        for parent in (out, model.parent):
+            _try_writing(parent)
+
+
+def _claim_files(config: Config, out: Any, model: Any) -> None:
+    resolved = out / "config.yaml"
+    if resolved.exists() and not (resolved.is_file() and resolved.read_bytes().startswith(HEADER.strip().encode())):
+        raise InputError(
+            f"{resolved}: the resolved config would replace this file. Set shared_config.output_dir to another folder."
+        )
+    for file in (out / name for name in TRAINING_FILES[1:]):
+        if file.exists() and not resolved.exists():
+            raise InputError(
+                f"{file}: the results would replace this file. Set shared_config.output_dir to another folder."
+            )
+        _refuse_inputs(config, file)
+    _refuse_inputs(config, model)
+    if copy := config.gigl.get("eval_metrics_uri"):
+        make_folder(copy.parent, "eval_metrics_uri")
+        if copy.exists() and not (copy.is_file() and copy.read_bytes().startswith(b'{\n "val":')):
+            raise InputError(f"{copy}: the metrics would replace this. Set eval_metrics_uri to another file.")
+    if folder := config.pb.profiler_config.profiler_log_dir:
+        make_folder(Path(folder), "profiler_config.profiler_log_dir")
+    if _is_within(config.output_uri, model):
+        raise InputError(f"{model}: the model folder is replaced whole, so it cannot hold output_dir. Choose another.")
+    if model.exists() and not (model.is_dir() and (_is_model(model) or not any(model.iterdir()))):
+        raise InputError(
+            f"{model}: this is not a model, and saving one would replace it. Move it, or choose another folder."
+        )
+    _refuse_other_job(config, model)
+
+
+def _refuse_other_job(config: Config, model: Any) -> None:
+    """Naming the model, as the one to write or as the one to start from, asks for it to be replaced."""
+    warm_start_uri = config.pb.trainer_config.warm_start_uri
+    is_start = bool(warm_start_uri) and _is_within(warm_start_uri, model)
+    if is_start or config.pb.shared_config.trained_model_metadata.trained_model_uri or not target_name(config.pb):
+        return
+    try:
+        trained = read_config(Path(CONFIG), text=(model / CONFIG).read_text(encoding="utf-8")).pb
+    except (FileNotFoundError, UnicodeDecodeError, InputError):  # There is no model here that could still be used.
+        return
+    if target_name(trained) and not is_same_or_edited(config.pb, trained):
+        raise InputError(
+            f"{model}: this model is of another job, and training would replace it. It predicts "
+            f"{describe_task(trained)}, and {config.file} asks for {describe_task(config.pb)}. "
+            "Set shared_config.output_dir to another folder, or delete this one."
+        )
+
+
+def _try_writing(folder: Any) -> None:
+    if remote.is_remote(folder):
+        remote.make_parent(probe := folder / f".gigl-like-probe-{uuid.uuid4().hex}")
+        probe.write_bytes(b"")
+        probe.unlink()
+    else:
+        with staging(folder):
+            pass
+
+
+def claim_results(config: Config, name: str) -> None:
+    """`name` is their folder's, within `output_dir`."""
+    make_folder((config.output_dir / name).parent, "shared_config.output_dir")
+    _refuse_inputs(config, target := remote.place(config.output_uri) / name)
+    with remote.storage_errors(target, InputError):
+        is_ours = (target / INFERENCE_MARKER).exists() or (target / remote.MANIFEST).exists()
+        if target.exists() and not (target.is_dir() and (is_ours or not any(target.iterdir()))):
+            raise InputError(f"{target}: this holds no earlier results, and new ones would replace it. Move it away.")
+        _try_writing(target.parent)
+    if _is_within(config.model_uri, target):
+        raise InputError(f"{target}: the results would replace the model in it. Keep the model in another folder.")
+
+
+def _refuse_inputs(config: Config, target: Any) -> None:
+    for uri in (table.uri for table in (graph_tables(config.pb) | supervision_tables(config.pb)).values()):
+        if _is_within(uri, target):
+            raise InputError(
+                f"{uri}: the results would replace this table. Set shared_config.output_dir to another folder."
+            )
+
+
+def _is_within(uri: str, folder: Any) -> bool:
+    inner, outer = (each.removeprefix("file://") for each in (uri, str(folder)))
+    if "://" in inner or "://" in outer:
+        return f"{inner}/".startswith(outer.rstrip("/") + "/")
+    return Path(inner).resolve().is_relative_to(Path(outer).resolve())
+
+
+def _is_model(folder: Path) -> bool:
+    if (folder / remote.MANIFEST).is_file() and b'"staged_in"' in (folder / remote.MANIFEST).read_bytes():
+        return True  # It was published, and its copying was cut short.
+    return (folder / MANIFEST).is_file() and b'"gigl-like"' in (folder / MANIFEST).read_bytes()

@@ -1,0 +1,95 @@
+"""Publishes a run's model and results, in a folder or at a URL."""
+
+import json
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from torch import nn
+
+from gigl_like.config.config import Config
+from gigl_like.config.errors import RunError
+from gigl_like.data.store.graph import Graph
+from gigl_like.inference.exports import export_embeddings
+from gigl_like.pipeline.outputs.claims import INFERENCE_MARKER
+from gigl_like.pipeline.outputs.model_folder import save_model
+from gigl_like.pipeline.outputs.output_folder import replace_training, require_sole_run
+from gigl_like.runtime import remote, terminal
+from gigl_like.runtime.ranks import Ranks
+from gigl_like.runtime.seals import is_whole
+from gigl_like.runtime.staging import publish, staging
+
+
+@contextmanager
+def replacing(config: Config, name: str, ranks: Ranks) -> Iterator[Path]:
+    """Yields a folder that each rank writes its results in. They replace the earlier ones once all are written."""
+    target = remote.place(config.output_uri) / name
+    with (_uploading if remote.is_remote(target) else _renaming)(config, target, ranks) as folder:
+        yield folder
+    ranks.barrier(is_patient=True)
+
+
+@contextmanager
+def _renaming(config: Config, target: Path, ranks: Ranks) -> Iterator[Path]:
+    with ExitStack() as stack:
+        work = ranks.broadcast_object(stack.enter_context(staging(config.output_dir)) if ranks.is_first else Path())
+        if not all(ranks.all_gather_object(work.is_dir())):
+            raise config.error(
+                "shared_config.output_dir", "every host must see the same output_dir. Use a shared folder or a URL."
+            )
+        (folder := work / "results").mkdir(exist_ok=True)
+        yield folder
+        ranks.all_gather_object("written")
+        if ranks.is_first:
+            _finish(config, folder)
+            publish(folder, target)
+
+
+@contextmanager
+def _uploading(config: Config, target: Any, ranks: Ranks) -> Iterator[Path]:
+    staged = target.parent / (name := ranks.broadcast_object(remote.staging_name(target)))
+    with staging(config.output_dir) as folder:
+        yield folder
+        own = remote.upload(folder, staged)
+        ranks.barrier(is_patient=True)
+        files = {file: checksum for each in ranks.all_gather_object(own) for file, checksum in each.items()}
+        if ranks.is_first:
+            if config.pb.inferencer_config.embedding_formats:  # They are made from every rank's parts.
+                remote.download(staged, folder)
+            _finish(config, folder)
+            require_sole_run(config)
+            remote.commit(target, name, files | remote.upload(folder, staged, skipped=files))
+
+
+def _finish(config: Config, folder: Path) -> None:
+    export_embeddings(folder, config.pb.inferencer_config.embedding_formats)
+    for marker in (remote.SUCCESS, INFERENCE_MARKER):
+        (folder / marker).touch()
+
+
+def publish_training(
+    config: Config, graph: Graph, model: nn.Module, trained_examples: np.ndarray, metrics: dict[str, Any], page: str
+) -> None:
+    """Everything is written before anything is replaced."""
+    out = config.output_dir
+    texts = {
+        "config.yaml": config.to_yaml(),
+        "dataset.json": (graph.folder / "dataset.json").read_text(encoding="utf-8"),
+        "metrics.json": json.dumps(metrics, indent=1, allow_nan=False) + "\n",
+        "report.html": page,
+    }
+    with staging(out) as work:
+        (work / "files").mkdir()
+        for name, text in texts.items():
+            (work / "files" / name).write_text(text, encoding="utf-8")
+        with staging(config.model_dir.parent) as model_work:
+            save_model(model_work / "model", model, config, graph, trained_examples)
+            if not is_whole(graph.folder):  # The model's transforms were copied from it.
+                raise RunError(f"{graph.folder}: files were removed during the run. Run the same command to resume.")
+            replace_training(config, model_work / "model", work / "files")
+    if remote.is_remote(place := remote.place(config.output_uri)):
+        for name in ("tensorboard", "profile"):
+            remote.upload(out / name, place / name)
+    terminal.say(f"Saved the model in {config.model_uri}, and its results in {place / 'metrics.json'} and report.html")

@@ -1,0 +1,58 @@
+"""Joins a rank's share of a partitioned graph to the others'. Every function is a collective."""
+
+import json
+from typing import Any
+
+from gigl_like.config.errors import InputError
+from gigl_like.data.ingest.cache import TABLE_HASHES
+from gigl_like.data.store.graph import Graph
+from gigl_like.data.store.sharded import Peers
+from gigl_like.data.store.shares import SHARE
+from gigl_like.nn.sharded_vectors import shard_vectors
+from gigl_like.runtime import terminal
+from gigl_like.runtime.ranks import Host, Ranks
+from gigl_like.sampling.partitioned import answer_views
+from gigl_like.tasks.spec import ModelingTaskSpec
+
+
+def meet(host: Host, graph: Graph) -> Ranks:
+    ranks = host.meet()
+    ranks.barrier(is_patient=True)  # For the inferencer's graph, if they met to train.
+    if ranks.size > 1:
+        _require_same_tables(graph, ranks)
+    if (graph.folder / SHARE).exists():
+        graph.peers = Peers(graph, host.exchange())
+        answer_views(graph.peers)
+        ranks.barrier()
+        for name, nodes in graph.nodes.items():
+            dense: Any = nodes.attributes.dense
+            dense.keep_hottest(graph.heat(name))
+        terminal.say(f"Each rank holds one of {graph.peers.count} partitions")
+    return ranks
+
+
+def _require_same_tables(graph: Graph, ranks: Ranks) -> None:
+    """Each rank finds the tables on its own, and one may have been replaced in between."""
+    hashes = json.loads((graph.folder / TABLE_HASHES).read_bytes())
+    # A node's number is its place among the ids, which a host's own config could change too.
+    counts = [[len(nodes), int(nodes.key.sum())] for nodes in graph.nodes.values()]
+    counts += [edges["count"] for edges in graph.statistics()["edges"]]
+    (first_hashes, first_counts), *others = ranks.all_gather_object((hashes, counts))
+    for rank, (hashes, counts) in enumerate(others, 1):
+        for path in sorted(hashes.keys() & first_hashes.keys()):  # A store from training has the labels' tables too.
+            if hashes[path] != first_hashes[path]:
+                raise InputError(
+                    f"{path}: rank {rank} read another version of this table than rank 0 did. "
+                    "Give every host the same tables, and run again once they are complete."
+                )
+        if counts != first_counts:
+            raise InputError(f"rank {rank} has other nodes or edges than rank 0. Give every host the same config.")
+
+
+def share_out_vectors(spec: ModelingTaskSpec, is_training: bool) -> None:
+    """A spec's own loop, and ZeRO, need every rank to have the same parameters."""
+    source, is_own_loop = spec._run.source, type(spec).train is not ModelingTaskSpec.train
+    is_replicated = is_training and (is_own_loop or spec._run.config.pb.trainer_config.should_shard_optimizer)
+    if source.data.graph.peers and not is_replicated:
+        shard_vectors(spec.model, source.data.graph.peers)
+        source.ranks.barrier()

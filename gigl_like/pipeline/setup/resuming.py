@@ -1,0 +1,134 @@
+"""Tells which run a checkpoint belongs to, in a way that holds from one release to the next.
+
+A run is known by what the user asked for, by the user's code, and by its tables' bytes. What the defaults then chose is
+kept in its checkpoints, so a release with other defaults still goes on as the run began.
+"""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from google.protobuf.json_format import MessageToDict, ParseDict
+from torch import nn
+
+from gigl_like.config.config import Config
+from gigl_like.config.fields import TEXT_LIST, element, holds_sections, is_list, is_map, rule_of
+from gigl_like.config.graph_types import label_task
+from gigl_like.config.load import default_of
+from gigl_like.config.tables import scaled_tables
+from gigl_like.config.text import TextArgs
+from gigl_like.data.store.graph import Graph
+from gigl_like.nn.sharded_vectors import sharded_vectors
+from gigl_like.pipeline.outputs.migrations import checkpoint as migration
+from gigl_like.pipeline.outputs.model_folder import SavedModel
+from gigl_like.pipeline.setup.user_code import user_code
+from gigl_like.runtime.ranks import Ranks
+from gigl_like.runtime.remote import place
+from gigl_like.runtime.staging import checksum
+from gigl_like.training.checkpoints import Checkpoints, FormerRun
+
+# These change no weight.
+_IGNORED = {
+    "dataset_config": ("memory_limit", "num_partitions", "pyg"),
+    "trainer_config": ("trackers", "loading", "eval_loading", "should_run_baselines"),
+    "inferencer_config": ("loading", "top_k", "only_ids", "embedding_formats", "allowed_drift"),
+    "shared_config": ("gpu_memory_share", "rank_timeout_seconds"),
+    "profiler_config": ("should_enable_profiler",),
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    """The first half of a run's name, today and in format 1."""
+
+    name: str
+    former_name: str
+
+
+def job_of(given: Config, config: Config, graph: Graph, start: SavedModel | None) -> Job:
+    """`given` is the config as the user gave it. Where things are kept, and the ranks, do not count."""
+    asked = given.copy()
+    # Under a warm start, what is left out is not the default but the saved model's.
+    asked.pb.model_config.text_encoder.CopyFrom(config.pb.model_config.text_encoder)
+    if not config.is_split_default:
+        asked.pb.dataset_config.split.CopyFrom(config.pb.dataset_config.split)
+    inputs = graph.contents, start and start.checksum
+    return Job(
+        _digest(_settings(asked), *inputs, user_code(config.copy())),
+        _digest(_settings(migration.as_in_format_1(asked)), *inputs),
+    )
+
+
+def open_checkpoints(config: Config, ranks: Ranks) -> Checkpoints:
+    return Checkpoints(place(config.output_uri) / "checkpoints", ranks)
+
+
+def restore_settings(config: Config, job: Job, checkpoints: Checkpoints) -> bool:
+    """Whether there were any. No default may be chosen after them. All ranks take part."""
+    settings = checkpoints.saved_settings(job.name)
+    if not settings and (former := checkpoints.saved_settings(job.former_name)):
+        settings = migration.upgrade_settings(former, config)
+    ParseDict(settings, config.pb, ignore_unknown_fields=True)
+    for path, scaling in settings.get("scaling", {}).items():
+        scaled_tables(config.pb)[path].scaling = scaling
+    return bool(settings)
+
+
+def scalings(config: Config) -> dict[str, str]:
+    """The restored settings that the prepared graph depends on."""
+    return {path: table.scaling for path, table in scaled_tables(config.pb).items()}
+
+
+def describe_run(config: Config, job: Job, model: nn.Module, checkpoints: Checkpoints) -> None:
+    """The second half of a run's name is its model's shapes, which a library's upgrade could change."""
+    settings = _settings(config)
+    settings["model_config"].pop("text_encoder", None)
+    settings["trainer_config"].pop("trainer_args", None)
+    chosen = {name: settings[name] for name in ("task_metadata", "model_config", "trainer_config")}
+    chosen["dataset_config"] = {"sampling": settings["dataset_config"]["sampling"]}
+    chosen["scaling"] = scalings(config)
+    shapes = {name: list(weight.shape) for name, weight in model.state_dict().items()}
+    sharded_sizes = [vectors._size for vectors in sharded_vectors(model)]
+    former = FormerRun(
+        job.former_name + _digest(migration.shapes_in_format_1(config, model), sharded_sizes),
+        partial(migration.upgrade_state, config=config, model=model),
+    )
+    checkpoints.begin(job.name + _digest(shapes, sharded_sizes), chosen, former)
+
+
+def _settings(config: Config) -> dict[str, Any]:
+    pb = config.copy().pb
+    for section, names in _IGNORED.items():
+        for name in names:
+            getattr(pb, section).ClearField(name)
+    if label_task(pb).trusted_features:
+        label_task(pb).ClearField("trusted_features")
+    encoder, args = pb.model_config.text_encoder, pb.model_config.text_encoder.args
+    if (folder := Path(encoder.name)).is_absolute():
+        encoder.name = _digest(sorted(checksum(each) for each in folder.glob("*") if each.is_file()))
+    for name, value in asdict(TextArgs()).items():
+        if name in args and args[name] == value:
+            del args[name]
+    _strip(pb)
+    return MessageToDict(pb, preserving_proto_field_name=True)
+
+
+def _strip(message: Any) -> None:
+    """Clears paths and default values, so that a field which a later release adds leaves no trace."""
+    for field, value in message.ListFields():
+        child, is_many = element(field).message_type, is_map(field) or is_list(field)
+        if holds_sections(field):
+            for each in value.values() if is_map(field) else value if is_many else [value]:
+                _strip(each)
+        is_empty = (
+            child and child.full_name != TEXT_LIST and not (is_many or field.containing_oneof or value.ListFields())
+        )
+        if is_empty or rule_of(field).path or (not child and value == default_of(field)):
+            message.ClearField(field.name)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:8]

@@ -1,0 +1,76 @@
+"""A map of a sample of the embeddings, on their first two principal components."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gigl_like.config.graph_types import GRAPHS
+from gigl_like.report.charts import COLOURS, Axis, Series, chart
+from gigl_like.report.markup import Html, card, grid, note, number, short
+from gigl_like.report.subject import Omitted, Subject
+from gigl_like.tasks.record import Points
+
+_DIRECTIONS, _ITERATIONS = 16, 8
+
+
+def section(subject: Subject) -> Html:
+    if not (points := subject.record.points):
+        raise Omitted("infer_batch gives no embeddings of shape [roots, width]")
+    width = points[0][2].shape[1]
+    points = [each for each in points if each[2].shape[1] == width]  # Others are not in the same space.
+    vectors = np.concatenate([each for _, _, each in points]).astype(float)
+    if len(vectors) < 3 or width < 2 or not np.isfinite(vectors).all() or not np.ptp(vectors, axis=0).any():
+        raise Omitted("a map needs three finite embeddings that differ, with a width of two or more")
+    places, shares = _principal(vectors)
+    title, groups = _groups(subject, points)
+    series = [
+        Series(name, places[is_in, 0], places[is_in, 1], colour, "points")
+        for name, is_in, colour in groups
+        if is_in.any()
+    ]
+    x, y = (Axis(f"Component {index + 1} ({share:.0%} of the variance)") for index, share in enumerate(shares))
+    what = "nodes that the ranking read" if subject.record.ranked else f"{subject.record.split} examples"
+    text = note(
+        f"{len(vectors):,} of the {what}, from {width:,} dimensions. The map keeps {shares.sum():.0%} of their "
+        "variance, so groups that overlap here may still lie apart."
+    )
+    return grid(card(f"Principal components, by {title}", chart(x, y, series, 340), text))
+
+
+def _principal(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Places [rows, 2], and each axis's share of the variance. Subspace iteration costs little at any width."""
+    centred = vectors - vectors.mean(axis=0)
+    basis = np.random.default_rng(0).normal(size=(centred.shape[1], _DIRECTIONS))
+    for _ in range(_ITERATIONS):
+        basis = np.linalg.qr(centred.T @ (centred @ basis))[0]
+    left, sizes, _ = np.linalg.svd(centred @ basis, full_matrices=False)
+    return left[:, :2] * sizes[:2], sizes[:2] ** 2 / np.square(centred).sum()
+
+
+def _groups(subject: Subject, points: list[Points]) -> tuple[str, list[tuple[str, np.ndarray, int | None]]]:
+    """What the colours mean, and each group's name, mask and colour, in the order of drawing."""
+    graph = subject.graph
+    if subject.record.ranked or subject.run.labels == "none":
+        names = list(dict.fromkeys(kind for kind, _, _ in points))
+        codes = np.concatenate([np.full(len(rows), names.index(kind)) for kind, rows, _ in points])
+        return "type", _commonest(codes, ["graphs" if each == GRAPHS else str(each) for each in names])
+    label = graph.schema.labels[0]
+    if subject.run.labels == "classes":
+        codes = np.concatenate([graph.labels[kind].classes[rows, 0] for kind, rows, _ in points])
+        return short(label.name), _commonest(codes, label.classes)
+    values = np.concatenate([graph.labels[kind].numbers[rows, 0] for kind, rows, _ in points])
+    is_known = np.isfinite(values)
+    band = np.quantile(values[is_known] if is_known.any() else [0], [1 / 3, 2 / 3]).searchsorted(values)
+    groups: list[tuple[str, np.ndarray, int | None]] = [("no label", ~is_known, None)]
+    for index, colour in enumerate((0, 2, 1)):  # From cold to warm.
+        if len(own := values[is_in := is_known & (band == index)]):
+            groups.append((f"{number(float(own.min()))} to {number(float(own.max()))}", is_in, colour))
+    return short(label.name), groups
+
+
+def _commonest(codes: np.ndarray, names: Sequence[object]) -> list[tuple[str, np.ndarray, int | None]]:
+    """The rarest is drawn last, so that it is not hidden."""
+    counts = np.bincount(codes[(codes >= 0) & (codes < len(names))], minlength=len(names))
+    shown = np.argsort(-counts, kind="stable")[:COLOURS]
+    rest = ("other or no label", ~np.isin(codes, shown), None)
+    return [rest, *((short(names[each], 32), codes == each, colour) for colour, each in enumerate(shown.tolist()))]

@@ -1,0 +1,68 @@
+"""The final metrics, beside those of the baselines."""
+
+from typing import Any
+
+from gigl_like.report.markup import Html, bars, card, grid, join, note, number, short, table, tag
+from gigl_like.report.subject import Omitted, Subject
+
+_ERRORS = ("scaled_rmse", "rmse", "mae")  # Of the baselines' metrics, those for which lower is better.
+_BASELINES = {
+    "majority_class": "always the commonest training class",
+    "mean": "always the training mean",
+    "no_graph": "a small network on an example's own features",
+    "popularity": "destinations by their number of links",
+    "recent_popularity": "destinations by their recent links",
+    "common_neighbors": "pairs by the neighbours that they share",
+}
+
+
+def section(subject: Subject) -> Html:
+    metrics = subject.metrics
+    split = "test" if subject.scored("test") else "val"
+    if not (names := subject.scored(split)):
+        has_rows = metrics["val"]["count"] or metrics["test"]["count"]
+        raise Omitted("no metric is defined on val or test" if has_rows else "the val and test splits are empty")
+    name, baselines = names[0], metrics["baselines"]
+    rivals = {key: each[name] for key, each in baselines.items() if split == "test" and each.get(name) is not None}
+    cards = [card("Every metric", _tables(metrics, name), _key(baselines), is_wide=True)]
+    if rivals:
+        values = bars([metrics[split][name], *rivals.values()], ["c0", *["grey"] * len(rivals)])
+        direction = "lower" if name in _ERRORS else "higher"
+        compared = table([], zip(["This model", *rivals], values), "bars")
+        cards.insert(
+            0, card(f"Test {short(name)} against the baselines ({direction} is better)", compared, is_wide=True)
+        )
+    return join(_tiles(metrics, split, name, rivals), grid(*cards))
+
+
+def _tiles(metrics: dict[str, Any], split: str, name: str, rivals: dict[str, float]) -> Html:
+    value, what = metrics[split][name], short(name)
+    tiles = [(f"{split.title()} {what}", number(value), f"on {metrics[split]['count']:,} examples")]
+    if rivals:
+        best = (min if name in _ERRORS else max)(rivals, key=rivals.__getitem__)
+        gap = value - rivals[best]
+        verdict = "level with" if not gap else "better than" if (gap < 0) == (name in _ERRORS) else "worse than"
+        tiles.append(("Best baseline", number(rivals[best]), best))
+        tiles.append(("Difference", "+" * (gap > 0) + number(gap), f"{verdict} the best baseline"))
+    if split == "test" and metrics["val"].get(name) is not None:
+        tiles.append((f"Val {what}", number(metrics["val"][name]), f"on {metrics['val']['count']:,} examples"))
+    parts = (tag("div", tag("span", top), tag("b", figure), tag("span", foot)) for top, figure, foot in tiles)
+    return tag("div", *parts, class_="tiles")
+
+
+def _tables(metrics: dict[str, Any], headline: str) -> Html:
+    """Of the metrics with a cut-off, most are folded away."""
+    columns = {"Val": metrics["val"], "Test": metrics["test"]} | metrics["baselines"]
+    names = dict.fromkeys(name for each in columns.values() for name in each if name != "count")
+    folded = [name for name in names if "@" in name and not name.endswith("@10") and name != headline]
+    first, rest = (
+        table(["Metric", *columns], ([name, *(each.get(name) for each in columns.values())] for name in part), "scores")
+        for part in ([name for name in [*names, "count"] if name not in folded], folded)
+    )
+    return join(first, tag("details", tag("summary", "Other cut-offs"), rest)) if folded else first
+
+
+def _key(baselines: dict[str, Any]) -> Html:
+    known = "; ".join(f"{name}: {_BASELINES[name]}" for name in baselines if name in _BASELINES)
+    text = f"Baselines are scored on test. {known}." if known else "No baseline was scored."
+    return note(text, " A dash means undefined, or not scored.")

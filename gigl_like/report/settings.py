@@ -1,0 +1,17 @@
+"""The resolved config."""
+
+import re
+
+from gigl_like.report.markup import Html, join, note, tag
+from gigl_like.report.subject import Subject
+
+_MOST_CHARACTERS = 30_000
+# A page is passed around more freely than a config is, and these parts of a URL may hold a password or a signature.
+_PRIVATE = re.compile(r"(?<=://)[^/\s]+(?=@)|(?<=[?&])[\w.-]+=[^&\s]+")
+
+
+def section(subject: Subject) -> Html:
+    text = _PRIVATE.sub("***", subject.run.config.to_yaml())
+    cut = [note("It is cut short here. config.yaml has it all.")] * (len(text) > _MOST_CHARACTERS)
+    summary = tag("summary", "The resolved config, with every default filled in")
+    return tag("details", summary, join(tag("pre", text[:_MOST_CHARACTERS]), *cut), class_="card")

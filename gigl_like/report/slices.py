@@ -1,0 +1,127 @@
+"""Scores for parts of the split: by degree, by a graph's size, and for new nodes."""
+
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import torch
+
+from gigl_like.config.graph_types import GRAPHS, EdgeType, RootType
+from gigl_like.data.store.graph import Graph
+from gigl_like.report.markup import Html, bars, card, grid, join, note, short, table
+from gigl_like.report.subject import Omitted, Subject
+from gigl_like.tasks.evaluation import defined
+from gigl_like.tasks.link_evaluation import cutoffs
+from gigl_like.tasks.record import Ranked
+
+_BANDS, _MOST_METRICS = 5, 3
+# Every slice scores each label column again, and a ranking metric takes milliseconds for each column or class.
+_MOST_COLUMNS, _MOST_RANKED = 128, 16
+
+Ends = list[tuple[str, np.ndarray]]  # One node for each example, in runs of one type.
+Score = Callable[[np.ndarray], Mapping[str, Any]]  # From a mask of examples.
+
+
+def section(subject: Subject) -> Html:
+    if subject.run.labels == "none":
+        raise Omitted("the task reads no labels")
+    graph, record = subject.graph, subject.record
+    if record.ranked:
+        links = [(kind, pairs) for kind, pairs, _ in record.ranked.links]
+        score, rows = _link_score(subject, record.ranked), []
+    elif record.predicted:
+        rows, score = record.predicted.rows, _label_score(subject)
+        links = [(kind, graph.labelled_edges[kind].pairs[each]) for kind, each in rows if isinstance(kind, EdgeType)]
+    else:
+        raise Omitted("infer_batch gives no predictions")
+    if links:
+        sources = [(kind.src, pairs.src) for kind, pairs in links]
+        ends = {"source": sources, "destination": [(kind.dst, pairs.dst) for kind, pairs in links]}
+    elif rows[0][0] == GRAPHS:
+        ends = {}
+    else:
+        ends = {"node": [(str(name), graph.nodes[str(name)].locate(each)[0]) for name, each in rows]}
+    cards = [
+        _card(title, column, groups, score, subject.scored(record.split))
+        for title, column, groups in (_by_node(graph, ends) if ends else _by_size(graph, rows))
+    ]
+    count = sum(len(each) for _, each in links) or sum(len(each) for _, each in rows)
+    text = subject.coverage(count, "links" if record.ranked else "examples") + " Small slices have noisy scores."
+    if ends:
+        text += " A degree counts incoming edges of every type" + ", by weight" * bool(graph.schema.weighted)
+        text += ", at any time: the model saw only the earlier ones." if graph.schema.clock else "."
+        text += " None of these nodes is new since training." * (
+            not any(_is_new(graph, each).any() for each in ends.values())
+        )
+    return join(note(text), grid(*cards))
+
+
+def _label_score(subject: Subject) -> Score:
+    found, labels, names = subject.record.predicted, subject.graph.schema.labels, subject.scored(subject.record.split)
+    assert found is not None
+    if not names:
+        raise Omitted("no metric is defined on the split")
+    ranked = sum(len(each.classes) if len(each.classes) > 2 else 1 for each in labels) * ("roc_auc" in names)
+    if len(labels) > _MOST_COLUMNS or ranked > _MOST_RANKED:
+        raise Omitted("scoring so many label columns or classes again for each slice would slow the run")
+
+    def score(is_in: np.ndarray) -> Mapping[str, Any]:
+        with torch.no_grad(), warnings.catch_warnings(action="ignore"):  # A slice may well hold one class.
+            return found.metrics(found.predictions[is_in], found.labels[is_in])
+
+    return score
+
+
+def _link_score(subject: Subject, ranked: Ranked) -> Score:
+    ranks = np.concatenate([each for _, _, each in ranked.links])
+    shown = sorted(sorted(cutoffs(subject.run.config.pb), key=lambda k: abs(k - 10))[:2])
+    return lambda is_in: {"mrr": (1 / ranks[is_in]).mean()} | {f"hits@{k}": (ranks[is_in] <= k).mean() for k in shown}
+
+
+def _by_node(graph: Graph, ends: dict[str, Ends]) -> Iterator[tuple[str, str, dict[str, np.ndarray]]]:
+    novelty = {}
+    for role, nodes in ends.items():
+        yield f"By the {role}'s degree", "Degree", _bands(np.concatenate([_degrees(graph, *each) for each in nodes]))
+        if (is_new := _is_new(graph, nodes)).any():
+            novelty[f"New {role}"] = is_new
+    if novelty:
+        known = ~np.any(list(novelty.values()), axis=0)
+        yield "For nodes that training lacked", "Nodes", {"Both known" if len(ends) > 1 else "Known": known} | novelty
+
+
+def _by_size(graph: Graph, rows: list[tuple[RootType, np.ndarray]]) -> Iterator[tuple[str, str, dict[str, np.ndarray]]]:
+    ((_, graphs),) = rows
+    sizes = np.sum([each.indptr[graphs + 1] - each.indptr[graphs] for each in graph.members.values()], axis=0)
+    yield "By the graph's size", "Nodes", _bands(sizes)
+
+
+def _degrees(graph: Graph, name: str, nodes: np.ndarray) -> np.ndarray:
+    return sum((each.in_degree[nodes] for kind, each in graph.edges.items() if kind.dst == name), np.zeros(len(nodes)))
+
+
+def _is_new(graph: Graph, ends: Ends) -> np.ndarray:
+    flags = [(graph.nodes[name].is_new, nodes) for name, nodes in ends]
+    return np.concatenate([np.zeros(len(nodes), bool) if each is None else each[nodes] for each, nodes in flags])
+
+
+def _bands(values: np.ndarray) -> dict[str, np.ndarray]:
+    """Of about equal size. Zero has its own, since the graph tells nothing there."""
+    tops = np.quantile(values, np.arange(1, _BANDS) / _BANDS, method="lower")
+    band, found = np.unique(np.r_[0, tops]).searchsorted(values), {}
+    for each in np.unique(band):
+        own = values[band == each]
+        found[" to ".join(dict.fromkeys(f"{float(end):,.7g}" for end in (own.min(), own.max())))] = band == each
+    return found
+
+
+def _card(title: str, column: str, groups: dict[str, np.ndarray], score: Score, order: list[str]) -> Html:
+    groups = {name: is_in for name, is_in in groups.items() if is_in.any()}
+    found = [defined(score(is_in)) for is_in in groups.values()]
+    order = order[:1] + sorted(order[1:], key=lambda name: name != "acc")  # It is defined on a slice of one class too.
+    first, *rest = [name for name in order if any(name in each for each in found)][:_MOST_METRICS] or ["score"]
+    rows = (
+        [name, int(is_in.sum()), bar, *map(values.get, rest)]
+        for (name, is_in), values, bar in zip(groups.items(), found, bars([each.get(first) for each in found]))
+    )
+    return card(title, table([column, "Count", *map(short, (first, *rest))], rows, "slices"))

@@ -1,0 +1,38 @@
+"""How many neighbours each edge type gives on each hop."""
+
+from dataclasses import dataclass, replace
+
+from gigl_like.config.graph_types import EdgeType, message_types
+from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
+
+
+@dataclass(frozen=True)
+class Fanouts:
+    num_hops: int
+    by_type: dict[EdgeType, list[int]]  # From the roots outward; -1 takes all.
+    strategy: str
+
+    @classmethod
+    def of(cls, config: GbmlConfig) -> "Fanouts":
+        sampling = config.dataset_config.sampling
+        given = {EdgeType.of(entry): entry.num_neighbors for entry in sampling.by_edge_type}
+        by_type = {
+            kind: list(given.get(kind, given.get(table, sampling.num_neighbors)))
+            for kind, table in message_types(config).items()
+        }
+        return cls(len(sampling.num_neighbors), by_type, sampling.strategy)
+
+    @property
+    def skips_some_hops(self) -> bool:
+        """Whether an edge type is used on some hops only. A node's state then depends on its distance from the root."""
+        return any(0 in each and any(each) for each in self.by_type.values())
+
+    def unsampled(self) -> "Fanouts":
+        """Every hop whole, as layer-wise inference reads them."""
+        return replace(
+            self, by_type={kind: each * self.num_hops for kind, each in self.all_neighbours().by_type.items()}
+        )
+
+    def all_neighbours(self) -> "Fanouts":
+        """One whole hop, along the edge types that are in use."""
+        return Fanouts(1, {kind: [-1 if any(each) else 0] for kind, each in self.by_type.items()}, self.strategy)

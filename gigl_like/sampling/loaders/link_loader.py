@@ -1,0 +1,88 @@
+"""Gives one rank its share of a split's links, with their negatives and a sample that cannot see them."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
+
+import numpy as np
+
+from gigl_like.config.graph_types import link_task
+from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
+from gigl_like.data.store.links import Pairs
+from gigl_like.sampling.batch.batch import Batch
+from gigl_like.sampling.batch.link_batch import LinkBatch
+from gigl_like.sampling.loaders import negatives
+from gigl_like.sampling.loaders.periods import Period
+from gigl_like.sampling.loaders.prefetch import prefetch
+from gigl_like.sampling.loaders.source import BatchSource
+from gigl_like.sampling.sampler import sample
+from gigl_like.sampling.seeds import derive_seed
+
+
+class LinkLoader:
+    """Each pass over `train` is the next epoch. Passes over another split are all alike.
+
+    A batch's links are of one period, and each period is cut into batches of nearly equal size.
+    """
+
+    def __init__(self, source: BatchSource, split: str, periods: Sequence[Period], config: GbmlConfig) -> None:
+        self.split, self.periods, self.epoch, self.skipped = split, periods, 0, 0
+        self._source, self._task = source, link_task(config)
+        self._sizes = [-(-len(each.pairs) // config.trainer_config.batch_size) for each in periods]
+        self.num_batches = sum(self._sizes)
+        self._pool = lru_cache(len(source.data.graph.links))(lambda index: periods[index].candidates)
+
+    def __len__(self) -> int:
+        return len(range(self._source.ranks.rank, self.num_batches, self._source.ranks.size))
+
+    def __iter__(self) -> Iterator[Batch]:
+        source, epoch, skipped, self.skipped = self._source, self.epoch, self.skipped, 0
+        self.epoch += self.split == "train"
+        random = np.random.default_rng([source.seed, epoch])
+        batches = [
+            (index, rows)
+            for index, size in enumerate(self._sizes)
+            for rows in np.array_split(random.permutation(len(self.periods[index].pairs)), size)
+        ]
+        own = [
+            (number, *batches[number])
+            for number in random.permutation(len(batches))[skipped + source.ranks.rank :: source.ranks.size]
+        ]
+
+        def load(item: tuple[int, int, np.ndarray]) -> Batch:
+            return self._batch(*item[1:], derive_seed(source.seed, self.split, epoch, item[0]))
+
+        return prefetch(load, own, source.data.device, source.loading)
+
+    def _batch(self, index: int, rows: np.ndarray, seed: int) -> LinkBatch:
+        source, task, period = self._source, self._task, self.periods[index]
+        kind, pairs, random = period.kind, period.pairs[rows], np.random.default_rng(seed % 2**64)
+        if period.links.is_symmetric:  # Either end may be the source.
+            flips = random.random(len(pairs)) < 0.5
+            pairs = Pairs(np.where(flips, pairs.dst, pairs.src), np.where(flips, pairs.src, pairs.dst), pairs.time)
+        pool = self._pool(index)
+        uniform = pool[random.choice(len(pool), min(task.num_uniform_negatives, len(pool)), replace=False)]
+        hard = negatives.draw_hard(period, pairs.src, task.num_hard_negatives, random)
+        hard[period.links.candidate_split[hard] > period.split] = -1
+        candidates = np.unique(np.concatenate([pairs.dst, uniform, hard[hard >= 0]]))
+        is_negative, hard_places = negatives.allowed(period, pairs, candidates), candidates.searchsorted(hard)
+        is_hard = (hard >= 0) & np.take_along_axis(is_negative, hard_places, axis=1)
+        in_batch = pairs.dst[: len(pairs) * task.use_in_batch_negatives]
+        if not (is_shared := np.isin(candidates, np.concatenate([in_batch, uniform]))).all():
+            is_negative &= is_shared
+        roots = {kind.dst: candidates}
+        roots[kind.src] = np.union1d(pairs.src, roots.get(kind.src, pairs.src))
+        view = source.view.without(kind, pairs)
+        share = len(uniform) / max(len(pool), 1)
+        return LinkBatch(
+            source.data,
+            kind,
+            pairs.src,
+            seed,
+            partial(sample, source.data, source.fanouts, roots, seed, False, view, period.as_of),
+            source_indices=roots[kind.src].searchsorted(pairs.src),
+            candidate_indices=roots[kind.dst].searchsorted(candidates),
+            positives=candidates.searchsorted(pairs.dst),
+            is_negative=is_negative,
+            hard_negatives=np.where(is_hard, hard_places, -1),
+            log_frequency=negatives.log_frequency(period, candidates, len(in_batch), share),
+        )

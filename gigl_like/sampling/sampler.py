@@ -1,0 +1,199 @@
+"""Samples neighbourhoods, where the graph's structure is. It keeps no state, so any thread may call it."""
+
+import itertools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gigl_like.config.graph_types import EdgeType
+from gigl_like.data.store.graph import Graph
+from gigl_like.sampling import kernels
+from gigl_like.sampling.batch.sample import Neighbours, Sample
+from gigl_like.sampling.batch.tensors import GraphTensors
+from gigl_like.sampling.fanouts import Fanouts
+from gigl_like.sampling.on_device import OnDevice
+from gigl_like.sampling.on_host import OnHost
+from gigl_like.sampling.partitioned import view_of
+from gigl_like.sampling.seeds import derive_seed
+from gigl_like.sampling.view import View
+
+Array = Any  # A numpy array on the host, and a tensor on a device.
+_seed_of = cache(derive_seed)
+
+
+def sample(
+    data: GraphTensors,
+    fanouts: Fanouts,
+    roots: Mapping[str, np.ndarray],
+    seed: int,
+    disjoint: bool = False,
+    view: View | None = None,
+    times: np.ndarray | int | None = None,
+) -> Sample:
+    """Draws outward from distinct roots, against the direction of messages.
+
+    With `disjoint`, each root gets its own copy of every node that it reaches. That costs more, and makes its
+    neighbourhood independent of the other roots. In a graph with times, `times` is one instant for all roots, or one
+    for each, which makes the sample disjoint and lets roots repeat.
+    """
+    disjoint |= isinstance(times, np.ndarray)
+    if isinstance(times, int):
+        times = np.full(sum(map(len, roots.values())) if disjoint else 1, times)
+    walk = _Walk(data, view or view_of(data.graph), fanouts, roots, times, seed, disjoint)
+    for hop in range(fanouts.num_hops):
+        if hop:
+            walk.number()
+        walk.expand(hop)
+    return walk.result()
+
+
+def within_reach(graph: Graph, fanouts: Fanouts, nodes: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """A mask of the nodes and all their neighbours, for every type. A partition marks those that it knows of."""
+    is_marked = {name: np.zeros(len(each), bool) for name, each in graph.nodes.items()}
+    for name, members in nodes.items():
+        is_marked[name][members] = True
+    for kind, edges in graph.edges.items():
+        if any(fanouts.by_type[kind]) and kind.dst in nodes and not is_marked[kind.src].all():
+            kernels.mark_sources(edges.indptr, edges.source, np.array(nodes[kind.dst]), is_marked[kind.src])
+    return is_marked
+
+
+@dataclass
+class _Hop:
+    """The edges of one type that one hop drew."""
+
+    ptr: Array
+    source: Array
+    position: Array
+    weight: Array | None
+    age: Array | None
+    col: Array
+
+
+class _Derived:
+    """Computes `Derived`'s values on first use: most models read only some of them."""
+
+    def __init__(
+        self,
+        view: View,
+        tags: dict[str, Array],
+        edges: dict[EdgeType, Neighbours],
+        locate: Callable[[Array], tuple[Array, Any]],
+    ) -> None:
+        self._view, self._tags, self._edges, self._locate = view, tags, edges, locate
+        self._found: dict[object, Tensor] = {}
+
+    def activity(self, name: str) -> Tensor:
+        if name not in self._found:
+            self._found[name] = torch.from_numpy(self._view.activity(name, *self._locate(self._tags[name])))
+        return self._found[name]
+
+    def in_degree(self, kind: EdgeType) -> Tensor:
+        if kind not in self._found:
+            expanded = self._tags[kind.dst][: len(self._edges[kind].ptr) - 1]
+            self._found[kind] = torch.from_numpy(self._view.in_degree(kind, *self._locate(expanded)))
+        return self._found[kind]
+
+    def source_degree(self, kind: EdgeType) -> Tensor:
+        if (kind, "source") not in self._found:
+            edges = self._edges[kind]
+            owner = np.repeat(np.arange(len(edges.ptr) - 1), np.diff(edges.ptr.numpy()))
+            _, times = self._locate(self._tags[kind.dst][owner])
+            found = self._view.source_degree(kind, edges.source.numpy(), times)
+            self._found[kind, "source"] = self.in_degree(kind)[owner] if found is None else torch.from_numpy(found)
+        return self._found[kind, "source"]
+
+
+class _Walk:
+    """A node is held as an int64 tag: its number in the low 32 bits, and in a disjoint sample its root's above them."""
+
+    def __init__(
+        self,
+        data: GraphTensors,
+        view: View,
+        fanouts: Fanouts,
+        roots: Mapping[str, np.ndarray],
+        times: np.ndarray | None,
+        seed: int,
+        disjoint: bool,
+    ) -> None:
+        self._graph, self._fanouts, self._seed, self._disjoint = data.graph, fanouts, seed, disjoint
+        self._view, self._times = view, times
+        self._ops: Any = OnDevice(data) if data.has_structure and view.is_whole else OnHost(view)
+        self._tags, first = {}, 0
+        for name in data.graph.nodes:
+            tags = np.array(roots.get(name, ()), np.int64)
+            if disjoint:
+                tags |= np.arange(first, first := first + len(tags)) << 32
+            self._tags[name] = self._ops.load(tags)
+        self._counts = {name: [len(tags)] for name, tags in self._tags.items()}
+        self._hops: dict[EdgeType, list[_Hop]] = {kind: [] for kind in data.graph.edges}
+        self._is_open = False
+
+    def expand(self, hop: int) -> None:
+        """Draws the edges into the nodes that the previous hop reached."""
+        for kind, hops in self._hops.items():
+            nodes, times = self._locate(self._frontier(kind.dst))
+            fanout, seed = self._fanouts.by_type[kind][hop], self._seed ^ _seed_of(kind)
+            drawn = self._ops.draw(kind, nodes, times, fanout, seed, self._fanouts.strategy)
+            hops.append(_Hop(drawn.ptr, drawn.source, drawn.position, drawn.weight, drawn.age, drawn.source[:0]))
+        self._is_open = True
+
+    def number(self) -> None:
+        """Adds the nodes that the latest hop reached, and points its edges at them."""
+        ops = self._ops
+        reached: dict[str, list[tuple[_Hop, Array]]] = {name: [] for name in self._tags}
+        for kind, hops in self._hops.items():
+            tags = ops.cast(hops[-1].source, ops.int64)
+            if self._disjoint:
+                tags |= ops.repeat(self._frontier(kind.dst) >> 32 << 32, hops[-1].ptr)
+            reached[kind.src].append((hops[-1], tags))
+        for name, found in reached.items():
+            if found:
+                self._tags[name], places = ops.number(self._tags[name], ops.concat([tags for _, tags in found]))
+                start = 0
+                for hop, tags in found:
+                    hop.col = places[start : (start := start + len(tags))]
+            self._counts[name].append(len(self._tags[name]))
+        self._is_open = False
+
+    def result(self) -> Sample:
+        edges, join = {}, self._join
+        for kind, hops in self._hops.items():
+            stored, offsets = (
+                self._graph.edges[kind],
+                tuple(itertools.accumulate((len(hop.source) for hop in hops), initial=0)),
+            )
+            edges[kind] = Neighbours(
+                ptr=join([hops[0].ptr[:1]] + [hop.ptr[1:] + offset for hop, offset in zip(hops, offsets)]),
+                source=join([hop.source for hop in hops]),
+                col=join([hop.col for hop in hops]),
+                position=None if stored.weight is None and stored.row is None else join([hop.position for hop in hops]),
+                weight=None if stored.weight is None else join([hop.weight for hop in hops]),
+                ends=offsets[1:],
+                age=None if stored.time is None else join([hop.age for hop in hops]),
+            )
+        nodes = {name: join([self._ops.cast(tags, self._ops.int32)]) for name, tags in self._tags.items()}
+        counts = {name: list(each) for name, each in self._counts.items()}
+        derived = None if self._view.is_whole else _Derived(self._view, dict(self._tags), edges, self._locate)
+        return Sample(nodes, counts, edges, self._close if self._is_open else None, derived)
+
+    def _locate(self, tags: Array) -> tuple[Array, Any]:
+        """The nodes, and the instant from which each is seen."""
+        return self._ops.cast(tags, self._ops.int32), None if self._times is None else self._times[tags >> 32]
+
+    def _close(self) -> Sample:
+        if self._is_open:
+            self.number()
+        return self.result()
+
+    def _frontier(self, name: str) -> Array:
+        return self._tags[name][([0, *self._counts[name]])[-2] :]
+
+    def _join(self, arrays: list[Array]) -> Tensor:
+        return self._ops.tensor(arrays[0] if len(arrays) == 1 else self._ops.concat(arrays))

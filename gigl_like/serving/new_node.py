@@ -1,0 +1,206 @@
+"""Turns a request's row and edges into a patch."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from gigl_like.config.config import Config
+from gigl_like.config.errors import InputError, quote, shorten, suggest
+from gigl_like.config.graph_types import EdgeType, message_types
+from gigl_like.config.proto.dataset_pb2 import EdgeTable
+from gigl_like.data.ingest.node_index import id_hash
+from gigl_like.data.store.arrays import is_among, map_array
+from gigl_like.data.store.clock import Timeline
+from gigl_like.data.store.graph import Graph
+from gigl_like.data.store.lookup import Lookup
+from gigl_like.data.store.schema import UNKNOWN
+from gigl_like.data.tables.columns import Header
+from gigl_like.serving.patch import NewEdges, NewNodes, Patch
+from gigl_like.serving.rows import RowReader, Rows
+from gigl_like.serving.spelling import plain
+
+Row = Mapping[str, Any]
+MAX_EDGES = 500_000  # Of one relation, in one request.
+
+
+class NewNode:
+    """Raises InputError, which names the field.
+
+    Attributes:
+        latest: The time after which it and all its edges are visible, if any of them has a time.
+    """
+
+    def __init__(
+        self,
+        config: Config,
+        graph: Graph,
+        lookups: Mapping[str, Lookup],
+        reader: RowReader,
+        name: str,
+        row: Row,
+        edges: Mapping[str, Sequence[Row]],
+    ) -> None:
+        self._config, self._graph, self._lookups, self._reader, self.name = config, graph, lookups, reader, name
+        spec = config.pb.dataset_config.nodes.get(name)
+        column, row = spec.id if spec else "id", _as_row("row", row)
+        self.id = lookups[name].own_form(_value(row, column, "row"))
+        if self.id is None:
+            raise InputError(
+                f"row: {column} must be the node's id, as {'text' if lookups[name].is_text else 'an integer'}."
+            )
+        self._new: dict[str, dict[Any, int]] = {name: {}}  # By type and id.
+        stored = lookups[name].find(self.id)
+        self.number = self._new[name][self.id] = len(graph.nodes[name]) if stored is None else stored
+        self._next_number = {node_type: len(nodes) for node_type, nodes in graph.nodes.items()}
+        self._next_number[name] += stored is None
+        self._timeline = graph.schema.clock.timeline if graph.schema.clock else Timeline()
+        read = None
+        if spec:
+            features, times = (
+                replace(graph.schema.nodes[name], identity=None),
+                self._timeline.columns.get(f"nodes.{name}"),
+            )
+            read = reader.read("row", [row], spec, features, times, config.pb.dataset_config.feature_dtype)
+        self.time = read.time if read else None
+        self.edges: dict[EdgeType, NewEdges] = {}
+        if not isinstance(edges, Mapping):
+            raise InputError("edges must be a dict, from each relation to a list of its rows.")
+        for relation, given_rows in edges.items():
+            title = f"edges.{shorten(str(relation), 80)}"
+            if rows := [_as_row(title, edge) for edge in _as_list(title, given_rows)]:
+                self._add_edges(title, self._table(relation), rows)
+        nodes = {each: self._nodes(each, read if each == name else None) for each in self._new}
+        self.patch = Patch(graph, name, self.number, nodes, self.edges)
+        by_key = {f"nodes.{name}": self.time} | {f"edges.{kind}": new.time for kind, new in self.edges.items()}
+        visible = [
+            self._timeline.visible_after(key, own) for key, own in by_key.items() if own is not None and len(own)
+        ]
+        self.latest = max((int(after.max()) for after in visible), default=None)
+        own = nodes[name]
+        if graph.schema.nodes[name].identity:
+            self.is_new = bool(own.attributes.codes[0, 0] == UNKNOWN)
+        else:
+            self.is_new = not is_among(own.key[:1], map_array(graph.transforms_dir, graph.layout.known_ids[name]))[0]
+
+    def _table(self, relation: str) -> EdgeTable:
+        own = [
+            each
+            for each in self._config.pb.dataset_config.edges
+            if self.name in (each.src_node_type, each.dst_node_type)
+        ]
+        found = [each for each in own if relation in (each.relation, str(EdgeType.of(each)))]
+        if len(found) != 1:
+            known = [str(EdgeType.of(each)) for each in found] or [each.relation for each in own]
+            raise InputError(
+                f"edges: {quote(relation)} is not one relation of {self.name} nodes. {suggest(relation, known)}"
+            )
+        return found[0]
+
+    def _add_edges(self, title: str, spec: EdgeTable, rows: Sequence[Row]) -> None:
+        kind = EdgeType.of(spec)
+        if kind in self.edges:
+            raise InputError(f"{title}: the rows of {kind} are given under two names. Put them in one list.")
+        ends = [self._ends(f"{title}, line {number}", spec, row) for number, row in enumerate(rows, 1)]
+        read = self._reader.read(
+            title, rows, spec, self._graph.schema.edges[kind], self._timeline.columns.get(f"edges.{kind}")
+        )
+        src, dst = np.array(ends, np.int32).T
+        kept = np.flatnonzero((src >= 0) & (dst >= 0))
+        for each in (each for each, table in message_types(self._config.pb).items() if table == kind):
+            ways = [(src, dst, kept) if each == kind else (dst, src, kept)]
+            if kind.src == kind.dst and not self._graph.schema.is_directed:
+                ways.append((dst, src, kept[src[kept] != dst[kept]]))
+            found = (np.concatenate(parts) for parts in zip(*((a[own], b[own], own) for a, b, own in ways)))
+            self.edges[each] = _messages(*found, read=read, is_summed=spec.parallel_edges == "sum")
+
+    def _ends(self, place: str, spec: EdgeTable, row: Row) -> tuple[int, int]:
+        """An end that is left out is the node itself. An unknown one is -1, if it is to be dropped."""
+        found, header = [], Header(list(row), place)
+        # One end may be left out only if the other names a different node, so that a misspelt name is no self-loop.
+        given = [
+            self._lookups[self.name].own_form(_value(row, each, place))
+            for each in (spec.src, spec.dst)
+            if each in header
+        ]
+        for column, name in ((spec.src, spec.src_node_type), (spec.dst, spec.dst_node_type)):
+            is_loop = spec.src_node_type == spec.dst_node_type and given == [self.id]
+            if column not in header and name == self.name and given and not is_loop:
+                found.append(self.number)
+                continue
+            lookup = self._lookups[name]
+            if (own := lookup.own_form(_value(row, column, place))) is None:
+                raise InputError(f"{place}: {column} must be the id of a {name} node.")
+            if (number := self._new.get(name, {}).get(own, lookup.find(own))) is not None:
+                found.append(number)
+            elif name not in self._config.pb.dataset_config.nodes:  # Such a type is known from its edges.
+                self._new.setdefault(name, {})[own] = self._next_number[name]
+                found.append(self._next_number[name])
+                self._next_number[name] += 1
+            elif spec.on_unknown_node == "drop":
+                found.append(-1)
+            else:
+                raise InputError(
+                    f"{place}: {column} {quote(own)} is not a {name} node. Correct it, or leave the edge out."
+                )
+        if (self.name, self.number) not in zip((spec.src_node_type, spec.dst_node_type), found):
+            raise InputError(f"{place}: neither {spec.src} nor {spec.dst} is the row's node. Send only its own edges.")
+        return found[0], found[1]
+
+    def _nodes(self, name: str, read: Rows | None) -> NewNodes:
+        ids, numbers, features = (
+            list(self._new[name]),
+            np.array(list(self._new[name].values())),
+            self._graph.schema.nodes[name],
+        )
+        places = np.array([self._lookups[name].place(each) for each in ids])
+        rank = np.where(numbers < len(self._graph.nodes[name]), numbers, places - 0.5)
+        attributes = read.attributes if read and not features.identity else self._reader.identities(ids, features)
+        return NewNodes(
+            numbers, rank, np.array(list(map(id_hash, ids)), np.uint64), attributes, read.time if read else None
+        )
+
+
+def _as_row(title: str, given: Any) -> dict[str, Any]:
+    if not hasattr(given, "items"):
+        raise InputError(f"{title}: a row must be a dict of its columns, not {quote(given)}.")
+    try:
+        row = {str(name): plain(value) for name, value in given.items()}
+    except RecursionError:
+        raise InputError(f"{title}: a value is nested too deeply. Give numbers, text and lists of them.") from None
+    for name, value in row.items():
+        if any(
+            "\ud800" <= each <= "\udfff"
+            for text in (name, value)
+            if isinstance(text, str) and not text.isascii()
+            for each in text
+        ):
+            raise InputError(f"{title}: {name!a} holds half of a character. Send whole ones.")
+    return row
+
+
+def _as_list(title: str, rows: Any) -> Sequence[Any]:
+    if hasattr(rows, "__arrow_c_stream__"):
+        rows = pa.table(rows)
+    elif not isinstance(rows, list | tuple):
+        raise InputError(f"{title}: give a list of rows, or a table.")
+    if len(rows) > MAX_EDGES:
+        problem = f"there are {len(rows):,} rows, and the limit is {MAX_EDGES:,}"
+        raise InputError(f"{title}: {problem}. Add the node to the tables, and run the inferencer.")
+    return rows.to_pylist() if isinstance(rows, pa.Table) else rows
+
+
+def _value(row: Row, column: str, place: str) -> Any:
+    return row[Header(list(row), place).resolve(column)]
+
+
+def _messages(src: np.ndarray, dst: np.ndarray, rows: np.ndarray, *, read: Rows, is_summed: bool) -> NewEdges:
+    weight, time = (None if each is None else each[rows] for each in (read.weight, read.time))
+    if not is_summed:
+        return NewEdges(src, dst, weight, time, rows, read.attributes)
+    edges = np.column_stack([each for each in (src, dst, time) if each is not None])
+    _, first, group = np.unique(edges, return_index=True, return_inverse=True, axis=0)
+    total = np.bincount(group.ravel(), weight, len(first))
+    return NewEdges(src[first], dst[first], total, None if time is None else time[first], rows[first], read.attributes)

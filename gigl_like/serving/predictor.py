@@ -1,0 +1,264 @@
+"""Scores nodes one request at a time, with the results that the inferencer would write."""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gigl_like.config.errors import InputError, RunError, quote, suggest
+from gigl_like.config.graph_types import GRAPHS, EdgeType, link_task
+from gigl_like.data.store.lookup import Lookup
+from gigl_like.inference.scores import ModelScorer
+from gigl_like.pipeline.api import Source, as_config
+from gigl_like.pipeline.outputs.model_folder import SavedModel
+from gigl_like.pipeline.outputs.results import embed_catalogue, present_destinations, result_columns, result_types
+from gigl_like.pipeline.setup import specs
+from gigl_like.pipeline.setup.binding import bind_saved
+from gigl_like.pipeline.setup.broken_feed import refuse_broken_feed
+from gigl_like.pipeline.setup.inference_config import inference_config
+from gigl_like.pipeline.setup.prepare import graph_of
+from gigl_like.pipeline.setup.text_cache import CachedEncoder
+from gigl_like.runtime.ranks import Host, Ranks
+from gigl_like.sampling.batch.batch import Batch
+from gigl_like.sampling.sampler import sample
+from gigl_like.serving.explain import Explanation, explain
+from gigl_like.serving.new_node import NewNode, Row
+from gigl_like.serving.patch import PatchedTensors, PatchedView
+from gigl_like.serving.rows import RowReader
+
+_BATCH = 256
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A row of the inferencer's results. What the model does not give is None.
+
+    Attributes:
+        other: Any other columns of the task spec's, by name.
+    """
+
+    id: Any
+    is_new: bool
+    embedding: list[float] | None = None
+    prediction: Any = None
+    probabilities: list[Any] | None = None
+    other: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    id: Any
+    score: float
+
+
+class Predictor:
+    """The saved model, on the tables that the config names when it is made. `config` is as for `infer`.
+
+    `node_type` may be left out where the task has one: the labelled type, or the links' source. In a graph task, ids
+    are those of graphs. Bad input raises InputError. Threads may share a Predictor, and no call changes it.
+
+    Attributes:
+        classes: For each label column, the values in the order of `probabilities`.
+    """
+
+    def __init__(self, config: Source, *, device: str = "auto") -> None:
+        given, host = as_config(config), Host(device)
+        saved = SavedModel.of(given)
+        self._config = inference_config(given, saved)
+        self._config.pb.dataset_config.num_partitions = 1
+        self._spec = spec = specs.make_spec(self._config, for_inference=True)
+        self._graph = graph = graph_of(self._config, str(host.device), saved)
+        refuse_broken_feed(self._config, graph)
+        bind_saved(spec, self._config, graph, Ranks(0, 1, host.device), saved)
+        spec.model.eval().requires_grad_(False)
+        source = replace(spec._run.source, reads_examples=False)
+        self._is_exact = bool(spec._run.exact_encoders(spec.model, source))
+        self._source = replace(source, fanouts=source.fanouts.unsampled()) if self._is_exact else source
+        nodes = {name: each for name, each in graph.nodes.items() if name in result_types(spec)}
+        self._owners = nodes if graph.graphs is None else {GRAPHS: graph.graphs}
+        self._lookups = {name: Lookup(each) for name, each in (graph.nodes | self._owners).items()}
+        self._text_model = cache(partial(CachedEncoder, self._config, str(host.device), graph.transforms_dir, False))
+        self._seed, self._reader = source.inference_seed, RowReader(graph.transforms_dir, self._text_model)
+        self._lock = threading.Lock()  # The compiled kernels use every core, and some thread pools allow one caller.
+        self._process = os.getpid()
+        self.classes: list[list[Any]] = spec.config.classes if spec._run.labels == "classes" else []
+
+    def predict(self, ids: Iterable[Any], node_type: str | None = None) -> list[Prediction]:
+        """For nodes that are in the tables, in the order given."""
+        if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
+            raise InputError(f"ids must be a list. For one id, give [{quote(ids)}].")
+        name = self._type(node_type)
+        numbers, owner, found = [self._find(name, each, "ids") for each in ids], self._owners[name], {}
+        distinct = sorted(set(numbers))
+        for part in (distinct[start : start + _BATCH] for start in range(0, len(distinct), _BATCH)):
+            for number, columns in zip(part, self._results(self._batch(name, part))):
+                is_new = owner.is_new is not None and bool(owner.is_new[number])
+                found[number] = _prediction(owner.ids[number].as_py(), is_new, columns)
+        return [found[each] for each in numbers]
+
+    def predict_new(
+        self, row: Row, edges: Mapping[str, Sequence[Row]] | None = None, node_type: str | None = None
+    ) -> Prediction:
+        """For a node as if the tables held it, in place of any with its id.
+
+        `row` has the columns of its node table, or just `id`. `edges` has rows of the edge tables, by relation; the
+        column that would name the node itself may be left out.
+        """
+        node = self._new(self._type(node_type), row, edges)
+        return _prediction(node.id, node.is_new, self._results(self._new_batch(node))[0])
+
+    def top_k(self, id: Any, k: int = 10, relation: str | None = None) -> list[Recommendation]:
+        """For a link model: a source's best destinations. The task's `repeats` says whether linked ones count."""
+        kind = self._link(relation)
+        number, known = self._find(kind.src, id, "id"), self._graph.links[kind].known
+        linked = known.dst[known.indptr[number] : known.indptr[number + 1]]
+        return self._best(kind, self._batch(kind.src, [number]), linked, k)
+
+    def top_k_new(
+        self, row: Row, edges: Mapping[str, Sequence[Row]] | None = None, k: int = 10, relation: str | None = None
+    ) -> list[Recommendation]:
+        """As `top_k`, for a source as `predict_new` takes it. The destinations keep their stored embeddings."""
+        kind = self._link(relation)
+        node = self._new(kind.src, row, edges)
+        own = node.edges.get(kind)
+        return self._best(kind, self._new_batch(node), own.dst[own.src == node.number] if own else np.empty(0, int), k)
+
+    def explain(
+        self, id: Any, node_type: str | None = None, *, dst: Any = None, relation: str | None = None, limit: int = 10
+    ) -> Explanation:
+        """The nodes and columns that did most for a prediction. It needs the `explain` extra.
+
+        For a link model it explains the score of `dst`, by the source's side of the graph.
+        """
+        if limit < 1:
+            raise InputError("limit must be 1 or more.")
+        spec, score = self._spec, None
+        if self._graph.links or dst is not None:
+            kind = self._link(relation)
+            if dst is None:
+                raise InputError("dst must name the destination whose score is to be explained.")
+            other = self._embedding(self._batch(kind.dst, [self._find(kind.dst, dst, "dst")]))
+            node_type, score = kind.src, lambda own: spec.link_scores(own, other, kind)
+        name = self._type(node_type)
+        # With no whole table on offer, every input passes where it can be varied.
+        source = replace(self._source, data=PatchedTensors(self._graph, self._source.ranks.device, None))
+        rows = np.array([self._find(name, id, "id")], np.int32)
+        with self._running_model(), torch.enable_grad():
+            return explain(
+                spec, source.batch(name, rows, None, source.inference_seed, not self._is_exact, {}), score, limit
+            )
+
+    @contextmanager
+    def _running_model(self) -> Iterator[None]:
+        """Never in inference mode: a tensor that the spec made and kept there could not be used by `explain`."""
+        if self._source.ranks.device.type == "cuda" and os.getpid() != self._process:
+            raise RunError("a GPU cannot be used across a fork. Make the Predictor in each worker, or use the CPU.")
+        with self._lock, torch.inference_mode(False), torch.no_grad():
+            yield
+
+    def _warm_up(self) -> None:
+        """Does once what would slow the first request."""
+        for name, owner in self._owners.items():
+            if len(owner):
+                self._results(self._batch(name, [0]))
+        if self._graph.links:
+            _ = self._catalogue
+
+    def _type(self, given: str | None) -> str:
+        schema = self._graph.schema
+        known = [given] if given else schema.supervised or {kind.src for kind in schema.links} or self._owners
+        if len(known) != 1 or (name := next(iter(known))) not in self._owners:
+            raise InputError(f"node_type must name a type. {suggest(given or '', set(self._owners) - {GRAPHS})}")
+        return name
+
+    def _link(self, relation: str | None) -> EdgeType:
+        if not self._graph.links:
+            raise InputError("this needs a link prediction model, and the saved one is not.")
+        found = [kind for kind in self._graph.links if relation in (None, kind.relation, str(kind))]
+        if len(found) != 1:
+            raise InputError(f"relation must name one. {suggest(relation or '', map(str, self._graph.links))}")
+        return found[0]
+
+    def _find(self, name: str, given: Any, field: str) -> int:
+        if (number := self._lookups[name].find(given)) is None:
+            raise InputError(f"{field}: {quote(given)} is not among the {name.lstrip('/')} ids of the tables.")
+        return number
+
+    def _new(self, name: str, row: Row, edges: Mapping[str, Sequence[Row]] | None) -> NewNode:
+        if name == GRAPHS:
+            raise InputError("row: a graph model scores the graphs of its tables. Add this one, and infer.")
+        with self._lock, self._reader.request():
+            edges = {} if edges is None else edges
+            return NewNode(self._config, self._graph, self._lookups, self._reader, name, row, edges)
+
+    def _batch(self, name: str, numbers: list[int]) -> Batch:
+        source = self._source
+        # A lone root has its neighbourhood to itself anyway. On a GPU, that would ask for a sample of fixed shape.
+        is_shared = self._is_exact or (len(numbers) == 1 and source.ranks.device.type == "cpu")
+        return source.batch(name, np.array(numbers, np.int32), None, self._seed, not is_shared, {})
+
+    def _new_batch(self, node: NewNode) -> Batch:
+        source, graph, roots = self._source, self._graph, np.array([node.number], np.int32)
+        data, view = (
+            PatchedTensors(graph, source.ranks.device, node.patch),
+            PatchedView(graph, source.window, {}, node.patch),
+        )
+        times: Any = source.common_time
+        if node.time is not None and source.as_of is None and node.name not in graph.schema.with_examples:
+            times = node.time
+        elif graph.schema.clock and node.latest is not None:
+            times = max(times, node.latest + graph.schema.clock.tick)
+        draw = partial(sample, data, source.fanouts, {node.name: roots}, source.inference_seed, False, view, times)
+        return Batch(data, node.name, torch.from_numpy(roots), None, source.inference_seed, draw, None, {})
+
+    def _columns(self, batch: Batch) -> dict[str, Any]:
+        with self._running_model():
+            return result_columns(self._spec, batch)
+
+    def _results(self, batch: Batch) -> list[dict[str, Any]]:
+        columns = {name: _listed(each) for name, each in self._columns(batch).items()}
+        return [{name: each[row] for name, each in columns.items()} for row in range(len(batch))]
+
+    def _embedding(self, batch: Batch) -> Tensor:
+        return self._columns(batch)["embedding"]
+
+    @cached_property
+    def _catalogue(self) -> dict[str, Tensor]:
+        with self._running_model():
+            return embed_catalogue(self._spec, self._spec._run.source, {})
+
+    def _best(self, kind: EdgeType, batch: Batch, linked: np.ndarray, k: int) -> list[Recommendation]:
+        if not isinstance(k, Integral) or k < 1:
+            raise InputError("k must be a whole number, 1 or more.")
+        decode, own = (lambda src, dst: self._spec.link_scores(src, dst, kind)), self._embedding(batch).float().cpu()
+        scorer = ModelScorer(
+            decode, own, self._catalogue[kind.dst], present_destinations(self._graph, kind), batch._data.device
+        )
+        with self._running_model():
+            scores = scorer.rows(np.zeros(1, np.int64))[0]
+        if link_task(self._config.pb).repeats == "allow":
+            linked = linked[:0]
+        struck = np.r_[linked, batch._roots.numpy()] if kind.src == kind.dst else linked
+        scores[struck[struck < len(scores)]] = -np.inf
+        values, places = torch.from_numpy(scores).topk(min(k, len(scores)))
+        ids = self._graph.nodes[kind.dst].ids.take(places.numpy()).to_pylist()
+        return [Recommendation(each, score) for each, score in zip(ids, values.tolist()) if score > -np.inf]
+
+
+def _listed(values: Any) -> list[Any]:
+    return (
+        values.to_pylist() if hasattr(values, "to_pylist") else values.tolist() if hasattr(values, "tolist") else values
+    )
+
+
+def _prediction(id: Any, is_new: bool, columns: dict[str, Any]) -> Prediction:
+    named = {name: columns.pop(name) for name in ("embedding", "prediction", "probabilities") if name in columns}
+    return Prediction(id, is_new, **named, other=columns)

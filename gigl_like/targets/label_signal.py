@@ -1,0 +1,85 @@
+"""Measures what predicts a label: nearby labels, or a node's own features. The test labels are never read.
+
+Each measure runs from 0 (as by chance, or less) to 1. It is Cohen's kappa for classes, and the correlation for numbers.
+"""
+
+import numpy as np
+import torch
+
+from gigl_like.data.store.graph import Graph, Labels
+from gigl_like.sampling.batch.tensors import GraphTensors
+from gigl_like.sampling.fanouts import Fanouts
+from gigl_like.sampling.sampler import sample
+
+_ROOTS = 2000
+_FANOUT = 10
+_ENOUGH_PAIRS = 30
+
+
+def own_feature_skill(graph: Graph, are_numbers: bool) -> float:
+    """How well a ridge regression on a node's own features does on validation. It is for few training rows."""
+    name, labels = _largest(graph)
+    dense, train, val = graph.nodes[name].attributes.dense, labels.splits["train"], labels.splits["val"][:_ROOTS]
+    if not (dense.shape[1] and len(val)):
+        return 0.0
+    x = dense[train].astype(np.float64)
+    centre = x.mean(axis=0)
+    gram = (x - centre) @ (x - centre).T
+    ridge = (0.1 * np.trace(gram) / len(train) + 1e-9) * np.eye(len(train))
+    blend = np.linalg.solve(gram + ridge, (x - centre) @ (dense[val] - centre).T).T  # [val, train]
+    skills = []
+    for column in (labels.numbers if are_numbers else labels.classes).T:
+        if are_numbers:
+            known = np.nan_to_num(column[train] - np.nanmean(column[train]))
+            skills.append(correlation(blend @ known, column[val]))
+        else:
+            known = column[train, None] == np.arange(column[train].max() + 1)
+            skills.append(
+                kappa((blend @ (known - known.mean(axis=0)) + known.mean(axis=0)).argmax(axis=1), column[val])
+            )
+    return max(0.0, float(np.mean(skills)))
+
+
+def label_agreement(graph: Graph, are_numbers: bool) -> float | None:
+    """For labelled nodes one hop apart or, failing enough of those, two. None if there are too few of either."""
+    name, labels = _largest(graph)
+    known = np.union1d(labels.splits["train"], labels.splits["val"])
+    roots = known[:: -(-len(known) // _ROOTS)]
+    fanouts = Fanouts(2, {kind: [_FANOUT, _FANOUT] for kind in graph.edges}, "weighted")
+    drawn = sample(GraphTensors(graph, torch.device("cpu")), fanouts, {name: roots}, seed=0, disjoint=True).closed()
+    # In a disjoint sample every node has one root. It is passed outward along the edges, a hop at a time.
+    root_of = {each: np.full(len(nodes), -1) for each, nodes in drawn.nodes.items()}
+    root_of[name][: len(roots)] = roots
+    for hop in (1, 2):
+        for kind, edges in drawn.edges.items():
+            source, target = edges.first(drawn.counts[kind.dst][hop - 1], hop - 1).edge_index().numpy()
+            root_of[kind.src][source] = root_of[kind.dst][target]
+        reached = slice(*drawn.counts[name][hop - 1 : hop + 1])
+        others, own = drawn.nodes[name].numpy()[reached], root_of[name][reached]
+        is_known = np.isin(others, known)
+        if is_known.sum() >= _ENOUGH_PAIRS:
+            values = labels.numbers if are_numbers else labels.classes
+            columns = zip(values[own[is_known]].T, values[others[is_known]].T)
+            return max(0.0, float(np.mean([(correlation if are_numbers else kappa)(*pair) for pair in columns])))
+    return None
+
+
+def _largest(graph: Graph) -> tuple[str, Labels]:
+    found = {name: graph.labels[name] for name in graph.schema.supervised}
+    return max(found.items(), key=lambda item: len(item[1].splits["train"]))
+
+
+def kappa(first: np.ndarray, second: np.ndarray) -> float:
+    is_there = (first >= 0) & (second >= 0)
+    first, second = first[is_there], second[is_there]
+    if not len(first):
+        return 0.0
+    size = max(first.max(), second.max()) + 1
+    chance = np.bincount(first, minlength=size) @ np.bincount(second, minlength=size) / len(first) ** 2
+    return ((first == second).mean() - chance) / (1 - chance) if chance < 1 else 0.0
+
+
+def correlation(first: np.ndarray, second: np.ndarray) -> float:
+    is_there = ~np.isnan(first + second)
+    first, second = first[is_there], second[is_there]
+    return np.corrcoef(first, second)[0, 1] if len(first) > 1 and first.std() and second.std() else 0.0

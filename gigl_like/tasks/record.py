@@ -1,0 +1,105 @@
+"""A bounded sample of what the final evaluation computed, so that the report needs no inference of its own."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gigl_like.config.graph_types import EdgeType, RootType
+from gigl_like.data.store.graph import Graph
+from gigl_like.data.store.links import Pairs
+from gigl_like.inference.ranking import Ranking
+from gigl_like.runtime.ranks import Ranks
+from gigl_like.sampling.batch.batch import Batch
+from gigl_like.sampling.loaders.source import Roots
+
+_ROWS, _VALUES, _POINTS = 100_000, 1 << 23, 1500
+
+Points = tuple[RootType, np.ndarray, np.ndarray]  # Rows of one type, and their embeddings [rows, width].
+
+
+@dataclass(frozen=True)
+class Predicted:
+    rows: list[tuple[RootType, np.ndarray]]  # In the order of the tensors.
+    predictions: Tensor
+    labels: Tensor
+    metrics: Callable[[Tensor, Tensor], Mapping[str, float]]  # Of the spec that predicted them.
+
+
+@dataclass(frozen=True)
+class Ranked:
+    links: list[tuple[EdgeType, Pairs, np.ndarray]]  # Each with its rank.
+    positives: np.ndarray  # The scores that `roc_auc` compares, thinned alike so that precision is kept.
+    negatives: np.ndarray
+
+
+@dataclass(frozen=True)
+class Record:
+    """It is the same on every rank, and for any number of them."""
+
+    split: str
+    points: list[Points] = field(default_factory=list)
+    predicted: Predicted | None = None
+    ranked: Ranked | None = None
+
+
+def recorded_split(graph: Graph) -> str:
+    return "test" if graph.split_size("test") else "val"
+
+
+class Recorder:
+    """Follows one pass over the rows of a node, edge or graph task."""
+
+    def __init__(self, split: str, roots: Roots) -> None:
+        self._split, self._roots = split, roots
+        self._share = _POINTS / max(sum(map(len, roots.values())), 1)
+        self._points: list[Points] = []
+
+    def add(self, batch: Batch, embeddings: Tensor | None) -> None:
+        if embeddings is None or embeddings.dim() != 2:
+            return
+        rows = batch._rows.numpy()
+        if len(kept := _sample(self._roots[batch._kind].searchsorted(rows), self._share)):
+            self._points.append((batch._kind, rows[kept], embeddings[kept].detach().float().cpu().numpy()))
+
+    def finish(
+        self, ranks: Ranks, whole: Sequence[Tensor], metrics: Callable[[Tensor, Tensor], Mapping[str, float]]
+    ) -> Record:
+        """All ranks take part. `whole` is the split's predictions and labels, or empty."""
+        order = list(self._roots)
+        points = [each for part in ranks.all_gather_object(self._points) for each in part]
+        points.sort(key=lambda each: (order.index(each[0]), each[1][0]))
+        ends = np.cumsum([len(each) for each in self._roots.values()])
+        if not whole or len(whole[0]) != ends[-1]:  # A spec may predict for some types only.
+            return Record(self._split, points)
+        predictions, labels = whole
+        most = min(_ROWS, max(_VALUES // max(predictions[0].numel(), labels[0].numel()), 1))
+        kept = _sample(np.arange(len(labels)), most / len(labels))
+        parts = np.split(kept, kept.searchsorted(ends[:-1]))
+        rows = [
+            (kind, each[part - end + len(each)]) for (kind, each), part, end in zip(self._roots.items(), parts, ends)
+        ]
+        return Record(self._split, points, Predicted(rows, predictions[kept], labels[kept], metrics))
+
+
+def record_links(split: str, ranking: Ranking, embeddings: Mapping[str, Tensor], roots: Roots) -> Record:
+    """`roots` are the nodes that have embeddings."""
+    points: list[Points] = []
+    for name, nodes in roots.items():
+        nodes = nodes[_sample(np.arange(len(nodes)), _POINTS / len(roots) / max(len(nodes), 1))]
+        points.append((name, nodes, embeddings[str(name)][torch.from_numpy(nodes).long()].detach().numpy()))
+    share, links = _ROWS / sum(len(ranks) for _, _, ranks in ranking.links), []
+    for period, _, ranks in ranking.links:
+        kept = _sample(np.arange(len(ranks)), share)
+        links.append((period.kind, period.pairs[kept], ranks[kept]))
+    compared = ranking.positives, ranking.negatives
+    share = _ROWS / max(*map(len, compared), 1)
+    positives, negatives = (each[_sample(np.arange(len(each)), share)] for each in compared)
+    return Record(split, points, ranked=Ranked(links, positives, negatives))
+
+
+def _sample(places: np.ndarray, share: float) -> np.ndarray:
+    """Where a share of them are. Multiples of the golden ratio spread evenly, and follow no period in the data."""
+    return np.flatnonzero(places * 0.6180339887498949 % 1 < share)

@@ -1,0 +1,71 @@
+"""What a task spec returns. The names and fields are GiGL's."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from torch import Tensor
+
+from gigl_like.config.errors import RunError
+from gigl_like.sampling.batch.batch import Batch
+
+if TYPE_CHECKING:
+    from gigl_like.tasks.spec import ModelingTaskSpec
+
+
+@dataclass
+class InferBatchResults:
+    """One row for each root of the batch. Either may be left out.
+
+    Attributes:
+        embeddings: [roots, width], written as the `embedding` column.
+        predictions: [roots, ...], given to the spec's `metrics` and `prediction_columns`.
+    """
+
+    embeddings: Tensor | None = None
+    predictions: Tensor | None = None
+
+
+@dataclass(frozen=True)
+class EvalMetric:
+    """A value that is NaN or None is undefined, and is written as null."""
+
+    name: str
+    value: float | None
+
+
+class EvalMetricsCollection:
+    """What `eval` returns.
+
+    Attributes:
+        metrics: By name.
+    """
+
+    def __init__(self, metrics: Iterable[EvalMetric] = ()) -> None:
+        self.metrics = {metric.name: metric for metric in metrics}
+
+    def add_metric(self, model_metric: EvalMetric) -> None:
+        self.metrics[model_metric.name] = model_metric
+
+
+def infer(spec: "ModelingTaskSpec", batch: Batch) -> InferBatchResults:
+    """`infer_batch`, checked."""
+    results = spec.infer_batch(batch, batch._data.device)
+    for name, values in vars(results).items():
+        if values is not None and (values.dim() == 0 or len(values) != len(batch)):
+            shape = tuple(values.shape)
+            raise ValueError(
+                f"infer_batch gave {name} of shape {shape} for {len(batch)} roots. Take the rows at root_node_indices"
+            )
+        if values is not None:
+            require_finite(name, values)
+    return results
+
+
+def require_finite(name: str, values: Tensor) -> Tensor:
+    """Every result of a model passes here before it is scored, written or served. `name` is a plural."""
+    if not values.isfinite().all():
+        problem = "NaN" if values.isnan().any() else "an infinity"
+        remedy = "Look for extreme values in the features, lower the optimizer's lr, or check the model."
+        raise RunError(f"the model's {name} hold {problem}. {remedy}")
+    return values

@@ -1,0 +1,74 @@
+"""Makes the optimizer that the config names."""
+
+from typing import Any
+
+import torch
+from torch import nn
+
+from gigl_like.config.components import arguments, find_class
+from gigl_like.config.config import Config
+from gigl_like.nn.text import TextEncoder
+from gigl_like.runtime.ranks import Ranks
+
+# The others need a closure, sparse gradients, or matrices alone.
+_NAMES = (
+    "Adadelta",
+    "Adafactor",
+    "Adagrad",
+    "Adam",
+    "Adamax",
+    "AdamW",
+    "ASGD",
+    "NAdam",
+    "RAdam",
+    "RMSprop",
+    "Rprop",
+    "SGD",
+)
+_BUILT_IN = {name.lower(): f"torch.optim.{name}" for name in _NAMES}
+
+
+def make_optimizer(config: Config, model: nn.Module, ranks: Ranks) -> torch.optim.Optimizer:
+    given, path = config.pb.trainer_config.optimizer, "trainer_config.optimizer"
+    found = find_class(config, f"{path}.name", given.name, _BUILT_IN, torch.optim.Optimizer)
+    if found in (torch.optim.LBFGS, torch.optim.SparseAdam):
+        raise config.error(
+            f"{path}.name", f"{given.name} needs a closure or sparse gradients alone. Use one such as adamw."
+        )
+    args = arguments(config, f"{path}.args", given.args, found, supplied=["params"])
+    if found in (torch.optim.Adam, torch.optim.AdamW) and not args.keys() & {"fused", "foreach"}:
+        args["fused"] = True  # One pass over each parameter.
+    weights = _groups(model)
+    try:
+        if config.pb.trainer_config.should_shard_optimizer and ranks.size > 1:
+            from torch.distributed.optim import ZeroRedundancyOptimizer
+
+            sharded = ZeroRedundancyOptimizer(weights, found, **args)
+            sharded.defaults = sharded.optim.defaults  # Its own lack the momentum that cyclic schedulers look for.
+            return sharded
+        return found(weights, **args)
+    except (ValueError, TypeError, IndexError) as error:
+        raise config.error(f"{path}.args", f"{given.name} refuses its arguments: {error}. Correct them.") from None
+
+
+def _groups(model: nn.Module) -> Any:
+    """A text encoder's weights have a rate of their own."""
+    rates = {
+        id(weight): each.args.lr
+        for each in model.modules()
+        if isinstance(each, TextEncoder)
+        for weight in each.parameters()
+    }
+    groups: dict[float | None, list[nn.Parameter]] = {None: []}
+    for weight in (each for each in model.parameters() if each.requires_grad):
+        groups.setdefault(rates.get(id(weight)), []).append(weight)
+    if len(groups) == 1:
+        return groups[None]
+    return [{"params": each} | ({"lr": rate} if rate else {}) for rate, each in groups.items() if each]
+
+
+def optimizer_state(optimizer: torch.optim.Optimizer, ranks: Ranks) -> dict[str, Any]:
+    """All ranks take part, and the first gets the state of every shard."""
+    if consolidate := getattr(optimizer, "consolidate_state_dict", None):
+        consolidate(to=0)
+    return optimizer.state_dict() if ranks.is_first else {}

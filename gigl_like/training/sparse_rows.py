@@ -1,0 +1,79 @@
+"""Steps only the learned vectors that a batch used, so that a step's cost does not grow with the number of nodes.
+
+The optimizer is the user's own. For its step, each table and its state are swapped for just those rows.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor, nn, optim
+
+from gigl_like.nn.inputs import Input
+
+# These keep their state element by element, and start it from zeros.
+_ELEMENTWISE = (
+    optim.Adam,
+    optim.AdamW,
+    optim.Adamax,
+    optim.NAdam,
+    optim.RAdam,
+    optim.SGD,
+    optim.RMSprop,
+    optim.Adadelta,
+    optim.Adagrad,
+)
+
+
+@contextmanager
+def sparse_tables(model: nn.Module, optimizer: optim.Optimizer, least: float) -> Iterator[list[nn.Parameter]]:
+    """Yields the tables that get sparse gradients meanwhile.
+
+    They are the built-in ones with at least `least` values, and any that the model itself made sparse.
+    """
+    if type(optimizer) not in _ELEMENTWISE:
+        yield []
+        return
+    own: list[Any] = [table for each in model.modules() if isinstance(each, Input) for table in each.vectors]
+    own = [table for table in own if table.num_embeddings * table.embedding_dim >= least]
+    for table in own:
+        table.sparse = True
+    try:
+        tables: list[Any] = [
+            each for each in model.modules() if isinstance(each, nn.Embedding | nn.EmbeddingBag) and each.sparse
+        ]
+        yield list({id(each.weight): each.weight for each in tables if each.weight.requires_grad}.values())
+    finally:
+        for table in own:
+            table.sparse = False
+
+
+def step_rows(optimizer: optim.Optimizer, tables: Iterable[nn.Parameter]) -> None:
+    with ExitStack() as stack:
+        for table in tables:
+            if table.grad is not None and table.grad.is_sparse:
+                stack.enter_context(_as_rows(table, table.grad.coalesce(), optimizer.state[table]))
+        optimizer.step()
+
+
+@contextmanager
+def _as_rows(table: nn.Parameter, gradient: Tensor, state: dict[str, Any]) -> Iterator[None]:
+    rows, whole = gradient.indices()[0], table.data
+    kept = {name: each for name, each in state.items() if _is_table(each)}
+    table.grad = None
+    if len(rows):
+        table.data = whole.index_select(0, rows)
+        table.grad = gradient.values()
+        state.update({name: each.index_select(0, rows) for name, each in kept.items()})
+    yield
+    if len(rows):
+        for name, each in state.items():
+            if _is_table(each):
+                state[name] = (kept[name] if name in kept else torch.zeros_like(whole)).index_copy_(0, rows, each)
+        table.grad = None
+        table.data = whole.index_copy_(0, rows, table.data)
+
+
+def _is_table(value: Any) -> bool:
+    return isinstance(value, Tensor) and value.dim() == 2
