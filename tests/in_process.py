@@ -10,7 +10,7 @@ from harness import Job, edge_table
 from link_jobs import TASK
 
 from gigl_like.config.graph_types import link_task
-from gigl_like.config.load import load_config
+from gigl_like.config.load import checked_config
 from gigl_like.config.times import window
 from gigl_like.data.ingest.cache import prepared_graph
 from gigl_like.data.store.config_wrapper import GbmlConfigPbWrapper
@@ -57,7 +57,7 @@ def random_graph(job, seed, count, num_edges, edge_features=False, weights=False
 
 def load(job, *sets, device=CPU, budget=None):
     """The config wrapper and batch source that a run would have."""
-    config = load_config(job.save(), [*PLAIN, *sets])
+    config = checked_config(job.save(), [*PLAIN, *sets])
     graph = prepared_graph(config)
     source = BatchSource(
         GraphTensors(graph, device, budget), Fanouts.of(config.pb), Ranks(0, 1, device), 0, window(config)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from gigl_like.config.config import Config
-from gigl_like.config.load import load_config
+from gigl_like.config.load import checked_config
 from gigl_like.config.proto.dataset_pb2 import NodeTable
 from gigl_like.data.features.numeric import NumericColumns
 from gigl_like.data.ingest.cache import prepared_graph
@@ -50,4 +50,4 @@ def column_of(table, name):
 
 
 def prepare(job, *sets):
-    return prepared_graph(load_config(job.save(), list(sets)))
+    return prepared_graph(checked_config(job.save(), list(sets)))

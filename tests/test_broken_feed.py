@@ -7,7 +7,7 @@ import pytest
 from test_scaling import COUNT, spoiled, store
 
 from gigl_like.config.errors import InputError
-from gigl_like.config.load import load_config
+from gigl_like.config.load import checked_config
 from gigl_like.data.store import summaries
 from gigl_like.pipeline.outputs.migrations.summaries import add_summaries
 from gigl_like.pipeline.setup.broken_feed import refuse_broken_feed
@@ -60,7 +60,7 @@ def refused_columns(job, trained, *sets):
     columns = {name: today for name, (_, today) in (BROKEN | ORDINARY).items()}
     today = store(job, columns, CATEGORICAL, saved=trained)
     with pytest.raises(InputError) as refusal:
-        refuse_broken_feed(load_config(job.save(), list(sets)), today)
+        refuse_broken_feed(checked_config(job.save(), list(sets)), today)
     return set(re.findall(r'"(\w+)" of node', str(refusal.value)))
 
 

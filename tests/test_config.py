@@ -9,7 +9,7 @@ from harness import ROOT
 
 from gigl_like import InputError
 from gigl_like.config.components import arguments
-from gigl_like.config.load import load_config
+from gigl_like.config.load import checked_config
 
 BASE = """\
 dataset_config:
@@ -20,7 +20,7 @@ dataset_config:
 
 def load(tmp_path, text, *sets):
     (tmp_path / "job.yaml").write_text(BASE + text)
-    return load_config(tmp_path / "job.yaml", sets)
+    return checked_config(tmp_path / "job.yaml", sets)
 
 
 def test_values_are_read_by_their_fields_type(tmp_path):
@@ -126,7 +126,7 @@ def test_json_and_merge_keys_parse(tmp_path):
     ]
     assert (merged.uri, merged.id) == (str(tmp_path / "t.csv"), "other")
     (tmp_path / "job.json").write_text(json.dumps({"datasetConfig": {"nodes": {"é😀": {"uri": "a"}}}}, indent="\t"))
-    assert list(load_config(tmp_path / "job.json").pb.dataset_config.nodes) == ["é😀"]
+    assert list(checked_config(tmp_path / "job.json").pb.dataset_config.nodes) == ["é😀"]
 
 
 def test_a_written_config_reads_back_the_same(tmp_path):
@@ -134,7 +134,7 @@ def test_a_written_config_reads_back_the_same(tmp_path):
         tmp_path, "trainer_config: {trainer_args: {a: '1e3', b: 1.0e-7, c: 'true', d: [1, {e: null}], f: no}}\n"
     )
     (tmp_path / "again.yaml").write_text(config.to_yaml())
-    assert load_config(tmp_path / "again.yaml").pb == config.pb
+    assert checked_config(tmp_path / "again.yaml").pb == config.pb
 
 
 def test_arguments_take_their_annotated_types(tmp_path):
@@ -184,6 +184,6 @@ sharedConfig: {output_dir: out, shouldSkipTraining: no}
             text[draw.choice(words) if draw.random() < 0.9 else draw.randrange(len(text))] = draw.choice(odd)
         (tmp_path / "job.yaml").write_bytes("".join(text).encode(errors="surrogateescape"))
         with contextlib.suppress(InputError):
-            load_config(tmp_path / "job.yaml", sets).to_yaml()
+            checked_config(tmp_path / "job.yaml", sets).to_yaml()
             loaded += 1
     assert loaded > 15

@@ -14,7 +14,7 @@ import pytest
 import yaml
 from harness import BIN, ROOT
 
-from gigl_like.config.load import load_config, read_config
+from gigl_like.config.load import checked_config, read_config
 from gigl_like.config.task_identity import is_same_task
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -118,7 +118,7 @@ def test_no_two_examples_train_different_jobs_in_one_folder(job, demo, monkeypat
             if named := re.match(r"# (\S+\.(yaml|py))\n", text):
                 (job.folder / named[1]).write_text(text)
     files = [*job.folder.glob("gigl-like-demo/*/*.yaml"), *job.folder.glob("configs/*.yaml")]
-    jobs = [load_config(file) for file in files if read_config(file).pb.task_metadata.ListFields()]
+    jobs = [checked_config(file) for file in files if read_config(file).pb.task_metadata.ListFields()]
     first_in_folder = {}
     for config in jobs:
         first = first_in_folder.setdefault(config.output_dir, config)
@@ -140,7 +140,7 @@ def test_the_example_specs_learn(job, demo, name, metric, floor, nproc):
 def test_every_config_loads():
     for file in ROOT.glob("configs/**/*.yaml"):
         # One that names a PyG data set would download it.
-        assert read_config(file).pb.dataset_config.pyg.name or load_config(file).pb.task_metadata.ListFields()
+        assert read_config(file).pb.dataset_config.pyg.name or checked_config(file).pb.task_metadata.ListFields()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda each: each.stem)

@@ -14,7 +14,7 @@ from fsspec.implementations.memory import MemoryFileSystem
 from harness import PROCESSES, _command
 
 from gigl_like.config.errors import InputError, RunError
-from gigl_like.config.load import load_config
+from gigl_like.config.load import checked_config
 from gigl_like.data.ingest.cache import prepared_graph
 from gigl_like.pipeline.outputs.output_folder import require_sole_run, sole_run
 from gigl_like.runtime import leases, seals
@@ -93,7 +93,7 @@ def test_a_second_run_is_refused_until_the_first_ends_or_is_killed(job):
 def test_a_url_is_refused_while_its_lease_is_renewed_and_taken_once_it_lapses(job, monkeypatch):
     monkeypatch.setattr(leases, "RENEWAL_SECONDS", 0.25)
     sets = [f"shared_config.output_dir=file://{job.out}"]
-    here, there = (load_config(job.save(), [*sets, f"shared_config.cache_dir={job.folder / host}"]) for host in "ab")
+    here, there = (checked_config(job.save(), [*sets, f"shared_config.cache_dir={job.folder / host}"]) for host in "ab")
     with sole_run(here), pytest.raises(InputError, match="another run is writing here"), sole_run(there):
         pass
     assert not list(job.out.iterdir())
@@ -120,7 +120,7 @@ def test_a_storage_client_with_errors_of_its_own_gives_one_line(job, field):
         info = ls = cat_file = refuse
 
     fsspec.register_implementation("busy", Busy, clobber=True)
-    config = load_config(job.save(), [f"{field}=busy://bucket/data"])
+    config = checked_config(job.save(), [f"{field}=busy://bucket/data"])
     with pytest.raises(InputError, match=r"busy://.*bucket/data.*Service unavailable"), sole_run(config):
         prepared_graph(config)
 
@@ -130,7 +130,7 @@ def test_a_file_system_with_no_locks_is_named(job, monkeypatch):
         raise OSError(errno.ENOLCK, os.strerror(errno.ENOLCK))
 
     monkeypatch.setattr(fcntl, "flock", refuse)
-    config = load_config(job.save())
+    config = checked_config(job.save())
     with pytest.raises(InputError, match=r"out: cannot lock a file here: No locks available"), sole_run(config):
         pass
     with pytest.raises(InputError, match=r"cache/graphs.*: cannot lock a file here: No locks available"):
@@ -142,7 +142,7 @@ def test_a_cached_graph_that_lost_any_file_or_part_of_one_is_rebuilt(job):
     job.write("edges.csv", "src,dst,w\na,b,2\nb,c,3\nc,d,4\n")
     job.nodes.update(features=[], categorical=["x"])
     job.edges["weight"] = "w"
-    config = load_config(job.save())
+    config = checked_config(job.save())
     folder = prepared_graph(config).folder
     whole = {file: file.read_bytes() for file in folder.rglob("*") if file.is_file() and file.name != "seal.json"}
     (weight,), (vocabulary, *_) = folder.rglob("weight.npy"), sorted(folder.glob("transforms/*"), reverse=True)

@@ -7,7 +7,7 @@ import torch
 import yaml
 
 from gigl_like.config.errors import InputError
-from gigl_like.config.load import load_config
+from gigl_like.config.load import checked_config
 
 SPEC = """
     import torch
@@ -132,13 +132,13 @@ def test_a_gigl_config_is_translated_and_honoured(job):
     assert (
         job.json("metrics.json")["test"]["acc"] is None and "num_epochs: 1\n" in (job.out / "config.yaml").read_text()
     )
-    assert load_config(job.out / "config.yaml").gigl["should_skip_model_evaluation"]
+    assert checked_config(job.out / "config.yaml").pb.shared_config.should_skip_model_evaluation
 
 
 def test_fanouts_by_edge_type_and_our_own_field_winning(job):
     fanouts = '{("node", "to", "node"): [7, 2]}'
     job.config["trainer_config"] = {"num_epochs": 5, "trainer_args": {"num_epochs": "9", "num_neighbors": fanouts}}
-    config = load_config(job.save()).pb
+    config = checked_config(job.save()).pb
     assert config.trainer_config.num_epochs == 5 and not config.trainer_config.trainer_args
     assert config.dataset_config.sampling.by_edge_type[0].num_neighbors == [7, 2]
 
@@ -146,13 +146,14 @@ def test_fanouts_by_edge_type_and_our_own_field_winning(job):
 def test_translation_leaves_a_users_own_arguments_files_and_task_alone(job):
     job.config["trainer_config"]["trainer_args"] = {"hid_dim": 32, "random_batch_size": 4}
     job.config["inferencer_config"] = {"cls_path": "mine.Spec", "inferencer_args": {"num_layers": 7}}
-    config = load_config(job.save()).pb
+    config = checked_config(job.save()).pb
     assert (
         config.task_metadata.HasField("node_based_task_metadata")
         and config.inferencer_config.inferencer_args["num_layers"] == 7
     )
     assert (
-        load_config(job.save(), ["trainer_config.cls_path=mine.Spec"]).pb.trainer_config.trainer_args["hid_dim"] == 32
+        checked_config(job.save(), ["trainer_config.cls_path=mine.Spec"]).pb.trainer_config.trainer_args["hid_dim"]
+        == 32
     )
     assert "would replace" in job.refused(
         "shared_config.trained_model_metadata.eval_metrics_uri=nodes.csv", command="trainer"
@@ -171,7 +172,7 @@ def test_everything_that_cannot_carry_over_is_listed_with_what_to_write(job):
     """,
     )
     with pytest.raises(InputError) as caught:
-        load_config(config)
+        checked_config(config)
     tables, split, command = str(caught.value).splitlines()
     assert "line 2" in tables and "dataset_config.nodes" in tables and "split.time" in split
     assert "line 5" in command and "ModelingTaskSpec" in command

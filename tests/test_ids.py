@@ -8,7 +8,7 @@ import pytest
 from harness import edge_table, stored_edges, stored_features
 
 from gigl_like import InputError
-from gigl_like.config.load import load_config
+from gigl_like.config.load import checked_config
 
 DIRECTED = "shared_config.is_graph_directed=true"
 
@@ -223,7 +223,7 @@ def test_names_stay_text_and_inside_the_output_folder(job):
     for name in ("../up", "/tmp", "..", "a\\b"):
         job.edges["dst_node_type"] = name
         with pytest.raises(InputError, match="cannot name a node type"):
-            load_config(job.save())
+            checked_config(job.save())
     name = "t'; DROP TABLE t0; --"
     job.edges.update(dst_node_type=name, relation="../../up")
     job.run("trainer_config.num_epochs=1")

@@ -12,7 +12,7 @@ from harness import ROOT
 from gigl_like import InputError
 from gigl_like.commands.init import init
 from gigl_like.config.graph_types import LINK_TASK
-from gigl_like.config.load import load_config, read_config
+from gigl_like.config.load import checked_config, read_config
 from gigl_like.data.ingest.cache import prepared_graph
 
 COUNT = 30
@@ -28,7 +28,7 @@ def guess(job, tables, *labels, should_prepare=True, as_folder=False):
     init([str(job.folder / "data")] if as_folder else list(map(str, paths)), list(labels), output)
     read_config(output)
     if should_prepare:
-        prepared_graph(load_config(output, [f"shared_config.cache_dir={job.folder / 'cache'}"]))
+        prepared_graph(checked_config(output, [f"shared_config.cache_dir={job.folder / 'cache'}"]))
     text = output.read_text()
     for path, content in zip(paths, tables.values()):
         assert path.name in text or "files have the same columns" in text

@@ -10,7 +10,7 @@ from harness import LABELS
 from test_edges import payments
 
 import gigl_like
-from gigl_like.config.load import load_config
+from gigl_like.config.load import checked_config
 from gigl_like.data.ingest.cache import prepared_graph
 from gigl_like.pipeline.setup.prepare import prepare
 from gigl_like.targets.giveaways import gives_away
@@ -32,7 +32,7 @@ def write(job, labels, name="nodes.csv", count=200, **columns):
 
 
 def prepared(job, *sets):
-    return prepare(load_config(job.save(), list(sets)), "cpu")
+    return prepare(checked_config(job.save(), list(sets)), "cpu")
 
 
 def label(job, *sets):
@@ -180,7 +180,7 @@ def test_a_saved_model_keeps_its_classes_and_reads_other_spellings(job):
     write(job, ["fraud", "legit", "legit"])
     transforms = prepared(job).transforms_dir
     write(job, ["FRAUD", "Fraud", "legit"])
-    graph = prepared_graph(load_config(job.save(), []), transforms, with_supervision=True)
+    graph = prepared_graph(checked_config(job.save(), []), transforms, with_supervision=True)
     assert (graph.schema.labels[0].classes, graph.schema.labels[0].positive) == (["fraud", "legit"], 0)
     assert np.bincount(graph.labels["node"].classes[:, 0]).tolist() == [134, 66]
 

@@ -12,7 +12,7 @@ import pytest
 from harness import PROCESSES
 
 from gigl_like import InputError
-from gigl_like.config.load import load_config
+from gigl_like.config.load import checked_config
 from gigl_like.data.ingest.cache import prepared_graph
 from gigl_like.data.tables import files, table
 
@@ -26,7 +26,7 @@ def _refuse_all(cases):
     resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
     for config, sets, message in cases:
         with pytest.raises(InputError, match=message):
-            prepared_graph(load_config(config, sets))
+            prepared_graph(checked_config(config, sets))
 
 
 def assert_refused(cases):
@@ -86,4 +86,4 @@ def test_rows_and_expansion(job, monkeypatch):
     ]:
         job.edges["uri"] = job.write(name, content).name
         with pytest.raises(InputError, match=message):
-            prepared_graph(load_config(job.save()))
+            prepared_graph(checked_config(job.save()))

@@ -13,7 +13,7 @@ import pytest
 from harness import ROOT
 
 from gigl_like.config import machine
-from gigl_like.config.load import load_config
+from gigl_like.config.load import checked_config
 from gigl_like.config.sizes import usable_memory
 from gigl_like.runtime import ranks
 
@@ -40,13 +40,13 @@ def test_a_cgroup_limits_memory_and_cores(job, monkeypatch, files):
     monkeypatch.setattr(machine, "_CGROUPS", job.folder)
     for library in (joblib, psutil):
         monkeypatch.setattr(library, "cpu_count", lambda **_: 64)
-    config = load_config(job.save())
+    config = checked_config(job.save())
     assert (usable_memory(config), machine.cores()) == (psutil.virtual_memory().total, 64)
     for name, text in files.items():
         job.write(name, text)
     assert (usable_memory(config), machine.cores()) == (500_000_000, 3)
     for limit, expected in (("100MB", 100_000_000), ("8GB", 500_000_000)):
-        assert usable_memory(load_config(job.save(), [f"dataset_config.memory_limit={limit}"])) == expected
+        assert usable_memory(checked_config(job.save(), [f"dataset_config.memory_limit={limit}"])) == expected
 
 
 @pytest.mark.parametrize(("launcher", "threads"), [({}, 8), ({"OMP_NUM_THREADS": "1"}, 1)])

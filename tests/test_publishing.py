@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from harness import PROCESSES
 
-from gigl_like.config.load import load_config
+from gigl_like.config.load import checked_config
 from gigl_like.pipeline.outputs.output_folder import TRAINING_FILES, replace_training, sole_run
 from gigl_like.runtime import leases, remote, staging
 
@@ -86,7 +86,7 @@ def kill_at_every_step(job, storage):
     # These only save time: a kill loses nothing that was written, and the killed run's lease would lapse.
     os.fsync = time.sleep = lambda _: None
     leases._is_renewed = lambda _: False
-    config = load_config(job.save(), [f"shared_config.output_dir=file://{job.out}"] if storage == "url" else [])
+    config = checked_config(job.save(), [f"shared_config.output_dir=file://{job.out}"] if storage == "url" else [])
     with sole_run(config):
         publish_version(config, "old")
     outcomes = set()

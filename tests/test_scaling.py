@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm, rankdata
 
-from gigl_like.config.load import load_config
+from gigl_like.config.load import checked_config
 from gigl_like.data.features import numeric
 from gigl_like.data.ingest.cache import prepared_graph
 
@@ -22,7 +22,7 @@ def store(job, columns, categorical=(), saved=None, start=None, order=slice(None
     job.write("edges.csv", "src,dst\n0,1\n")
     features = [name for name in columns if name not in categorical]
     job.nodes.update(uri="nodes.parquet", features=features, categorical=list(categorical), **settings)
-    config = load_config(job.save(), [])
+    config = checked_config(job.save(), [])
     return prepared_graph(config, saved and saved.transforms_dir, warm_start=start and start.transforms_dir)
 
 

@@ -7,7 +7,7 @@ from harness import stored_features
 from table_reading import prepare
 
 from gigl_like import InputError
-from gigl_like.config.load import load_config
+from gigl_like.config.load import checked_config
 from gigl_like.data.features.sets import likely_separator
 from gigl_like.data.ingest.cache import prepared_graph
 
@@ -27,7 +27,7 @@ def test_a_set_is_multi_hot_however_it_is_written(job):
             name, {"id": list("abcd"), "tags": tags, "y": [0, 1, 0, 1], "split": ["train", "train", "val", "test"]}
         )
         job.nodes["uri"] = name
-        assert stored_features(prepared_graph(load_config(job.save()))) == expected, name
+        assert stored_features(prepared_graph(checked_config(job.save()))) == expected, name
 
 
 @pytest.mark.parametrize("separator", [" ", ", ", ";"])

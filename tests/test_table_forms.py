@@ -13,7 +13,7 @@ from table_reading import numbers, rows
 from table_reading import read as read
 
 from gigl_like import InputError
-from gigl_like.config.load import load_config
+from gigl_like.config.load import checked_config
 from gigl_like.config.proto.dataset_pb2 import FileSplit
 from gigl_like.data.ingest import splits
 from gigl_like.data.ingest.cache import prepared_graph
@@ -164,7 +164,7 @@ def test_public_files_are_read_as_published(job, name, nodes, edges, label, expe
     job.edges.update(edges, uri=str(folder / edges["uri"]))
     del job.dataset["split"]
     job.config["task_metadata"]["node_based_task_metadata"]["labels"] = [label]
-    graph = prepared_graph(load_config(job.save(), ["shared_config.is_graph_directed=true"]))
+    graph = prepared_graph(checked_config(job.save(), ["shared_config.is_graph_directed=true"]))
     counts, classes = graph.statistics()["nodes"]["node"], graph.schema.labels[0].classes
     assert (counts["count"], counts["feature_dim"], len(stored_edges(graph)), len(classes)) == expected
 

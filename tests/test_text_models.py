@@ -11,7 +11,7 @@ import transformers
 from test_text import MODEL
 
 from gigl_like import InputError
-from gigl_like.config.load import load_config
+from gigl_like.config.load import checked_config
 from gigl_like.config.text import TextArgs
 from gigl_like.nn.text import TextEncoder
 from gigl_like.pipeline.setup.text_cache import CachedEncoder
@@ -44,7 +44,7 @@ def drop_weights(folder, prefix):
 def open_encoder(job, name="encoder", **args):
     job.nodes["text"] = ["title"]
     job.config["model_config"]["text_encoder"] = {"name": name, "args": args}
-    return CachedEncoder(load_config(job.save()), "cpu", job.folder / "transforms")
+    return CachedEncoder(checked_config(job.save()), "cpu", job.folder / "transforms")
 
 
 def encode(encoder, texts):

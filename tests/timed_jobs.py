@@ -1,12 +1,12 @@
 """Small jobs with times."""
 
-from gigl_like.config.load import load_config
+from gigl_like.config.load import checked_config
 from gigl_like.pipeline.setup.prepare import prepare
 
 
 def prepared(job):
     """The config, with all that preparing writes into it, and the graph."""
-    config = load_config(job.save())
+    config = checked_config(job.save())
     return config, prepare(config, "cpu")
 
 

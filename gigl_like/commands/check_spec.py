@@ -33,13 +33,11 @@ def check_spec(given: Config, device: str) -> None:
         setattr(trainer.ratio, split, min(1, _EXAMPLES / max(graph.split_size(split), 1)))
     trainer.num_epochs, trainer.should_run_baselines = 2, False
     trainer.ClearField("trackers")
-    config.pb.shared_config.ClearField("trained_model_metadata")
-    config.gigl.clear()
     config.pb.dataset_config.num_partitions = min(config.pb.dataset_config.num_partitions, 2)
     if graph.links:
         link_task(config.pb).num_snapshots = 1
     with tempfile.TemporaryDirectory(prefix="gigl-like-") as folder:
-        config.pb.shared_config.output_dir = folder
+        config = config.for_trial(Path(folder))
         _size(config, math.ceil(min(_EXAMPLES, graph.split_size("train")) / 3))
         _run("Two ranks with uneven batches end with equal weights", config, ["train", "infer"], 2, device)
         trained, written = _metrics(config, "metrics.json")["val"], _results(config)

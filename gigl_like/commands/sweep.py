@@ -53,7 +53,7 @@ def _run_trials(
         runs = []
         for seed in seeds:
             terminal.say(f"\nTrial {number} of {len(points)}, seed {seed}: {' '.join(point)}", "bold")
-            runs.append(_train(config.copy(), folder / f"trial-{number}" / f"seed-{seed}", seed, nproc, device))
+            runs.append(_train(config, folder / f"trial-{number}" / f"seed-{seed}", seed, nproc, device))
         results.append({"trial": number, "set": point} | _summary(runs))
     for run in folder.glob("trial-*/seed-*"):
         driver.mark_finished(run)
@@ -102,10 +102,8 @@ def _points(axes: Sequence[list[str]], trials: int | None) -> list[list[str]]:
 
 
 def _train(config: Config, folder: Path, seed: int, nproc: int, device: str) -> dict[str, Any]:
-    config.pb.trainer_config.seed, config.pb.shared_config.output_dir = seed, str(folder)
-    config.pb.shared_config.ClearField("trained_model_metadata")
-    config.pb.profiler_config.ClearField("profiler_log_dir")
-    config.gigl.clear()
+    config = config.for_trial(folder)
+    config.pb.trainer_config.seed = seed
     try:
         driver.run(config, ["train"], nproc, device, is_whole_command=False)
     except Stopped:

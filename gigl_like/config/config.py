@@ -18,12 +18,13 @@ HEADER = "# Written by gigl-like, with every default filled in.\n"
 
 @dataclass
 class Config:
+    """A checked config, from `load_config`. The functions that take it do not change it. `pb` is its message."""
+
     pb: GbmlConfig
     file: Path
     # "cfg.yaml, line 3" or "--set a.b=c", by dotted path. Only fields that the user gave have one.
     places: dict[str, str] = field(default_factory=dict)
-    # GiGL's fields that are honoured and have no place in our message, by name; and what is said of those that are not.
-    gigl: dict[str, Any] = field(default_factory=dict)
+    # What is said of GiGL's fields that are ignored.
     notices: list[str] = field(default_factory=list)
     # Whether the user left the split, or the instants of a time split, to be chosen.
     is_split_default: bool = False
@@ -61,6 +62,16 @@ class Config:
     def copy(self) -> "Config":
         return copy.deepcopy(self)
 
+    def for_trial(self, folder: Path) -> "Config":
+        """A copy that skips no stage, and writes nothing outside `folder`."""
+        trial = self.copy()
+        shared = trial.pb.shared_config
+        shared.should_skip_training = shared.should_skip_inference = shared.should_skip_model_evaluation = False
+        shared.output_dir = str(folder)
+        shared.ClearField("trained_model_metadata")
+        trial.pb.profiler_config.ClearField("profiler_log_dir")
+        return trial
+
     def error(self, path: str, problem: str) -> InputError:
         """An error at the place that set `path`, or else its nearest parent."""
         while path and path not in self.places:
@@ -79,10 +90,6 @@ class Config:
         for parent, name in (("dataset_config", "nodes"), ("trainer_config", "trainer_args")):
             if name in values.get(parent, {}):  # Maps have no order of their own.
                 values[parent][name] = json.loads(json.dumps(values[parent][name], sort_keys=True))
-        for name, value in sorted(self.gigl.items()):
-            shared = values.setdefault("shared_config", {})
-            owner = shared if name.startswith("should_") else shared.setdefault("trained_model_metadata", {})
-            owner[name] = value if isinstance(value, bool) else str(value)
         return HEADER + yaml.dump(values, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
 
 

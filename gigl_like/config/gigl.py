@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from gigl_like.config.errors import quote
-from gigl_like.config.gigl_fields import BUILT_IN_ARGS, FIELDS, SPECS, Kept, Notice, Refusal, Rule
+from gigl_like.config.gigl_fields import BUILT_IN_ARGS, FIELDS, LOCAL_PATHS, SPECS, Notice, Refusal, Rule
 
 
 @dataclass
@@ -17,7 +17,6 @@ class Translation:
     """Each value is beside the YAML node that it came from."""
 
     values: list[tuple[str, Any, yaml.Node]] = field(default_factory=list)  # By our dotted paths.
-    kept: list[tuple[str, str, yaml.Node]] = field(default_factory=list)  # By GiGL's names.
     notices: dict[str, list[str]] = field(default_factory=dict)  # The ignored fields, by reason.
     refusals: list[tuple[str, yaml.Node]] = field(default_factory=list)
 
@@ -52,6 +51,8 @@ def _take(node: yaml.Node, path: str, rules: dict[str, Rule], found: Translation
         inner = f"{path}.{_snake(key)}".lstrip(".")
         globs = (name for name in rules if "*" in name and name.count(".") == inner.count("."))
         rule = rules.get(inner) or next((rules[name] for name in globs if fnmatchcase(inner, name)), None)
+        if inner in LOCAL_PATHS and "://" in str(_plain(value)):
+            rule = Notice("results are written to local or mounted folders")
         if rule is not None:
             _apply(rule, inner, key, value, node, found)
             continue
@@ -68,14 +69,10 @@ def _take(node: yaml.Node, path: str, rules: dict[str, Rule], found: Translation
 
 def _apply(rule: Rule, path: str, key: yaml.Node, value: yaml.Node, parent: yaml.Node, found: Translation) -> None:
     name, plain = path.rpartition(".")[2], _plain(value)
-    if isinstance(rule, Kept) and "://" in str(plain):
-        rule = Notice("results are written to local or mounted folders")
     if isinstance(rule, Notice):
         found.notices.setdefault(rule.reason, []).append(name)
     elif isinstance(rule, Refusal):
         found.refusals.append((f"GiGL's {path} does not carry over. {rule.instead}.", key))
-    elif isinstance(rule, Kept):
-        found.kept.append((name, str(plain), key))
     elif isinstance(rule, str):
         found.values.append((rule, plain, key))
     else:

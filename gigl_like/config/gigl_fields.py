@@ -18,14 +18,11 @@ class Refusal:
     instead: str
 
 
-@dataclass(frozen=True)
-class Kept:
-    """The pipeline reads the field from `Config.gigl`."""
-
-
 # A path of ours; or a function of the value and its mapping, giving values by our paths, and raising ValueError.
-Rule = Notice | Refusal | Kept | str | Callable[[Any, dict[str, Any]], dict[str, Any]]
+Rule = Notice | Refusal | str | Callable[[Any, dict[str, Any]], dict[str, Any]]
 
+# Our config has these fields too. A URL in them is ignored.
+LOCAL_PATHS = [f"shared_config.trained_model_metadata.{name}_uri" for name in ("eval_metrics", "tensorboard_logs")]
 SPECS = {
     "NodeClassificationModelingTaskSpec": "node_classification",
     "NodeAnchorBasedLinkPredictionModelingTaskSpec": "link_prediction",
@@ -113,11 +110,6 @@ FIELDS: dict[str, Rule] = {
     "trainer_config.graph_store_storage_config": _CLOUD,
     "inferencer_config.graph_store_storage_config": _CLOUD,
     "trainer_config.should_log_to_tensorboard": _BUILT_IN,
-    "shared_config.should_skip_training": Kept(),
-    "shared_config.should_skip_inference": Kept(),
-    "shared_config.should_skip_model_evaluation": Kept(),
-    "shared_config.trained_model_metadata.eval_metrics_uri": Kept(),
-    "shared_config.trained_model_metadata.tensorboard_logs_uri": Kept(),
     "shared_config.trained_model_metadata.scripted_model_uri": Notice("no TorchScript model is written"),
     "shared_config.inference_metadata": Notice("results go to inference/ in output_dir, as Parquet"),
     "shared_config.should_include_isolated_nodes_in_training": _BUILT_IN,

@@ -16,7 +16,7 @@ from gigl_like.config.errors import InputError, quote, require_known_format
 from gigl_like.config.fields import STRUCT, TEXT_LIST, holds_sections, is_list, is_map, rule_of
 from gigl_like.config.gigl import Translation, translate
 from gigl_like.config.graph_types import LINK_TASK
-from gigl_like.config.parser import BOOLEANS, Parser
+from gigl_like.config.parser import Parser
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
 from gigl_like.config.times import default_split
 
@@ -25,7 +25,7 @@ _MAP, _TEXT = "tag:yaml.org,2002:map", "tag:yaml.org,2002:str"
 _SURROGATE_PAIR = re.compile(r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
 
 
-def load_config(
+def checked_config(
     file: Path,
     overrides: Sequence[str] = (),
     add_tables: Callable[[Config], None] | None = None,
@@ -127,10 +127,6 @@ def _apply(
             # GiGL's values are all text. Without its quotes, a number is read as one.
             text = value if isinstance(value, str) and re.fullmatch(r"[\w.+@-]+", value) else json.dumps(value)
             _set(config, place(node), path, text)
-    for name, text, node in translation.kept:
-        if name.startswith("should_") and text.lower() not in BOOLEANS:
-            raise InputError(f"{place(node)}: {name} must be true or false, not {quote(text)}.")
-        config.gigl[name] = BOOLEANS[text.lower()] if name.startswith("should_") else folder / text
     for reason, names in translation.notices.items():
         config.notices.append(f"GiGL's {', '.join(dict.fromkeys(names))} ignored: {reason}.")
 

@@ -12,31 +12,14 @@ import platformdirs
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gigl_like.config import config as loaded
+from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError, quote, suggest
-from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
 from gigl_like.pipeline import driver
 from gigl_like.pipeline.setup import prepare as preparing
 from gigl_like.pipeline.setup.job_config import load_job
 from gigl_like.pipeline.setup.python_values import as_yaml
 from gigl_like.runtime.file_errors import file_errors
 from gigl_like.runtime.remote import storage_errors
-
-
-class Config:
-    """A checked config, from `load_config`. The functions that take it do not change it."""
-
-    def __init__(self, config: loaded.Config) -> None:
-        self._config = config
-
-    @property
-    def pb(self) -> GbmlConfig:
-        """The protobuf message, with the defaults that do not depend on the data."""
-        return self._config.pb
-
-    def to_yaml(self) -> str:
-        return self._config.to_yaml()
-
 
 Source = Config | str | os.PathLike[str] | Mapping[str, Any]
 
@@ -119,7 +102,7 @@ def load_config(
     file = Path("config") if isinstance(source, Mapping) else Path(source)
     cache = _cache_dir(source, file, overrides)
     sets = [f"{path}={as_yaml(value, cache)}" for path, value in overrides.items()]
-    return Config(load_job(file, sets, as_yaml(source, cache) if isinstance(source, Mapping) else None))
+    return load_job(file, sets, as_yaml(source, cache) if isinstance(source, Mapping) else None)
 
 
 def from_pyg(data: Any) -> dict[str, Any]:
@@ -153,8 +136,8 @@ def infer(config: Source, *, nproc: int = 1, device: str = "auto") -> InferResul
     return InferResult(f"{job.output_uri}/inference")
 
 
-def as_config(source: Source) -> loaded.Config:
-    return (source if isinstance(source, Config) else load_config(source))._config.copy()
+def as_config(source: Source) -> Config:
+    return (source if isinstance(source, Config) else load_config(source)).copy()
 
 
 def _cache_dir(source: Any, file: Path, overrides: Mapping[str, Any]) -> Path:

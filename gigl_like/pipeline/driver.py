@@ -30,7 +30,9 @@ def run(
 ) -> None:
     for notice in config.notices:
         terminal.say(notice, "yellow")
-    skipped = [stage for stage in stages if config.gigl.get(_SKIPPED_BY.get(stage, ""))]
+    skipped = [
+        stage for stage in stages if stage in _SKIPPED_BY and getattr(config.pb.shared_config, _SKIPPED_BY[stage])
+    ]
     for stage in skipped:
         terminal.say(f"Not running {stage}, as {_SKIPPED_BY[stage]} asks")
     if not (stages := [stage for stage in stages if stage not in skipped]):

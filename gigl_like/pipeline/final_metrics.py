@@ -19,7 +19,11 @@ _SHOWN = ("hits@10", "recall@20", "ndcg@20")  # Of the metrics with a cut-off. m
 
 
 def final_metrics(spec: ModelingTaskSpec, config: Config, graph: Graph, ranks: Ranks) -> dict[str, Any]:
-    inferencer, trained, skips_test = config.pb.inferencer_config, spec, config.gigl.get("should_skip_model_evaluation")
+    inferencer, trained, skips_test = (
+        config.pb.inferencer_config,
+        spec,
+        config.pb.shared_config.should_skip_model_evaluation,
+    )
     if inferencer.cls_path or len(inferencer.inferencer_args):  # Then it is another spec that writes the predictions.
         spec = specs.make_spec(config, for_inference=True)
         bind(spec, config, graph, ranks, trained._run.trackers, whole_state(unwrapped(trained.model)))

@@ -21,12 +21,11 @@ def serve(config: Config, host: str, port: int, device: str) -> None:
     if token and (len(token) < _LEAST_TOKEN or not token.isascii()):
         raise InputError(f"{TOKEN} needs {_LEAST_TOKEN} or more ASCII characters. Make one with: openssl rand -hex 24")
     with _bind(host, port, bool(token)) as listener:
-        from gigl_like.pipeline import api
         from gigl_like.serving.guard import Guard
         from gigl_like.serving.predictor import Predictor
         from gigl_like.serving.server import make_app
 
-        predictor = Predictor(api.Config(config), device=device)
+        predictor = Predictor(config, device=device)
         predictor._warm_up()
         gc.freeze()  # A full collection would otherwise walk all of torch, in the middle of a request.
         address, port = listener.getsockname()[:2]

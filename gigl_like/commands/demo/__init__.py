@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from gigl_like.commands.demo import tables
-from gigl_like.config.load import load_config
+from gigl_like.config.load import checked_config
 from gigl_like.pipeline import driver
 from gigl_like.runtime import terminal
 from gigl_like.runtime.staging import make_folder
@@ -27,7 +27,7 @@ def demo(folder: Path, nproc: int, device: str) -> None:
         if not (config := folder / name / "config.yaml").exists():  # The user may have edited what is there.
             write_tables(folder / name)
             shutil.copyfile(Path(__file__).with_name(f"{name}.yaml"), config)
-        driver.run(load_config(config), ["train", "infer"], nproc, device)
+        driver.run(checked_config(config), ["train", "infer"], nproc, device)
     if not (folder / "molecules").exists():  # For an example that needs an extra, and so is not run here.
         (folder / "molecules").mkdir()
         tables.write_molecules(folder / "molecules")

@@ -264,7 +264,7 @@ class InferencerConfig(_message.Message):
     def __init__(self, cls_path: _Optional[str] = ..., inferencer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., inference_batch_size: _Optional[int] = ..., mode: _Optional[str] = ..., top_k: _Optional[int] = ..., loading: _Optional[_Union[Loading, _Mapping]] = ..., embedding_formats: _Optional[_Iterable[str]] = ..., only_ids: _Optional[_Mapping[str, _dataset_pb2.IdList]] = ..., allowed_drift: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class SharedConfig(_message.Message):
-    __slots__ = ("output_dir", "cache_dir", "is_graph_directed", "trained_model_metadata", "module_dirs", "gpu_memory_share", "rank_timeout_seconds")
+    __slots__ = ("output_dir", "cache_dir", "is_graph_directed", "trained_model_metadata", "module_dirs", "gpu_memory_share", "rank_timeout_seconds", "should_skip_training", "should_skip_inference", "should_skip_model_evaluation")
     OUTPUT_DIR_FIELD_NUMBER: _ClassVar[int]
     CACHE_DIR_FIELD_NUMBER: _ClassVar[int]
     IS_GRAPH_DIRECTED_FIELD_NUMBER: _ClassVar[int]
@@ -272,6 +272,9 @@ class SharedConfig(_message.Message):
     MODULE_DIRS_FIELD_NUMBER: _ClassVar[int]
     GPU_MEMORY_SHARE_FIELD_NUMBER: _ClassVar[int]
     RANK_TIMEOUT_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    SHOULD_SKIP_TRAINING_FIELD_NUMBER: _ClassVar[int]
+    SHOULD_SKIP_INFERENCE_FIELD_NUMBER: _ClassVar[int]
+    SHOULD_SKIP_MODEL_EVALUATION_FIELD_NUMBER: _ClassVar[int]
     output_dir: str
     cache_dir: str
     is_graph_directed: bool
@@ -279,10 +282,17 @@ class SharedConfig(_message.Message):
     module_dirs: _containers.RepeatedScalarFieldContainer[str]
     gpu_memory_share: float
     rank_timeout_seconds: int
-    def __init__(self, output_dir: _Optional[str] = ..., cache_dir: _Optional[str] = ..., is_graph_directed: bool = ..., trained_model_metadata: _Optional[_Union[TrainedModelMetadata, _Mapping]] = ..., module_dirs: _Optional[_Iterable[str]] = ..., gpu_memory_share: _Optional[float] = ..., rank_timeout_seconds: _Optional[int] = ...) -> None: ...
+    should_skip_training: bool
+    should_skip_inference: bool
+    should_skip_model_evaluation: bool
+    def __init__(self, output_dir: _Optional[str] = ..., cache_dir: _Optional[str] = ..., is_graph_directed: bool = ..., trained_model_metadata: _Optional[_Union[TrainedModelMetadata, _Mapping]] = ..., module_dirs: _Optional[_Iterable[str]] = ..., gpu_memory_share: _Optional[float] = ..., rank_timeout_seconds: _Optional[int] = ..., should_skip_training: bool = ..., should_skip_inference: bool = ..., should_skip_model_evaluation: bool = ...) -> None: ...
 
 class TrainedModelMetadata(_message.Message):
-    __slots__ = ("trained_model_uri",)
+    __slots__ = ("trained_model_uri", "eval_metrics_uri", "tensorboard_logs_uri")
     TRAINED_MODEL_URI_FIELD_NUMBER: _ClassVar[int]
+    EVAL_METRICS_URI_FIELD_NUMBER: _ClassVar[int]
+    TENSORBOARD_LOGS_URI_FIELD_NUMBER: _ClassVar[int]
     trained_model_uri: str
-    def __init__(self, trained_model_uri: _Optional[str] = ...) -> None: ...
+    eval_metrics_uri: str
+    tensorboard_logs_uri: str
+    def __init__(self, trained_model_uri: _Optional[str] = ..., eval_metrics_uri: _Optional[str] = ..., tensorboard_logs_uri: _Optional[str] = ...) -> None: ...

@@ -42,8 +42,8 @@ def _claim_files(config: Config, out: Any, model: Any) -> None:
             )
         _refuse_inputs(config, file)
     _refuse_inputs(config, model)
-    if copy := config.gigl.get("eval_metrics_uri"):
-        make_folder(copy.parent, "eval_metrics_uri")
+    if metrics_uri := config.pb.shared_config.trained_model_metadata.eval_metrics_uri:
+        make_folder((copy := Path(metrics_uri)).parent, "eval_metrics_uri")
         if copy.exists() and not (copy.is_file() and copy.read_bytes().startswith(b'{\n "val":')):
             raise InputError(f"{copy}: the metrics would replace this. Set eval_metrics_uri to another file.")
     if folder := config.pb.profiler_config.profiler_log_dir:

@@ -65,7 +65,7 @@ def replace_training(config: Config, model: Path, files: Path) -> None:
     record: dict[str, Any] = {
         "model_uri": config.pb.shared_config.trained_model_metadata.trained_model_uri,
         "checksums": checksums(model),
-        "metrics_copy": str(config.gigl.get("eval_metrics_uri") or ""),
+        "metrics_copy": config.pb.shared_config.trained_model_metadata.eval_metrics_uri,
     }
     (files / _RECORD).write_text(json.dumps(record), encoding="utf-8")
     if remote.is_remote(out):

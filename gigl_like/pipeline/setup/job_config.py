@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gigl_like.config.config import Config
-from gigl_like.config.load import load_config
+from gigl_like.config.load import checked_config
 
 
 def load_job(file: Path, overrides: Sequence[str] = (), text: str | None = None) -> Config:
-    return load_config(file, overrides, _add_tables, text)
+    return checked_config(file, overrides, _add_tables, text)
 
 
 def _add_tables(config: Config) -> None:

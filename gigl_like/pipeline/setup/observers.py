@@ -30,7 +30,7 @@ def make_trackers(config: Config, ranks: Ranks) -> list[Tracker]:
     trackers: list[Tracker] = []
     if not any(each.name.lower() == "tensorboard" for each in given):
         entry = given.add(name="tensorboard")
-        if folder := config.gigl.get("tensorboard_logs_uri"):
+        if folder := config.pb.shared_config.trained_model_metadata.tensorboard_logs_uri:
             entry.args["log_dir"] = str(folder)
     for number, entry in enumerate(given):
         path = f"trainer_config.trackers.{number}"

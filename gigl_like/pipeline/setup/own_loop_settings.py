@@ -27,7 +27,6 @@ _LOOP_SETTINGS = {
     "val_every_num_steps": 0,
     "early_stop_patience": 0,
     "precision": "fp32",
-    "capture": "never",
     "should_shard_optimizer": False,
     "optimizer": None,
 }

@@ -30,12 +30,13 @@ from gigl_like.runtime.remote import place
 from gigl_like.runtime.staging import checksum
 from gigl_like.training.checkpoints import Checkpoints, FormerRun
 
+_SKIPS = ("should_skip_training", "should_skip_inference", "should_skip_model_evaluation")
 # These change no weight.
 _IGNORED = {
     "dataset_config": ("memory_limit", "num_partitions", "pyg"),
     "trainer_config": ("trackers", "loading", "eval_loading", "should_run_baselines"),
     "inferencer_config": ("loading", "top_k", "only_ids", "embedding_formats", "allowed_drift"),
-    "shared_config": ("gpu_memory_share", "rank_timeout_seconds"),
+    "shared_config": ("gpu_memory_share", "rank_timeout_seconds", *_SKIPS),
     "profiler_config": ("should_enable_profiler",),
 }
 

@@ -12,7 +12,7 @@ from torch_geometric.loader import DataLoader
 from torch_geometric.nn import GINEConv, global_add_pool, global_mean_pool
 
 from gigl_like.config.graph_types import GRAPHS
-from gigl_like.config.load import load_config
+from gigl_like.config.load import checked_config
 from gigl_like.data.ingest.cache import prepared_graph
 from gigl_like.sampling.whole_graphs import whole_graphs
 from tools.bench.workers.pace import serve
@@ -41,7 +41,7 @@ class Model(nn.Module):
 
 
 def epochs(config: Path) -> Iterator[None]:
-    graph, molecules = prepared_graph(load_config(config)), []
+    graph, molecules = prepared_graph(checked_config(config)), []
     (atoms,), (bonds,) = graph.nodes.values(), graph.edges.values()
     assert bonds.row is not None
     for row in graph.split("train")[GRAPHS]:
