@@ -85,7 +85,7 @@ def test_common_neighbours_are_exact_but_for_a_capped_estimate_through_a_hub(job
     job.write("edges.csv", {"src": src, "dst": dst, "split": ["train"] * 80})
     graph = load(job)[1].data.graph
     (period,) = training_periods(graph, 1)
-    sizes = [len(graph.nodes[name]) for name in (period.kind.src, period.kind.dst)]
+    sizes = [len(graph.nodes[name]) for name in (period.link_type.src, period.link_type.dst)]
     links = np.zeros(sizes)
     links[period.pairs.src, period.pairs.dst] = 1
     paths = links @ links.T @ links if is_bipartite else (links + links.T) @ (links + links.T)

@@ -150,9 +150,7 @@ def test_a_model_that_is_replaced_while_it_is_read_is_read_again_whole(job, monk
     job.train()
     job.write("nodes.csv", nodes | {"x": nodes["x"] + 1})
     job.train("shared_config.output_dir=newer")
-    newer = model_folder.SavedModel.of(
-        gigl_like.load_config(job.save(), {MODEL_URI: job.folder / "newer/model"})._config
-    )
+    newer = model_folder.SavedModel.of(gigl_like.load_config(job.save(), {MODEL_URI: job.folder / "newer/model"}))
     load_weights = model_folder.safetensors.torch.load_file
 
     def load_and_publish(file):
@@ -163,7 +161,7 @@ def test_a_model_that_is_replaced_while_it_is_read_is_read_again_whole(job, monk
         return weights
 
     monkeypatch.setattr(model_folder.safetensors.torch, "load_file", load_and_publish)
-    saved = model_folder.SavedModel.of(gigl_like.load_config(job.save())._config)
+    saved = model_folder.SavedModel.of(gigl_like.load_config(job.save()))
     assert saved.schema == newer.schema
     assert_close(saved.stored_weights, newer.stored_weights, 0)
 

@@ -67,7 +67,7 @@ def _against_catalogue(
     graph: Graph, period: Period, scorer: Scorer, allows_repeats: bool, ranks: Ranks
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each link: its source's number from 0, and `count_rivals`' row followed by the link's own score."""
-    kind, pairs, candidates = period.kind, period.pairs, period.candidates
+    kind, pairs, candidates = period.link_type, period.pairs, period.candidates
     sources, firsts, source = np.unique(pairs.src, return_index=True, return_inverse=True)
     ptr, count = np.r_[firsts, len(pairs)], len(graph.nodes[kind.dst])
     absent = np.setdiff1d(np.arange(count), candidates, assume_unique=True)

@@ -95,6 +95,8 @@ class Encoder(nn.Module):
         """
         if self in batch._exact and not self.training and inputs is None:
             return self._look_up(batch)
+        if inputs is None:
+            batch = batch._unsampled.get(self, batch)
         x = self.embed_nodes(batch, inputs)
         if self.readout and isinstance(batch, GraphBatch):
             return self.readout(batch, x)

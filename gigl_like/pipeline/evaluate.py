@@ -72,6 +72,6 @@ def _links(spec: ModelingTaskSpec, loader: LinkLoader, folder: Path) -> evaluati
     ranking, source = link_evaluation.rank(spec, loader.periods, is_final=True), spec._run.source
     with PartWriter(folder, source.ranks.rank, {}) as writer:
         for period, scores, ranks in ranking.links if source.ranks.is_first else ():
-            ends = end_columns(source.data.graph, period.kind, period.pairs.src, period.pairs.dst)
+            ends = end_columns(source.data.graph, period.link_type, period.pairs.src, period.pairs.dst)
             writer.write(ends | {"score": scores.astype(np.float32), "rank": ranks})
     return evaluation.defined(ranking.metrics)

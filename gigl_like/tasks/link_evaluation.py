@@ -82,12 +82,12 @@ def rank(spec: "ModelingTaskSpec", periods: Sequence[Period], is_final: bool) ->
         return found.shared()
 
     def scorer_of(period: Period) -> ModelScorer:
-        is_scored = np.zeros(len(graph.nodes[period.kind.dst]), bool)
-        is_scored[_roots([period], needs_catalogue)[period.kind.dst]] = True
+        is_scored = np.zeros(len(graph.nodes[period.link_type.dst]), bool)
+        is_scored[_roots([period], needs_catalogue)[period.link_type.dst]] = True
         # With no table, a node that has no visible edge is there only because of a held-out link. That would tell.
-        if period.kind.dst not in run.config.pb.dataset_config.nodes:
+        if period.link_type.dst not in run.config.pb.dataset_config.nodes:
             is_scored &= period.is_revealed
-        return scorer(spec, period.kind, embed(period.as_of), is_scored)
+        return scorer(spec, period.link_type, embed(period.as_of), is_scored)
 
     ranking = rank_links(
         graph,
@@ -109,7 +109,7 @@ def rank(spec: "ModelingTaskSpec", periods: Sequence[Period], is_final: bool) ->
 
 
 def _thinned(spec: "ModelingTaskSpec", period: Period) -> Period:
-    keys = spec._run.source.data.graph.nodes[period.kind.src].key[period.pairs.src]
+    keys = spec._run.source.data.graph.nodes[period.link_type.src].key[period.pairs.src]
     return replace(period, pairs=period.pairs[keys <= np.unique(keys)[:_MONITORED_SOURCES][-1]])
 
 
@@ -119,8 +119,8 @@ def _roots(periods: Sequence[Period], needs_catalogue: bool) -> Roots:
     for period in periods:
         given = period.links.eval_negatives.get(SPLITS[period.split])
         for pairs in (period.pairs, given or period.pairs):
-            found.setdefault(period.kind.src, []).append(pairs.src)
-            found.setdefault(period.kind.dst, []).append(pairs.dst)
+            found.setdefault(period.link_type.src, []).append(pairs.src)
+            found.setdefault(period.link_type.dst, []).append(pairs.dst)
         if given is None or needs_catalogue:
-            found[period.kind.dst].append(period.candidates)
+            found[period.link_type.dst].append(period.candidates)
     return {name: np.unique(np.concatenate(each)) for name, each in sorted(found.items())}

@@ -61,8 +61,8 @@ class Recorder:
         if embeddings is None or embeddings.dim() != 2:
             return
         rows = batch._rows.numpy()
-        if len(kept := _sample(self._roots[batch._kind].searchsorted(rows), self._share)):
-            self._points.append((batch._kind, rows[kept], embeddings[kept].detach().float().cpu().numpy()))
+        if len(kept := _sample(self._roots[batch._root_type].searchsorted(rows), self._share)):
+            self._points.append((batch._root_type, rows[kept], embeddings[kept].detach().float().cpu().numpy()))
 
     def finish(
         self, ranks: Ranks, whole: Sequence[Tensor], metrics: Callable[[Tensor, Tensor], Mapping[str, float]]
@@ -93,7 +93,7 @@ def record_links(split: str, ranking: Ranking, embeddings: Mapping[str, Tensor],
     share, links = _ROWS / sum(len(ranks) for _, _, ranks in ranking.links), []
     for period, _, ranks in ranking.links:
         kept = _sample(np.arange(len(ranks)), share)
-        links.append((period.kind, period.pairs[kept], ranks[kept]))
+        links.append((period.link_type, period.pairs[kept], ranks[kept]))
     compared = ranking.positives, ranking.negatives
     share = _ROWS / max(*map(len, compared), 1)
     positives, negatives = (each[_sample(np.arange(len(each)), share)] for each in compared)

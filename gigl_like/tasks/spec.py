@@ -16,7 +16,7 @@ from gigl_like.sampling.batch.batch import Batch
 from gigl_like.tasks import evaluation
 from gigl_like.tasks.results import EvalMetric, EvalMetricsCollection, InferBatchResults
 from gigl_like.tasks.run import Run
-from gigl_like.training.capture import make_gradient
+from gigl_like.training.gradient import Gradient
 from gigl_like.training.loop import Loop
 from gigl_like.training.optimizer import make_optimizer
 from gigl_like.training.own_loop import JoinSafeParallel, unwrapped
@@ -134,7 +134,7 @@ class ModelingTaskSpec:
         self.model = unwrapped(given)
         settings, ranks = run.config.pb.trainer_config, run.source.ranks
         loader = run.training_loader()
-        gradient = make_gradient(self.model, self.loss, settings, run.source, settings.num_epochs * len(loader))
+        gradient = Gradient(self.model, self.loss, settings, ranks)
         assert run.checkpoints is not None
         loop = Loop(self.model, self.optimizer, loader, gradient, validate, run.config, ranks, run.trackers)
         with given.no_sync() if isinstance(given, JoinSafeParallel) else nullcontext():

@@ -82,7 +82,7 @@ class Loop:
         """Leaves the best weights in the model. Raises Stopped, with a checkpoint saved, on SIGTERM or Ctrl-C."""
         least = 0 if isinstance(self._loader, LinkLoader) else _LARGE_TABLE
         with (
-            sparse_tables(self._model, self._optimizer, least if self._gradient.can_be_sparse else math.inf) as tables,
+            sparse_tables(self._model, self._optimizer, least) as tables,
             terminal.progress("Training", self._total_steps) as advance,
             stop_requests() as is_asked_to_stop,
         ):

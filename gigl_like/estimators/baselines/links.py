@@ -41,7 +41,7 @@ def link_baselines(run: Run) -> dict[str, dict[str, float]]:
 
 
 def _visible(graph: Graph, period: Period, window: int | None = None) -> Pairs:
-    edges = graph.edges[period.kind]
+    edges = graph.edges[period.link_type]
     pairs = Pairs(edges.source, np.repeat(np.arange(len(edges.indptr) - 1, dtype=np.int32), np.diff(edges.indptr)))
     if edges.time is None or period.as_of is None:
         return pairs
@@ -52,7 +52,7 @@ class _Popularity:
     """A destination's number of edges."""
 
     def __init__(self, graph: Graph, ranks: Ranks, window: int | None, period: Period) -> None:
-        counts = np.bincount(_visible(graph, period, window).dst, minlength=len(graph.nodes[period.kind.dst]))
+        counts = np.bincount(_visible(graph, period, window).dst, minlength=len(graph.nodes[period.link_type.dst]))
         if graph.peers:
             counts = ranks.all_reduce(torch.from_numpy(counts)).numpy() // graph.peers.replicas
         self._counts = counts.astype(np.float32)
@@ -68,7 +68,7 @@ class _CommonNeighbours:
     """The paths of two edges between the ends. Between two node types there are none, so it is those of three."""
 
     def __init__(self, graph: Graph, period: Period) -> None:
-        kind, pairs = period.kind, _visible(graph, period)
+        kind, pairs = period.link_type, _visible(graph, period)
         self._is_one_type = kind.src == kind.dst
         if self._is_one_type:
             pairs = pairs[pairs.src != pairs.dst]

@@ -57,7 +57,7 @@ def write_labelled(spec: ModelingTaskSpec, split: str, folder: Path) -> None:
 
 def result_columns(spec: ModelingTaskSpec, batch: Batch) -> dict[str, Any]:
     """What the spec infers. Nodes that it does not supervise get the embeddings of the model's built-in encoder."""
-    if batch._kind not in _supervised(spec):
+    if batch._root_type not in _supervised(spec):
         return {"embedding": _encoders(spec)[0](batch)}
     results = infer(spec, batch)
     found = {} if results.embeddings is None else {"embedding": results.embeddings}
@@ -144,9 +144,11 @@ def _write_roots(
                     class_values(truth, spec.config.classes, may_be_unknown=True) if labels == "classes" else truth
                 )
             columns |= result_columns(spec, batch)
-            if kept and batch._kind in _supervised(spec):
+            if kept and batch._root_type in _supervised(spec):
                 kept.add(batch, columns.get("embedding"))
-            writers[places[batch._kind]].write(root_columns(source, batch._kind, batch._rows.numpy(), columns))
+            writers[places[batch._root_type]].write(
+                root_columns(source, batch._root_type, batch._rows.numpy(), columns)
+            )
             advance()
 
 

@@ -43,8 +43,10 @@ class Batch:
         self._data, self._roots, self._draw, self._exact = data, roots, draw, exact
         self._seed, self._draw_padded = seed, draw_padded
         # What the loader calls the roots: for a label table, its examples.
-        self._kind: RootType = root_node_type
+        self._root_type: RootType = root_node_type
         self._rows = roots
+        # In place of `exact`, for a request: the same roots with all their neighbours, for the encoders that want that.
+        self._unsampled: Mapping[torch.nn.Module, Batch] = {}
         self._drawn: Sample | None = None
         self._received: dict[str, np.ndarray] = {}  # Features that came from the partitions.
         self._fetched: dict[str, Tensor] = {}

@@ -37,7 +37,7 @@ class EdgeBatch(Batch):
         edges = data.graph.labelled_edges[edge_type]
         super().__init__(data, edge_type.src, torch.from_numpy(edges.pairs.src[rows]), labels, seed, draw, None, exact)
         self.edge_type: tuple[str, str, str] = edge_type
-        self._kind, self._rows, self._edge_type = edge_type, torch.tensor(rows), edge_type
+        self._root_type, self._rows, self._edge_type = edge_type, torch.tensor(rows), edge_type
         self._destinations, self._stored = torch.from_numpy(edges.pairs.dst[rows]), torch.from_numpy(edges.row[rows])
         self._src_indices, self.dst_indices = (data.send(torch.from_numpy(each)) for each in indices)
 

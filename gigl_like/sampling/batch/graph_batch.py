@@ -26,7 +26,7 @@ class GraphBatch(Batch):
         ptr: dict[str, np.ndarray],
     ) -> None:
         super().__init__(data, next(iter(ptr)), torch.tensor(rows), labels, seed, lambda: sample, None, {})
-        self._kind = GRAPHS
+        self._root_type = GRAPHS
         self._ptr = {name: data.send(torch.from_numpy(each)) for name, each in ptr.items()}
         self._owner = {
             name: data.send(torch.from_numpy(np.repeat(np.arange(len(rows)), np.diff(each))))

@@ -55,7 +55,7 @@ class LinkLoader:
 
     def _batch(self, index: int, rows: np.ndarray, seed: int) -> LinkBatch:
         source, task, period = self._source, self._task, self.periods[index]
-        kind, pairs, random = period.kind, period.pairs[rows], np.random.default_rng(seed % 2**64)
+        kind, pairs, random = period.link_type, period.pairs[rows], np.random.default_rng(seed % 2**64)
         if period.links.is_symmetric:  # Either end may be the source.
             flips = random.random(len(pairs)) < 0.5
             pairs = Pairs(np.where(flips, pairs.dst, pairs.src), np.where(flips, pairs.src, pairs.dst), pairs.time)

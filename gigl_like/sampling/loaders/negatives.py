@@ -20,7 +20,7 @@ def allowed(period: Period, pairs: Pairs, candidates: Array) -> Array:
     is_allowed[:] = links.candidate_split[candidates] <= period.split
     if pairs.time is not None:
         is_allowed &= links.created[candidates] <= pairs.time[:, None]
-    may_be, is_one_type = kernels.filter_of(candidates), period.kind.src == period.kind.dst
+    may_be, is_one_type = kernels.filter_of(candidates), period.link_type.src == period.link_type.dst
     starts, stops, lists = known.indptr[pairs.src], known.indptr[pairs.src + 1], (known.dst, known.split)
     if not isinstance(known.dst, np.ndarray):  # They are sharded, so these sources' lists are fetched.
         ptr, places = runs(starts, stops)

@@ -19,7 +19,7 @@ _HELD_OUT_PERIODS = 8
 
 @dataclass(frozen=True)
 class Period:
-    kind: EdgeType
+    link_type: EdgeType
     links: Links
     split: int
     pairs: Pairs

@@ -137,7 +137,7 @@ class BatchSource:
     def subset(self, batch: Batch, is_kept: Tensor) -> Batch:
         """Some roots of an inference batch, with their labels."""
         rows = batch._rows[is_kept.cpu()].numpy()
-        found = self.batch(batch._kind, rows, None, self.inference_seed, True, batch._exact)
+        found = self.batch(batch._root_type, rows, None, self.inference_seed, True, batch._exact)
         found.labels = None if batch.labels is None else batch.labels[is_kept]
         return found
 
