@@ -1,19 +1,21 @@
-"""Input that is past a stated limit is refused with a message, in a process whose memory is capped."""
+"""Input past a stated limit is refused with a message, under a cap on memory. Other jobs fit a cap on open files."""
 
 import gzip
 import re
 import resource
+import shutil
 import sys
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pytest
-from harness import PROCESSES
+from harness import PROCESSES, _command, edge_table
 
 from gigl_like import InputError
 from gigl_like.config.load import checked_config
 from gigl_like.data.ingest.cache import prepared_graph
+from gigl_like.data.store import arrays
 from gigl_like.data.tables import files, table
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory is Linux's")
@@ -87,3 +89,31 @@ def test_rows_and_expansion(job, monkeypatch):
         job.edges["uri"] = job.write(name, content).name
         with pytest.raises(InputError, match=message):
             prepared_graph(checked_config(job.save()))
+
+
+def _few_files(argv, folder, log):
+    resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+    _command(argv, folder, log, {})
+
+
+def test_more_relations_than_open_files(job):
+    job.dataset["edges"] = [edge_table("node", f"to{number}", "node", "edges.csv") for number in range(70)]
+    job.config["trainer_config"]["num_epochs"] = 1
+    argv, log = ["gigl-like", "run", "--gbml-config", str(job.save()), "--device", "cpu"], job.folder / "log"
+    process = PROCESSES.Process(target=_few_files, args=([*argv, "--nproc", "1"], job.folder, log))
+    process.start()
+    assert job.finish(process, log).status == 0, log.read_text()
+    assert len(job.results()) == 4
+
+
+@pytest.mark.parametrize("rows", [0, 3, 100_000])
+def test_stored_arrays_hold_no_file_open_and_outlive_it(tmp_path, rows):
+    folder, values = tmp_path / "store", np.asfortranarray(np.arange(2 * rows).reshape(rows, 2))
+    arrays.save_array(folder, "array", values)
+    arrays.save_table(folder, "table", pa.table({"id": values[:, 0]}))
+    array, ids = arrays.map_array(folder, "array"), arrays.map_table(folder, "table")
+    assert not [link for link in Path("/proc/self/fd").iterdir() if link.resolve().parent == folder]
+    assert (str(folder / "array.npy") in Path("/proc/self/maps").read_text()) == (rows > 3)
+    shutil.rmtree(folder)
+    assert np.array_equal(array, values) and not array.flags.writeable
+    assert np.array_equal(ids["id"], values[:, 0])

@@ -18,6 +18,7 @@ SPLITS = ("train", "val", "test")
 # A split's code is its place in SPLITS. What is known in one split is known in the later ones too.
 TRAIN, VAL, TEST, NO_SPLIT = 0, 1, 2, -1
 ALWAYS = -(2**62)  # The time of what has none.
+_SMALL_BYTES = 1 << 14  # An array up to this size is read whole, since Linux allows a process only about 65,000 maps.
 
 
 def create_array(folder: Path, name: str, dtype: Any, *shape: int) -> np.ndarray:
@@ -64,7 +65,11 @@ def save_array(folder: Path, name: str, array: np.ndarray) -> None:
 
 
 def map_array(folder: Path, name: str) -> np.ndarray:
-    return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
+    """Read-only. It holds no file open, and stays readable if its file is removed."""
+    saved = np.load(file := folder / f"{name}.npy", mmap_mode="r")  # Python's map keeps a descriptor. Arrow's does not.
+    with (pa.memory_map if saved.nbytes > _SMALL_BYTES else pa.OSFile)(str(file)) as source:
+        content = memoryview(source.read_buffer()).toreadonly()
+    return np.ndarray(saved.shape, saved.dtype, content, saved.offset, saved.strides)
 
 
 def map_if_there(folder: Path, name: str) -> np.ndarray | None:
@@ -78,7 +83,8 @@ def save_table(folder: Path, name: str, table: pa.Table) -> None:
 
 
 def map_table(folder: Path, name: str) -> pa.Table:
-    return pa.ipc.open_file(pa.memory_map(str(folder / f"{name}.arrow"))).read_all()
+    with pa.memory_map(str(folder / f"{name}.arrow")) as source:
+        return pa.ipc.open_file(source).read_all()
 
 
 def runs(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
