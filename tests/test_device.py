@@ -13,10 +13,6 @@ from in_process import batch_of, fanout, load, random_graph, temporary_job
 from gigl_like.inference.layerwise import Layerwise
 from gigl_like.inference.tables import Space
 from gigl_like.nn import Encoder
-from gigl_like.runtime.compiling import compiling
-from gigl_like.sampling.on_device import draw_slots
-from gigl_like.sampling.padded import padded_sample
-from gigl_like.training.capture import _trial
 
 ALL = 10**9
 CUDA = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")]
@@ -25,7 +21,7 @@ on_each_device = pytest.mark.parametrize("name", ["cpu", pytest.param("cuda:0", 
 # Makes a CPU run place its graph as a GPU run does.
 AS_DEVICE = """
     from gigl_like.sampling.batch.tensors import GraphTensors
-    from gigl_like.pipeline import binding
+    from gigl_like.pipeline.setup import binding
 
     binding._place = lambda config, graph, device: GraphTensors(graph, device, 10**9)
 """
@@ -140,7 +136,7 @@ STEADY = ["model_config={conv: {name: gcn}, dropout: 0, norm: layer}", fanout(3,
 
 @on_each_device
 @pytest.mark.parametrize("nproc", [1, 2])
-def test_a_captured_run_trains_as_the_cpu_does(name, nproc, job):
+def test_a_run_on_padded_batches_trains_as_the_cpu_does(name, nproc, job):
     device = name.split(":")[0]
     if device == "cuda" and torch.cuda.device_count() < nproc:
         pytest.skip("there are too few GPUs")
@@ -148,37 +144,11 @@ def test_a_captured_run_trains_as_the_cpu_does(name, nproc, job):
     sets = [*STEADY, "trainer_config.optimizer={name: sgd, args: {lr: 0.3}}", "trainer_config.early_stop_patience=0"]
     job.command("gigl-like run --device cpu", *sets, f"trainer_config.batch_size={16 * nproc}")
     weights, embeddings = job.weights(), job.embeddings()
-    job.spec(AS_DEVICE * (device == "cpu") + "\n    class Spec(NodeClassification): ...\n")
-    log = job.command(f"gigl-like run --device {device}", *sets, "trainer_config.capture=always", nproc=nproc)
-    assert "Compiling and capturing" in log and "eagerly" not in log
+    if device == "cpu":
+        job.spec(AS_DEVICE + "\n    class Spec(NodeClassification): ...\n")
+    job.command(f"gigl-like run --device {device}", *sets, nproc=nproc)
     assert_close(job.weights(), weights, 1e-4 if device == "cpu" else 2e-2)
     assert_close(job.embeddings(), embeddings, 1e-4 if device == "cpu" else 5e-2)
-
-
-@pytest.mark.parametrize(
-    ("override", "extra", "reason"),
-    [
-        ("trainer_config.capture=auto", "", "would not repay"),
-        ("model_config.conv.name=gat", "", "a conv other than"),
-        (fanout(-1, 2), "", "no fixed shape"),
-        ("trainer_config.seed=0", "batch.root_node_labels.sum().item()", "between the host and the device"),
-        (
-            "trainer_config.seed=0",
-            "batch.root_node_labels[batch.root_node_labels > 0]",
-            "between the host and the device",
-        ),
-    ],
-)
-def test_a_step_that_cannot_be_captured_runs_eagerly_and_says_why(job, override, extra, reason):
-    job.communities()
-    job.spec(f"""{AS_DEVICE}
-    class Spec(NodeClassification):
-        def loss(self, batch):
-            {extra}
-            return super().loss(batch)
-    """)
-    log = job.train(*STEADY, "trainer_config.capture=always", override)
-    assert log.count("The step runs eagerly") == 1 and reason in log
 
 
 @on_each_device
@@ -192,30 +162,3 @@ def test_bf16_learns_and_saves_float32(name, conv, job):
     assert job.json("metrics.json")["test"]["roc_auc"] > 0.9
     assert {each.dtype for each in job.weights().values()} == {np.dtype("float32")}
     assert any((job.weights()[key] != full[key]).any() for key in full)
-
-
-@pytest.mark.parametrize(("name", "backend"), [("cpu", "aot_eager"), pytest.param("cuda", "inductor", marks=CUDA)])
-def test_compiling_does_not_change_a_draw(name, backend):
-    indptr, key = (torch.randint(40, (101,)).cumsum(0).to(name), torch.randint(-(2**62), 2**62, (100,)).to(name))
-    arguments = indptr, key, torch.arange(100, dtype=torch.int32, device=name), 5, torch.tensor(-7, device=name)
-    with compiling(backend):
-        compiled = draw_slots(*arguments)
-    torch.testing.assert_close(compiled, draw_slots(*arguments))
-
-
-def test_a_host_scalar_is_not_captured():
-    x = torch.ones(3, device="meta")
-    assert _trial(lambda: x * 2.0, x.device) is None
-    assert "between the host and the device" in _trial(lambda: x * torch.rand(()), x.device)
-
-
-@pytest.mark.parametrize("conv", ["sage", "gcn", "gin", "gine"])
-def test_the_built_in_encoder_passes_the_capture_trial_off_the_host(job, conv):
-    random_graph(job, 0, 14, 25, edge_features=True, weights=True, two_types=True)
-    del job.dataset["nodes"]["item"]["features"]
-    model = f"model_config={{conv: {{name: {conv}}}, dropout: 0.2, norm: layer, residual: true}}"
-    config, source = load(job, fanout(3, 2), model, device=torch.device("meta"), budget=ALL)
-    encoder, batch = Encoder(config).to("meta"), batch_of(source, [1, 2])
-    roots, seed = batch._roots.to("meta"), torch.zeros((), dtype=torch.int64, device="meta")
-    batch._draw_padded = lambda: padded_sample(source.data, source.fanouts, "node", roots, seed)
-    assert _trial(lambda: encoder(batch).sum().backward(), torch.device("meta")) is None

@@ -15,7 +15,6 @@ from torch.autograd.function import once_differentiable
 
 from gigl_like.nn import buffers, kernels
 from gigl_like.nn.terms import Activation, Term
-from gigl_like.runtime.compiling import compilable
 from gigl_like.runtime.jit import thread_count
 
 _ROWS_PER_THREAD = 8192  # Shorter runs stay in cache, and lose more than that in waiting for the slowest thread.
@@ -41,7 +40,6 @@ def fused_linear(terms: Sequence[Term], weight: Tensor, bias: Tensor, activation
     )
 
 
-@compilable
 def plain_linear(terms: Sequence[Term], weight: Tensor, bias: Tensor, activation: Activation | None) -> Tensor:
     out = F.linear(torch.cat([term.evaluate() for term in terms], dim=1), weight, bias)
     return activation(out) if activation else out

@@ -35,16 +35,7 @@ class Term:
 
     def evaluate(self) -> Tensor:
         parts = []
-        # Uncompiled, this form would make a row for each slot.
-        if (
-            self.runs
-            and torch.compiler.is_compiling()
-            and self.col is not None
-            and self.coef is not None
-            and self.scale is not None
-        ):
-            parts.append(sum_runs(self.x[self.col] * self.coef[:, None], self.runs) * self.scale[:, None])
-        elif self.ptr is not None and self.col is not None and self.scale is not None:
+        if self.ptr is not None and self.col is not None and self.scale is not None:
             coef = None if self.coef is None else self.coef.to(self.x.dtype)
             total = F.embedding_bag(
                 self.col.long(), self.x, self.ptr, mode="sum", per_sample_weights=coef, include_last_offset=True
@@ -57,7 +48,7 @@ class Term:
 
 
 def sum_runs(values: Tensor, runs: Runs) -> Tensor:
-    """The sum of each destination's slots. Compiled, it fuses with the gather before it."""
+    """The sum of each destination's slots."""
     parts = values.split([rows * slots for rows, slots in runs])
     return torch.cat([part.view(*run, *values.shape[1:]).sum(dim=1) for part, run in zip(parts, runs)])
 

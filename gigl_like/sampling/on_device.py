@@ -9,7 +9,6 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from gigl_like.config.graph_types import EdgeType
-from gigl_like.runtime.compiling import compilable
 from gigl_like.sampling.batch.tensors import GraphTensors
 from gigl_like.sampling.view import Drawn
 
@@ -28,12 +27,10 @@ def _mix(z: Tensor) -> Tensor:
 
 
 def _uniform(state: Tensor, draw: Tensor) -> Tensor:
-    # `state & 0` keeps Inductor from folding the product into an index expression, which it computes in 32 bits.
-    return _shift(_mix(state + (draw + 1 + (state & 0)) * _GOLDEN), 11).double() * 2.0**-53
+    return _shift(_mix(state + (draw + 1) * _GOLDEN), 11).double() * 2.0**-53
 
 
-@compilable
-def draw_slots(indptr: Tensor, key: Tensor, nodes: Tensor, fanout: int, seed: Tensor | int) -> tuple[Tensor, Tensor]:
+def draw_slots(indptr: Tensor, key: Tensor, nodes: Tensor, fanout: int, seed: int) -> tuple[Tensor, Tensor]:
     """Floyd's algorithm for all nodes at once: [nodes, fanout] places in the store, and which of them are real."""
     start, slot = indptr[nodes][:, None], torch.arange(fanout, device=nodes.device)
     degree = indptr[nodes + 1][:, None] - start

@@ -1,4 +1,4 @@
-"""Samples with fixed shapes, which the host never waits for and a CUDA graph can replay.
+"""Samples with fixed shapes, which the host never waits for.
 
 Each node has `fanout` slots for each edge type, and a slot with no neighbour has weight 0. Nodes that are reached twice
 are not merged, so the sample is a tree for each root. Only convs that sum weighted neighbours can read it.
@@ -38,7 +38,7 @@ def why_not_padded(data: GraphTensors, fanouts: Fanouts, name: str, roots: int) 
     return None
 
 
-def padded_sample(data: GraphTensors, fanouts: Fanouts, name: str, roots: Tensor, seed: Tensor | int) -> Sample:
+def padded_sample(data: GraphTensors, fanouts: Fanouts, name: str, roots: Tensor, seed: int) -> Sample:
     graph, roots = data.graph, data.send(roots)
     nodes = {each: [roots if each == name else roots[:0]] for each in graph.nodes}
     counts = {each: [len(found[0])] for each, found in nodes.items()}

@@ -22,7 +22,7 @@ class Average:
 
     @torch.no_grad()
     def swap(self) -> None:
-        """Exchanges the model's weights and the averages, in place, since a captured step holds their addresses."""
+        """Exchanges the model's weights and the averages, in place."""
         for average, weight in zip(self._averages, self._weights):
             held = weight.clone()
             weight.copy_(average)

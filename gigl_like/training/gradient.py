@@ -19,25 +19,18 @@ def is_summed(settings: TrainerConfig, ranks: Ranks) -> bool:
 class Gradient:
     """Calling it adds to the gradients as `StepSync.step` expects them, and returns the batch's mean loss."""
 
-    can_be_sparse = True
-
     def __init__(
         self, model: nn.Module, loss_of: Callable[[Batch], Tensor], settings: TrainerConfig, ranks: Ranks
     ) -> None:
-        self._parameters = [each for each in model.parameters() if each.requires_grad]
         self._loss_of, self._is_bf16, self._ranks = loss_of, settings.precision == "bf16", ranks
         self._is_summed = is_summed(settings, ranks)
 
     def __call__(self, batch: Batch) -> Tensor:
-        loss, objective = self._forward(batch)
-        objective.backward()
-        return loss
-
-    def _forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        # Autocast's cache of cast weights cannot be captured.
+        # With the cache of cast weights, the gradients of a weight that is used twice would be summed in bfloat16.
         with torch.autocast(self._ranks.device.type, torch.bfloat16, self._is_bf16, cache_enabled=False):
             loss = self._loss_of(batch)
-        return loss.detach(), loss * len(batch) if self._is_summed else loss
+        (loss * len(batch) if self._is_summed else loss).backward()
+        return loss.detach()
 
 
 @contextmanager

@@ -245,11 +245,9 @@ def molecules(bench: Bench) -> None:
 def gpu(bench: Bench) -> None:
     # ogbn-products trains on 8% of its nodes.
     sets = ["dataset_config.split={hash: {val: 0.001, test: 0.9187}}", "inferencer_config.inference_batch_size=65536"]
-    captured = [*sets, "trainer_config.capture=always"]
     contenders = [
-        bench.ours("gigl-like, captured", "Epoch", *captured),
-        bench.ours("gigl-like, captured, bfloat16", "Epoch", *captured, "trainer_config.precision=bf16"),
-        bench.ours("gigl-like, eager", "Epoch", *sets),
+        bench.ours("gigl-like", "Epoch", *sets),
+        bench.ours("gigl-like, bfloat16", "Epoch", *sets, "trainer_config.precision=bf16"),
     ]
     for name, form in (("PyG trimmed by hop", "trimmed"), ("PyG on bipartite blocks", "bipartite")):
         contenders.append(
