@@ -55,15 +55,15 @@ class Timeline:
         return self.columns[key].period_ends(times) if key in self.coarse else times
 
     def edge_times(
-        self, kind: EdgeType, own: np.ndarray | None, of_src: np.ndarray | None, of_dst: np.ndarray | None
+        self, edge_type: EdgeType, own: np.ndarray | None, of_src: np.ndarray | None, of_dst: np.ndarray | None
     ) -> np.ndarray | None:
         """What the store keeps for edges of a message type, from the times that the tables give them and their ends.
 
         A destination's time can be left out: it is reached only after its time, or else it is the root.
         """
-        given = [(f"edges.{kind}", own), (f"nodes.{kind.src}", of_src)]
-        if f"edges.{kind}" in self.dated_by_ends:
-            given.append((f"nodes.{kind.dst}", of_dst))
+        given = [(f"edges.{edge_type}", own), (f"nodes.{edge_type.src}", of_src)]
+        if f"edges.{edge_type}" in self.dated_by_ends:
+            given.append((f"nodes.{edge_type.dst}", of_dst))
         visible = [self.visible_after(key, times) for key, times in given if times is not None]
         return np.max(visible, axis=0) if visible else None
 
@@ -82,7 +82,7 @@ class Clock:
     def from_json(cls, saved: dict[str, Any]) -> "Clock":
         timeline = Timeline(**saved.get("timeline", {}))
         timeline.columns = {key: TimeColumn(**column) for key, column in timeline.columns.items()}  # type: ignore[arg-type]
-        edges = [EdgeType(*kind) for kind in saved["edges"]]
+        edges = [EdgeType(*names) for names in saved["edges"]]
         return cls(saved["nodes"], edges, saved["span"], saved["tick"], timeline)
 
     @property
@@ -92,4 +92,4 @@ class Clock:
 
     def activity_dim(self, name: str) -> int:
         """For each edge type into a node: its counts, its total and its latest edge's age. Then the node's own age."""
-        return (_NUM_WINDOWS + 2) * sum(kind.dst == name for kind in self.edges) + (name in self.nodes)
+        return (_NUM_WINDOWS + 2) * sum(edge_type.dst == name for edge_type in self.edges) + (name in self.nodes)

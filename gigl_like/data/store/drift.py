@@ -30,13 +30,13 @@ def save_profile(graph: Graph) -> None:
 
 def compare(graph: Graph) -> list[dict[str, Any]]:
     """The columns that have drifted far: `shift` is in training's deviations, and `spread` is a ratio of them."""
-    before, found = json.loads((graph.transforms_dir / _FILE).read_bytes()), []
+    before, drifted = json.loads((graph.transforms_dir / _FILE).read_bytes()), []
     for (owner, column, rows, *now), (_, _, trained_rows, *then) in zip(_profile(graph), before):
         if min(rows, trained_rows) < _LEAST_ROWS:
             continue
         (mean, std), (old_mean, old_std) = np.array(now), np.array(then)
         # Inputs are of about unit scale, so this floor stands in for the deviation of a constant.
-        spread, old_spread = (max(float(np.linalg.norm(each)), 0.1) for each in (std, old_std))
+        spread, old_spread = (max(float(np.linalg.norm(deviations)), 0.1) for deviations in (std, old_std))
         shift = float(np.linalg.norm(mean - old_mean)) / old_spread
         is_shifted = shift > _SHIFT + 2 / min(rows, trained_rows) ** 0.5  # More than chance gives in so few rows.
         # One place of a vector, too. Among many places, chance gives a larger shift.
@@ -44,43 +44,45 @@ def compare(graph: Graph) -> list[dict[str, Any]]:
         if alone > _SHIFT + (2 + 2 * np.log(len(mean))) / min(rows, trained_rows) ** 0.5:
             is_shifted, shift = True, max(shift, alone)
         if is_shifted or not 1 / _SPREAD < spread / old_spread < _SPREAD:
-            found.append({"of": owner, "column": column, "shift": shift, "spread": spread / old_spread})
-    return found
+            drifted.append({"of": owner, "column": column, "shift": shift, "spread": spread / old_spread})
+    return drifted
 
 
 def tips(drifted: list[dict[str, Any]]) -> Iterator[str]:
-    for each in sorted(drifted, key=lambda each: -each["shift"])[:5]:
-        check = "that the table has the whole history" if each["column"] == _DEGREE else "its units and values"
+    for drift in sorted(drifted, key=lambda drift: -drift["shift"])[:5]:
+        check = "that the table has the whole history" if drift["column"] == _DEGREE else "its units and values"
         yield (
-            f"{quote(each['column'])} of {each['of']} has drifted from training: its mean by {each['shift']:.1f} "
-            f"deviations, and its spread {each['spread']:,.2f}-fold. Check {check}, or retrain."
+            f"{quote(drift['column'])} of {drift['of']} has drifted from training: its mean by {drift['shift']:.1f} "
+            f"deviations, and its spread {drift['spread']:,.2f}-fold. Check {check}, or retrain."
         )
 
 
 def _profile(graph: Graph) -> list[list[Any]]:
     """For each column: its owner, its name, the rows that were read, and the means and deviations of its inputs."""
     owners: list[tuple[str, Features, Attributes]] = [
-        (name, graph.schema.nodes[name], each.attributes) for name, each in graph.nodes.items()
+        (name, graph.schema.nodes[name], nodes.attributes) for name, nodes in graph.nodes.items()
     ]
     owners += [
-        (str(kind), graph.schema.edges[kind], each.attributes)
-        for kind, each in graph.edges.items()
-        if not kind.relation.startswith("rev_") and graph.schema.edges[kind].columns
+        (str(edge_type), graph.schema.edges[edge_type], edges.attributes)
+        for edge_type, edges in graph.edges.items()
+        if not edge_type.relation.startswith("rev_") and graph.schema.edges[edge_type].columns
     ]
     if graph.graphs is not None and graph.schema.graphs:
         owners.append(("graphs", graph.schema.graphs, graph.graphs.attributes))
-    found = []
+    profile = []
     for owner, features, attributes in owners:
         # A host of a partitioned job has the dense inputs of its own nodes alone.
-        dense, codes = (each[_sample(len(each), features.dense_dim)] for each in (attributes.dense, attributes.codes))
-        found += [_moments(owner, name, dense[:, span]) for name, span in features.spans]
-        for number, each in enumerate([] if features.identity else features.coded):
-            found.append(_moments(owner, each.name, codes[:, number, None] == UNKNOWN))
-    for kind, edges in graph.edges.items():
-        nodes, is_new = _sample(len(edges.in_degree), 1), graph.nodes[kind.dst].is_new
-        nodes = nodes if is_new is None else nodes[~is_new[nodes]]  # A new node has had no time to gain edges.
-        found.append(_moments(str(kind), _DEGREE, np.log1p(edges.in_degree[nodes, None])))
-    return found
+        dense = attributes.dense[_sample(len(attributes.dense), features.dense_dim)]
+        codes = attributes.codes[_sample(len(attributes.codes), features.dense_dim)]
+        profile += [_moments(owner, name, dense[:, span]) for name, span in features.spans]
+        if not features.identity:
+            for number, category in enumerate(features.coded):
+                profile.append(_moments(owner, category.name, codes[:, number, None] == UNKNOWN))
+    for edge_type, edges in graph.edges.items():
+        sampled, is_new = _sample(len(edges.in_degree), 1), graph.nodes[edge_type.dst].is_new
+        sampled = sampled if is_new is None else sampled[~is_new[sampled]]  # A new node has had no time to gain edges.
+        profile.append(_moments(str(edge_type), _DEGREE, np.log1p(edges.in_degree[sampled, None])))
+    return profile
 
 
 def _sample(count: int, width: int) -> np.ndarray:

@@ -118,15 +118,15 @@ class Layout:
 
     def __init__(self, folder: Path, nodes: list[str], edges: list[EdgeType]) -> None:
         self.nodes = {name: folder / f"nodes-{index}" for index, name in enumerate(sorted(nodes))}
-        self.edges = {kind: folder / f"edges-{index}" for index, kind in enumerate(sorted(edges))}
-        self.links = {kind: path / "links" for kind, path in self.edges.items()}
-        self.labelled_edges = {kind: path / "examples" for kind, path in self.edges.items()}
+        self.edges = {edge_type: folder / f"edges-{index}" for index, edge_type in enumerate(sorted(edges))}
+        self.links = {edge_type: path / "links" for edge_type, path in self.edges.items()}
+        self.labelled_edges = {edge_type: path / "examples" for edge_type, path in self.edges.items()}
         self.graphs = folder / "graphs"
         self.known_ids = {name: f"{path.name}-known" for name, path in self.nodes.items()}  # Among the transforms.
 
-    def edge_attributes(self, kind: EdgeType) -> Path:
+    def edge_attributes(self, edge_type: EdgeType) -> Path:
         """A reverse type has none of its own."""
-        return self.edges[kind if (self.edges[kind] / "dense.npy").exists() else _forward(kind)]
+        return self.edges[edge_type if (self.edges[edge_type] / "dense.npy").exists() else _forward(edge_type)]
 
 
 class Graph:
@@ -138,11 +138,14 @@ class Graph:
         self.schema = Schema.load(self.transforms_dir)
         self.layout = layout = Layout(folder, list(self.schema.nodes), list(self.schema.edges))
         self.nodes = {name: _open_nodes(path) for name, path in layout.nodes.items()}
-        self.edges = {kind: _open_edges(path, layout.edge_attributes(kind)) for kind, path in layout.edges.items()}
+        self.edges = {
+            edge_type: _open_edges(path, layout.edge_attributes(edge_type)) for edge_type, path in layout.edges.items()
+        }
         self.peers: Peers | None = None  # If this is one partition's share.
-        self.links = {kind: Links.open(layout.links[kind]) for kind in self.schema.links}
+        self.links = {link_type: Links.open(layout.links[link_type]) for link_type in self.schema.links}
         self.labelled_edges = {
-            kind: _open_labelled(layout.labelled_edges[kind], self.edges[kind]) for kind in self.schema.labelled_edges
+            edge_type: _open_labelled(layout.labelled_edges[edge_type], self.edges[edge_type])
+            for edge_type in self.schema.labelled_edges
         }
         # Graphs have ids, attributes and labels, as nodes do.
         self.graphs = _open_nodes(layout.graphs) if self.schema.graphs else None
@@ -153,7 +156,7 @@ class Graph:
         }
         owners: dict[RootType, Any] = {**self.nodes, **self.labelled_edges, GRAPHS: self.graphs}  # type: ignore[dict-item]
         self.labels: dict[RootType, Labels] = {
-            kind: each.labels for kind, each in owners.items() if each is not None and each.labels
+            root_type: owner.labels for root_type, owner in owners.items() if owner is not None and owner.labels
         }
         # The first instant from which everything can be seen.
         self.now = int(map_array(folder, "now")[0]) if self.schema.clock else None
@@ -163,13 +166,13 @@ class Graph:
 
     def split(self, name: str) -> dict[RootType, np.ndarray]:
         """The labelled rows of a split."""
-        return {kind: labels.splits[name] for kind, labels in self.labels.items()}
+        return {root_type: labels.splits[name] for root_type, labels in self.labels.items()}
 
-    def own_attributes(self, kind: RootType, rows: np.ndarray) -> tuple[Attributes, np.ndarray]:
+    def own_attributes(self, root_type: RootType, rows: np.ndarray) -> tuple[Attributes, np.ndarray]:
         """Where the features of some roots are, and their rows there."""
-        if isinstance(kind, EdgeType):
-            return self.labelled_edges[kind].attributes, self.labelled_edges[kind].row[rows]
-        owner = self.graphs if self.graphs is not None and kind == GRAPHS else self.nodes[kind]
+        if isinstance(root_type, EdgeType):
+            return self.labelled_edges[root_type].attributes, self.labelled_edges[root_type].row[rows]
+        owner = self.graphs if self.graphs is not None and root_type == GRAPHS else self.nodes[root_type]
         return owner.attributes, owner.locate(rows)[0]
 
     def ignore_labels(self) -> None:
@@ -179,29 +182,31 @@ class Graph:
                 labels.splits[name] = np.flatnonzero(labels.split.clip(min=TRAIN) == code).astype(np.int32)
 
     def split_size(self, name: str) -> int:
-        return sum(map(len, self.split(name).values())) + sum(len(each.splits[name]) for each in self.links.values())
+        return sum(len(splits[name]) for splits in self._splits())
+
+    def _splits(self) -> list[dict[str, Any]]:
+        return [labels.splits for labels in self.labels.values()] + [links.splits for links in self.links.values()]
 
     def subsample(self, split: str, share: float) -> None:
         """Keeps a fixed random share of a split's examples, in this process. Any share above 0 keeps one."""
-        groups: list[Any] = [each.splits for each in self.labels.values()]
-        for splits in groups + [each.splits for each in self.links.values()]:
+        for splits in self._splits():
             order = np.random.default_rng(0).permutation(len(splits[split]))
             splits[split] = splits[split][np.sort(order[: max(round(share * len(order)), share > 0)])]
 
     def heat(self, name: str) -> np.ndarray:
         """A node is sampled about as often as it has edges out."""
-        own = (edges.out_degree for kind, edges in self.edges.items() if kind.src == name)
+        own = (edges.out_degree for edge_type, edges in self.edges.items() if edge_type.src == name)
         return sum(own, np.zeros(len(self.nodes[name]), np.float32))
 
-    def opposite(self, kind: EdgeType) -> EdgeType | None:
+    def opposite(self, edge_type: EdgeType) -> EdgeType | None:
         """The type that holds the same edges the other way, if the graph is undirected between two node types."""
-        if self.schema.is_directed or kind.src == kind.dst:
+        if self.schema.is_directed or edge_type.src == edge_type.dst:
             return None
-        return kind.reverse() if kind.reverse() in self.edges else _forward(kind)
+        return edge_type.reverse() if edge_type.reverse() in self.edges else _forward(edge_type)
 
 
-def _forward(kind: EdgeType) -> EdgeType:
-    return EdgeType(kind.dst, kind.relation.removeprefix("rev_"), kind.src)
+def _forward(edge_type: EdgeType) -> EdgeType:
+    return EdgeType(edge_type.dst, edge_type.relation.removeprefix("rev_"), edge_type.src)
 
 
 def _open_labels(folder: Path) -> Labels | None:
@@ -223,15 +228,8 @@ def _open_nodes(folder: Path) -> Nodes:
     if (node := map_if_there(folder, "example_node")) is not None:
         examples = Examples(node, map_array(folder, "example_time"))
     attributes = Attributes(map_array(folder, "dense"), map_array(folder, "codes"), text)
-    return Nodes(
-        ids,
-        map_array(folder, "key"),
-        attributes,
-        labels,
-        map_if_there(folder, "time"),
-        examples,
-        map_if_there(folder, "is_new"),
-    )
+    time, is_new = map_if_there(folder, "time"), map_if_there(folder, "is_new")
+    return Nodes(ids, map_array(folder, "key"), attributes, labels, time, examples, is_new)
 
 
 def _open_edges(folder: Path, owner: Path) -> Edges:

@@ -13,96 +13,93 @@ from gigl_like.data.store.links import Links, Pairs, last_seen, pair_keys
 from gigl_like.runtime import terminal
 
 
-def describe(graph: Graph, kind: EdgeType, instants: tuple[int, int] | None) -> dict[str, Any]:
-    links = graph.links[kind]
-    found: dict[str, Any] = {"name": str(kind), "is_split_by_time": instants is not None}
-    found |= {
-        "has_times": links.splits["train"].time is not None,
-        "hidden_from": list(map(str, graph.schema.links[kind])),
-    }
-    found["train"] = {"count": len(links.splits["train"]), "with_no_negative": _saturated(links, kind)}
-    found["train"]["repeats"] = _training_repeats(links)
+def describe(graph: Graph, link_type: EdgeType, instants: tuple[int, int] | None) -> dict[str, Any]:
+    links = graph.links[link_type]
     training = links.splits["train"]
-    trained = [np.union1d(training.src, training.dst)] * 2 if kind.src == kind.dst else [training.src, training.dst]
+    counts: dict[str, Any] = {
+        "name": str(link_type),
+        "is_split_by_time": instants is not None,
+        "has_times": training.time is not None,
+        "hidden_from": list(map(str, graph.schema.links[link_type])),
+    }
+    counts["train"] = {"count": len(training), "with_no_negative": _saturated(links, link_type)}
+    counts["train"]["repeats"] = _training_repeats(links)
+    sources, destinations = training.src, training.dst
+    if link_type.src == link_type.dst:
+        sources = destinations = np.union1d(sources, destinations)
+    parallel_types = [other for other in graph.edges if other.joins(link_type)]
     for split, start in zip(SPLITS[1:], instants or (None, None)):
         pairs = links.splits[split]
-        overlap = {str(other): _overlap(graph, kind, pairs, other, start) for other in graph.edges if other.joins(kind)}
-        found[split] = {
+        counts[split] = {
             "count": len(pairs),
             "repeats": int(is_among(pairs.keys, links.repeats[split]).sum()),
-            "new_sources": len(np.setdiff1d(pairs.src, trained[0])),
-            "new_destinations": len(np.setdiff1d(pairs.dst, trained[1])),
+            "new_sources": len(np.setdiff1d(pairs.src, sources)),
+            "new_destinations": len(np.setdiff1d(pairs.dst, destinations)),
             "to_unknown_destinations": int((links.candidate_split[pairs.dst] > last_seen(split, start)).sum()),
-            "overlap": overlap,
+            "overlap": {str(other): _overlap(graph, link_type, pairs, other, start) for other in parallel_types},
         }
         if negatives := links.eval_negatives.get(split):
-            found[split]["negatives"] = len(negatives)
-    return found
+            counts[split]["negatives"] = len(negatives)
+    return counts
 
 
 def show(links: list[dict[str, Any]]) -> None:
-    terminal.table(
-        ["Links", *SPLITS, "Held out and still visible"],
-        ([each["name"], *(each[split]["count"] for split in SPLITS), _visible(each, each["name"])] for each in links),
-    )
+    rows = [[link["name"], *(link[split]["count"] for split in SPLITS), _visible(link, link["name"])] for link in links]
+    terminal.table(["Links", *SPLITS, "Held out and still visible"], rows)
 
 
-def tips(found: dict[str, Any]) -> Iterator[str]:
-    name, held_out = found["name"], found["val"]["count"] + found["test"]["count"]
-    if moved := found["moved_to_a_later_split"]:
+def tips(counts: dict[str, Any]) -> Iterator[str]:
+    name, held_out = counts["name"], counts["val"]["count"] + counts["test"]["count"]
+    if moved := counts["moved_to_a_later_split"]:
         yield f"{moved:,} edges of {name} have a reverse or a copy in a later split, and were moved to that split."
-    for other in found["mirrored_by"]:
+    for other in counts["mirrored_by"]:
         yield f"{other} is taken to repeat {name}, so a link's copies in it are hidden too. See mirrors_targets."
-    for other in found["shares_rows_with"]:
+    for other in counts["shares_rows_with"]:
         yield (
             f"{other} is made from the same rows as {name}, so a link's row is hidden from it too. "
             "If those edges are known before the link, set mirrors_targets: false on its table."
         )
-    for column, count in found["not_links"].items():
+    for column, count in counts["not_links"].items():
         if count:
             yield (
                 f"{count:,} rows of {name} have a {quote(column)} of 0 or less. They stay in the graph as edges, and "
                 "are no links to predict. See weight and sign."
             )
-    if weight := found["weight"]:
+    if weight := counts["weight"]:
         yield f"{quote(weight)} weights the messages of {name}. In the loss and the metrics, each link counts once."
-    if (count := found["test"]["to_unknown_destinations"]) > 0.05 * found["test"]["count"]:
+    if (count := counts["test"]["to_unknown_destinations"]) > 0.05 * counts["test"]["count"]:
         yield (
-            f"{count:,} of {found['test']['count']:,} test links of {name} lead to a node that only held-out links "
+            f"{count:,} of {counts['test']['count']:,} test links of {name} lead to a node that only held-out links "
             "reveal, so they rank last. List the destinations in a node table."
         )
-    if stuck := found["train"]["with_no_negative"]:
+    if stuck := counts["train"]["with_no_negative"]:
         yield f"{stuck:,} training links of {name} have a source that is linked to every destination, and are skipped."
-    for other in found["test"]["overlap"]:
-        if other != name and " -rev_" not in other and (count := _visible(found, other)) > 0.1 * held_out:
+    for other in counts["test"]["overlap"]:
+        if other != name and " -rev_" not in other and (count := _visible(counts, other)) > 0.1 * held_out:
             yield (
                 f"{other} joins the nodes of {count:,} of {held_out:,} held-out links of {name}. The model sees it. "
                 "If it is not known before the link, set mirrors_targets on its table."
             )
-    if found["has_times"] and not found["is_split_by_time"]:
+    if counts["has_times"] and not counts["is_split_by_time"]:
         yield f"{name} has times, and is not split by them. A time split scores it as it will be used."
     for field in ("hard_negatives", "eval_negatives"):
-        if count := found.get(f"{field}_that_are_links", 0):
+        if count := counts.get(f"{field}_that_are_links", 0):
             yield f"{count:,} rows of {field} are links of {name}, and were dropped."
-        if count := found.get(f"{field}_dropped", 0):
+        if count := counts.get(f"{field}_dropped", 0):
             yield f"{count:,} rows of {field} have an unknown end or no held-out split, and were dropped."
 
 
-def _visible(found: dict[str, Any], other: str) -> int:
-    return sum(found[split]["overlap"][other] for split in SPLITS[1:])
+def _visible(counts: dict[str, Any], other: str) -> int:
+    return sum(counts[split]["overlap"][other] for split in SPLITS[1:])
 
 
-def _keys(indptr: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return pair_keys(np.repeat(np.arange(len(indptr) - 1), np.diff(indptr)), others)
-
-
-def _overlap(graph: Graph, kind: EdgeType, pairs: Pairs, other: EdgeType, start: int | None) -> int:
+def _overlap(graph: Graph, link_type: EdgeType, pairs: Pairs, other: EdgeType, start: int | None) -> int:
     """How many of the pairs are joined, either way, by an edge of `other` that their split can see."""
     edges, is_joined = graph.edges[other], np.zeros(len(pairs), bool)
-    keys = _keys(edges.indptr, edges.source)  # Destination first.
+    keys = pair_keys(np.repeat(np.arange(len(edges.indptr) - 1), np.diff(edges.indptr)), edges.source)
     if edges.time is not None:
         keys = np.sort(keys if start is None else keys[edges.time < start])
-    for name, way in ((kind.src, pairs), (kind.dst, pairs.reversed())):
+    for name, way in ((link_type.src, pairs), (link_type.dst, pairs.reversed())):
         if name == other.dst:
             is_joined |= is_among(way.keys, keys)
     return int(is_joined.sum())
@@ -118,7 +115,7 @@ def _training_repeats(links: Links) -> int:
     return int((pairs.time > pairs.time[first[pair_of]]).sum())
 
 
-def _saturated(links: Links, kind: EdgeType) -> int:
+def _saturated(links: Links, link_type: EdgeType) -> int:
     linked = np.diff(np.r_[0, np.cumsum(links.known.split == TRAIN)][links.known.indptr])
-    candidates = int((links.candidate_split == TRAIN).sum()) - (kind.src == kind.dst)
+    candidates = int((links.candidate_split == TRAIN).sum()) - (link_type.src == link_type.dst)
     return int((linked[links.splits["train"].src] >= candidates).sum())

@@ -24,37 +24,34 @@ class Lookup:
 
     def own_form(self, given: Any) -> str | int | None:
         """As the store would hold it. None if it cannot be an id of this type."""
-        given = (
-            given.item()
-            if isinstance(given, np.generic)
-            else str(given)
-            if isinstance(given, UUID | Decimal)
-            else given
-        )
+        if isinstance(given, np.generic):
+            given = given.item()
+        elif isinstance(given, UUID | Decimal):
+            given = str(given)
         if isinstance(given, bool) or not isinstance(given, str | int | float) or given == "":
             return None
         if isinstance(given, float):
             given = int(given) if given.is_integer() and abs(given) < 2**53 else None
         if given is None or self.is_text:
             return given if given is None else str(given)
-        found = _INTEGER.fullmatch(str(given))
-        return int(found[1]) if found else None
+        match = _INTEGER.fullmatch(str(given))
+        return int(match[1]) if match else None
 
     def find(self, given: Any) -> int | None:
         if (own := self.own_form(given)) is None:
             return None
         forms = [own]
-        if isinstance(own, str) and (found := _INTEGER.fullmatch(own)):
-            forms += [found[1], f"{found[1]}.0"]
-        for each in forms:
-            if (place := self.place(each)) < len(self._ids) and self._ids[place].as_py() == each:
+        if isinstance(own, str) and (match := _INTEGER.fullmatch(own)):
+            forms += [match[1], f"{match[1]}.0"]
+        for form in forms:
+            if (place := self.place(form)) < len(self._ids) and self._ids[place].as_py() == form:
                 return place
         return None
 
     def place(self, own: Any) -> int:
         """Where an id is in the store's order, or would be."""
         if self.is_text:
-            return bisect.bisect_left(self._ids, _order(own), key=lambda each: _order(each.as_py()))
+            return bisect.bisect_left(self._ids, _order(own), key=lambda stored: _order(stored.as_py()))
         return bisect.bisect_left(self._sorted, own)
 
 

@@ -74,10 +74,10 @@ class Category:
     # The mean of each one-hot input in training. A row with only unseen codes gets these.
     shares: list[float] = field(default_factory=list)
 
-    def values(self, transforms: Path, kind: pa.DataType) -> pa.Array:
+    def values(self, transforms: Path, text_type: pa.DataType) -> pa.Array:
         """The vocabulary, from the folder that holds the schema, as this type of text."""
         with (transforms / self.vocabulary).open("rb") as file:
-            return pq.ParquetFile(file).read().column(0).cast(kind).combine_chunks()
+            return pq.ParquetFile(file).read().column(0).cast(text_type).combine_chunks()
 
 
 @dataclass
@@ -99,31 +99,32 @@ class Features:
 
     @property
     def dense_dim(self) -> int:
-        one_hot = sum(each.num_codes for each in self.categorical if each.is_one_hot)
-        return one_hot + sum(each.width for each in self.numeric) + len(self.text) * self.text_width + self.computed_dim
+        one_hot = sum(column.num_codes for column in self.categorical if column.is_one_hot)
+        numeric = sum(column.width for column in self.numeric)
+        return one_hot + numeric + len(self.text) * self.text_width + self.computed_dim
 
     @property
     def spans(self) -> list[tuple[str, slice]]:
         """Each column's place among the dense inputs. Computed ones are called `(computed)`."""
-        widths = [(each.name, each.width) for each in self.numeric]
-        widths += [(each.name, each.num_codes) for each in self.categorical if each.is_one_hot]
+        widths = [(column.name, column.width) for column in self.numeric]
+        widths += [(column.name, column.num_codes) for column in self.categorical if column.is_one_hot]
         widths += [*((name, self.text_width) for name in self.text), ("(computed)", self.computed_dim)]
         starts = itertools.accumulate((width for _, width in widths), initial=0)
         return [(name, slice(start, start + width)) for (name, width), start in zip(widths, starts) if width]
 
     @property
     def coded(self) -> list[Category]:
-        return [self.identity] if self.identity else [each for each in self.categorical if not each.is_one_hot]
+        return [self.identity] if self.identity else [column for column in self.categorical if not column.is_one_hot]
 
     @property
     def columns(self) -> list[str]:
-        return [each.name for each in self.numeric] + [each.name for each in self.categorical] + self.text
+        return [column.name for column in self.numeric + self.categorical] + self.text
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Features":
         return cls(
-            [Numeric.from_json(each) for each in saved["numeric"]],
-            [Category(**each) for each in saved["categorical"]],
+            [Numeric.from_json(column) for column in saved["numeric"]],
+            [Category(**column) for column in saved["categorical"]],
             saved["identity"] and Category(**saved["identity"]),
             *(saved[name] for name in ("text", "text_width", "computed_dim")),
         )
@@ -164,24 +165,26 @@ class Schema:
     @property
     def root_types(self) -> list[RootType]:
         """All that has features."""
-        return [*self.nodes, *self.edges, *[GRAPHS] * bool(self.graphs)]
+        if self.graphs:
+            return [*self.nodes, *self.edges, GRAPHS]
+        return [*self.nodes, *self.edges]
 
-    def root_features(self, kind: RootType) -> Features:
-        if isinstance(kind, EdgeType):
-            return self.edges[kind]
-        return self.graphs if self.graphs and kind == GRAPHS else self.nodes[kind]
+    def root_features(self, root_type: RootType) -> Features:
+        if isinstance(root_type, EdgeType):
+            return self.edges[root_type]
+        return self.graphs if self.graphs and root_type == GRAPHS else self.nodes[root_type]
 
     def activity_dim(self, name: str) -> int:
         return self.clock.activity_dim(name) if self.clock else 0
 
-    def age_dim(self, kind: EdgeType) -> int:
-        return int(self.clock is not None and kind in self.clock.edges)
+    def age_dim(self, edge_type: EdgeType) -> int:
+        return int(self.clock is not None and edge_type in self.clock.edges)
 
     def save(self, folder: Path) -> None:
         saved = {
             "origin": self.origin,
             "nodes": {name: asdict(features) for name, features in self.nodes.items()},
-            "edges": [[kind, asdict(features)] for kind, features in self.edges.items()],
+            "edges": [[edge_type, asdict(features)] for edge_type, features in self.edges.items()],
             "weighted": self.weighted,
             "supervised": self.supervised,
             "labels": [asdict(label) for label in self.labels],
@@ -201,15 +204,15 @@ class Schema:
         clock = saved["clock"]
         return cls(
             origin=saved["origin"],
-            nodes={name: Features.from_json(each) for name, each in saved["nodes"].items()},
-            edges={EdgeType(*kind): Features.from_json(each) for kind, each in saved["edges"]},
-            weighted=[EdgeType(*kind) for kind in saved["weighted"]],
+            nodes={name: Features.from_json(features) for name, features in saved["nodes"].items()},
+            edges={EdgeType(*edge_type): Features.from_json(features) for edge_type, features in saved["edges"]},
+            weighted=[EdgeType(*edge_type) for edge_type in saved["weighted"]],
             supervised=saved["supervised"],
-            labels=[Label(**each) for each in saved["labels"]],
+            labels=[Label(**label) for label in saved["labels"]],
             is_directed=saved["is_directed"],
-            links={EdgeType(*kind): [EdgeType(*each) for each in hidden] for kind, hidden in saved["links"]},
+            links={EdgeType(*link): [EdgeType(*names) for names in hidden] for link, hidden in saved["links"]},
             with_examples=saved["with_examples"],
-            labelled_edges=[EdgeType(*kind) for kind in saved["labelled_edges"]],
+            labelled_edges=[EdgeType(*edge_type) for edge_type in saved["labelled_edges"]],
             graphs=saved["graphs"] and Features.from_json(saved["graphs"]),
             graph_size=saved["graph_size"],
             clock=clock and Clock.from_json(clock),

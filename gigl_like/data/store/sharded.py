@@ -48,26 +48,25 @@ class Sharded:
         if np.ndim(index) == 0:
             return self[np.array([index % len(self)])][0]
         rows = (np.flatnonzero(index) if index.dtype == bool else index.astype(np.int64)) + self._first
-        found = np.empty((len(rows), *self.shape[1:]), self.dtype)
-        if not found.size:
-            return found
+        taken = np.empty((len(rows), *self.shape[1:]), self.dtype)
+        if not taken.size:
+            return taken
         local, slot = np.divmod(rows, len(self._owners))
         if self._hot:
             cached = self._hot[0][rows]
             places = np.flatnonzero(cached >= 0)
-            found[places], slot[places] = self._hot[1].take(cached[places], axis=0), -1
+            taken[places], slot[places] = self._hot[1].take(cached[places], axis=0), -1
         asked = {rank: places for own, rank in enumerate(self._owners) if len(places := np.flatnonzero(slot == own))}
-        for rank, values in self._exchange.call(
-            self._key, {rank: (local[each],) for rank, each in asked.items()}
-        ).items():
-            found[asked[rank]] = values
-        return found
+        requests = {rank: (local[places],) for rank, places in asked.items()}
+        for rank, values in self._exchange.call(self._key, requests).items():
+            taken[asked[rank]] = values
+        return taken
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        found = np.empty(self.shape, dtype or self.dtype)
+        whole = np.empty(self.shape, dtype or self.dtype)
         for part in chunks(len(self), 1 << 18):
-            found[part] = self[np.r_[part]]
-        return found
+            whole[part] = self[np.r_[part]]
+        return whole
 
     def keep_hottest(self, heat: np.ndarray) -> None:
         """Keeps a copy of the other ranks' most read rows."""
@@ -97,30 +96,25 @@ class Peers:
         self.slots = [slot % self.count * self.replicas + slot // self.count for slot in range(exchange.size)]
         layout = graph.layout
         for name, nodes in graph.nodes.items():
-            graph.nodes[name] = replace(
-                nodes, attributes=self._reach(nodes.attributes, layout.nodes[name], "", "dense")
-            )
-        for kind, edges in graph.edges.items():
-            attributes = self._reach(edges.attributes, layout.edge_attributes(kind), "", "dense", "codes")
-            graph.edges[kind] = replace(
-                self._reach(edges, layout.edges[kind], "", "weight", "row"), attributes=attributes
-            )
-        for kind, each in graph.labelled_edges.items():
-            graph.labelled_edges[kind] = replace(each, attributes=graph.edges[kind].attributes)
-        for kind, links in graph.links.items():
-            links.splits["train"] = self._reach(
-                links.splits["train"], layout.links[kind], "train_", "src", "dst", "time"
-            )
-            graph.links[kind] = replace(
-                links, known=self._reach(links.known, layout.links[kind], "known_", "dst", "split")
-            )
+            attributes = self._reach(nodes.attributes, layout.nodes[name], "", "dense")
+            graph.nodes[name] = replace(nodes, attributes=attributes)
+        for edge_type, edges in graph.edges.items():
+            attributes = self._reach(edges.attributes, layout.edge_attributes(edge_type), "", "dense", "codes")
+            reached = self._reach(edges, layout.edges[edge_type], "", "weight", "row")
+            graph.edges[edge_type] = replace(reached, attributes=attributes)
+        for edge_type, labelled in graph.labelled_edges.items():
+            graph.labelled_edges[edge_type] = replace(labelled, attributes=graph.edges[edge_type].attributes)
+        for link_type, links in graph.links.items():
+            folder = layout.links[link_type]
+            links.splits["train"] = self._reach(links.splits["train"], folder, "train_", "src", "dst", "time")
+            graph.links[link_type] = replace(links, known=self._reach(links.known, folder, "known_", "dst", "split"))
 
     def _reach(self, holder: Any, folder: Path, prefix: str, *names: str) -> Any:
         """A copy of a dataclass, with these of its arrays sharded."""
-        found = {}
-        for name in (each for each in names if getattr(holder, each) is not None):
-            key, array = (folder / f"{prefix}{name}").relative_to(self.local.folder).as_posix(), getattr(holder, name)
-            found[name] = Sharded(
-                self.exchange, key, self.owners, self._lengths.get(key, 0), partial(array.take, axis=0)
-            )
-        return replace(holder, **found)
+        sharded = {}
+        for name in names:
+            if (array := getattr(holder, name)) is not None:
+                key = (folder / f"{prefix}{name}").relative_to(self.local.folder).as_posix()
+                take = partial(array.take, axis=0)
+                sharded[name] = Sharded(self.exchange, key, self.owners, self._lengths.get(key, 0), take)
+        return replace(holder, **sharded)

@@ -95,12 +95,10 @@ def _cut_lists(folder: Path, target: Path, part: int, count: int) -> None:
     own[part + 1 :: count] = np.diff(indptr)[part::count]
     np.cumsum(own, out=own)
     arrays = {name: map_array(folder, name) for name in BY_EDGE if (folder / f"{name}.npy").exists()}
-    copies = {name: create_array(target, name, each.dtype, own[-1]) for name, each in arrays.items()}
+    copies = {name: create_array(target, name, array.dtype, own[-1]) for name, array in arrays.items()}
     for edges in chunks(int(own[-1])):
         nodes = np.arange(own.searchsorted(edges.start, "right") - 1, own.searchsorted(edges.stop))
-        starts, stops = (
-            own[each].clip(edges.start, edges.stop) - own[nodes] + indptr[nodes] for each in (nodes, nodes + 1)
-        )
-        _, places = runs(starts, stops)
-        for name, each in arrays.items():
-            copies[name][edges] = each[places]
+        shift = indptr[nodes] - own[nodes]
+        _, places = runs(*(own[bounds].clip(edges.start, edges.stop) + shift for bounds in (nodes, nodes + 1)))
+        for name, array in arrays.items():
+            copies[name][edges] = array[places]

@@ -30,83 +30,66 @@ def describe(
     for name, counts in nodes.items():
         degree = np.zeros(len(graph.nodes[name]), np.int64)
         sends = np.zeros(len(degree), bool)
-        for kind, stored in graph.edges.items():
-            if kind.dst == name:
+        for edge_type, stored in graph.edges.items():
+            if edge_type.dst == name:
                 degree += np.diff(stored.indptr)
-            if kind.src == name:
+            if edge_type.src == name:
                 sends |= stored.out_degree > 0
         summary = (degree.mean(), np.median(degree), degree.max()) if len(degree) else (0, 0, 0)
         counts["in_degree"] = {"mean": float(summary[0]), "median": float(summary[1]), "max": int(summary[2])}
         hubs = np.flatnonzero(degree >= max(_HUB, 100 * summary[0]))
         hubs = hubs[np.argsort(-degree[hubs], kind="stable")[:5]]
         ids = graph.nodes[name].ids.take(hubs).to_pylist()
-        counts["hubs"] = [{"id": each, "in_degree": int(size)} for each, size in zip(ids, degree[hubs])]
+        counts["hubs"] = [{"id": node_id, "in_degree": int(size)} for node_id, size in zip(ids, degree[hubs])]
         counts["isolated"] = int(((degree == 0) & ~sends).sum())
         counts["no_incoming_edges"] = int((degree == 0).sum())
-    found: dict[str, Any] = {"nodes": nodes, "edges": edges}
+    statistics: dict[str, Any] = {"nodes": nodes, "edges": edges}
     if graphs:
-        sizes = sum(np.diff(each.indptr) for each in graph.members.values())
-        found["graphs"] = graphs | {
+        sizes = sum(np.diff(members.indptr) for members in graph.members.values())
+        statistics["graphs"] = graphs | {
             "with_no_nodes": int(np.sum(sizes == 0)),
             "most_nodes": int(np.max(sizes, initial=0)),
         }
+    if graph.labels or links:
+        statistics["splits"] = {name: graph.split_size(name) for name in SPLITS}
     if graph.labels:
-        found["splits"] = {name: graph.split_size(name) for name in SPLITS}
-        found["labels"] = {label.name: _balance(graph, column) for column, label in enumerate(graph.schema.labels)}
+        statistics["labels"] = {label.name: _balance(graph, column) for column, label in enumerate(graph.schema.labels)}
     if links:
-        found["splits"] = {name: graph.split_size(name) for name in SPLITS}
-        found["links"] = [link_statistics.describe(graph, kind, instants) | counts for kind, counts in links.items()]
+        statistics["links"] = [
+            link_statistics.describe(graph, link_type, instants) | counts for link_type, counts in links.items()
+        ]
     if times := time_statistics.describe(graph, instants):
-        found["time"] = times
-    shares = [each.pop("by_partition") for each in edges]
-    found["partitions"] = [
+        statistics["time"] = times
+    shares = [counts.pop("by_partition") for counts in edges]
+    statistics["partitions"] = [
         {
-            "nodes": sum(len(range(part, each["count"], partitions)) for each in nodes.values()),
-            "edges": sum(each[part] for each in shares),
+            "nodes": sum(len(range(part, counts["count"], partitions)) for counts in nodes.values()),
+            "edges": sum(by_partition[part] for by_partition in shares),
         }
         for part in range(partitions)
     ]
-    return found | {"tips": list(tips(graph, found))}
+    return statistics | {"tips": list(tips(graph, statistics))}
 
 
 def show(statistics: dict[str, Any]) -> None:
-    terminal.table(
-        ["Node type", "Nodes", "Features", "Mean degree", "Max degree", "Isolated"],
-        (
-            [
-                name,
-                each["count"],
-                each["feature_dim"] or "learned",
-                f"{each['in_degree']['mean']:.1f}",
-                each["in_degree"]["max"],
-                each["isolated"],
-            ]
-            for name, each in statistics["nodes"].items()
-        ),
-    )
-    terminal.table(
-        ["Edge type", "Edges", "Features", "Self-loops", "Dropped"],
-        (
-            [each["name"], each["count"], each["feature_dim"], each["self_loops"], each["dropped"]]
-            for each in statistics["edges"]
-        ),
-    )
+    rows = []
+    for name, counts in statistics["nodes"].items():
+        features, degree = counts["feature_dim"] or "learned", counts["in_degree"]
+        rows.append([name, counts["count"], features, f"{degree['mean']:.1f}", degree["max"], counts["isolated"]])
+    terminal.table(["Node type", "Nodes", "Features", "Mean degree", "Max degree", "Isolated"], rows)
+    keys = ("name", "count", "feature_dim", "self_loops", "dropped")
+    rows = [[counts[key] for key in keys] for counts in statistics["edges"]]
+    terminal.table(["Edge type", "Edges", "Features", "Self-loops", "Dropped"], rows)
     if graphs := statistics.get("graphs"):
-        terminal.table(
-            ["", "Count", "Features", "Most nodes"],
-            [["Graphs", *map(graphs.get, ("count", "feature_dim", "most_nodes"))]],
-        )
+        rows = [["Graphs", *map(graphs.get, ("count", "feature_dim", "most_nodes"))]]
+        terminal.table(["", "Count", "Features", "Most nodes"], rows)
     if "links" in statistics:
         link_statistics.show(statistics["links"])
     if "labels" in statistics:
         rows = [["all", *statistics["splits"].values()]]
         for name, label in list(statistics["labels"].items())[:4]:
-            classes = label.get("classes", [])
-            rows += [
-                [f"{name} = {each['class']}", *(each[split] for split in SPLITS)]
-                for each in classes
-                if len(classes) <= 12
-            ]
+            if len(classes := label.get("classes", [])) <= 12:
+                rows += [[f"{name} = {counts['class']}", *(counts[split] for split in SPLITS)] for counts in classes]
         terminal.table(["Labelled examples", *SPLITS], rows)
     for text in statistics["tips"]:
         terminal.tip(text)
@@ -114,15 +97,15 @@ def show(statistics: dict[str, Any]) -> None:
 
 def _balance(graph: Graph, column: int) -> dict[str, Any]:
     label = graph.schema.labels[column]
-    found: dict[str, Any] = {} if label.not_numbers else {"train_mean": label.mean, "train_std": label.std}
+    balance: dict[str, Any] = {} if label.not_numbers else {"train_mean": label.mean, "train_std": label.std}
     if label.classes and not label.is_fractional:
         counts = {split: np.zeros(len(label.classes) + 2, np.int64) for split in SPLITS}
         for labels in graph.labels.values():
             for split, members in labels.splits.items():
                 np.add.at(counts[split], labels.classes[members, column] + 1, 1)
-        found["classes"] = [
+        balance["classes"] = [
             {"class": value} | {split: int(counts[split][index + 1]) for split in SPLITS}
             for index, value in enumerate(label.classes)
         ]
-        found["class_not_in_training"] = {split: int(counts[split][-1]) for split in SPLITS[1:]}
-    return found
+        balance["class_not_in_training"] = {split: int(counts[split][-1]) for split in SPLITS[1:]}
+    return balance

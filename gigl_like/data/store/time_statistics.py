@@ -12,19 +12,17 @@ from gigl_like.data.store.graph import Graph
 
 def describe(graph: Graph, instants: tuple[int, int] | None) -> dict[str, Any]:
     """Empty if nothing has a time."""
-    arrays = [each.time for each in graph.edges.values()] + [each.time for each in graph.nodes.values()]
-    arrays += [each.examples.time for each in graph.nodes.values() if each.examples]
-    if not (times := [each for each in arrays if each is not None and len(each)]):
+    arrays = [edges.time for edges in graph.edges.values()] + [nodes.time for nodes in graph.nodes.values()]
+    arrays += [nodes.examples.time for nodes in graph.nodes.values() if nodes.examples]
+    if not (times := [array for array in arrays if array is not None and len(array)]):
         return {}
-    found: dict[str, Any] = {
-        "first": iso(min(each.min() for each in times)),
-        "last": iso(max(each.max() for each in times)),
-    }
-    found |= dict(zip(("val_begins", "test_begins"), map(iso, instants or ())))
+    first, last = min(array.min() for array in times), max(array.max() for array in times)
+    statistics: dict[str, Any] = {"first": iso(first), "last": iso(last)}
+    statistics |= dict(zip(("val_begins", "test_begins"), map(iso, instants or ())))
     blind = [_is_blind(graph, name, rows) for name, rows in graph.split("train").items() if isinstance(name, str)]
     if blind and graph.edges:
-        found["training_examples_with_no_past"] = float(np.concatenate(blind).mean())
-    return found
+        statistics["training_examples_with_no_past"] = float(np.concatenate(blind).mean())
+    return statistics
 
 
 def describe_columns(columns: Mapping[str, TimeColumn]) -> dict[str, Any]:
@@ -51,8 +49,8 @@ def stray_tip(count: int, now: int, last: str) -> str:
     )
 
 
-def tips(found: dict[str, Any]) -> Iterator[str]:
-    if (share := found.get("training_examples_with_no_past", 0)) > 0.5:
+def tips(statistics: dict[str, Any]) -> Iterator[str]:
+    if (share := statistics.get("training_examples_with_no_past", 0)) > 0.5:
         yield (
             f"{share:.0%} of the training examples have no edge before their time, so the graph tells nothing of them. "
             "An edge at an example's own time is not seen: if it is known by then, give it an earlier time or none."
@@ -62,8 +60,8 @@ def tips(found: dict[str, Any]) -> Iterator[str]:
 def _is_blind(graph: Graph, name: str, rows: np.ndarray) -> np.ndarray:
     nodes, times = graph.nodes[name].locate(rows)
     is_blind = np.ones(len(rows), bool)
-    for kind, edges in graph.edges.items():
-        if kind.dst == name:
+    for edge_type, edges in graph.edges.items():
+        if edge_type.dst == name:
             first = edges.indptr[nodes]
             has_edge = first < edges.indptr[nodes + 1]
             if edges.time is not None and times is not None:
