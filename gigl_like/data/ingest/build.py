@@ -69,28 +69,15 @@ def build(
     layout = Layout(folder, node_types(config.pb), list(message_types(config.pb)))
     task = config.pb.task_metadata.node_based_task_metadata
     supervised = list(task.supervision_node_types) if with_supervision else []
-    schema, fitted = (
-        Schema(origin, {}, {}, [], supervised, [], config.pb.shared_config.is_graph_directed),
-        Schema.load(saved) if saved else None,
-    )
+    schema = Schema(origin, {}, {}, [], supervised, [], config.pb.shared_config.is_graph_directed)
+    fitted = Schema.load(saved) if saved else None
+    start = (Schema.load(warm_start), warm_start) if warm_start else None
     db = open_database(config, scratch)
     try:
-        _write(
-            Workspace(
-                config,
-                files,
-                db,
-                layout,
-                transforms,
-                schema,
-                fitted,
-                with_supervision,
-                open_text_model,
-                (Schema.load(warm_start), warm_start) if warm_start else None,
-                held,
-            ),
-            folder,
+        work = Workspace(
+            config, files, db, layout, transforms, schema, fitted, with_supervision, open_text_model, start, held
         )
+        _write(work, folder)
     except duckdb.OutOfMemoryException:
         problem = (
             "preparing the data ran out of memory. Raise memory_limit, or the container's own limit if that is lower."
@@ -111,10 +98,10 @@ def _write(work: Workspace, folder: Path) -> None:
     if work.has_supervision and needs_instants(work.config):
         work.config = with_chosen_split(work)
     dataset, labelled = work.config.pb.dataset_config, labelled_edge_types(work.config.pb)
-    kinds: list[RootType] = [*work.schema.supervised, *labelled]
+    root_types: list[RootType] = [*work.schema.supervised, *labelled]
     if dataset.HasField("graphs"):
-        kinds.append(GRAPHS)
-    supervision = Supervision(work, kinds if work.has_supervision else [])
+        root_types.append(GRAPHS)
+    supervision = Supervision(work, root_types if work.has_supervision else [])
     graphs = GraphBuilder(work, supervision) if dataset.HasField("graphs") else None
     nodes, edge_counts = NodeBuilder(work, supervision, graphs), []
     try:
@@ -130,9 +117,9 @@ def _write(work: Workspace, folder: Path) -> None:
     time_columns = work.timeline.columns
     _settle_times(work, tables)
     splits, notes = split_links(work, tables) if work.has_supervision else ({}, {})
-    for kind in labelled:
-        check_label_copies(work, tables, kind, supervision.names if work.has_supervision else [])
-        write_labelled_edges(work, supervision, tables[kind])
+    for edge_type in labelled:
+        check_label_copies(work, tables, edge_type, supervision.names if work.has_supervision else [])
+        write_labelled_edges(work, supervision, tables[edge_type])
     holds_edges_back = bool(splits or labelled) or work.splits_by_time
     for name in sorted(set(work.layout.nodes) - set(work.schema.nodes)):
         nodes.write_identity(name, first_split(work, tables, name) == TRAIN if holds_edges_back else None)
@@ -140,7 +127,11 @@ def _write(work: Workspace, folder: Path) -> None:
         for node_type in work.layout.nodes:
             nodes.write_novelty(node_type)
     edge_counts += [write_edges(work, rows) for rows in tables.values()]
-    link_counts = {kind: write_links(work, tables, kind, splits.get(kind)) for kind in link_types(work.config.pb)}
+    link_counts = {}
+    for link_type in link_types(work.config.pb):
+        unused = write_links(work, tables, link_type, splits.get(link_type))
+        if link_type in notes:
+            link_counts[link_type] = unused | notes[link_type]
     num_strays = 0
     if clock := work.saved.clock if work.saved else fit_clock(work, tables):
         now, num_strays = present(work, tables, clock)
@@ -152,31 +143,26 @@ def _write(work: Workspace, folder: Path) -> None:
         schema.labelled_edges = labelled
         schema.save(work.transforms)
     del tables
-    link_counts = {kind: link_counts[kind] | each for kind, each in notes.items()}
     graph_counts = graphs.counts if graphs else {}
-    counts = {GRAPHS: graph_counts} | nodes.counts | {each["name"]: each for each in edge_counts}
-    for each, count in supervision.unlabelled.items():
-        counts[str(each)]["unlabelled_in_splits"] = count
-    found = statistics.describe(
-        Graph(folder),
-        nodes.counts,
-        edge_counts,
-        link_counts,
-        graph_counts,
-        split_instants(work.config),
-        dataset.num_partitions,
+    counts = {GRAPHS: graph_counts} | nodes.counts | {edges["name"]: edges for edges in edge_counts}
+    for root_type, count in supervision.unlabelled.items():
+        counts[str(root_type)]["unlabelled_in_splits"] = count
+    graph, instants = Graph(folder), split_instants(work.config)
+    description = statistics.describe(
+        graph, nodes.counts, edge_counts, link_counts, graph_counts, instants, dataset.num_partitions
     )
     if time_columns:
-        found["time"] = found.get("time", {}) | time_statistics.describe_columns(time_columns)
+        description["time"] = description.get("time", {}) | time_statistics.describe_columns(time_columns)
     if num_strays:
-        found["tips"].append(time_statistics.stray_tip(num_strays, now, found["time"]["last"]))
-    found["lines_skipped"] = {path: table.lines_skipped for path, table in work.tables.items() if table.lines_skipped}
+        description["tips"].append(time_statistics.stray_tip(num_strays, now, description["time"]["last"]))
+    skipped = {path: table.lines_skipped for path, table in work.tables.items() if table.lines_skipped}
+    description["lines_skipped"] = skipped
     if work.saved:
-        found["drift"] = drift.compare(Graph(folder))
-        found["tips"] += drift.tips(found["drift"])
+        description["drift"] = drift.compare(graph)
+        description["tips"] += drift.tips(description["drift"])
     else:
-        drift.save_profile(Graph(folder))
-    (folder / "dataset.json").write_text(json.dumps(found, indent=1, ensure_ascii=False), encoding="utf-8")
+        drift.save_profile(graph)
+    (folder / "dataset.json").write_text(json.dumps(description, indent=1, ensure_ascii=False), encoding="utf-8")
 
 
 def _read_edges(work: Workspace, supervision: Supervision, nodes: NodeBuilder) -> dict[EdgeType, EdgeRows]:

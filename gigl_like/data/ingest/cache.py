@@ -56,11 +56,17 @@ def prepared_graph(
     make_folder(cache, "shared_config.cache_dir")
     files = _find_files(config, with_supervision)
     tables, fit = _fingerprints(config, files)
-    origin = Schema.load(saved).origin if saved else _digest(fit, Schema.load(warm_start).origin) if warm_start else fit
+    origin = fit
+    if saved:
+        origin = Schema.load(saved).origin
+    elif warm_start:
+        origin = _digest(fit, Schema.load(warm_start).origin)
     share, partitions = Share.of(config), config.pb.dataset_config.num_partitions
 
     def folder_of(name: str, part: int | None) -> Path:
-        return cache / (name + f"-{partitions}" * (partitions > 1) + ("" if part is None else f"-{part}"))
+        if partitions > 1:
+            name += f"-{partitions}"
+        return cache / (name if part is None else f"{name}-{part}")
 
     name, own = f"{tables}-{_digest(origin)}", share.part if share else None
     # One built for inference has no labels and holds no link out, so training must never find it.
@@ -87,12 +93,13 @@ def prepared_graph(
             (whole / TABLE_HASHES).write_text(json.dumps(hashes), encoding="utf-8")
         if _fingerprints(config, _find_files(config, with_supervision)) != (tables, fit):
             raise InputError(f"{config.file}: a table changed while it was read. Run again once it is complete.")
-        for part in share.held.parts if share else ():
-            if not is_whole(folder_of(name, part)):
-                cut(whole, work / f"share-{part}", part, held)
-                seal(work / f"share-{part}")
-                publish(work / f"share-{part}", folder_of(name, part))
-        if not share:
+        if share:
+            for part in share.held.parts:
+                if not is_whole(folder_of(name, part)):
+                    cut(whole, work / f"share-{part}", part, held)
+                    seal(work / f"share-{part}")
+                    publish(work / f"share-{part}", folder_of(name, part))
+        else:
             seal(whole)
             publish(whole, folder)
         terminal.say(f"Prepared the graph in {time.perf_counter() - start:.1f} s, in {folder}")
@@ -132,12 +139,9 @@ def _text(config: Config) -> object:
     if not has_text(config):
         return None
     name = config.pb.model_config.text_encoder.name
-    files = sorted(each for each in Path(name).glob("*") if each.is_file()) if Path(name).is_absolute() else []
-    return (
-        name,
-        replace(text_args(config), lr=0),
-        [(each.name, each.stat().st_size, each.stat().st_ctime_ns) for each in files],
-    )
+    files = sorted(file for file in Path(name).glob("*") if file.is_file()) if Path(name).is_absolute() else []
+    versions = [(file.name, file.stat().st_size, file.stat().st_ctime_ns) for file in files]
+    return name, replace(text_args(config), lr=0), versions
 
 
 def _digest(*parts: object) -> str:

@@ -22,7 +22,7 @@ def check_label_copies(
         if is_mirror(rows, examples, examples.split(work)):
             raise work.config.error(
                 f"dataset_config.edges.{number}",
-                f"{rows.kind} repeats the pairs of {labelled_type} and reads {quote(copies[0])}, the label, so each "
-                "edge would see its own answer. Remove that input, or set mirrors_targets: false if it is another "
+                f"{rows.edge_type} repeats the pairs of {labelled_type} and reads {quote(copies[0])}, the label, so "
+                "each edge would see its own answer. Remove that input, or set mirrors_targets: false if it is another "
                 "value that is known beforehand.",
             )

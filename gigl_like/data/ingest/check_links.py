@@ -85,11 +85,11 @@ def check_mirror_times(work: Workspace, targets: "EdgeRows", mirror: "EdgeRows",
     """
     if targets.spec.time and mirror.pairs.time is None and work.splits_by_time:
         path = f"dataset_config.edges.{list(work.config.pb.dataset_config.edges).index(mirror.spec)}"
-        problem = f"{mirror.kind} repeats {targets.kind} without its times, and so would show the future."
+        problem = f"{mirror.edge_type} repeats {targets.edge_type} without its times, and so would show the future."
         raise work.config.error(path, f"{problem} Set its time, or mirrors_targets: false if it is known beforehand.")
     if mirror.spec.mirrors_targets and mirror.spec.time and targets.spec.time and len(targets.pairs):
         assert mirror.pairs.time is not None and targets.pairs.time is not None
         is_early = mirror.is_kept.copy()
         is_early[mirror.is_kept] = (first_link >= 0) & (mirror.pairs.time < targets.pairs.time[first_link])
-        problem = f"is before the edge of {targets.kind} that it mirrors"
+        problem = f"is before the edge of {targets.edge_type} that it mirrors"
         mirror.table.refuse(mirror.spec.time, is_early, problem, "Give both the same time, or remove this table.")

@@ -12,6 +12,7 @@ from gigl_like.config.proto.dataset_pb2 import EdgeTable
 from gigl_like.config.tables import graph_tables
 from gigl_like.config.times import is_timed
 from gigl_like.data.ingest.check_times import example_keys
+from gigl_like.data.ingest.splits import words_of
 from gigl_like.data.ingest.workspace import Workspace
 from gigl_like.data.tables.columns import fold
 from gigl_like.data.tables.date_shapes import (
@@ -55,9 +56,9 @@ def check_timeless(work: Workspace, path: str, rows: "EdgeRows") -> None:
         if texts and _holds_times(work, rows.table, name, texts) and not _is_date_of_node(work, rows, name, texts):
             raise work.config.error(
                 path,
-                f"this job has times, but {rows.kind} has none, although {rows.table.name} has times in the column "
-                f"{quote(name)}, such as {quote(texts[0])}. Every example would see its rows, even those that came "
-                f"later. Set time: {quote(name)} on the table, or timeless: true if its rows hold at every time.",
+                f"this job has times, but {rows.edge_type} has none, although {rows.table.name} has times in the "
+                f"column {quote(name)}, such as {quote(texts[0])}. Every example would see its rows, even those that "
+                f"came later. Set time: {quote(name)} on the table, or timeless: true if its rows hold at every time.",
             )
 
 
@@ -73,7 +74,7 @@ def _holds_times(work: Workspace, table: Table, name: str, texts: list[str]) -> 
     if not mostly(texts, _NUMBER):
         return False
     numbers = np.unique([float(text) for text in texts if re.fullmatch(_NUMBER, text)])
-    words, columns = _words(name), work.timeline.columns.values()
+    words, columns = words_of(name), work.timeline.columns.values()
     first, last = max((own.first for own in columns), default=0), max((own.last for own in columns), default=0)
     if words & _TIME_WORDS:
         counts_steps = last < 10 * YEAR  # The job's own times are small numbers.
@@ -95,7 +96,7 @@ def _is_date_of_node(work: Workspace, rows: "EdgeRows", name: str, texts: list[s
     An order's date is the same on all its lines too. So a date that is only joined on must give no future away, or
     be named for a beginning, or belong to a type that examples are about.
     """
-    table, spec, words, nodes = rows.table, rows.spec, _words(name), work.config.pb.dataset_config.nodes
+    table, spec, words, nodes = rows.table, rows.spec, words_of(name), work.config.pb.dataset_config.nodes
     starts = [work.timeline.columns[key].earliest for key in example_keys(work) if key in work.timeline.columns]
     days = [latest_reading(text) for text in texts]
     is_earlier, is_past = (
@@ -121,8 +122,5 @@ def _is_date_of_node(work: Workspace, rows: "EdgeRows", name: str, texts: list[s
 
 def _has_examples(work: Workspace, node_type: str) -> bool:
     edge_types = (*link_types(work.config.pb), *labelled_edge_types(work.config.pb))
-    return node_type in work.schema.supervised or any(node_type in (kind.src, kind.dst) for kind in edge_types)
-
-
-def _words(name: str) -> set[str]:
-    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
+    ends = [end for edge_type in edge_types for end in (edge_type.src, edge_type.dst)]
+    return node_type in work.schema.supervised or node_type in ends

@@ -23,12 +23,13 @@ from gigl_like.data.tables.table import Table
 
 def load_edge_table(work: Workspace, supervision: Supervision, number: int) -> tuple[Table, FeatureColumns]:
     path, spec = f"dataset_config.edges.{number}", work.config.pb.dataset_config.edges[number]
-    kind, fitted = EdgeType.of(spec), work.saved.edges[EdgeType.of(spec)] if work.saved else None
+    edge_type = EdgeType.of(spec)
+    fitted = work.saved.edges[edge_type] if work.saved else None
     roles = {spec.src: "id", spec.dst: "id", spec.weight: "weight", spec.time: "time"}
-    has_links = work.has_supervision and kind in link_types(work.config.pb)
+    has_links = work.has_supervision and edge_type in link_types(work.config.pb)
     if has_links:
         roles |= work.split_column
-    table, roles = supervision.open(path, spec, roles, kind in supervision.kinds, fitted)
+    table, roles = supervision.open(path, spec, roles, edge_type in supervision.root_types, fitted)
     columns = FeatureColumns.choose(work.config, path, spec, table, roles, fitted)
     signs = sign_columns(spec, table) if has_links else []
     table.load([*roles, *columns.names, *signs, *unused_columns(work, path, spec, table)])
@@ -72,45 +73,43 @@ class EdgeRows:
     is_held_out: np.ndarray  # Whether it is left out of the adjacency.
 
     @property
-    def kind(self) -> EdgeType:
+    def edge_type(self) -> EdgeType:
         return EdgeType.of(self.spec)
 
     @classmethod
     def read(cls, work: Workspace, spec: EdgeTable, table: Table, features: FeatureColumns) -> "EdgeRows":
-        kind, db, extras = EdgeType.of(spec), work.db, {}
-        pairs, is_kept = read_pairs(table, spec, work.indexes[kind.src], work.indexes[kind.dst])
+        edge_type, db, extras = EdgeType.of(spec), work.db, {}
+        pairs, is_kept = read_pairs(table, spec, work.indexes[edge_type.src], work.indexes[edge_type.dst])
         if spec.weight:
             extras["weight"] = read_weights(table, spec.weight, is_kept)
         if features.names:
             extras["row"] = db.kept(table.numbers("rowid", np.int64), is_kept)
-            extras["tie"] = db.kept(
-                table.numbers(f"hash({', '.join(map(table.column, features.names))})", np.uint64), is_kept
-            )
+            tie = f"hash({', '.join(map(table.column, features.names))})"
+            extras["tie"] = db.kept(table.numbers(tie, np.uint64), is_kept)
         if spec.time:
-            own_times = read_time_column(work.timeline, f"edges.{kind}", table, spec)
+            own_times = read_time_column(work.timeline, f"edges.{edge_type}", table, spec)
             pairs = Pairs(pairs.src, pairs.dst, db.kept(own_times, is_kept))
-        rows = cls(
-            spec, table, features, is_kept, pairs, extras, db.array(np.int8, len(pairs)), db.array(bool, len(pairs))
-        )
+        known_in, is_held_out = db.array(np.int8, len(pairs)), db.array(bool, len(pairs))
+        rows = cls(spec, table, features, is_kept, pairs, extras, known_in, is_held_out)
         if work.splits_by_time and (times := rows.times(work, "src", "dst")) is not None:
             rows.known_in = db.computed(np.int8, len(pairs), lambda part: work.period(times[part], 0))
         if work.graph_of:
             crosses = is_kept.copy()
-            crosses[is_kept] = work.graph_of[kind.src][pairs.src] != work.graph_of[kind.dst][pairs.dst]
-            table.refuse(
-                spec.src, crosses, f"is in another graph than its {spec.dst}", "Correct it, or their graph_id."
-            )
-            rows.known_in = np.where(work.is_in_training_graph[kind.src][pairs.src], TRAIN, VAL).astype(np.int8)
+            crosses[is_kept] = work.graph_of[edge_type.src][pairs.src] != work.graph_of[edge_type.dst][pairs.dst]
+            problem = f"is in another graph than its {spec.dst}"
+            table.refuse(spec.src, crosses, problem, "Correct it, or their graph_id.")
+            rows.known_in = np.where(work.is_in_training_graph[edge_type.src][pairs.src], TRAIN, VAL).astype(np.int8)
         return rows
 
     def split(self, work: Workspace) -> np.ndarray:
         """By the config's rule. A hash keeps a pair's copies and reverses together."""
-        split, kind, pairs = work.config.pb.dataset_config.split, self.kind, self.pairs
+        split, pairs = work.config.pb.dataset_config.split, self.pairs
         if (by_row := work.given_split(self.table)) is not None:
             return by_row[self.is_kept]
         if split.HasField("time"):
             return work.period(self.example_times(work), len(pairs))
-        src, dst = (work.indexes[name].hashes(f"split {split.hash.seed} {name} ") for name in (kind.src, kind.dst))
+        ends = (self.edge_type.src, self.edge_type.dst)
+        src, dst = (work.indexes[name].hashes(f"split {split.hash.seed} {name} ") for name in ends)
         return splits.by_hash(splits.pair_hashes(src[pairs.src], dst[pairs.dst]), split.hash)
 
     def times(self, work: Workspace, *ends: str) -> np.ndarray | None:
@@ -118,18 +117,16 @@ class EdgeRows:
         timed = [
             (work.node_times[name], getattr(self.pairs, end))
             for end in ends
-            if (name := getattr(self.kind, end)) in work.node_times
+            if (name := getattr(self.edge_type, end)) in work.node_times
         ]
         if not timed:
             return self.pairs.time
         own = [] if self.pairs.time is None else [self.pairs.time]
-        return work.db.computed(
-            np.int64,
-            len(self.pairs),
-            lambda part: np.max(
-                [*(each[part] for each in own), *(times[nodes[part]] for times, nodes in timed)], axis=0
-            ),
-        )
+
+        def latest(part: slice) -> np.ndarray:
+            return np.max([times[part] for times in own] + [times[nodes[part]] for times, nodes in timed], axis=0)
+
+        return work.db.computed(np.int64, len(self.pairs), latest)
 
     def example_times(self, work: Workspace) -> np.ndarray | None:
         """When each edge is predicted: at its own time, or else at that of its later end."""
@@ -137,14 +134,16 @@ class EdgeRows:
 
     def visible_times(self, work: Workspace, end: str) -> np.ndarray | None:
         """What the store keeps for the messages that go from this end, `src` or `dst`, to the other."""
-        kind, pairs = self.kind, self.pairs
+        edge_type, pairs = self.edge_type, self.pairs
         if end == "dst":
-            kind, pairs = kind if kind.src == kind.dst else kind.reverse(), pairs.reversed()
-        of_src, of_dst = work.node_times.get(kind.src), work.node_times.get(kind.dst)
+            pairs = pairs.reversed()
+            if edge_type.src != edge_type.dst:
+                edge_type = edge_type.reverse()
+        of_src, of_dst = work.node_times.get(edge_type.src), work.node_times.get(edge_type.dst)
 
         def times_of(part: slice) -> Any:
             return work.timeline.edge_times(
-                kind,
+                edge_type,
                 pairs.time[part] if self.spec.time and pairs.time is not None else None,
                 None if of_src is None else of_src[pairs.src[part]],
                 None if of_dst is None else of_dst[pairs.dst[part]],
@@ -154,6 +153,6 @@ class EdgeRows:
 
     def is_training_row(self) -> np.ndarray:
         """By row of the table."""
-        found = self.is_kept.copy()
-        found[self.is_kept] = self.known_in == TRAIN
-        return found
+        is_training = self.is_kept.copy()
+        is_training[self.is_kept] = self.known_in == TRAIN
+        return is_training

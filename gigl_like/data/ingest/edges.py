@@ -17,43 +17,51 @@ _DTYPES = {"src": np.int32, "weight": np.float32, "time": np.int64, "row": np.in
 
 def write_edges(work: Workspace, rows: EdgeRows) -> dict[str, Any]:
     """Returns what `dataset.json` says of the table."""
-    kind, table = rows.kind, rows.table
-    writer = FeatureWriter(work.layout.edges[kind], work.transforms, len(table), start=work.start_of(kind))
+    edge_type, table = rows.edge_type, rows.table
+    writer = FeatureWriter(work.layout.edges[edge_type], work.transforms, len(table), start=work.start_of(edge_type))
     position, is_training = np.empty(0, np.int64), np.empty(0, bool)
     if rows.features.names:
         position = work.db.computed(np.int64, len(table), lambda part: np.where(rows.is_kept[part], np.r_[part], -1))
         is_training = rows.is_training_row()
     features = writer.write_columns(table, rows.features, position, is_training)
     table.drop()
-    sources = {kind: ["src"]}
-    if not work.config.pb.shared_config.is_graph_directed:
-        sources = {kind: ["src", "dst"]} if kind.src == kind.dst else {kind.reverse(): ["dst"], kind: ["src"]}
-    for each, ends in sources.items():
-        tally = _write_adjacency(work, rows, each, ends)
-        work.schema.edges[each] = features
-        work.schema.weighted += [each] * (rows.spec.parallel_edges == "sum" or bool(rows.spec.weight))
+    if work.config.pb.shared_config.is_graph_directed:
+        sources = {edge_type: ["src"]}
+    elif edge_type.src == edge_type.dst:
+        sources = {edge_type: ["src", "dst"]}
+    else:
+        sources = {edge_type.reverse(): ["dst"], edge_type: ["src"]}
+    for message_type, ends in sources.items():
+        tally = _write_adjacency(work, rows, message_type, ends)
+        work.schema.edges[message_type] = features
+        if rows.spec.parallel_edges == "sum" or rows.spec.weight:
+            work.schema.weighted.append(message_type)
     for part in chunks(len(rows.pairs)):
         tally.share_out(rows.pairs.dst[part][rows.is_held_out[part]])
-    return tally.counts(kind, int(rows.is_held_out.sum()), len(rows.pairs), len(table)) | writer.counts
+    return tally.counts(edge_type, int(rows.is_held_out.sum()), len(rows.pairs), len(table)) | writer.counts
 
 
-def _write_adjacency(work: Workspace, rows: EdgeRows, kind: EdgeType, ends: list[str]) -> Tally:
+def _write_adjacency(work: Workspace, rows: EdgeRows, edge_type: EdgeType, ends: list[str]) -> Tally:
     """Each row gives a message from each of these ends to its other end."""
-    db, folder = work.db.connection, work.layout.edges[kind]
+    db, folder = work.db.connection, work.layout.edges[edge_type]
     columns = {"src": rows.pairs.src, "dst": rows.pairs.dst} | rows.extras
     times = {f"{end}_time": own for end in ends if (own := rows.visible_times(work, end)) is not None}
     db.register("edge_list", pa.table(columns | times | {"is_held_out": rows.is_held_out}))
-    query = " UNION ALL ".join(
-        f"""SELECT {end} AS src, {"dst" if end == "src" else "src"} AS dst{"".join(f", {name}" for name in rows.extras)}
-        {f", {end}_time AS time" * bool(times)} FROM edge_list WHERE NOT is_held_out{" AND src <> dst" * number}"""
-        for number, end in enumerate(ends)
-    )
-    names = {*columns, *["time"] * bool(times)}
+    selects = []
+    for end in ends:
+        selected = [f"{end} AS src", "dst" if end == "src" else "src AS dst", *rows.extras]
+        if times:
+            selected.append(f"{end}_time AS time")
+        selects.append(f"SELECT {', '.join(selected)} FROM edge_list WHERE NOT is_held_out")
+    if len(ends) > 1:
+        selects[1] += " AND src <> dst"  # A loop gives one message.
+    keys = ["src", "dst", "time"] if times else ["src", "dst"]
+    query, names = " UNION ALL ".join(selects), {*columns, *keys}
     if rows.spec.parallel_edges == "sum":
         total = "sum(weight)" if "weight" in columns else "count(*)"
         # An edge that several rows make has no one origin.
         origin = ", CASE WHEN count(*) = 1 THEN min(origin) ELSE -1 END AS origin" if "origin" in columns else ""
-        query = f"SELECT src, dst{', time' * bool(times)}, {total}::FLOAT AS weight{origin} FROM ({query}) GROUP BY ALL"
+        query = f"SELECT {', '.join(keys)}, {total}::FLOAT AS weight{origin} FROM ({query}) GROUP BY ALL"
         names.add("weight")
     count = db.execute(f"SELECT count(*) FROM ({query})").fetchall()[0][0]
     arrays = {
@@ -61,15 +69,16 @@ def _write_adjacency(work: Workspace, rows: EdgeRows, kind: EdgeType, ends: list
         for name, dtype in _DTYPES.items()
         if name in names
     }
-    sizes = (work.indexes[kind.src].count, work.indexes[kind.dst].count)
-    tally, start = Tally(sizes, kind.src == kind.dst, len(ends) > 1, work.config.pb.dataset_config.num_partitions), 0
+    sizes = (work.indexes[edge_type.src].count, work.indexes[edge_type.dst].count)
+    partitions = work.config.pb.dataset_config.num_partitions
+    tally, start = Tally(sizes, edge_type.src == edge_type.dst, len(ends) > 1, partitions), 0
     # Parallel edges are ordered by their content, so that the order of rows does not matter.
     order = ", ".join(name for name in ("dst", "time", "src", "weight", "tie") if name in names)
     for batch in db.sql(f"SELECT dst, {', '.join(arrays)} FROM ({query}) ORDER BY {order}").to_arrow_reader(1 << 20):
-        found = {name: batch[name].to_numpy() for name in batch.column_names}
+        edges = {name: batch[name].to_numpy() for name in batch.column_names}
         for name, array in arrays.items():
-            array[start : start + len(batch)] = found[name]
-        tally.add(found)
+            array[start : start + len(batch)] = edges[name]
+        tally.add(edges)
         start += len(batch)
     db.unregister("edge_list")
     tally.save(folder)

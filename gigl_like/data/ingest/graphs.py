@@ -34,7 +34,7 @@ class GraphBuilder:
         self._work, spec = work, work.config.pb.dataset_config.graphs
         fitted = work.saved.graphs if work.saved else None
         roles = {spec.id: "id", spec.smiles: "smiles"}
-        table, roles = supervision.open(_PATH, spec, roles, bool(supervision.kinds), fitted)
+        table, roles = supervision.open(_PATH, spec, roles, bool(supervision.root_types), fitted)
         columns = FeatureColumns.choose(work.config, _PATH, spec, table, roles, fitted)
         table.load([*roles, *columns.names] or table.header.names[:1])
         if spec.id:
@@ -47,13 +47,13 @@ class GraphBuilder:
         self.molecules = self._parse(table, rows, bits) if spec.smiles else None
         if self.molecules:
             kept = np.flatnonzero(self.molecules.is_parsed)
-        if supervision.kinds and not len(kept):
+        if supervision.root_types and not len(kept):
             raise InputError(f"{table.name}: there are no graphs. Check that it has rows.")
         rows, folder = rows[kept], work.layout.graphs
         save_table(folder, "ids", pa.table({"id": self._index.ids().take(kept)}))
         save_array(folder, "key", self.molecules.keys() if self.molecules else self._index.hashes())
         self._is_training = np.ones(len(rows), bool)
-        if supervision.kinds:
+        if supervision.root_types:
             split = self._split(supervision, table, rows, kept)
             supervision.add(GRAPHS, LabelledTable(table, rows, split, folder))
             self._is_training = supervision.is_training(split)

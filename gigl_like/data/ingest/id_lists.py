@@ -19,19 +19,18 @@ from gigl_like.data.tables.table import Table
 
 def listed_ids(config: Config, graph: Graph) -> dict[str, np.ndarray]:
     """Their numbers, ascending, by node type or under GRAPHS. Raises InputError for an id that is not in the graph."""
-    known, found = graph.nodes if graph.graphs is None else {"graphs": graph.graphs}, {}
+    known, by_type = graph.nodes if graph.graphs is None else {"graphs": graph.graphs}, {}
     for name, spec in sorted(config.pb.inferencer_config.only_ids.items()):
         path = f"inferencer_config.only_ids.{name}"
         if name not in known:
             raise config.error(path, f"there is no type {quote(name)}. {suggest(name, known)}")
         numbers: list[Any] = list(map(Lookup(known[name]).find, spec.values))
         if None in numbers:
-            raise config.error(
-                path, f"{quote(spec.values[numbers.index(None)])} is not among the {name} ids. Remove it."
-            )
+            unknown = spec.values[numbers.index(None)]
+            raise config.error(path, f"{quote(unknown)} is not among the {name} ids. Remove it.")
         listed = _from_table(config, path, name, known[name]) if spec.uri else np.empty(0)
-        found[name if graph.graphs is None else GRAPHS] = np.union1d(numbers, listed).astype(np.int32)
-    return found
+        by_type[name if graph.graphs is None else GRAPHS] = np.union1d(numbers, listed).astype(np.int32)
+    return by_type
 
 
 def _from_table(config: Config, path: str, name: str, nodes: Nodes) -> np.ndarray:
@@ -41,6 +40,7 @@ def _from_table(config: Config, path: str, name: str, nodes: Nodes) -> np.ndarra
         with db.connection:
             table = Table(db, find_files(config, path, spec.uri), spec, [spec.id])
             table.load([spec.id])
-            found = NodeIndex.from_ids(db, nodes.ids).find(table, spec.id)
-            table.refuse(spec.id, found < 0, f"is not among the {name} ids", "Add it to the tables, or remove the row.")
-            return found
+            numbers = NodeIndex.from_ids(db, nodes.ids).find(table, spec.id)
+            remedy = "Add it to the tables, or remove the row."
+            table.refuse(spec.id, numbers < 0, f"is not among the {name} ids", remedy)
+            return numbers

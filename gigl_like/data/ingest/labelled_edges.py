@@ -11,15 +11,15 @@ from gigl_like.data.store.arrays import save_array
 
 def write_labelled_edges(work: Workspace, supervision: Supervision, rows: EdgeRows) -> None:
     """An edge with no time of its own is predicted as of the later of its nodes, if they have times."""
-    pairs, folder = rows.pairs, work.layout.labelled_edges[rows.kind]
+    pairs, folder = rows.pairs, work.layout.labelled_edges[rows.edge_type]
     time = rows.example_times(work)
-    order = np.lexsort([each for each in (rows.extras.get("tie"), pairs.keys, time) if each is not None])
+    order = np.lexsort([key for key in (rows.extras.get("tie"), pairs.keys, time) if key is not None])
     of_table = np.flatnonzero(rows.is_kept)
     folder.parent.mkdir(exist_ok=True)
     for name, array in (("src", pairs.src), ("dst", pairs.dst), ("time", time), ("row", of_table)):
         if array is not None:
             save_array(folder, name, array[order])
-    if rows.kind in supervision.kinds:
+    if rows.edge_type in supervision.root_types:
         split = rows.split(work)
         rows.known_in = np.maximum(rows.known_in, split)
-        supervision.add(rows.kind, LabelledTable(rows.table, of_table[order], split[order], folder))
+        supervision.add(rows.edge_type, LabelledTable(rows.table, of_table[order], split[order], folder))

@@ -16,7 +16,7 @@ def link_keys(rows: EdgeRows, link_type: EdgeType) -> np.ndarray:
     """The same for a pair and its reverse, in any table between the node types of `link_type`."""
     if link_type.src == link_type.dst:
         return rows.pairs.unordered_keys
-    return rows.pairs.keys if rows.kind.src == link_type.src else rows.pairs.reversed().keys
+    return rows.pairs.keys if rows.edge_type.src == link_type.src else rows.pairs.reversed().keys
 
 
 def are_timed(*tables: EdgeRows) -> bool:
@@ -25,12 +25,12 @@ def are_timed(*tables: EdgeRows) -> bool:
 
 def is_mirror(rows: EdgeRows, targets: EdgeRows, split: np.ndarray) -> bool:
     """Whether a table repeats the supervised one, whose rows are in `split`, by its own word or by their pairs."""
-    if not rows.kind.joins(targets.kind):
+    if not rows.edge_type.joins(targets.edge_type):
         return False
     if rows.spec.HasField("mirrors_targets"):
         return rows.spec.mirrors_targets
-    target_keys = link_keys(targets, targets.kind)
-    own, supervised = np.unique(link_keys(rows, targets.kind)), np.unique(target_keys)
+    target_keys = link_keys(targets, targets.edge_type)
+    own, supervised = np.unique(link_keys(rows, targets.edge_type)), np.unique(target_keys)
     if _holds_most(supervised, own):
         return True
     if are_timed(rows, targets):  # Views hold most purchases too, and their times show that they came first.
@@ -48,7 +48,7 @@ def _holds_most(holder: np.ndarray, keys: np.ndarray) -> bool:
 
 def first_links(mirror: EdgeRows, targets: EdgeRows) -> np.ndarray:
     """For each of a mirror's rows, the earliest row of `targets` with the same ends, or -1."""
-    keys, target_keys = link_keys(mirror, targets.kind), link_keys(targets, targets.kind)
+    keys, target_keys = link_keys(mirror, targets.edge_type), link_keys(targets, targets.edge_type)
     if not len(target_keys):
         return np.full(len(keys), -1)
     times = targets.pairs.time

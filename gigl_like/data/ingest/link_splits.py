@@ -61,7 +61,7 @@ def split_links(work: Workspace, tables: Tables) -> tuple[dict[EdgeType, LinkRow
 
 def _given_split(work: Workspace, rows: EdgeRows) -> np.ndarray:
     split = rows.split(work)
-    if rows.kind.src == rows.kind.dst and work.config.pb.dataset_config.split.HasField("hash"):
+    if rows.edge_type.src == rows.edge_type.dst and work.config.pb.dataset_config.split.HasField("hash"):
         split[rows.pairs.src == rows.pairs.dst] = NO_SPLIT
     return split
 
@@ -81,7 +81,8 @@ def _hold_out_pairs(
     # A target with a time is not yet there for its batch, and neither is a copy that has one.
     hidden = [edge_type for edge_type in (link_type, *mirrors) if not are_timed(targets, tables[edge_type])]
     work.schema.links[link_type] = [name for name, table in message_types(work.config.pb).items() if table in hidden]
-    for edge_type in hidden if work.splits_by_time else (link_type, *mirrors):
+    held_out_types = hidden if work.splits_by_time else [link_type, *mirrors]
+    for edge_type in held_out_types:
         keys, target_keys = link_keys(tables[edge_type], link_type), link_keys(targets, link_type)
         for code in (VAL, TEST):
             follows = np.isin(keys, target_keys[split == code])

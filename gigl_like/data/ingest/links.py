@@ -19,10 +19,10 @@ _NO_PAIRS = Pairs(np.empty(0, np.int32), np.empty(0, np.int32))
 
 def first_split(work: Workspace, tables: Mapping[EdgeType, EdgeRows], name: str) -> np.ndarray:
     """By node, the first split in which it has an edge. That is one past test if it has none."""
-    found = np.full(work.indexes[name].count, TEST + 1, np.int8)
+    first = np.full(work.indexes[name].count, TEST + 1, np.int8)
     for rows, nodes in _ends(tables, name):
-        np.minimum.at(found, nodes, rows.known_in)
-    return found
+        np.minimum.at(first, nodes, rows.known_in)
+    return first
 
 
 def write_links(
@@ -89,7 +89,7 @@ def _siblings(work: Workspace, rows: EdgeRows, origins: Mapping[EdgeType, np.nda
         places = np.flatnonzero(link_row >= 0)
         links = rows.pairs[link_row[places]]
         keys, time = links.keys, links.time
-        if rows.kind.src == rows.kind.dst:  # A batch hides its links' reverses too.
+        if rows.edge_type.src == rows.edge_type.dst:  # A batch hides its links' reverses too.
             keys, places = np.concatenate([keys, links.reversed().keys]), np.tile(places, 2)
             time = None if time is None else np.tile(time, 2)
         order = np.argsort(keys, kind="stable")
@@ -123,9 +123,9 @@ def _candidates(work: Workspace, tables: Mapping[EdgeType, EdgeRows], name: str)
 def _ends(tables: Mapping[EdgeType, EdgeRows], name: str) -> list[tuple[EdgeRows, np.ndarray]]:
     return [
         (rows, getattr(rows.pairs, end))
-        for kind, rows in tables.items()
+        for edge_type, rows in tables.items()
         for end in ("src", "dst")
-        if getattr(kind, end) == name
+        if getattr(edge_type, end) == name
     ]
 
 
@@ -150,13 +150,13 @@ def _eval_negatives(
 
 
 def _read_negatives(
-    work: Workspace, kind: EdgeType, field: str, split_column: list[str]
+    work: Workspace, link_type: EdgeType, field: str, split_column: list[str]
 ) -> tuple[Pairs, np.ndarray, int]:
     """The pairs, their splits if there is a column of them, and the number of rows that were dropped."""
     spec = getattr(link_task(work.config.pb), field)
     table = work.open(f"task_metadata.{LINK_TASK}.{field}", spec, names := [spec.src, spec.dst, *split_column])
     table.load(names)
-    pairs, is_kept = read_pairs(table, spec, work.indexes[kind.src], work.indexes[kind.dst])
+    pairs, is_kept = read_pairs(table, spec, work.indexes[link_type.src], work.indexes[link_type.dst])
     split = splits.by_column(table, split_column[0])[is_kept] if split_column else np.zeros(len(pairs), np.int8)
     table.drop()
     return pairs, split, len(is_kept) - len(pairs)

@@ -68,7 +68,7 @@ class Molecules:
         self._chunks = [chunk for chunk in chunks if len(chunk.sizes)]
 
     def graph_of_atom(self) -> np.ndarray:
-        sizes = np.concatenate([np.empty(0, np.int64), *(each.sizes for each in self._chunks)])
+        sizes = np.concatenate([np.empty(0, np.int64), *(chunk.sizes for chunk in self._chunks)])
         return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
 
     def keys(self) -> np.ndarray:
@@ -104,10 +104,8 @@ class Molecules:
         work.schema.edges[BOND] = writer.write_computed(inputs.shape[1])
         writer.rest[:] = inputs
         starts, firsts = self._starts("edges"), self._starts("atoms")
-        source, row = (
-            create_array(folder, "source", np.int32, starts[-1]),
-            create_array(folder, "row", np.int64, starts[-1]),
-        )
+        source = create_array(folder, "source", np.int32, starts[-1])
+        row = create_array(folder, "row", np.int64, starts[-1])
         tally = Tally((firsts[-1], firsts[-1]), is_one_type=True, is_mirrored=True)
         for chunk, start, first in zip(self._chunks, starts, firsts):
             if len(chunk.edges):
@@ -118,4 +116,4 @@ class Molecules:
         return tally.counts(BOND, held_out=0, kept=tally.edges, rows=tally.edges) | writer.counts
 
     def _starts(self, part: str) -> list[int]:
-        return list(itertools.accumulate((len(getattr(each, part)) for each in self._chunks), initial=0))
+        return list(itertools.accumulate((len(getattr(chunk, part)) for chunk in self._chunks), initial=0))

@@ -66,17 +66,17 @@ class NodeIndex:
         read = [(table, *values.identifier(table, name)) for table, name in ends]
         types = {id_type for table, _, id_type in read if len(table)}
         id_type = types.pop() if len(types) == 1 else "VARCHAR"
-        found = " UNION ALL ".join(
+        listed = " UNION ALL ".join(
             f"SELECT DISTINCT {ids}::{id_type} AS id, {number} AS source FROM {table.sql} WHERE {ids} IS NOT NULL"
             for number, (table, ids, _) in enumerate(read)
         )
-        distinct = f"SELECT DISTINCT id FROM ({found})"
+        distinct = f"SELECT DISTINCT id FROM ({listed})"
         if id_type != "VARCHAR":
             return cls(db, distinct, id_type, "the edge tables")
         # `9.0` in one column is `9` in another. Where one column holds both, they are two nodes.
-        distinct = f"""WITH found AS MATERIALIZED ({found}) SELECT DISTINCT id FROM found EXCEPT
-            SELECT a.id FROM (SELECT *, {values.without_zero_fraction("id")} AS plain FROM found) a
-            JOIN found b ON a.plain = b.id WHERE a.plain <> a.id
+        distinct = f"""WITH listed AS MATERIALIZED ({listed}) SELECT DISTINCT id FROM listed EXCEPT
+            SELECT a.id FROM (SELECT *, {values.without_zero_fraction("id")} AS plain FROM listed) a
+            JOIN listed b ON a.plain = b.id WHERE a.plain <> a.id
             GROUP BY 1 HAVING NOT bool_or(a.source = b.source)"""
         index, nulls = cls(db, distinct, id_type, "the edge tables"), null_ids(table.spec for table, _ in ends)
         if db.one(f"SELECT bool_or({is_among('id', nulls)}) FROM {index.sql}")[0]:
@@ -100,9 +100,8 @@ class NodeIndex:
     def hashes(self, salt: str = "") -> np.ndarray:
         """uint64 for each node, from its id alone. MD5 is the same in every version of every library."""
         text = values.without_zero_fraction("id") if self._type == "VARCHAR" else "id::VARCHAR"
-        return (
-            self._db.arrow(f"SELECT md5_number_lower({literal(salt)} || {text}) FROM {self.sql}").column(0).to_numpy()
-        )
+        query = f"SELECT md5_number_lower({literal(salt)} || {text}) FROM {self.sql}"
+        return self._db.arrow(query).column(0).to_numpy()
 
     def rows(self) -> np.ndarray:
         """Each node's row of the table that the index was made from."""
@@ -116,16 +115,14 @@ class NodeIndex:
         if self._type == "VARCHAR":
             keys = [f"{ids}::VARCHAR", values.without_zero_fraction(f"{ids}::VARCHAR")]
         elif id_type == "VARCHAR":
-            digits = (
-                rf"CASE WHEN regexp_full_match({ids}, '{values.INTEGER}(\.0+)?') THEN split_part({ids}, '.', 1) END"
-            )
-            keys = [f"try_cast({digits} AS {self._type})"]
+            is_integer = rf"regexp_full_match({ids}, '{values.INTEGER}(\.0+)?')"
+            keys = [f"try_cast(CASE WHEN {is_integer} THEN split_part({ids}, '.', 1) END AS {self._type})"]
         else:
             keys = [f"try_cast({ids} AS {self._type})"]
         for key in keys:
             for batch in self._db.batches(f"SELECT t.rowid, node FROM {table.sql} t JOIN {self._lookup} ON {key} = id"):
-                rows, found = batch.column(0).to_numpy(), batch.column(1).to_numpy()
-                nodes[rows] = found if key is keys[0] else np.where(nodes[rows] < 0, found, nodes[rows])
+                rows, matches = batch.column(0).to_numpy(), batch.column(1).to_numpy()
+                nodes[rows] = matches if key is keys[0] else np.where(nodes[rows] < 0, matches, nodes[rows])
             if not len(nodes) or nodes.min() >= 0:
                 break
         return nodes

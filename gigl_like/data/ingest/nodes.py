@@ -36,7 +36,7 @@ class NodeBuilder:
     def from_table(self, name: str) -> None:
         work, path, spec = self._work, f"dataset_config.nodes.{name}", self._dataset.nodes[name]
         fitted = work.saved.nodes[name] if work.saved else None
-        has_labels = name in self._supervision.kinds and name not in self._dataset.label_tables
+        has_labels = name in self._supervision.root_types and name not in self._dataset.label_tables
         roles = {spec.id: "id", spec.time: "time", spec.graph_id: "graph_id"}
         table, roles = self._supervision.open(path, spec, roles, has_labels, fitted)
         columns = FeatureColumns.choose(work.config, path, spec, table, roles, fitted)
@@ -49,15 +49,15 @@ class NodeBuilder:
             save_array(work.layout.nodes[name], "time", work.node_times[name])
         if self._graphs:
             self._graphs.add_members(name, table, spec.graph_id, row_of_node)
-        done = [] if has_labels else [table]
+        done = [table]
         if has_labels:
-            done += self._supervise(name, table, row_of_node, np.arange(index.count), work.node_times.get(name))
+            done = self._supervise(name, table, row_of_node, np.arange(index.count), work.node_times.get(name))
         elif name in self._dataset.label_tables:
             done += self._add_examples(name, self._load_label_table(name))
         if columns.names or self._graphs:
             self._write_features(name, table, columns, row_of_node)
-        for each in done:
-            each.drop()
+        for done_table in done:
+            done_table.drop()
 
     def from_edges(self, name: str, ends: Sequence[tuple[Table, str]]) -> None:
         """For a type with no table. `ends` are the edge tables' columns that name its nodes."""
@@ -66,8 +66,8 @@ class NodeBuilder:
             return
         table = self._load_label_table(name)
         self._add(name, NodeIndex.from_edges(self._work.db, [*ends, (table, self._dataset.label_tables[name].id)]))
-        for each in self._add_examples(name, table):
-            each.drop()
+        for done_table in self._add_examples(name, table):
+            done_table.drop()
 
     def write_identity(self, name: str, has_training_edge: np.ndarray | None) -> None:
         """For a type with no features. Only nodes that training reaches get a vector: others would stay random."""
@@ -131,7 +131,7 @@ class NodeBuilder:
         return index
 
     def _load_label_table(self, name: str) -> Table:
-        spec, has_labels = self._dataset.label_tables[name], name in self._supervision.kinds
+        spec, has_labels = self._dataset.label_tables[name], name in self._supervision.root_types
         path, roles = f"dataset_config.label_tables.{name}", {spec.id: "id", spec.time: "time"}
         table, roles = self._supervision.open(path, spec, roles, has_labels)
         table.load(list(roles))
@@ -148,7 +148,7 @@ class NodeBuilder:
         table.refuse(spec.id, is_repeat, "has another row with the same time", "Keep one row for each id and time.")
         save_array(self._work.layout.nodes[name], "example_node", nodes)
         save_array(self._work.layout.nodes[name], "example_time", times)
-        return self._supervise(name, table, rows, nodes, times) if name in self._supervision.kinds else [table]
+        return self._supervise(name, table, rows, nodes, times) if name in self._supervision.root_types else [table]
 
     def _supervise(
         self, name: str, table: Table, rows: np.ndarray, nodes: np.ndarray, times: np.ndarray | None

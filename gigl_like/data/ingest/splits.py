@@ -47,10 +47,13 @@ def by_column(table: Table, name: str) -> np.ndarray:
     return table.fetch(f"CASE {cases} END").to_numpy().astype(np.int8)
 
 
+def words_of(name: str) -> set[str]:
+    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
+
+
 def named_in(path: str) -> set[int]:
     """The splits whose names are words of a path, as in `split=train/part-0.csv` or `validEdges2.csv`."""
-    words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", path)}
-    return {code for code in (TRAIN, VAL, TEST) if words.intersection(_NAMES[code])}
+    return {code for code in (TRAIN, VAL, TEST) if words_of(path).intersection(_NAMES[code])}
 
 
 def by_file(table: Table, spec: FileSplit) -> np.ndarray:
@@ -63,15 +66,15 @@ def by_file(table: Table, spec: FileSplit) -> np.ndarray:
     shared = posixpath.commonpath([posixpath.dirname(file.path) for file in table.files])
     codes, counts = list[int](), list[int]()
     for file, count in table.rows_by_file():
-        found = {code for code, pattern in globs.items() if PurePosixPath(file.path).match(pattern)}
-        found = found or named_in(file.path[len(shared) :]) - globs.keys()
-        if len(found) != 1:
-            problem = " and ".join(SPLITS[code] for code in sorted(found)) or "no split"
+        matched = {code for code, pattern in globs.items() if PurePosixPath(file.path).match(pattern)}
+        matched = matched or named_in(file.path[len(shared) :]) - globs.keys()
+        if len(matched) != 1:
+            problem = " and ".join(SPLITS[code] for code in sorted(matched)) or "no split"
             raise InputError(
                 f"{file.name}: this file's name puts it in {problem}. Leave it out of the uri, or give each split a "
                 'glob of its own, as in split: {files: {train: "2023-*", val: "2024-01*", test: "2024-02*"}}.'
             )
-        codes += found
+        codes += matched
         counts.append(count)
     return np.repeat(np.array(codes, np.int8), counts)
 
@@ -81,8 +84,8 @@ def by_table(table: Table, spec: SplitTable, index: NodeIndex) -> np.ndarray:
     table.load([spec.id, spec.column])
     nodes = index.find(table, spec.id)
     table.refuse(spec.id, nodes < 0, f"is not in {index.origin}", "Add the node, or remove the row.")
-    found, of_row = np.full(index.count, NO_SPLIT, np.int8), by_column(table, spec.column)
-    found[nodes] = of_row
+    of_node, of_row = np.full(index.count, NO_SPLIT, np.int8), by_column(table, spec.column)
+    of_node[nodes] = of_row
     problem = "differs from the split that another row gives the same id"
-    table.refuse(spec.column, found[nodes] != of_row, problem, "Put each node in one split.")
-    return found
+    table.refuse(spec.column, of_node[nodes] != of_row, problem, "Put each node in one split.")
+    return of_node

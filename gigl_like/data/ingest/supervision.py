@@ -18,12 +18,12 @@ from gigl_like.data.tables.table import Table
 
 class Supervision:
     """Attributes:
-    kinds: What has labels. There are none at inference.
+    root_types: What has labels. There are none at inference.
     unlabelled: How many examples of the splits have no label.
     """
 
-    def __init__(self, work: Workspace, kinds: list[RootType]) -> None:
-        self._work, self.kinds = work, kinds
+    def __init__(self, work: Workspace, root_types: list[RootType]) -> None:
+        self._work, self.root_types = work, root_types
         self._tables: dict[RootType, LabelledTable] = {}
         self.names = [label.name for label in work.saved.labels] if work.saved else []
         self.unlabelled: dict[RootType, int] = {}
@@ -47,9 +47,9 @@ class Supervision:
     def _shares_labels(self, path: str, spec: Any) -> bool:
         """Whether a table reads rows that have labels. As edges with the examples' own times, it cannot show them."""
         work = self._work
-        return any(
+        return bool(self.root_types) and any(
             work.shared_rows.overlap(path, other) and not (".edges." in path and spec.time and spec.time == table.time)
-            for other, table in (labelled_tables(work.config.pb).items() if self.kinds else ())
+            for other, table in labelled_tables(work.config.pb).items()
         )
 
     def split(
@@ -70,15 +70,15 @@ class Supervision:
         """With no labels, what is in no split is trained on too."""
         return split == TRAIN if self.names else split <= TRAIN
 
-    def add(self, kind: RootType, labelled: LabelledTable) -> list[Table]:
+    def add(self, root_type: RootType, labelled: LabelledTable) -> list[Table]:
         """All types share their classes, so the tables wait for the last of them. Returns those that are done with."""
         work = self._work
-        self._tables[kind] = labelled
-        if len(self._tables) < len(self.kinds):
+        self._tables[root_type] = labelled
+        if len(self._tables) < len(self.root_types):
             return []
-        tables = [self._tables.pop(each) for each in self.kinds]
+        tables = [self._tables.pop(own_type) for own_type in self.root_types]
         fitted, problems = work.saved.labels if work.saved else None, LabelProblems()
         work.schema.labels, unlabelled = write_labels(work.config, self.names, tables, fitted, problems)
         problems.save(work.transforms.parent)
-        self.unlabelled = dict(zip(self.kinds, unlabelled))
-        return [each.table for each in tables]
+        self.unlabelled = dict(zip(self.root_types, unlabelled))
+        return [part.table for part in tables]

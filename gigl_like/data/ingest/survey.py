@@ -33,17 +33,14 @@ def survey(given: Config) -> tuple[list[str], Config]:
     """The problems, and a config that passes over as many of them as its fields can."""
     config = given.copy()
     with tempfile.TemporaryDirectory(prefix="gigl-like-") as scratch:
-        found = _Survey(config, open_database(config, Path(scratch)))
-        try:
-            # Nodes and graphs come before the tables that name them.
-            for path, spec in sorted(
-                graph_tables(config.pb).items(), key=lambda item: "graphs" not in item[0].split(".")[1]
-            ):
-                with found.noting():
-                    found.check(path, spec)
-        finally:
-            found.db.connection.close()
-    return list(dict.fromkeys(found.problems)), config
+        surveyor = _Survey(config, open_database(config, Path(scratch)))
+        # Nodes and graphs come before the tables that name them.
+        tables = sorted(graph_tables(config.pb).items(), key=lambda item: "graphs" not in item[0].split(".")[1])
+        with surveyor.db.connection:
+            for path, spec in tables:
+                with surveyor.noting():
+                    surveyor.check(path, spec)
+    return list(dict.fromkeys(surveyor.problems)), config
 
 
 class _Survey:
@@ -68,14 +65,14 @@ class _Survey:
             roles["split"] = config.pb.dataset_config.split.column
         patterns = {"labels": label_task(config.pb).labels if is_supervised else []}
         patterns |= {field: getattr(spec, field) for field in _FEATURES if hasattr(spec, field)}
-        named = [*roles.values(), *(name for each in patterns.values() for name in each)]
+        named = [*roles.values(), *(name for field_patterns in patterns.values() for name in field_patterns)]
         table = Table(self.db, find_files(config, path, spec.uri), spec, named)
         roles = {role: name for role, name in roles.items() if self._select(table, name, [])}
         taken, columns = [name for name in named if not is_glob(name)], {}
-        for field, each in patterns.items():
-            columns[field] = [name for pattern in each for name in self._select(table, pattern, taken)]
+        for field, field_patterns in patterns.items():
+            columns[field] = [name for pattern in field_patterns for name in self._select(table, pattern, taken)]
             taken += columns[field]
-        others = [name for field, each in columns.items() if field != "features" for name in each]
+        others = [name for field, names in columns.items() if field != "features" for name in names]
         table.load([*roles.values(), *others] or table.header.names[:1], columns.get("features", []))
         for role, name in roles.items():
             with self.noting():
@@ -118,9 +115,8 @@ class _Survey:
                 spec.on_duplicate_id = "keep_first"
                 index.refuse_repeats(table, name)
         elif role != "smiles":
-            owner = (
-                "graphs" if role == "graph_id" else f"nodes.{getattr(spec, f'{role}_node_type', path.split('.', 2)[2])}"
-            )
+            node_type = getattr(spec, f"{role}_node_type", path.split(".", 2)[-1])
+            owner = "graphs" if role == "graph_id" else f"nodes.{node_type}"
             tables = graph_tables(self._config.pb)
             if f"dataset_config.{owner}" not in tables:
                 refuse_null_ids(table, name, null_ids(tables.values()))

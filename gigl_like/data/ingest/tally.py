@@ -41,9 +41,8 @@ class Tally:
 
     def share_out(self, dst: np.ndarray) -> None:
         """Counts edges for the partitions that hold their destinations."""
-        self._by_partition += np.bincount(
-            dst.astype(np.int64) % len(self._by_partition), minlength=len(self._by_partition)
-        )
+        count = len(self._by_partition)
+        self._by_partition += np.bincount(dst.astype(np.int64) % count, minlength=count)
 
     def save(self, folder: Path) -> None:
         np.cumsum(self._incoming, out=create_array(folder, "indptr", np.int64, len(self._incoming) + 1)[1:])
@@ -51,14 +50,18 @@ class Tally:
         create_array(folder, "out_degree", np.float32, len(self._out_degree))[:] = self._out_degree
         create_array(folder, "has_loop", bool, len(self._has_loop))[:] = self._has_loop
 
-    def counts(self, kind: EdgeType, held_out: int, kept: int, rows: int) -> dict[str, Any]:
+    def counts(self, edge_type: EdgeType, held_out: int, kept: int, rows: int) -> dict[str, Any]:
         """For `dataset.json`. Of the table's `rows`, `kept` have known ends."""
-        named: dict[str, Any] = {
-            "name": str(kind),
-            "src_node_type": kind.src,
-            "relation": kind.relation,
-            "dst_node_type": kind.dst,
+        return {
+            "name": str(edge_type),
+            "src_node_type": edge_type.src,
+            "relation": edge_type.relation,
+            "dst_node_type": edge_type.dst,
+            "by_partition": self._by_partition.tolist(),
+            "count": self.edges + held_out,
+            "held_out": held_out,
+            "self_loops": self.loops,
+            "parallel": self.parallel,
+            "dropped": rows - kept,
+            "merged": kept - self.edges - held_out,
         }
-        found = {"count": self.edges + held_out, "held_out": held_out, "self_loops": self.loops}
-        named |= {"by_partition": self._by_partition.tolist()}
-        return named | found | {"parallel": self.parallel, "dropped": rows - kept, "merged": kept - found["count"]}

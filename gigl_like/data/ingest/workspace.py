@@ -55,9 +55,9 @@ class Workspace:
     def shared_rows(self) -> SharedRows:
         return SharedRows(self.config.pb, self.files)
 
-    def start_of(self, kind: RootType) -> tuple[Features, Path] | None:
-        if self.warm_start and kind in self.warm_start[0].root_types:
-            return self.warm_start[0].root_features(kind), self.warm_start[1]
+    def start_of(self, root_type: RootType) -> tuple[Features, Path] | None:
+        if self.warm_start and root_type in self.warm_start[0].root_types:
+            return self.warm_start[0].root_features(root_type), self.warm_start[1]
         return None
 
     def open(self, path: str, spec: Any, names: Sequence[str], fitted: Features | None = None) -> Table:
