@@ -33,12 +33,14 @@ def check_fanouts(config: Config) -> None:
     """To be called once the number of hops is known."""
     sampling, known = config.pb.dataset_config.sampling, message_types(config.pb)
     for index, entry in enumerate(sampling.by_edge_type):
-        path, kind = f"dataset_config.sampling.by_edge_type.{index}", EdgeType.of(entry)
-        if kind not in known:
-            raise config.error(path, f"there is no edge type {kind}. {suggest(str(kind), map(str, known))}")
+        path, edge_type = f"dataset_config.sampling.by_edge_type.{index}", EdgeType.of(entry)
+        if edge_type not in known:
+            raise config.error(path, f"there is no edge type {edge_type}. {suggest(str(edge_type), map(str, known))}")
         if len(entry.num_neighbors) != len(sampling.num_neighbors):
             hops = len(sampling.num_neighbors)
-            raise config.error(path, f"{kind} needs {hops} numbers in num_neighbors, one for each hop of the model.")
+            raise config.error(
+                path, f"{edge_type} needs {hops} numbers in num_neighbors, one for each hop of the model."
+            )
 
 
 def _check_graphs(config: Config) -> None:
@@ -51,12 +53,13 @@ def _check_graphs(config: Config) -> None:
         raise config.error("dataset_config.graphs.morgan_bits", "a fingerprint needs molecules. Set smiles.")
     if dataset.HasField("graphs") and not node_types(config.pb):
         raise config.error("dataset_config.graphs", "the graphs have no nodes. Set smiles, or add a node table.")
-    for name in () if dataset.graphs.smiles else node_types(config.pb):
-        if (name in dataset.nodes and bool(dataset.nodes[name].graph_id)) != dataset.HasField("graphs"):
+    for name in node_types(config.pb):
+        has_graph_id = name in dataset.nodes and bool(dataset.nodes[name].graph_id)
+        if not dataset.graphs.smiles and has_graph_id != dataset.HasField("graphs"):
             problem = f"with dataset_config.graphs, and only then, {quote(name)} nodes need a table with graph_id."
             raise config.error(f"dataset_config.nodes.{name}", problem)
-    for path, table in graph_tables(config.pb).items() if dataset.HasField("graphs") else ():
-        if getattr(table, "time", ""):
+    for path, table in graph_tables(config.pb).items():
+        if getattr(table, "time", "") and dataset.HasField("graphs"):
             raise config.error(f"{path}.time", "a graph task reads each graph whole, with no times. Remove time.")
 
 
@@ -72,28 +75,30 @@ def _check_types(config: Config) -> None:
         if (other := folded.setdefault(name.casefold(), name)) != name:
             raise config.error("dataset_config.edges", f"node types {other} and {name} differ only in case. Use one.")
     seen: set[EdgeType] = set()
-    for index, table in enumerate(dataset.edges):
-        kind = EdgeType.of(table)
-        made = {kind} if config.pb.shared_config.is_graph_directed or kind.src == kind.dst else {kind, kind.reverse()}
+    for index, edge_type in enumerate(map(EdgeType.of, dataset.edges)):
+        made = {edge_type}
+        if not config.pb.shared_config.is_graph_directed and edge_type.src != edge_type.dst:
+            made.add(edge_type.reverse())
         if made & seen:
             problem = f"edge type {min(made & seen)} is declared twice. Rename one, or give one uri that covers both."
             raise config.error(f"dataset_config.edges.{index}", problem)
         seen |= made
     # A misspelt type would become a new type with no table, and leave the real one without edges.
-    linked = {end for kind in seen for end in (kind.src, kind.dst)}
-    for name in sorted(set(dataset.nodes) - linked) if seen else []:
+    linked = {end for edge_type in seen for end in (edge_type.src, edge_type.dst)}
+    if seen and (unlinked := set(dataset.nodes) - linked):
+        name = min(unlinked)
         problem = f"no edge table has node type {quote(name)} at either end. {suggest(name, sorted(linked))}"
         raise config.error(f"dataset_config.nodes.{name}", problem)
 
 
 def _check_graph_metadata(config: Config) -> None:
     given, tables = config.pb.graph_metadata, config.pb.dataset_config.edges
-    for name, declared, found in (
+    for name, declared, used in (
         ("node_types", set(given.node_types), set(node_types(config.pb))),
-        ("edge_types", {str(EdgeType.of(kind)) for kind in given.edge_types}, {str(EdgeType.of(t)) for t in tables}),
+        ("edge_types", {str(EdgeType.of(t)) for t in given.edge_types}, {str(EdgeType.of(t)) for t in tables}),
     ):
-        if declared and declared != found:
-            problem = f"{name} lists {sorted(declared)}, but the tables have {sorted(found)}. Mend it, or leave it out."
+        if declared and declared != used:
+            problem = f"{name} lists {sorted(declared)}, but the tables have {sorted(used)}. Mend it, or leave it out."
             raise config.error(f"graph_metadata.{name}", problem)
     given.Clear()  # So that the resolved config stays right when its tables are overridden.
 

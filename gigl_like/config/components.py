@@ -22,9 +22,10 @@ def find_class(config: Config, path: str, name: str, built_in: Mapping[str, str]
     module_name, _, class_name = built_in.get(name.lower(), name).rpartition(".")
     if not module_name or module_name.startswith("."):
         raise config.error(path, f"{quote(name)} is not built in, nor a dotted class path. {suggest(name, built_in)}")
-    folders = [str(config.folder), *config.pb.shared_config.module_dirs, str(Path.cwd())]
+    known_dirs = config.pb.shared_config.module_dirs
+    folders = dict.fromkeys([str(config.folder), *known_dirs, str(Path.cwd())])
     # They come last, so that a file there cannot hide an installed package.
-    sys.path += [folder for folder in dict.fromkeys(folders) if folder not in sys.path]
+    sys.path += [folder for folder in folders if folder not in sys.path]
     try:
         module = importlib.import_module(module_name)
     except ModuleNotFoundError as error:
@@ -32,23 +33,23 @@ def find_class(config: Config, path: str, name: str, built_in: Mapping[str, str]
             raise  # The module is there, and one of its own imports failed.
         problem = f"there is no module {quote(module_name)}. Install it, or put it in {config.folder}."
         raise config.error(path, problem) from None
-    found = getattr(module, class_name, None)
-    if not (isinstance(found, type) and issubclass(found, base)):
+    cls = getattr(module, class_name, None)
+    if not (isinstance(cls, type) and issubclass(cls, base)):
         known = [key for key, value in vars(module).items() if isinstance(value, type) and issubclass(value, base)]
         where = getattr(module, "__file__", None) or module_name
         raise config.error(path, f"{where} has no {base.__name__} {quote(class_name)}. {suggest(class_name, known)}")
     # Recorded, so that the resolved config finds the module from the output folder too.
     home = Path(getattr(module, "__file__", None) or "/").parents[: module_name.count(".") + 2]
     if name.lower() not in built_in and not module_name.startswith("gigl_like."):
-        known_dirs = config.pb.shared_config.module_dirs
-        known_dirs.extend([each for each in dict.fromkeys(folders) if Path(each) in home and each not in known_dirs])
-    return found
+        known_dirs.extend([folder for folder in folders if Path(folder) in home and folder not in known_dirs])
+    return cls
 
 
 def parameters(target: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     """The parameters that can be given by name."""
-    found = inspect.signature(target).parameters
-    return {name: each for name, each in found.items() if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)}
+    declared = inspect.signature(target).parameters
+    by_name = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+    return {name: parameter for name, parameter in declared.items() if parameter.kind in by_name}
 
 
 def arguments(
@@ -58,7 +59,7 @@ def arguments(
 
     `supplied` are the parameters that the caller fills itself. `also` are names that `target` takes in `**kwargs`.
     """
-    known = {name: each for name, each in parameters(target).items() if name not in supplied}
+    known = {name: parameter for name, parameter in parameters(target).items() if name not in supplied}
     try:
         hints = typing.get_type_hints(target.__init__) | typing.get_type_hints(target)
     except NameError:  # Annotations that name something imported only for type checkers.
@@ -75,8 +76,8 @@ def arguments(
         except ValueError:
             wanted = inspect.formatannotation(hints[name])
             raise config.error(f"{path}.{name}", f"{path}.{name} must be {wanted}, not {quote(value)}.") from None
-    for name, each in known.items():
-        if each.default is each.empty and name not in values:
+    for name, parameter in known.items():
+        if parameter.default is parameter.empty and name not in values:
             raise config.error(path, f"{path} needs the argument {quote(name)}. Add it.")
     return values
 
@@ -99,8 +100,8 @@ def _convert(value: Any, hint: Any) -> Any:
                 continue
         raise ValueError
     if origin in (list, tuple) and isinstance(value, list):
-        each = options[0] if len(set(options) - {...}) == 1 else Any
-        return origin(_convert(item, each) for item in value)
+        item_hint = options[0] if len(set(options) - {...}) == 1 else Any
+        return origin(_convert(item, item_hint) for item in value)
     if isinstance(value, list):
         value = [_convert(item, Any) for item in value]
     elif isinstance(value, dict):

@@ -48,7 +48,7 @@ class _Composer(yaml.SafeLoader):
         text = getattr(event, "value", "")
         if event.tag and event.tag != "!" and not event.tag.startswith("tag:yaml.org,2002:"):
             self._fail(event, f"the tag {quote(event.tag)} is not read. Write the value itself, in quotes.")
-        if not text.isascii() and any("\ud800" <= each <= "\udfff" for each in text):
+        if not text.isascii() and any("\ud800" <= character <= "\udfff" for character in text):
             self._fail(event, f"{text[:80]!a} holds half of a character. Write the character itself.")
         deepest, values, characters = self._deepest, self._values, self._characters
         self._deepest = 0

@@ -72,10 +72,10 @@ def shown_size(size: float) -> str:
 
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or else lists them."""
-    by_lower = {each.lower(): each for each in known}
+    by_lower = {choice.lower(): choice for choice in known}
     if close := difflib.get_close_matches(name.lower(), by_lower, n=1):
         return f"Did you mean {quote(by_lower[close[0]])}?"
     if not by_lower:
         return "There are none to choose from."
-    names = [quote(each) for each in by_lower.values()]
+    names = list(map(quote, by_lower.values()))
     return f"Choose from {', '.join(names[:15])}{', ...' if len(names) > 15 else '.'}"

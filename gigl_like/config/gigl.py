@@ -23,15 +23,15 @@ class Translation:
 
 def translate(root: yaml.Node, spec: str = "") -> Translation:
     """`spec` is the trainer's class path, where an override or an earlier source sets it."""
-    found, classes = Translation(), {}
+    result, classes = Translation(), {}
     for key, section in _entries(root):
         if _snake(key) in ("trainer_config", "inferencer_config"):
             classes[_snake(key)] = _rename_class(_snake(key).removesuffix("_config"), section)
     spec = spec or classes.get("trainer_config", "")
     specs = {"trainer_config": spec, "inferencer_config": classes.get("inferencer_config") or spec}
     own = {path: rule for path, rule in BUILT_IN_ARGS.items() if "." not in specs[path.partition(".")[0]]}
-    _take(root, "", FIELDS | own, found)
-    return found
+    _take(root, "", FIELDS | own, result)
+    return result
 
 
 def _rename_class(role: str, section: yaml.Node) -> str:
@@ -45,7 +45,7 @@ def _rename_class(role: str, section: yaml.Node) -> str:
     return ""
 
 
-def _take(node: yaml.Node, path: str, rules: dict[str, Rule], found: Translation) -> None:
+def _take(node: yaml.Node, path: str, rules: dict[str, Rule], result: Translation) -> None:
     entries, left = list(_entries(node)), []
     for key, value in entries:
         inner = f"{path}.{_snake(key)}".lstrip(".")
@@ -54,12 +54,12 @@ def _take(node: yaml.Node, path: str, rules: dict[str, Rule], found: Translation
         if inner in LOCAL_PATHS and "://" in str(_plain(value)):
             rule = Notice("results are written to local or mounted folders")
         if rule is not None:
-            _apply(rule, inner, key, value, node, found)
+            _apply(rule, inner, key, value, node, result)
             continue
         if any(name.startswith(f"{inner}.") for name in rules) and list(_entries(value)):
             # A copy, since an alias may share it with a place where other rules hold.
             value = yaml.MappingNode(value.tag, value.value, value.start_mark, value.end_mark)
-            _take(value, inner, rules, found)
+            _take(value, inner, rules, result)
             if not value.value:
                 continue
         left.append((key, value))
@@ -67,27 +67,24 @@ def _take(node: yaml.Node, path: str, rules: dict[str, Rule], found: Translation
         node.value = left + [pair for pair in node.value if not isinstance(pair[0], yaml.ScalarNode)]
 
 
-def _apply(rule: Rule, path: str, key: yaml.Node, value: yaml.Node, parent: yaml.Node, found: Translation) -> None:
+def _apply(rule: Rule, path: str, key: yaml.Node, value: yaml.Node, parent: yaml.Node, result: Translation) -> None:
     name, plain = path.rpartition(".")[2], _plain(value)
     if isinstance(rule, Notice):
-        found.notices.setdefault(rule.reason, []).append(name)
+        result.notices.setdefault(rule.reason, []).append(name)
     elif isinstance(rule, Refusal):
-        found.refusals.append((f"GiGL's {path} does not carry over. {rule.instead}.", key))
+        result.refusals.append((f"GiGL's {path} does not carry over. {rule.instead}.", key))
     elif isinstance(rule, str):
-        found.values.append((rule, plain, key))
+        result.values.append((rule, plain, key))
     else:
         try:
-            found.values += [(own, each, key) for own, each in rule(plain, _plain(parent)).items()]
+            result.values += [(own, setting, key) for own, setting in rule(plain, _plain(parent)).items()]
         except (ValueError, SyntaxError, KeyError, TypeError, AttributeError, MemoryError, OverflowError) as error:
-            found.refusals.append((f"GiGL's {path} {quote(plain)} does not carry over: {error}.", key))
+            result.refusals.append((f"GiGL's {path} {quote(plain)} does not carry over: {error}.", key))
 
 
 def _entries(node: yaml.Node) -> Iterator[tuple[yaml.Node, yaml.Node]]:
-    return (
-        pair
-        for pair in (node.value if isinstance(node, yaml.MappingNode) else ())
-        if isinstance(pair[0], yaml.ScalarNode)
-    )
+    if isinstance(node, yaml.MappingNode):
+        yield from ((key, value) for key, value in node.value if isinstance(key, yaml.ScalarNode))
 
 
 def _plain(node: yaml.Node, depth: int = 0) -> Any:
@@ -95,7 +92,7 @@ def _plain(node: yaml.Node, depth: int = 0) -> Any:
     if isinstance(node, yaml.ScalarNode):
         return node.value
     if isinstance(node, yaml.SequenceNode):
-        return [each.value for each in node.value if isinstance(each, yaml.ScalarNode)]
+        return [item.value for item in node.value if isinstance(item, yaml.ScalarNode)]
     return {_snake(key): _plain(value, depth + 1) for key, value in _entries(node)} if depth < 2 else None
 
 

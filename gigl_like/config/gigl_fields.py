@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from gigl_like.config.graph_types import EDGE_TYPE_FIELDS
+
 
 @dataclass(frozen=True)
 class Notice:
@@ -54,15 +56,11 @@ def _uniform(strategy: Any, _: dict[str, Any]) -> dict[str, Any]:
 
 
 def _neighbours(value: Any, _: dict[str, Any]) -> dict[str, Any]:
-    found = ast.literal_eval(value.strip()) if isinstance(value, str) else value
-    if not isinstance(found, dict):
-        return {_FANOUT: list(found)}
-    names = ("src_node_type", "relation", "dst_node_type")
-    return {
-        "dataset_config.sampling.by_edge_type": [
-            dict(zip(names, kind), num_neighbors=each) for kind, each in found.items()
-        ]
-    }
+    fanouts = ast.literal_eval(value.strip()) if isinstance(value, str) else value
+    if not isinstance(fanouts, dict):
+        return {_FANOUT: list(fanouts)}
+    entries = [dict(zip(EDGE_TYPE_FIELDS, edge_type), num_neighbors=counts) for edge_type, counts in fanouts.items()]
+    return {"dataset_config.sampling.by_edge_type": entries}
 
 
 def _conv(path: Any, _: dict[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,8 @@ NODE_TASK: Final = "node_based_task_metadata"
 LINK_TASK: Final = "node_anchor_based_link_prediction_task_metadata"
 EDGE_TASK: Final = "link_based_task_metadata"
 GRAPH_TASK: Final = "graph_based_task_metadata"
-_TASK_KINDS = {NODE_TASK: "node", LINK_TASK: "link", EDGE_TASK: "edge", GRAPH_TASK: "graph"}
+_TARGET_NAMES = {NODE_TASK: "node", LINK_TASK: "link", EDGE_TASK: "edge", GRAPH_TASK: "graph"}
+EDGE_TYPE_FIELDS = ("src_node_type", "relation", "dst_node_type")
 
 
 class EdgeType(NamedTuple):
@@ -47,7 +48,7 @@ def node_types(config: GbmlConfig) -> list[str]:
 
 def target_name(config: GbmlConfig) -> str:
     """`node`, `link`, `edge` or `graph`; or nothing, if the config has no task."""
-    return _TASK_KINDS.get(config.task_metadata.WhichOneof("task") or "", "")
+    return _TARGET_NAMES.get(config.task_metadata.WhichOneof("task") or "", "")
 
 
 def task_path(config: GbmlConfig) -> str:
@@ -56,8 +57,7 @@ def task_path(config: GbmlConfig) -> str:
 
 def label_task(config: GbmlConfig) -> Any:
     """The metadata of a node, edge or graph task. For any other it is empty."""
-    kind = target_name(config)
-    return getattr(config.task_metadata, {"edge": EDGE_TASK, "graph": GRAPH_TASK}.get(kind, NODE_TASK))
+    return getattr(config.task_metadata, {"edge": EDGE_TASK, "graph": GRAPH_TASK}.get(target_name(config), NODE_TASK))
 
 
 def missing_labels(config: GbmlConfig) -> list[str] | None:
@@ -67,7 +67,7 @@ def missing_labels(config: GbmlConfig) -> list[str] | None:
 
 
 def labelled_edge_types(config: GbmlConfig) -> list[EdgeType]:
-    return [EdgeType.of(each) for each in config.task_metadata.link_based_task_metadata.supervision_edge_types]
+    return list(map(EdgeType.of, config.task_metadata.link_based_task_metadata.supervision_edge_types))
 
 
 def link_task(config: GbmlConfig) -> NodeAnchorBasedLinkPredictionTaskMetadata:
@@ -76,7 +76,7 @@ def link_task(config: GbmlConfig) -> NodeAnchorBasedLinkPredictionTaskMetadata:
 
 def link_types(config: GbmlConfig) -> list[EdgeType]:
     """The edge types to predict. There are none unless the task is link prediction."""
-    return [EdgeType.of(each) for each in link_task(config).supervision_edge_types]
+    return list(map(EdgeType.of, link_task(config).supervision_edge_types))
 
 
 def message_types(config: GbmlConfig) -> dict[EdgeType, EdgeType]:
@@ -85,10 +85,9 @@ def message_types(config: GbmlConfig) -> dict[EdgeType, EdgeType]:
     In an undirected graph, edges within a node type run both ways under one name; those between two types get a
     reverse type.
     """
-    found = {BOND: BOND} if config.dataset_config.graphs.smiles else {}
-    for table in config.dataset_config.edges:
-        kind = EdgeType.of(table)
-        found[kind] = kind
-        if not config.shared_config.is_graph_directed and kind.src != kind.dst:
-            found[kind.reverse()] = kind
-    return dict(sorted(found.items()))
+    table_types = {BOND: BOND} if config.dataset_config.graphs.smiles else {}
+    for edge_type in map(EdgeType.of, config.dataset_config.edges):
+        table_types[edge_type] = edge_type
+        if not config.shared_config.is_graph_directed and edge_type.src != edge_type.dst:
+            table_types[edge_type.reverse()] = edge_type
+    return dict(sorted(table_types.items()))

@@ -22,6 +22,7 @@ from gigl_like.config.times import default_split
 
 FORMAT_VERSION = 1
 _MAP, _TEXT = "tag:yaml.org,2002:map", "tag:yaml.org,2002:str"
+_SPEC_OVERRIDE = re.compile(r"trainer_config\W.*?cls_path[=:] *([\w.]+)")
 _SURROGATE_PAIR = re.compile(r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
 
 
@@ -35,7 +36,7 @@ def checked_config(
 
     `add_tables` fills in those of `dataset_config.pyg`. With `text`, the file is not read, and only names the config.
     """
-    named = [found[1] for each in overrides if (found := re.match(r"trainer_config\W.*?cls_path[=:] *([\w.]+)", each))]
+    named = [match[1] for match in map(_SPEC_OVERRIDE.match, overrides) if match]
     config = read_config(file, named[-1] if named else "", text)
     if "dataset_config.split.column" in config.places and not config.pb.dataset_config.split.WhichOneof("kind"):
         raise config.error("dataset_config.split.column", "column has no value. Name the column, or remove split.")
@@ -73,13 +74,7 @@ def read_config(file: Path, spec: str = "", text: str | None = None) -> Config:
         translation = translate(root, spec)
         parser.message(config.pb, root)
         config.spellings = parser.spellings
-        _apply(
-            config,
-            translation,
-            lambda node: f"{file}, line {node.start_mark.line + 1}",
-            config.folder,
-            is_override=False,
-        )
+        _apply(config, translation, parser.place, is_override=False)
     return config
 
 
@@ -92,7 +87,9 @@ def default_of(field: Any) -> Any:
 
 def _check_format(file: Path, root: yaml.Node) -> None:
     """Before any field is read, since a newer format may have others."""
-    for key, value in root.value if isinstance(root, yaml.MappingNode) else ():
+    if not isinstance(root, yaml.MappingNode):
+        return
+    for key, value in root.value:
         if key.value in ("format_version", "formatVersion") and re.fullmatch("[0-9]{1,9}", str(value.value)):
             require_known_format(file, int(value.value), FORMAT_VERSION)
 
@@ -113,9 +110,7 @@ def _read_text(file: Path) -> str:
     return text
 
 
-def _apply(
-    config: Config, translation: Translation, place: Callable[[yaml.Node], str], folder: Path, is_override: bool
-) -> None:
+def _apply(config: Config, translation: Translation, place: Callable[[yaml.Node], str], is_override: bool) -> None:
     """In a file, a field of ours wins over GiGL's name for it."""
     if translation.refusals:
         raise InputError("\n".join(f"{place(node)}: {problem}" for problem, node in translation.refusals))
@@ -148,7 +143,7 @@ def _override(config: Config, override: str) -> None:
             name, root = root.value[0]
             keys.append(name.value)
         _set(config, source, ".".join(keys), root)
-    _apply(config, translation, lambda node: source, Path.cwd(), is_override=True)
+    _apply(config, translation, lambda _: source, is_override=True)
 
 
 def _set(config: Config, source: str, dotted: str, value: str | yaml.Node) -> None:
@@ -191,9 +186,9 @@ def _complete(config: Config, message: Any, path: str) -> None:
                 raise config.error(path, f"{inner} is required. Add it.")
             if (default := default_of(field)) is not None:
                 setattr(message, field.name, default)
+        elif holds_sections(field) and (is_map(field) or is_list(field)):
+            items = sorted(value.items()) if is_map(field) else enumerate(value)
+            for key, item in items:
+                _complete(config, item, f"{inner}.{key}")
         elif holds_sections(field):
-            if is_map(field) or is_list(field):
-                for key, item in sorted(value.items()) if is_map(field) else enumerate(value):
-                    _complete(config, item, f"{inner}.{key}")
-            else:
-                _complete(config, value, inner)
+            _complete(config, value, inner)

@@ -29,6 +29,10 @@ def is_null(node: yaml.Node) -> bool:
     return node.tag == "tag:yaml.org,2002:null"
 
 
+def _items(node: yaml.Node) -> list[yaml.Node]:
+    return node.value if isinstance(node, yaml.SequenceNode) else [node]
+
+
 class Parser:
     """Reads one source: a file, or one `--set`. `places` records where each field was given, by dotted path."""
 
@@ -61,7 +65,7 @@ class Parser:
                 seen[group] = field.name
                 inner = f"{path}.{field.name}".lstrip(".")
                 self.field(message, field, value, inner)
-                self._places[inner] = self._place(key)
+                self._places[inner] = self.place(key)
             except InputError as error:  # The other fields are still read, so that one run shows all the mistakes.
                 problems += str(error).splitlines()
             if len(problems) >= _MAX_PROBLEMS:
@@ -80,7 +84,7 @@ class Parser:
 
     def field(self, message: Message, field: Any, node: yaml.Node, path: str) -> None:
         """Sets a field. A mapping is merged into what is there; any other value replaces it."""
-        self._places[path] = self._place(node)
+        self._places[path] = self.place(node)
         if field.name.endswith(("delimiter", "separator")) and node.value == "~":  # To YAML, a bare tilde is null.
             node = yaml.ScalarNode("tag:yaml.org,2002:str", "~", node.start_mark)
         if is_null(node) or is_list(field):
@@ -90,12 +94,12 @@ class Parser:
             return
         if is_map(field):
             for key, value in self._pairs(node, path):
-                self._places[f"{path}.{key.value}"] = self._place(key)
+                self._places[f"{path}.{key.value}"] = self.place(key)
                 if not is_null(value):
                     self.message(target[key.value], value, f"{path}.{key.value}")
         elif is_list(field):
-            for index, item in enumerate(node.value if isinstance(node, yaml.SequenceNode) else [node]):
-                self._places[f"{path}.{index}"] = self._place(item)
+            for index, item in enumerate(_items(node)):
+                self._places[f"{path}.{index}"] = self.place(item)
                 if field.message_type is None:
                     target.append(self.scalar(field, item, path))
                 else:
@@ -142,7 +146,7 @@ class Parser:
     def _text_list(self, values: Any, node: yaml.Node, path: str) -> None:
         """Each item is taken as it is typed, so `null`, `NA` and `-1` are all text."""
         values.ClearField("values")
-        for item in node.value if isinstance(node, yaml.SequenceNode) else [node]:
+        for item in _items(node):
             if not isinstance(item, yaml.ScalarNode):
                 self._fail(item, f"{path} takes a list of single values.")
             values.append(item.value)
@@ -150,7 +154,7 @@ class Parser:
     def _free_mapping(self, node: yaml.Node, path: str, depth: int = 0) -> dict[str, Any]:
         values = {}
         for key, value in self._pairs(node, path):
-            self._places[f"{path}.{key.value}"] = self._place(key)
+            self._places[f"{path}.{key.value}"] = self.place(key)
             values[key.value] = self._free_value(value, f"{path}.{key.value}", depth + 1)
         return values
 
@@ -182,7 +186,7 @@ class Parser:
         merged: list[yaml.Node] = []
         for key, value in node.value:
             if key.tag == "tag:yaml.org,2002:merge":
-                merged += value.value if isinstance(value, yaml.SequenceNode) else [value]
+                merged += _items(value)
             elif not isinstance(key, yaml.ScalarNode):
                 self._fail(key, "a name must be a single value, not a list or a mapping.")
             elif key.value in seen:
@@ -198,8 +202,8 @@ class Parser:
                     seen.add(key.value)
                     yield key, value
 
-    def _place(self, node: yaml.Node) -> str:
+    def place(self, node: yaml.Node) -> str:
         return f"{self._source}, line {node.start_mark.line + 1}" if self._has_lines else self._source
 
     def _fail(self, node: yaml.Node, problem: str) -> NoReturn:
-        raise InputError(f"{self._place(node)}: {problem}")
+        raise InputError(f"{self.place(node)}: {problem}")

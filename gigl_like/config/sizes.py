@@ -19,7 +19,7 @@ def memory_limit(config: Config) -> int | None:
 def _configured(config: Config) -> int | None:
     if not (text := config.pb.dataset_config.memory_limit):
         return None
-    found = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) *([kmgt])(i?)b?", text.strip().lower())
-    if found and (size := int(float(found[1]) * (1024 if found[3] else 1000) ** ("kmgt".index(found[2]) + 1))):
+    match = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) *([kmgt])(i?)b?", text.strip().lower())
+    if match and (size := int(float(match[1]) * (1024 if match[3] else 1000) ** ("kmgt".index(match[2]) + 1))):
         return size
     raise config.error("dataset_config.memory_limit", f"{quote(text)} is no size. Write it as 2GB.")

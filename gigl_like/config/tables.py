@@ -26,11 +26,8 @@ def labelled_tables(config: GbmlConfig) -> dict[str, Any]:
     """Those that hold the task's labels."""
     dataset, nodes = config.dataset_config, config.task_metadata.node_based_task_metadata.supervision_node_types
     paths = [f"{'label_tables' if name in dataset.label_tables else 'nodes'}.{name}" for name in nodes] + ["graphs"]
-    paths += [
-        f"edges.{number}"
-        for number, each in enumerate(dataset.edges)
-        if EdgeType.of(each) in labelled_edge_types(config)
-    ]
+    labelled = labelled_edge_types(config)
+    paths += [f"edges.{number}" for number, table in enumerate(dataset.edges) if EdgeType.of(table) in labelled]
     return {path: table for path, table in graph_tables(config).items() if path.partition(".")[2] in paths}
 
 

@@ -1,32 +1,23 @@
 """Checks the task against the tables, and fills in what it supervises where there is one candidate."""
 
-from typing import Any
-
 from gigl_like.config.config import Config
 from gigl_like.config.errors import quote, suggest
-from gigl_like.config.graph_types import EdgeType, link_task, link_types, target_name, task_path
+from gigl_like.config.graph_types import EDGE_TYPE_FIELDS, EdgeType, link_task, link_types, target_name, task_path
 from gigl_like.config.times import has_times
 
 
 def check_task(config: Config) -> None:
-    kind, dataset = target_name(config.pb), config.pb.dataset_config
-    if not kind:
+    target, dataset = target_name(config.pb), config.pb.dataset_config
+    if not target:
         return
-    if (kind == "graph") != dataset.HasField("graphs"):
+    if (target == "graph") != dataset.HasField("graphs"):
         problem = "dataset_config.graphs and graph_based_task_metadata go together. Give both, or neither."
-        raise config.error("task_metadata" if kind == "graph" else "dataset_config.graphs", problem)
+        raise config.error("task_metadata" if target == "graph" else "dataset_config.graphs", problem)
     if dataset.split.HasField("scaffold") and not dataset.graphs.smiles:
         raise config.error("dataset_config.split.scaffold", "a scaffold split needs molecules. Set graphs.smiles.")
-    if dataset.label_tables and kind != "node":
+    if dataset.label_tables and target != "node":
         raise config.error("dataset_config.label_tables", "only a node task reads label_tables. Remove them.")
-    if kind == "node":
-        _check_node_task(config)
-    elif kind == "link":
-        _check_link_task(config)
-    elif kind == "edge":
-        _check_edge_types(config, config.pb.task_metadata.link_based_task_metadata)
-    elif dataset.split.HasField("time"):
-        raise config.error("dataset_config.split.time", "graphs have no times. Put the split in a column.")
+    _CHECKS[target](config)
     check_top_k(config)
 
 
@@ -56,34 +47,43 @@ def _check_node_task(config: Config) -> None:
         raise config.error("dataset_config.split.table", problem)
 
 
-def _check_edge_types(config: Config, task: Any) -> list[EdgeType]:
+def _check_edge_types(config: Config) -> None:
     dataset, path = config.pb.dataset_config, task_path(config.pb)
+    task = getattr(config.pb.task_metadata, path.removeprefix("task_metadata."))
     tables = {EdgeType.of(table): table for table in dataset.edges}
-    if not (kinds := sorted(set(map(EdgeType.of, task.supervision_edge_types)))) and len(kinds := list(tables)) != 1:
+    named = sorted(set(map(EdgeType.of, task.supervision_edge_types)))
+    if not named and len(tables) != 1:
         problem = f"set supervision_edge_types to the edge types to predict, of {list(map(str, tables))}."
         raise config.error(path, problem if tables else "this task needs an edge table. Add one.")
     task.ClearField("supervision_edge_types")
-    for kind in kinds:
-        task.supervision_edge_types.add(src_node_type=kind.src, relation=kind.relation, dst_node_type=kind.dst)
-        if kind not in tables:
-            problem = f"there is no edge table for {kind}. {suggest(str(kind), map(str, tables))}"
+    for edge_type in named or tables:
+        task.supervision_edge_types.add(**dict(zip(EDGE_TYPE_FIELDS, edge_type)))
+        if edge_type not in tables:
+            problem = f"there is no edge table for {edge_type}. {suggest(str(edge_type), map(str, tables))}"
             raise config.error(f"{path}.supervision_edge_types", problem)
-        if dataset.split.HasField("time") and not has_times(config.pb, tables[kind]):
-            problem = f"a time split needs the time of each edge of {kind}. Set its table's time."
+        if dataset.split.HasField("time") and not has_times(config.pb, tables[edge_type]):
+            problem = f"a time split needs the time of each edge of {edge_type}. Set its table's time."
             raise config.error("dataset_config.split.time", problem)
     if dataset.split.HasField("table"):
         problem = "a split table lists nodes. Split edges by hash, column, files or time."
         raise config.error("dataset_config.split.table", problem)
-    return kinds
 
 
 def _check_link_task(config: Config) -> None:
     task, path = link_task(config.pb), task_path(config.pb)
-    kinds = _check_edge_types(config, task)
+    _check_edge_types(config)
     for name in ("hard_negatives", "eval_negatives"):
-        if getattr(task, name).uri and len({(kind.src, kind.dst) for kind in kinds}) > 1:
+        if getattr(task, name).uri and len({(src, dst) for src, _, dst in link_types(config.pb)}) > 1:
             problem = f"{name} has one pair of node types, and the supervised edge types have several. Remove it."
             raise config.error(f"{path}.{name}", problem)
     has_uniform = task.num_uniform_negatives or not task.HasField("num_uniform_negatives")
     if not (has_uniform or task.use_in_batch_negatives or task.hard_negatives.uri):
         raise config.error(path, "training has no negatives. Turn on in-batch, uniform or hard ones.")
+
+
+def _check_graph_task(config: Config) -> None:
+    if config.pb.dataset_config.split.HasField("time"):
+        raise config.error("dataset_config.split.time", "graphs have no times. Put the split in a column.")
+
+
+_CHECKS = {"node": _check_node_task, "link": _check_link_task, "edge": _check_edge_types, "graph": _check_graph_task}

@@ -69,20 +69,13 @@ def split_instants(config: Config) -> tuple[int, int] | None:
     return _instant(config, "val"), _instant(config, "test")
 
 
-def _is_seconds(text: str) -> bool:
-    """Whether an instant is written as a number, other than one such as 20240801."""
-    return bool(re.fullmatch(r"-?[0-9]{1,11}(\.[0-9]+)?", text.strip())) and not re.fullmatch(
-        COMPACT_DATE, text.strip()
-    )
-
-
 def window(config: Config) -> int | None:
     if not (text := config.pb.dataset_config.sampling.window):
         return None
-    if found := re.fullmatch(r"([0-9]{1,11}(?:\.[0-9]+)?) *([a-z]*)", text.strip().lower()):
+    if match := re.fullmatch(r"([0-9]{1,11}(?:\.[0-9]+)?) *([a-z]*)", text.strip().lower()):
         for seconds, names in _UNITS.items():
-            if found[2] in names and 0 < Decimal(found[1]) * seconds < MAX_SECONDS:
-                return max(1, int(Decimal(found[1]) * seconds * SECOND))
+            if match[2] in names and 0 < Decimal(match[1]) * seconds < MAX_SECONDS:
+                return max(1, int(Decimal(match[1]) * seconds * SECOND))
     problem = f"{quote(text)} is no duration. Write it as 90s, 15min, 12h, 30d or 8w."
     raise config.error("dataset_config.sampling.window", problem)
 
@@ -105,7 +98,7 @@ def examples_have_times(config: GbmlConfig) -> bool:
 
 def _instant(config: Config, name: str) -> int:
     text, path = getattr(config.pb.dataset_config.split.time, name).strip(), f"dataset_config.split.time.{name}"
-    if _is_seconds(text):
+    if re.fullmatch(r"-?[0-9]{1,11}(\.[0-9]+)?", text) and not re.fullmatch(COMPACT_DATE, text):  # Not 20240801.
         return int(Decimal(text) * SECOND)
     if re.match(rf"[0-9]{{4}}-|{COMPACT_DATE}(T|$)", text):
         with suppress(ValueError):
