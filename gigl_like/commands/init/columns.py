@@ -14,7 +14,7 @@ from gigl_like.data.features import sets
 from gigl_like.data.ingest import splits
 from gigl_like.data.ingest.check_ids import NULL_SPELLINGS
 from gigl_like.data.tables import values
-from gigl_like.data.tables.notation import AmbiguousMark
+from gigl_like.data.tables.notation import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS, AmbiguousMark
 from gigl_like.data.tables.table import Table
 
 _PLAIN_NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?inf(inity)?"
@@ -125,12 +125,9 @@ def describe(table: Table, name: str, may_be_times: bool) -> Column:
         column.number_sql = f"try_cast({table.column(name)} AS DOUBLE)"
         numbers = given.cast(pa.float64()).to_numpy()
         column.numbers = np.unique(numbers[np.isfinite(numbers)])
-    if not is_plain:
-        times = written_times(table, name, given)
-    elif may_be_times and len(column.numbers):
-        times = numeric_times(table, name, given, column.numbers)
+        times = numeric_times(table, name, given, column.numbers) if may_be_times and len(column.numbers) else None
     else:
-        times = None
+        times = written_times(table, name, given)
     if times:
         column.holds, column.times = Holds.TIMES, times
     elif is_plain:
@@ -160,7 +157,7 @@ def _plain_numbers(column: Column, given: pa.Array) -> Holds:
 
 def _written_numbers(table: Table, column: Column, given: pa.Array) -> Holds | None:
     """Such as `yes`, `1,5` and `$3,555.49`: whatever the reader of features takes for numbers."""
-    is_boolean = _share(given, "|".join(values.TRUE_WORDS + values.FALSE_WORDS)) == 1
+    is_boolean = _share(given, "|".join(TRUE_WORDS + FALSE_WORDS)) == 1
     if not is_boolean and (_share(given, r".*\d.*") < 0.5 or column.words[-1:] == ["id"]):
         return None
     try:
@@ -219,7 +216,7 @@ def _text(table: Table, column: Column, given: pa.Array) -> Holds:
 
 
 def _is_null(texts: pa.Array) -> pa.Array:
-    return pc.is_in(pc.utf8_lower(texts), pa.array(values.MISSING_WORDS, texts.type))
+    return pc.is_in(pc.utf8_lower(texts), pa.array(MISSING_WORDS, texts.type))
 
 
 def _share(texts: pa.Array, pattern: str, ignore_case: bool = True) -> float:

@@ -12,8 +12,9 @@ from gigl_like.data.features.scaling import Extremes, Moments, scaled
 from gigl_like.data.store.schema import Numeric
 from gigl_like.data.store.shares import WHOLE, Held
 from gigl_like.data.store.summaries import LEAST_ROWS, Summaries, Summary
-from gigl_like.data.tables import notation, values
+from gigl_like.data.tables import values
 from gigl_like.data.tables.columns import MAX_VECTOR, fold
+from gigl_like.data.tables.notation import decimal_mark, find_plain, in_groups
 from gigl_like.data.tables.table import Table
 
 _BATCH_VALUES = 1 << 21
@@ -29,10 +30,10 @@ class NumericColumns:
         table.trained_marks |= {fold(old.name): old.decimal_mark for old in fitted or () if old.decimal_mark}
         self._streamed = [name for name in names if table.is_streamed(name)]
         self._loaded = loaded = [name for name in names if not table.is_streamed(name)]
-        self._plain = values.find_plain(table, loaded)
+        self._plain = find_plain(table, loaded)
         self._vectors = values.find_vectors(table, [name for name in loaded if name not in self._plain])
         self._is_fitted = fitted is not None
-        self._widths = dict.fromkeys(names, 1) if fitted is None else {each.name: len(each.shift) for each in fitted}
+        self._widths = dict.fromkeys(names, 1) if fitted is None else {old.name: len(old.shift) for old in fitted}
         for name in loaded:
             if name in self._vectors or self._widths[name] != 1:
                 self._vectors.add(name)
@@ -40,7 +41,7 @@ class NumericColumns:
         for name in self._streamed:  # The first vector's length is taken on trust, and checked as the rest are read.
             self._vectors.add(name)
             if fitted is None:
-                first = next((int(each[each > 0][0]) for each in self._streamed_lengths(name) if each.any()), 0)
+                first = next((int(sizes[sizes > 0][0]) for sizes in self._streamed_lengths(name) if sizes.any()), 0)
                 self._widths[name] = first if first <= MAX_VECTOR else self._check_streamed(name)
         self._width = sum(self._widths.values())
         self.summaries: Summaries = {}  # Of the rows that `apply` wrote.
@@ -75,7 +76,7 @@ class NumericColumns:
             elif start:
                 column.flags_missing = start[number].flags_missing
             column = extremes[name].with_constants(column)
-            fitted.append(replace(column, decimal_mark=notation.decimal_mark(self._table, name)))
+            fitted.append(replace(column, decimal_mark=decimal_mark(self._table, name)))
         return fitted
 
     def apply(
@@ -159,7 +160,7 @@ class NumericColumns:
 
     def _blocks(self) -> Iterator[tuple[str, slice, np.ndarray]]:
         """Each column of each batch of rows, as float64 [rows, width] with NaN where values are missing."""
-        for names in values.in_groups(self._loaded):
+        for names in in_groups(self._loaded):
             yield from self._blocks_of(names)
         for name in self._streamed:
             start, width = 0, self._widths[name]

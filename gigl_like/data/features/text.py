@@ -37,11 +37,12 @@ def write_text(
 ) -> dict[str, int]:
     """`rows` are the nodes' rows of the table. `out` has the held ones' vectors side by side. Returns the blanks."""
     texts = {name: _read(table, name).take(rows) for name in names}
-    if not model.width:
+    if model.width:
+        own = np.arange(len(rows))[held.places(np.arange(len(rows)))[0]]
+        for number, column in enumerate(texts.values()):
+            model.encode(column.take(own), out[:, number * model.width : (number + 1) * model.width])
+    else:
         save_table(folder, "text", pa.table(texts))
-    own = np.arange(len(rows))[held.places(np.arange(len(rows)))[0]]
-    for number, column in enumerate(texts.values() if model.width else ()):
-        model.encode(column.take(own), out[:, number * model.width : (number + 1) * model.width])
     return {name: count for name, column in texts.items() if (count := pc.sum(pc.equal(column, "")).as_py())}
 
 

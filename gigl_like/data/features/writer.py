@@ -45,7 +45,8 @@ class FeatureColumns:
 
     @classmethod
     def of(cls, fitted: Features) -> "FeatureColumns":
-        numeric, categorical = [each.name for each in fitted.numeric], [each.name for each in fitted.categorical]
+        numeric = [column.name for column in fitted.numeric]
+        categorical = [column.name for column in fitted.categorical]
         return cls(numeric, categorical, fitted.text, "auto", fitted)
 
     @classmethod
@@ -58,17 +59,15 @@ class FeatureColumns:
         reserved = {table.header.resolve(name): role for name, role in roles.items()}
         patterns = {field: getattr(spec, field, []) for field in ("text", "categorical", "features")}
         # A glob passes over a column that has a role, that an earlier field took, or that any field names outright.
-        taken = [*reserved, *(name for each in patterns.values() for name in each if name in table.header)]
+        taken = [*reserved, *(name for names in patterns.values() for name in names if name in table.header)]
         chosen: dict[str, list[str]] = {}
-        for field, each in patterns.items():
-            for name in (found := table.select(each, taken)):
-                if reserved.get(name) in ("label", "split"):
-                    raise config.error(
-                        f"{path}.{field}", f"{quote(name)} is the {reserved[name]}. Remove it from {field}."
-                    )
+        for field in patterns:
+            for name in (selected := table.select(patterns[field], taken)):
+                if (role := reserved.get(name)) in ("label", "split"):
+                    raise config.error(f"{path}.{field}", f"{quote(name)} is the {role}. Remove it from {field}.")
                 for other in (other for other, names_there in chosen.items() if name in names_there):
                     raise config.error(f"{path}.{other}", f"{quote(name)} is under {field} too. Keep one.")
-            chosen[field], taken = found, taken + found
+            chosen[field], taken = selected, taken + selected
         return cls(chosen["features"], chosen["categorical"], chosen["text"], spec.scaling, None)
 
 
@@ -103,12 +102,11 @@ class FeatureWriter:
         `more` has the text and the computed inputs. Their part of the dense array is left to the caller, as `rest`.
         `is_visible` marks the rows that training can reach, if those are more than the ones of `is_training`.
         """
-        fitted = columns.fitted
-        known = fitted or (
-            self._start[0] if self._start and FeatureColumns.of(self._start[0]).groups == columns.groups else None
-        )
+        known = fitted = columns.fitted
+        if not fitted and self._start and FeatureColumns.of(self._start[0]).groups == columns.groups:
+            known = self._start[0]
         numeric = NumericColumns(table, columns.numeric, known.numeric if known else None)
-        sets = [each.is_set for each in known.categorical] if known else [None] * len(columns.categorical)
+        sets = [column.is_set for column in known.categorical] if known else [None] * len(columns.categorical)
         read = [read_categories(table, name, is_set, is_training) for name, is_set in zip(columns.categorical, sets)]
         is_seen = _seen_rows(is_training, is_visible)
         if fitted:
@@ -119,14 +117,15 @@ class FeatureWriter:
             start_from = known.numeric if known else None
             transforms = numeric.fit(is_training, columns.scaling, None if is_passed else is_seen, start_from)
             features = replace(more or Features(), numeric=transforms)
-        for number, (name, each) in enumerate(() if fitted else zip(columns.categorical, read)):
-            vocabulary = each.vocabulary(is_training)
-            is_one_hot = (
-                known.categorical[number].is_one_hot if known else each.is_set or len(vocabulary) <= _MAX_ONE_HOT
-            )
-            if known and is_one_hot and self._start:
-                vocabulary = known.categorical[number].values(self._start[1], vocabulary.type)
-            features.categorical.append(replace(self._save(name, number, vocabulary, is_one_hot), is_set=each.is_set))
+            for number, (name, cells) in enumerate(zip(columns.categorical, read)):
+                vocabulary = cells.vocabulary(is_training)
+                is_one_hot = cells.is_set or len(vocabulary) <= _MAX_ONE_HOT
+                if known:
+                    is_one_hot = known.categorical[number].is_one_hot
+                    if is_one_hot and self._start:
+                        vocabulary = known.categorical[number].values(self._start[1], vocabulary.type)
+                category = self._save(name, number, vocabulary, is_one_hot)
+                features.categorical.append(replace(category, is_set=cells.is_set))
         dense, codes = self._create(features)
         self.counts["missing"] = numeric.apply(features.numeric, position, dense, self._held)
         start = sum(column.width for column in features.numeric)
@@ -194,15 +193,11 @@ class FeatureWriter:
 
     def _encode(self, category: Category, text: pa.Array | pa.ChunkedArray) -> np.ndarray:
         known = category.values(self._transforms, text.type)
-        found = pc.index_in(text, known)
-        if found.null_count > text.null_count:  # As between tables, `9` and `9.0` are one id.
-            found = pc.coalesce(
-                found,
-                pc.index_in(
-                    *(pc.replace_substring_regex(each, rf"^{values.INTEGER}\.0+$", r"\1") for each in (text, known))
-                ),
-            )
-        codes = pc.fill_null(pc.add(found, FIRST_CODE), UNKNOWN)
+        places = pc.index_in(text, known)
+        if places.null_count > text.null_count:  # As between tables, `9` and `9.0` are one id.
+            plain = [pc.replace_substring_regex(ids, rf"^{values.INTEGER}\.0+$", r"\1") for ids in (text, known)]
+            places = pc.coalesce(places, pc.index_in(*plain))
+        codes = pc.fill_null(pc.add(places, FIRST_CODE), UNKNOWN)
         return pc.if_else(pc.is_null(text), MISSING, codes).to_numpy(zero_copy_only=False).copy()
 
 

@@ -201,8 +201,8 @@ def atom_inputs(atoms: np.ndarray) -> np.ndarray:
 
 def bond_inputs() -> np.ndarray:
     """A row for every kind of bond. There are few, so bonds share them."""
-    kind, is_conjugated, is_in_ring, stereo = np.indices(_BOND_SHAPE).reshape(len(_BOND_SHAPE), -1)
-    return np.column_stack([np.eye(_BOND_SHAPE[0])[kind], is_conjugated, is_in_ring, stereo == 1, stereo == 2])
+    bond_type, is_conjugated, is_in_ring, stereo = np.indices(_BOND_SHAPE).reshape(len(_BOND_SHAPE), -1)
+    return np.column_stack([np.eye(_BOND_SHAPE[0])[bond_type], is_conjugated, is_in_ring, stereo == 1, stereo == 2])
 
 
 def _atom(atom: Any, ring: int) -> Atom:
@@ -236,6 +236,6 @@ def _across(centre: Any) -> int:
 
 
 def _bond(bond: Any) -> tuple[int, int, int]:
-    kind = _BOND_TYPES.get(bond.GetBondType().name, len(_BOND_TYPES))
-    row = ((kind * 2 + bond.GetIsConjugated()) * 2 + bond.IsInRing()) * 3 + _STEREO.get(bond.GetStereo().name, 0)
+    bond_type = _BOND_TYPES.get(bond.GetBondType().name, len(_BOND_TYPES))
+    row = ((bond_type * 2 + bond.GetIsConjugated()) * 2 + bond.IsInRing()) * 3 + _STEREO.get(bond.GetStereo().name, 0)
     return bond.GetBeginAtomIdx(), bond.GetEndAtomIdx(), row

@@ -23,19 +23,19 @@ def is_glob(name: str) -> bool:
 
 def expand_runs(names: Sequence[str], place: str) -> list[str]:
     """`w{1..3}` stands for w1, w2 and w3, and `w{01..10}` keeps its zeros."""
-    found: list[str] = []
+    expanded: list[str] = []
     for name in names:
         if not (run := _RUN.search(name)):
-            found.append(name)
+            expanded.append(name)
             continue
         numbers = range(int(run[1]), int(run[2]) + 1)
         if not numbers:
             raise InputError(f"{place}: {quote(name)} counts down. Put the lower number first.")
-        _require_few(len(found) + len(numbers), place)
+        _require_few(len(expanded) + len(numbers), place)
         if len(name) > 200:
             raise InputError(f"{place}: {quote(name)} is over 200 characters long. Shorten it.")
-        found += [f"{name[: run.start()]}{number:0{len(run[1])}}{name[run.end() :]}" for number in numbers]
-    return found
+        expanded += [f"{name[: run.start()]}{number:0{len(run[1])}}{name[run.end() :]}" for number in numbers]
+    return expanded
 
 
 def _require_few(count: int, place: str) -> None:
@@ -63,12 +63,12 @@ class Header:
         return fold(name) in self._folded
 
     def index(self, name: str) -> int:
-        found = self._exact.get(name) or self._folded.get(fold(name), [])
-        if not found:
+        places = self._exact.get(name) or self._folded.get(fold(name), [])
+        if not places:
             raise InputError(f"{self.place}: there is no column {quote(name)}. {suggest(name, self.names)}{self._hint}")
-        if len(found) > 1:
-            raise InputError(f"{self.place}: {len(found)} columns are named {quote(name)}. Rename all but one.")
-        return found[0]
+        if len(places) > 1:
+            raise InputError(f"{self.place}: {len(places)} columns are named {quote(name)}. Rename all but one.")
+        return places[0]
 
     def resolve(self, name: str) -> str:
         return self.names[self.index(name)]
@@ -76,7 +76,7 @@ class Header:
     def glob(self, pattern: str) -> list[str]:
         if _RUN.search(pattern):
             return [self.resolve(name) for name in expand_runs([pattern], self.place)]
-        found = [name for name in self.names if name and fnmatch.fnmatchcase(fold(name), fold(pattern))]
-        if not found:
+        matches = [name for name in self.names if name and fnmatch.fnmatchcase(fold(name), fold(pattern))]
+        if not matches:
             raise InputError(f"{self.place}: no column matches {quote(pattern)}. {suggest(pattern, self.names)}")
-        return found
+        return matches

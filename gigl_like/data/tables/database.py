@@ -49,19 +49,19 @@ class Database:
 
     def computed(self, dtype: Any, count: int, compute: Callable[[slice], np.ndarray]) -> np.ndarray:
         """Such an array, filled a part at a time."""
-        found = self.array(dtype, count)
+        array = self.array(dtype, count)
         for part in chunks(count):
-            found[part] = compute(part)
-        return found
+            array[part] = compute(part)
+        return array
 
     def kept(self, values: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
         """`values[is_kept]`, as such an array."""
         if (count := int(np.count_nonzero(is_kept))) == len(values):
             return values
-        found, start = self.array(values.dtype, count), 0
+        array, start = self.array(values.dtype, count), 0
         for own in (values[part][is_kept[part]] for part in chunks(len(values))):
-            found[start : (start := start + len(own))] = own
-        return found
+            array[start : (start := start + len(own))] = own
+        return array
 
     def run(self, sql: str) -> None:
         self.connection.execute(sql)

@@ -26,8 +26,10 @@ class Dialect:
     def split(self, line: str) -> list[str]:
         """At most one value more than a table may have. A quote that does not close is a character like any other."""
         line = line.strip(" \n") if self.joins_spaces else line.rstrip("\n")
+        if not line:
+            return []
         values = []
-        for match in self._value.finditer(line) if line else ():
+        for match in self._value.finditer(line):
             values.append((match[2] if match[1] is None else match[1].replace('""', '"')).strip(BLANKS))
             if not match[3] or len(values) > MAX_COLUMNS:
                 break

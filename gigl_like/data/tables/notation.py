@@ -157,7 +157,6 @@ def _mark_of_table(table: Table, name: str, example: str, unit: str | None, has_
     if table.decimal_marks is None:
         table.decimal_marks = {mark for texts in table.sample_columns() for mark in _marks_shown(texts)}
     shown, has_semicolons = table.decimal_marks, table.has_semicolons
-    has_commas = table.is_delimited and all(part.delimiter == "," for part in table._delimited)
     is_money = unit not in (None, "%")
     if is_money and has_whole:  # Prices with three decimal places would have them in every row.
         mark = "point" if "," in example else "comma"
@@ -172,7 +171,7 @@ def _mark_of_table(table: Table, name: str, example: str, unit: str | None, has_
             return "point"
     elif "point" not in shown and ("comma" in shown or has_semicolons):
         return "comma"
-    elif (shown == {"point"} and not has_semicolons) or (not shown and has_commas and unit != "%"):
+    elif (shown == {"point"} and not has_semicolons) or (not shown and table.has_commas and unit != "%"):
         return "point"
     (row,) = table.db.one(f"SELECT min(rowid) FROM {table.sql} WHERE {table.column(name)} = {literal(example)}")
     remedy = "Set the table's decimal_mark: point if one and a half is written 1.5, or comma if it is written 1,5."

@@ -70,7 +70,9 @@ class ParquetPart:
         """From the footer alone, since a few bytes can stand for more values than the memory holds."""
         groups = [parquet.metadata.row_group(number) for number in range(parquet.metadata.num_row_groups)]
         for leaf, (name, *_) in enumerate(parquet.reader.column_paths):
-            for group in groups if name in names else ():
+            if name not in names:
+                continue
+            for group in groups:
                 chunk = group.column(leaf)
                 if chunk.num_values > MAX_VECTOR * group.num_rows:
                     raise InputError(

@@ -60,6 +60,7 @@ class Table:
         self._delimited = [part for part in self._parts if isinstance(part, DelimitedPart)]
         self.is_delimited = any(not isinstance(part.file, SheetFile) for part in self._delimited)
         self.has_semicolons = any(part.delimiter == ";" for part in self._delimited)
+        self.has_commas = self.is_delimited and all(part.delimiter == "," for part in self._delimited)
         self.is_symmetric_matrix = any(part.layout.is_symmetric_matrix for part in self._delimited)
         self._require_few_rows(sum(part.row_count for part in self._typed))
         self.sql = db.new_name()
@@ -84,13 +85,13 @@ class Table:
             fold(name): name for part in self._parts[::-1] for name in part.header.names if name not in self.header
         }
         every = Header([*self.header.names, *names.values()], self.header.place)
-        found: list[str] = []
+        selected: list[str] = []
         for pattern in patterns:
             if pattern in self.header or not is_glob(pattern):
-                found.append(self.header.resolve(pattern))
+                selected.append(self.header.resolve(pattern))
             else:  # Sorted, so that the order of a file's columns does not matter.
-                found += sorted(name for name in every.glob(pattern) if fold(name) not in taken)
-        return list(dict.fromkeys(found))
+                selected += sorted(name for name in every.glob(pattern) if fold(name) not in taken)
+        return list(dict.fromkeys(selected))
 
     def is_in_every_file(self, name: str) -> bool:
         return all(name in part.header for part in self._parts)
@@ -133,7 +134,8 @@ class Table:
             self._require_few_rows(len(self))
             self.lines_skipped += part.lines_skipped
             if repeats := part.lines_skipped["repeated_headers"]:
-                terminal.say(f"{part.file.name}: skipped {repeats:,} line{'s' * (repeats > 1)} that repeat the header")
+                lines = "lines" if repeats > 1 else "line"
+                terminal.say(f"{part.file.name}: skipped {repeats:,} {lines} that repeat the header")
         if any(isinstance(part.file, SheetFile) for part in self._parts):
             remedy = "Open the workbook in a spreadsheet program and save it, so that its formulas are computed."
             for name, column in self._columns.items():
@@ -157,9 +159,9 @@ class Table:
 
     def stream(self, name: str, size: int) -> Iterator[pa.ListArray]:
         """A streamed column, in order of row. A missing list is null."""
-        kind = self._common_type(name)
+        list_type = self._common_type(name)
         for part in self._typed:
-            yield from (column.cast(kind, safe=False) for (column,) in part.batches([name], size))
+            yield from (column.cast(list_type, safe=False) for (column,) in part.batches([name], size))
 
     def rows_by_file(self) -> list[tuple[File, int]]:
         """In the order of the rows. Files with no rows are left out."""
@@ -184,27 +186,30 @@ class Table:
 
     def numbers(self, expression: str, dtype: Any) -> np.ndarray:
         """As `fetch`, into one of the database's arrays."""
-        found, start = self.db.array(dtype, len(self)), 0
+        array, start = self.db.array(dtype, len(self)), 0
         for batch in self.db.batches(f"SELECT {expression} FROM {self.sql}"):
-            found[start : (start := start + len(batch))] = batch.column(0).to_numpy(zero_copy_only=False)
-        return found
+            array[start : (start := start + len(batch))] = batch.column(0).to_numpy(zero_copy_only=False)
+        return array
 
     def place(self, row: int) -> str:
         index = bisect.bisect_right(self._starts, row) - 1
         return self._parts[index].place(row - self._starts[index])
 
     def value(self, name: str, row: int) -> Any:
-        for lists in self.stream(name, 256) if self.is_streamed(name) else ():
-            if row < len(lists):
-                return str(lists[row].values[:20].to_pylist())
-            row -= len(lists)
+        if self.is_streamed(name):
+            for lists in self.stream(name, 256):
+                if row < len(lists):
+                    return str(lists[row].values[:20].to_pylist())
+                row -= len(lists)
         return self.db.one(f"SELECT {self.column(name)}::VARCHAR FROM {self.sql} WHERE rowid = {int(row)}")[0]
 
     def error(self, name: str, row: int, count: int, problem: str, remedy: str) -> InputError:
         """For example: `orders.csv, line 812: user_id "u-77" is not in users.csv (3 such rows). Add it.`"""
         value = self.value(name, row)
         what = f"{name} is blank" if value in (None, "") else f"{name} {quote(value)} {problem}"
-        return InputError(f"{self.place(row)}: {what}{f' ({count:,} such rows)' * (count > 1)}. {remedy}")
+        if count > 1:
+            what += f" ({count:,} such rows)"
+        return InputError(f"{self.place(row)}: {what}. {remedy}")
 
     def refuse(self, name: str, is_bad: str | np.ndarray, problem: str, remedy: str) -> None:
         """Raises InputError for the first row that an SQL condition, or a mask, holds for."""

@@ -95,13 +95,16 @@ def share_matching(table: Table, text: str, pattern: str, limit: int | None = No
     return table.db.one(f"SELECT avg(regexp_full_match(text, '{pattern}')::INTEGER) FROM ({rows})")[0] or 0.0
 
 
+def _all_match(table: Table, text: str, pattern: str) -> bool:
+    return share_matching(table, text, pattern, limit=1000) == 1 and share_matching(table, text, pattern) == 1
+
+
 def is_typed(table: Table, name: str) -> bool:
     return table.type_of(name).startswith(("TIMESTAMP", "DATE"))
 
 
 def _is_iso(table: Table, name: str) -> bool:
-    text = f"upper({_text(table, name)})"
-    return share_matching(table, text, _ISO, limit=1000) == 1 and share_matching(table, text, _ISO) == 1
+    return _all_match(table, f"upper({_text(table, name)})", _ISO)
 
 
 def _is_numbers(table: Table, name: str) -> bool:
@@ -158,10 +161,7 @@ def _refuse_abbreviations(table: Table, name: str, is_bad: str | np.ndarray) -> 
 
 def _seconds(table: Table, name: str) -> str:
     text = _text(table, name)
-    if (
-        share_matching(table, text, SPREADSHEET_DAY, limit=1000) == 1
-        and share_matching(table, text, SPREADSHEET_DAY) == 1
-    ):
+    if _all_match(table, text, SPREADSHEET_DAY):
         remedy = "Set time_format to spreadsheet_days or seconds."
         table.refuse(name, "true", "may be a date or seconds since 1970", remedy)
     number = f"try_cast({text} AS DOUBLE)"
@@ -171,11 +171,11 @@ def _seconds(table: Table, name: str) -> str:
 
 
 def _count(table: Table, name: str, unit: str) -> str:
-    column, kind, (nanoseconds, origin) = table.column(name), table.type_of(name), _UNITS[unit]
+    column, (nanoseconds, origin) = table.column(name), _UNITS[unit]
     if table.has_float32(name):
         problem, remedy = "is a float32, which has lost digits of the time", "Write times as timestamps or integers."
         table.refuse(name, f"abs({column}) >= {2**24} AND isfinite({column})", problem, remedy)
-    if values.is_integer(kind):
+    if values.is_integer(table.type_of(name)):
         return f"(({column}::HUGEINT - {origin}) * {nanoseconds} // 1000)::BIGINT"
     text = values.plain_number_text(table, name)
     billionths = f"(({text}::DECIMAL(28, 9) - {origin}) * 1000000000)::HUGEINT"

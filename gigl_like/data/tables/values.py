@@ -3,10 +3,7 @@
 from gigl_like.config.errors import InputError, quote
 from gigl_like.data.tables.notation import FALSE_WORDS as FALSE_WORDS
 from gigl_like.data.tables.notation import MISSING_LIST, notation_of
-from gigl_like.data.tables.notation import MISSING_WORDS as MISSING_WORDS
 from gigl_like.data.tables.notation import TRUE_WORDS as TRUE_WORDS
-from gigl_like.data.tables.notation import find_plain as find_plain
-from gigl_like.data.tables.notation import in_groups as in_groups
 from gigl_like.data.tables.table import Table
 
 INTEGER = r"(0|-?[1-9][0-9]*)"  # The one way to write each integer: `09` is not 9.
@@ -33,8 +30,8 @@ def without_zero_fraction(text: str) -> str:
 
 def identifier(table: Table, name: str) -> tuple[str, str]:
     """The expression for a column of ids, NULL where blank, and its type: BIGINT, UBIGINT or VARCHAR."""
-    column, kind = table.column(name), table.type_of(name)
-    if kind in ("FLOAT", "DOUBLE"):
+    column, sql_type = table.column(name), table.type_of(name)
+    if sql_type in ("FLOAT", "DOUBLE"):
         limit = 2 ** (24 if table.has_float32(name) else 53)
         table.refuse(
             name,
@@ -43,10 +40,10 @@ def identifier(table: Table, name: str) -> tuple[str, str]:
             "Write the ids as integers or text.",
         )
         return f"try_cast({column} AS BIGINT)", "BIGINT"
-    if is_integer(kind):
-        return (column, kind) if kind == "UBIGINT" else (f"{column}::BIGINT", "BIGINT")
+    if is_integer(sql_type):
+        return (column, sql_type) if sql_type == "UBIGINT" else (f"{column}::BIGINT", "BIGINT")
     _require_scalar(table, name, "an id")
-    if kind == "BLOB":
+    if sql_type == "BLOB":
         table.refuse(
             name, f"{column} IS NOT NULL AND try(decode({column})) IS NULL", "is not text", "Write ids as text."
         )
@@ -57,10 +54,10 @@ def identifier(table: Table, name: str) -> tuple[str, str]:
 def category(table: Table, name: str) -> str:
     """Text that is the same whichever format held the value. NULL where it is missing."""
     _require_scalar(table, name, "a category or label")
-    column, kind = table.column(name), table.type_of(name)
-    if kind in ("FLOAT", "DOUBLE"):
+    column, sql_type = table.column(name), table.type_of(name)
+    if sql_type in ("FLOAT", "DOUBLE"):
         column = f"nullif({column}, {_NAN})"
-    if kind == "DOUBLE" and table.has_float32(name):
+    if sql_type == "DOUBLE" and table.has_float32(name):
         column = as_float32_text(column)
     text = f"nullif(nfc_normalize({column}::VARCHAR), '')"
     return f"CASE WHEN lower({text}) IN ('true', 'false') THEN lower({text}) ELSE {without_zero_fraction(text)} END"
@@ -93,8 +90,8 @@ def plain_number_text(table: Table, name: str) -> str:
 
 def vector(table: Table, name: str) -> str:
     """A list of numbers: empty where the value is missing, and NULL where it is something else."""
-    column, kind = table.column(name), table.type_of(name)
-    if kind == "VARCHAR":
+    column, sql_type = table.column(name), table.type_of(name)
+    if sql_type == "VARCHAR":
         # The plain cast is quick. The rest is for what NumPy, PyTorch, Python and PostgreSQL print, and bare lists.
         bare = rf"regexp_replace({column}, '^(array|tensor)\(|(, *dtype=[\w.]+)?\)$|np\.\w+\(|\)', '', 'g')"
         inner = rf"regexp_replace(regexp_replace({bare}, '^[\[({{]?\s*|,?\s*[\]}}]?$', '', 'g'), 'None', 'nan', 'g')"
@@ -103,14 +100,15 @@ def vector(table: Table, name: str) -> str:
         return f"""CASE WHEN {column} IS NULL OR (strlen({column}) < 5 AND lower({column}) IN {MISSING_LIST}) THEN []
             WHEN NOT contains({column}, '_') OR NOT regexp_matches({column}, '[0-9]_[0-9]')
             THEN coalesce(try({column}::DOUBLE[]), try(({items})::DOUBLE[])) END"""
-    if kind.endswith(("][]", ")[]")) and not is_fraction(kind[:-2]):
+    if sql_type.endswith(("][]", ")[]")) and not is_fraction(sql_type[:-2]):
         return f"CASE WHEN {column} IS NULL THEN []::DOUBLE[] END"
-    return f"CASE WHEN {column} IS NULL THEN [] ELSE try({column}::{'FLOAT' if kind == 'FLOAT[]' else 'DOUBLE'}[]) END"
+    list_type = "FLOAT[]" if sql_type == "FLOAT[]" else "DOUBLE[]"
+    return f"CASE WHEN {column} IS NULL THEN [] ELSE try({column}::{list_type}) END"
 
 
 def find_vectors(table: Table, names: list[str]) -> set[str]:
     """The columns that hold lists. Text without brackets counts only if most of it cannot be single numbers."""
-    found = {name for name in names if table.type_of(name).endswith("]")}
+    vectors = {name for name in names if table.type_of(name).endswith("]")}
     for name in (name for name in names if table.type_of(name) == "VARCHAR"):
         column = table.column(name)
         has_brackets, share = table.db.one(
@@ -119,8 +117,8 @@ def find_vectors(table: Table, names: list[str]) -> set[str]:
             FROM (SELECT {column} AS text FROM {table.sql} WHERE lower({column}) NOT IN {MISSING_LIST} LIMIT 1000)"""
         )
         if has_brackets or (share or 0) > 0.5:
-            found.add(name)
-    return found
+            vectors.add(name)
+    return vectors
 
 
 def _require_scalar(table: Table, name: str, role: str) -> None:
