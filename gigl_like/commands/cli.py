@@ -108,7 +108,7 @@ def _positive(text: str) -> int:
 
 
 def _seeds(text: str) -> list[int]:
-    if not all(each.strip().isdecimal() and int(each) < 2**31 for each in text.split(",")):
+    if not all(seed.strip().isdecimal() and int(seed) < 2**31 for seed in text.split(",")):
         raise argparse.ArgumentTypeError("give whole numbers with commas between them, such as 0,1,2")
     return list(dict.fromkeys(map(int, text.split(","))))
 

@@ -109,7 +109,7 @@ def write_books(folder: Path) -> None:
     appeal = (age > 0) * (0.03 + np.exp(-age.clip(min=0) / 20)) * (0.04 + (taste[reader, None] == genre))
     book = (appeal / random.exponential(size=appeal.shape)).argmax(axis=1)
     firsts = np.sort(np.unique(reader * _BOOKS + book, return_index=True)[1])
-    titles = [f"{random.choice(_OPENINGS)} {random.choice(_SUBJECTS[each].split())}" for each in genre]
+    titles = [f"{random.choice(_OPENINGS)} {random.choice(_SUBJECTS[number].split())}" for number in genre]
     _write(
         folder / "books.csv",
         book_id=_ids("b", np.arange(_BOOKS)),

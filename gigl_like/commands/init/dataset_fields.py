@@ -94,9 +94,9 @@ class Dataset:
             return fields
         used: list[Column | None] = [edges.src.column, edges.dst.column]
         remarks = source.remarks + edges.remarks + self._other_ends(edges)
-        if graph_key := self._graph.graph_key:
-            graph_ids = [column for column in source.columns if column.name == graph_key.name]
-            remarks += [left_out(graph_ids, "an edge is in the graph of its ends")] if graph_ids else []
+        graph_key = self._graph.graph_key
+        if graph_ids := [column for column in source.columns if graph_key and column.name == graph_key.name]:
+            remarks.append(left_out(graph_ids, "an edge is in the graph of its ends"))
             used += graph_ids
         if weight := next((column for column in source.columns if _is_weight(column, task)), None):
             fields["weight"] = Guess(weight.name, "from its name")
