@@ -1,6 +1,15 @@
 """A spec that writes its own loop: its gradients on uneven ranks, and the settings that it would ignore."""
 
+import gc
+from dataclasses import replace
+
+import pytest
+import torch
 from harness import assert_close
+from torch.optim.optimizer import _global_optimizer_post_hooks
+
+from gigl_like.runtime.ranks import Host
+from gigl_like.training.own_loop import JoinSafeParallel
 
 # Five batches on two ranks. Each step makes two forwards for one loss, and one whose result is thrown away.
 TWO_FORWARDS = """
@@ -90,3 +99,79 @@ def test_an_override_that_calls_the_built_in_loop_gets_its_settings(job):
     job.train(settings, "shared_config.output_dir=other", nproc=2)
     job.out = job.folder / "other"
     assert_close(job.weights(), reference)
+
+
+HELPER = """
+    import os
+    from torch.distributed.algorithms.join import Join
+    from torch.optim.lr_scheduler import StepLR
+
+    class Stepper:
+        def __init__(self, model):
+            self.optimizer = torch.optim.Adam(model.parameters(), 0.01)
+            self.by_step, self.by_epoch = StepLR(self.optimizer, 2, 0.5), StepLR(self.optimizer, 1, 0.9)
+
+    class Spec(ModelingTaskSpec):
+        def build_model(self, config):
+            return torch.nn.Linear(1, 1)
+
+        def train(self, config, device, profiler=None):
+            rank, stepper, states = int(os.environ["RANK"]), Stepper(self.model), []
+            for counts in ((3, 0), (1, 2), (2, 1)):  # At first, one rank has never stepped.
+                with Join([self.model]):
+                    for _ in range(counts[rank]):
+                        stepper.optimizer.zero_grad()
+                        self.model(torch.ones(1, 1)).square().sum().backward()
+                        stepper.optimizer.step()
+                        stepper.by_step.step()
+                stepper.by_epoch.step()
+                moments = [state["exp_avg"].clone() for state in stepper.optimizer.state.values()]
+                rate = stepper.optimizer.param_groups[0]["lr"]
+                states.append((moments, rate, stepper.by_step.last_epoch, stepper.by_epoch.last_epoch))
+            torch.save(states, f"rank-{rank}.pt")
+
+        def infer_batch(self, batch, device):
+            return InferBatchResults(torch.zeros(len(batch), 1))
+"""
+
+
+def test_an_optimizer_and_schedulers_that_a_helper_holds_catch_up(job):
+    job.spec(HELPER)
+    job.train(nproc=2)
+    first, second = (torch.load(job.folder / f"rank-{rank}.pt") for rank in (0, 1))
+    torch.testing.assert_close(first, second, atol=0, rtol=0)
+    assert first[-1][2:] == (7, 3)
+
+
+def test_the_step_hook_goes_with_the_wrapper():
+    before, model = len(_global_optimizer_post_hooks), torch.nn.Linear(1, 1)
+    with Host("cpu") as host:
+        wrapper = JoinSafeParallel(model, replace(host.meet(), size=2))
+        assert len(_global_optimizer_post_hooks) == before + 1
+        del wrapper
+        gc.collect()
+    assert len(_global_optimizer_post_hooks) == before
+    model(torch.ones(1)).backward()
+
+
+@pytest.mark.parametrize(("model", "nproc"), [("Identity()", 1), ("Identity()", 2), ("Linear(1, 1)", 2)])
+def test_a_model_with_nothing_to_train_runs_under_join(job, model, nproc):
+    job.spec(f"""
+        from torch.distributed.algorithms.join import Join
+
+        class Spec(ModelingTaskSpec):
+            def build_model(self, config):
+                return torch.nn.{model}.requires_grad_(False)
+
+            def train(self, config, device, profiler=None):
+                assert not any(weight.requires_grad for weight in self.model.parameters())
+                with Join([self.model]), self.model.no_sync():
+                    for batch in self.data_loader("train"):
+                        self.model(batch.graph.x)
+                        self.optimizer.step()
+
+            def infer_batch(self, batch, device):
+                return InferBatchResults(self.model(batch.graph.x[batch.root_node_indices]))
+    """)
+    job.run(nproc=nproc)
+    assert len(job.results()) == 4

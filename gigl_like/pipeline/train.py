@@ -90,7 +90,7 @@ def train(given: Config, host: Host) -> None:
     size += sum((each.num_embeddings - len(each.weight)) * each.embedding_dim for each in sharded_vectors(spec.model))
     terminal.say(f"Training {size:,} parameters on {ranks.size} {ranks.device.type} rank{'s' * (ranks.size > 1)}")
     if type(spec).train is not ModelingTaskSpec.train:
-        spec.model = JoinSafeParallel(spec.model, spec, ranks)
+        spec.model = JoinSafeParallel(spec.model, ranks)
     with observers.tracking(trackers, config, graph):
         torch.manual_seed(derive_seed(config.pb.trainer_config.seed, ranks.rank))
         spec.setup_for_training()

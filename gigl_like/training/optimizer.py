@@ -40,13 +40,13 @@ def make_optimizer(config: Config, model: nn.Module, ranks: Ranks) -> torch.opti
         args["fused"] = True  # One pass over each parameter.
     weights = _groups(model)
     try:
-        if config.pb.trainer_config.should_shard_optimizer and ranks.size > 1:
+        if config.pb.trainer_config.should_shard_optimizer and ranks.size > 1 and weights:
             from torch.distributed.optim import ZeroRedundancyOptimizer
 
             sharded = ZeroRedundancyOptimizer(weights, found, **args)
             sharded.defaults = sharded.optim.defaults  # Its own lack the momentum that cyclic schedulers look for.
             return sharded
-        return found(weights, **args)
+        return found(weights or [{"params": []}], **args)  # torch refuses no weights, but not an empty group.
     except (ValueError, TypeError, IndexError) as error:
         raise config.error(f"{path}.args", f"{given.name} refuses its arguments: {error}. Correct them.") from None
 
@@ -60,8 +60,9 @@ def _groups(model: nn.Module) -> Any:
         for weight in each.parameters()
     }
     groups: dict[float | None, list[nn.Parameter]] = {None: []}
-    for weight in (each for each in model.parameters() if each.requires_grad):
-        groups.setdefault(rates.get(id(weight)), []).append(weight)
+    for weight in model.parameters():
+        if weight.requires_grad:
+            groups.setdefault(rates.get(id(weight)), []).append(weight)
     if len(groups) == 1:
         return groups[None]
     return [{"params": each} | ({"lr": rate} if rate else {}) for rate, each in groups.items() if each]

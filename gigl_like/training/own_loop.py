@@ -1,14 +1,18 @@
 """The DDP wrapper for a spec that writes its own loop under `Join([self.model])`."""
 
-import inspect
+import gc
+import weakref
+from collections import Counter
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import torch
-from torch import Tensor, nn
-from torch.distributed.algorithms.join import Join, JoinHook
+from torch import nn
+from torch.distributed.algorithms.join import Join, Joinable, JoinHook
 from torch.nn.parallel import DistributedDataParallel
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler
+from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from gigl_like.runtime.ranks import Ranks
 
@@ -20,18 +24,27 @@ class JoinSafeParallel(DistributedDataParallel):
     two forwards for one loss, skips a batch, or evaluates. DDP also misses weights that are used outside `forward`,
     as a link decoder's are.
 
-    After a Join, DDP makes only the weights equal. Here the optimizers and schedulers follow, if they are attributes
-    of the spec or local variables of its methods.
+    After a Join, DDP makes only the weights equal. Here the optimizers that have stepped them follow, with their
+    schedulers.
     """
 
-    def __init__(self, module: nn.Module, spec: object, ranks: Ranks) -> None:
-        super().__init__(module)
-        self._spec, self._ranks = spec, ranks
+    def __init__(self, module: nn.Module, ranks: Ranks) -> None:
+        if any(weight.requires_grad for weight in module.parameters()):
+            super().__init__(module)
+        else:  # DDP refuses a module with nothing to train, so it is shown a weight that is then dropped.
+            super().__init__(nn.ModuleList([module, nn.ParameterList([torch.zeros(1, device=ranks.device)])]))
+            self.module = module
+        self._ranks = ranks
+        stepped = self._stepped = weakref.WeakKeyDictionary[Optimizer, None]()  # In order of their first steps.
+        hook = register_optimizer_step_post_hook(lambda optimizer, *_: stepped.setdefault(optimizer))
+        weakref.finalize(self, hook.remove)
         self._has_left_join = self._is_averaging_queued = False
-        self._divides_by_all_ranks = True
+        self._divides_by_all_ranks, proxy = True, weakref.proxy(self)
         for weight in module.parameters():
             if weight.requires_grad and ranks.size > 1:
-                weight.register_post_accumulate_grad_hook(self._queue_averaging)
+                # Autograd's hold on a hook is hidden from the garbage collector, and would keep the wrapper for ever.
+                weight_hook = weight.register_post_accumulate_grad_hook(lambda _: proxy._queue_averaging())
+                weakref.finalize(self, weight_hook.remove)
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         return self.module(*args, **kwargs)
@@ -41,7 +54,7 @@ class JoinSafeParallel(DistributedDataParallel):
         self._divides_by_all_ranks = kwargs.get("divide_by_initial_world_size", True)
         return _CatchUp(super().join_hook(**kwargs), self)
 
-    def _queue_averaging(self, _: Tensor) -> None:
+    def _queue_averaging(self) -> None:
         is_evaluation = self._has_left_join and not self.module.training
         if self.require_backward_grad_sync and not is_evaluation and not self._is_averaging_queued:
             self._is_averaging_queued = True
@@ -98,24 +111,38 @@ class _CatchUp(JoinHook):
         finished_last = ranks.all_gather_object(is_last_joiner)
         if all(finished_last):
             return
-        steppers = _steppers(self._model._spec)
-        own_states = {name: stepper.state_dict() for name, stepper in steppers.items()}
+        steppers = list(_steppers(self._model))
+        own_states = {key: stepper.state_dict() for key, stepper, has_stepped in steppers if has_stepped}
         states = ranks.broadcast_object(own_states, finished_last.index(True))
-        for name, stepper in steppers.items():
-            if not is_last_joiner and name in states:
-                stepper.load_state_dict(states[name])
+        for key, stepper, _ in steppers:
+            if not is_last_joiner and key in states:
+                stepper.load_state_dict(states[key])
 
 
-def _steppers(spec: object) -> dict[str, Optimizer | LRScheduler]:
-    """By the names that the spec's code gives them, which are the same on every rank."""
-    named = {f"self.{name}": value for name, value in vars(spec).items()}
-    frame = inspect.currentframe()
-    while frame := frame.f_back if frame else None:
-        if frame.f_locals.get("self") is spec:
-            named |= {f"{frame.f_code.co_name}.{name}": value for name, value in frame.f_locals.items()}
-    for name, value in list(named.items()):
-        if isinstance(value, list | tuple | dict) and len(value) < 100:
-            named |= {
-                f"{name}.{key}": item for key, item in (value.items() if isinstance(value, dict) else enumerate(value))
-            }
-    return {name: value for name, value in named.items() if isinstance(value, Optimizer | LRScheduler)}
+def _steppers(model: JoinSafeParallel) -> Iterator[tuple[Hashable, Optimizer | LRScheduler, bool]]:
+    """The model's optimizers and schedulers: a key that the ranks agree on, and whether the optimizer has stepped.
+
+    The step hook sees no scheduler, and nothing on a rank that has had no batch. The garbage collector lists those.
+    """
+    classes = (Optimizer, LRScheduler)
+    alive = [item for item in gc.get_objects() if issubclass(type(item), classes)]
+    schedulers = sorted((item for item in alive if isinstance(item, LRScheduler)), key=_settings)
+    places = {id(weight): place for place, weight in enumerate(model.parameters())}
+    twins = Counter[Hashable]()
+    for optimizer in dict.fromkeys([*model._stepped, *(item for item in alive if isinstance(item, Optimizer))]):
+        weights = tuple(places.get(id(weight)) for group in optimizer.param_groups for weight in group["params"])
+        if set(weights) <= {None} or isinstance(optimizer, Joinable):  # A Joinable, such as ZeRO, keeps up by itself.
+            continue
+        name, has_stepped = (type(optimizer).__name__, weights), optimizer in model._stepped
+        key = (name, twins[name])
+        twins[name] += has_stepped
+        yield key, optimizer, has_stepped
+        own = [scheduler for scheduler in schedulers if getattr(scheduler, "optimizer", None) is optimizer]
+        for number, scheduler in enumerate(own):
+            yield (key, number, type(scheduler).__name__), scheduler, has_stepped
+
+
+def _settings(scheduler: LRScheduler) -> str:
+    """What tells an optimizer's schedulers apart, however far they have got."""
+    public = {name: value for name, value in vars(scheduler).items() if name[0] != "_" and name != "last_epoch"}
+    return repr((type(scheduler), [value for value in public.values() if isinstance(value, int | float | Counter)]))
