@@ -25,9 +25,12 @@ _GPU_FACTOR = 16
 
 
 def can_run_layerwise(encoder: Encoder, source: BatchSource) -> bool:
-    """A node's state must be the same for every root that reads it, and all its neighbours must be what is wanted."""
+    """A node's state must be the same for every root that reads it, and all its neighbours must be what is wanted.
+
+    The encoder must be as it was built, since neither its `embed_nodes` nor its `node_inputs` is called.
+    """
     is_shared = source.has_one_time and not source.fanouts.skips_some_hops
-    return is_shared and source.fanouts.strategy != "recent" and all(layer.conv.is_local for layer in encoder._layers)
+    return is_shared and source.fanouts.strategy != "recent" and encoder._is_as_built() and encoder._is_local()
 
 
 class Layerwise:
@@ -55,7 +58,7 @@ class Layerwise:
         buffers.release()
         data, inputs, peers = self._data, encoder.node_inputs, self._graph.peers
         learned = [inputs.dims[name] for name in inputs.dims if inputs._table(data, name) is None]
-        widest = max(*learned, 0, *(layer.out_dim for layer in encoder._layers))
+        widest = max(*learned, 0, *(layer.out_dim for layer in encoder.layers))
         # A layer's input, its projection and its output are alive together.
         has_room = data.is_whole and 10 * widest * sum(map(len, self._graph.nodes.values())) <= data.spare
         home = data.device if has_room else torch.device("cpu")
@@ -63,7 +66,7 @@ class Layerwise:
         def fill(depth: int, width: int, size: int, compute: Callable[..., Tensor], name: str) -> Any:
             arguments = (name, self._needed[depth][name], width, size, partial(compute, name))
             # Hidden layers take turns with two keys, which frees each when the next but one is made.
-            key = ("layer", name, depth % 2) if depth < len(encoder._layers) else ("embedding", name, number)
+            key = ("layer", name, depth % 2) if depth < len(encoder.layers) else ("embedding", name, number)
             return self._fill_share(peers, key, *arguments) if peers else self._fill(home, *arguments)
 
         x: dict[str, Any] = {}
@@ -75,7 +78,7 @@ class Layerwise:
                 x[name] = data.mapped(dense) if (table := inputs._table(data, name)) is None else table
             else:
                 x[name] = fill(0, inputs.dims[name], _SMALL_CHUNK, partial(self._inputs, encoder), name)
-        for depth, layer in enumerate(encoder._layers, 1):
+        for depth, layer in enumerate(encoder.layers, 1):
             reads_tables = (
                 layer.conv.reads_tables and not peers and all(each.device == data.device for each in x.values())
             )

@@ -1,6 +1,6 @@
 """Modules that build a task spec's model from the config."""
 
 from gigl_like.nn.encoder import Encoder
-from gigl_like.nn.inputs import NodeInputs
+from gigl_like.nn.inputs import EdgeInputs, NodeInputs
 
-__all__ = ["Encoder", "NodeInputs"]
+__all__ = ["EdgeInputs", "Encoder", "NodeInputs"]

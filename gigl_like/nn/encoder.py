@@ -1,6 +1,6 @@
 """The graph neural network that `model_config` describes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from torch import Tensor, nn
@@ -8,9 +8,11 @@ from torch import Tensor, nn
 from gigl_like.data.store.config_wrapper import GbmlConfigPbWrapper
 from gigl_like.nn.by_type import ByType
 from gigl_like.nn.conv import NodeTensors, Sizes
-from gigl_like.nn.inputs import Input, NodeInputs
+from gigl_like.nn.inputs import EdgeInputs, NodeInputs
 from gigl_like.nn.lookup import make_conv
+from gigl_like.nn.overrides import is_built_in, is_intercepted, is_own_method
 from gigl_like.nn.roots import Pairs, Readout
+from gigl_like.nn.sharded_vectors import ShardedVectors
 from gigl_like.nn.terms import Activation
 from gigl_like.sampling.batch.batch import Batch
 from gigl_like.sampling.batch.edge_batch import EdgeBatch
@@ -32,11 +34,12 @@ class Layer(nn.Module):
             {name: Activation(sizes.out, has_norm, model.dropout) for name in sizes.nodes if not is_last}
         )
         skips: dict[str, nn.Module] = {}
-        for name, dim in sizes.nodes.items() if model.residual else ():
-            if dim == sizes.out:
-                skips[name] = nn.Identity()
-            elif not self.conv.has_root_weight:  # A root weight is already a linear path for a node's own features.
-                skips[name] = nn.Linear(dim, sizes.out, bias=False)
+        if model.residual:
+            for name, dim in sizes.nodes.items():
+                if dim == sizes.out:
+                    skips[name] = nn.Identity()
+                elif not self.conv.has_root_weight:  # That is already a linear path for a node's own features.
+                    skips[name] = nn.Linear(dim, sizes.out, bias=False)
         self.skips = ByType(skips)
 
     def forward(self, x: NodeTensors, edge_inputs: ByType, block: Block) -> NodeTensors:
@@ -56,7 +59,8 @@ class Encoder(nn.Module):
     """Embeds a batch's roots, with one layer for each hop.
 
     Each layer computes only the nodes that the next one reads. In evaluation and inference, the embeddings are exact
-    where the conv allows: they are computed layer by layer from all neighbours.
+    where the conv allows: they are computed layer by layer from all neighbours. That would go round an override of
+    `embed_nodes`, or a hook or a replacement among the inputs and layers, so an encoder with one reads samples.
 
     Attributes:
         out_dim: The width of an embedding.
@@ -65,26 +69,17 @@ class Encoder(nn.Module):
 
     def __init__(self, config: GbmlConfigPbWrapper) -> None:
         super().__init__()
-        model, hops = (
-            config.gbml_config_pb.model_config,
-            len(config.gbml_config_pb.dataset_config.sampling.num_neighbors),
-        )
-        self.out_dim = model.out_dim
-        self.node_inputs = NodeInputs(config)
-        edges = {
-            kind: Input(config._schema, kind, config._schema.age_dim(kind), model.hidden_dim)
-            for kind in config._schema.edges
-        }
-        self.edge_inputs = ByType({kind: each for kind, each in edges.items() if each.dim})
-        self._layers: list[Layer] = []
-        dims = self.node_inputs.dims
-        for is_last in [False] * (hops - 1) + [True]:
-            out = model.out_dim if is_last else model.hidden_dim
-            self._layers.append(
-                Layer(config, Sizes(dims, {kind: each.dim for kind, each in edges.items()}, out), is_last)
-            )
+        model = config.gbml_config_pb.model_config
+        self.out_dim, self._hops = model.out_dim, len(config.gbml_config_pb.dataset_config.sampling.num_neighbors)
+        self.node_inputs, edges = NodeInputs(config), EdgeInputs(config)
+        self.edge_inputs = edges.types
+        layers, dims = [], self.node_inputs.dims
+        for depth in range(1, self._hops + 1):
+            out = model.out_dim if depth == self._hops else model.hidden_dim
+            layers.append(Layer(config, Sizes(dims, edges.dims, out), depth == self._hops))
             dims = dict.fromkeys(dims, out)
-        self.layers = nn.ModuleList(self._layers)
+        self.layers: Any = nn.ModuleList(layers)
+        self._was_local, self._classes = layers[0].conv.is_local, {ShardedVectors, *map(type, self._parts())}
         self.pairs = Pairs(config)
         self.readout = Readout(config) if config._schema.graphs else None
 
@@ -93,7 +88,7 @@ class Encoder(nn.Module):
 
         `inputs` are read in place of `node_inputs(batch)`, as when some of them are masked.
         """
-        if self in batch._exact and not self.training and inputs is None:
+        if self in batch._exact and not self.training and inputs is None and self._is_as_built():
             return self._look_up(batch)
         if inputs is None:
             batch = batch._unsampled.get(self, batch)
@@ -119,28 +114,57 @@ class Encoder(nn.Module):
 
     def embed_nodes(self, batch: Batch, inputs: Mapping[str, Tensor] | None = None) -> dict[str, Tensor]:
         """[nodes, out_dim] by type, for the first nodes of `batch.graph`: its roots, or all of a `GraphBatch`'s."""
-        data, hops = batch._data, len(self._layers)
-        tables = {
-            name: table for name in data.graph.nodes if (table := self.node_inputs._table(data, name)) is not None
-        }
-        reads_tables = self._layers[0].conv.reads_tables and len(tables) == len(data.graph.nodes)
-        if inputs is not None:
-            x, sample, reads_tables = dict(inputs), batch._closed_sample(), False
-        elif batch._draw_padded and self._layers[0].conv.reads_tables:
-            sample = batch._draw_padded()
-            x = (
-                tables
-                if reads_tables
-                else {name: self.node_inputs._rows(data, name, nodes) for name, nodes in sample.nodes.items()}
-            )
+        data, layers = batch._data, list(self.layers)
+        can_read_tables = inputs is None and self._runs_built_ins() and all(layer.conv.reads_tables for layer in layers)
+        tables = {}
+        if can_read_tables:
+            tables = {
+                name: table for name in data.graph.nodes if (table := self.node_inputs._table(data, name)) is not None
+            }
+        reads_tables = len(tables) == len(data.graph.nodes)
+        if can_read_tables and batch._draw_padded:
+            sample, x = batch._draw_padded(), tables
+            if not reads_tables:
+                x = {name: self.node_inputs._rows(data, name, nodes) for name, nodes in sample.nodes.items()}
+        elif reads_tables:
+            sample, x = batch._sample(), tables
         else:
-            x = tables if reads_tables else self.node_inputs(batch)
-            sample = batch._sample()
-        for depth, layer in enumerate(self._layers):
-            reach = hops - 1 - depth if layer.conv.is_local else hops
+            x = self.node_inputs(batch) if inputs is None else dict(inputs)
+            sample = batch._closed_sample()
+        is_local = self._is_local()
+        for depth, layer in enumerate(layers):
+            reach = min(len(layers) - 1 - depth, self._hops) if is_local else self._hops
             block = sample.block(data, reach, reads_tables and not depth)
             out = layer(x, self.edge_inputs, block) if block.nodes else {}
             # A type that is not within reach has no rows, and still has edge types that name it.
-            none = next(iter((out or x).values())).new_zeros(0, layer.out_dim)
+            some = next(iter((out or x).values()))
+            none = some.new_zeros(0, some.shape[1] if out else self.out_dim)
             x = {name: out.get(name, none) for name in x}
-        return {name: each[: sample.counts[name][0]] for name, each in x.items()}
+        return {name: rows[: sample.counts[name][0]] for name, rows in x.items()}
+
+    def _is_local(self) -> bool:
+        """A user's layer or conv that does not say is taken to read as far as the one that it replaced."""
+        return all(getattr(getattr(layer, "conv", None), "is_local", self._was_local) for layer in self.layers)
+
+    def _runs_built_ins(self) -> bool:
+        """Whether no user's code makes the inputs, or is handed them whole. This is cheap enough for every step."""
+        inputs = self.node_inputs
+        return (
+            is_built_in(inputs)
+            and all(map(is_built_in, inputs.types.children()))
+            and len(self.layers) == self._hops
+            and all(is_built_in(layer) and is_built_in(layer.conv) for layer in self.layers)
+        )
+
+    def _is_as_built(self) -> bool:
+        """Whether `embed_nodes` runs no user's code, so that a node's embedding cannot depend on its batch."""
+        return (
+            is_own_method(self.embed_nodes)
+            and self._runs_built_ins()
+            and all(type(part) in self._classes and not is_intercepted(part) for part in self._parts())
+        )
+
+    def _parts(self) -> Iterator[nn.Module]:
+        """Without the text encoder, which every path calls in the same way."""
+        for module in (self.node_inputs.types, self.edge_inputs, *self.layers):
+            yield from module.modules()

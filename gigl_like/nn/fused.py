@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
 from gigl_like.nn import buffers, kernels
+from gigl_like.nn.overrides import is_built_in, is_plain
 from gigl_like.nn.terms import Activation, Term
 from gigl_like.runtime.jit import thread_count
 
@@ -28,7 +29,8 @@ def can_fuse(*tensors: Tensor) -> bool:
 
 
 def fused_linear(terms: Sequence[Term], weight: Tensor, bias: Tensor, activation: Activation | None) -> Tensor:
-    if any(term.runs for term in terms) or not can_fuse(weight, *(term.x for term in terms)):
+    is_fusable = can_fuse(weight, *(term.x for term in terms)) and (activation is None or _is_fusable(activation))
+    if not is_fusable or any(term.runs for term in terms):
         return plain_linear(terms, weight, bias, activation)
     norm = activation.norm if activation else None
     if not (torch.is_grad_enabled() or (activation and activation.training)) and len(terms[0]) <= _FEW_ROWS:
@@ -38,6 +40,14 @@ def fused_linear(terms: Sequence[Term], weight: Tensor, bias: Tensor, activation
     return _FusedLinear.apply(
         plan, weight, bias, *((norm.weight, norm.bias) if norm else (None, None)), *tables.values()
     )
+
+
+def _is_fusable(activation: Activation) -> bool:
+    """The kernels stand in for its `forward`, and for that of a LayerNorm with a weight and a bias."""
+    if not is_built_in(activation):
+        return False
+    norm = activation.norm
+    return norm is None or (is_plain(norm, nn.LayerNorm) and norm.bias is not None)
 
 
 def plain_linear(terms: Sequence[Term], weight: Tensor, bias: Tensor, activation: Activation | None) -> Tensor:

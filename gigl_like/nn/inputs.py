@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gigl_like.config.graph_types import RootType
+from gigl_like.config.graph_types import EdgeType, RootType
 from gigl_like.config.text import text_args
 from gigl_like.data.store.config_wrapper import GbmlConfigPbWrapper
 from gigl_like.data.store.graph import Attributes
@@ -12,6 +12,7 @@ from gigl_like.data.store.schema import FIRST_CODE, TEXT_ENCODER, UNKNOWN, Schem
 from gigl_like.nn.by_type import ByType
 from gigl_like.nn.text import TextEncoder
 from gigl_like.sampling.batch.batch import Batch
+from gigl_like.sampling.batch.edge_batch import EdgeBatch
 from gigl_like.sampling.batch.tensors import GraphTensors
 
 _CATEGORY_DIM = 32
@@ -49,7 +50,9 @@ class Input(nn.Module):
         codes = data.take(attributes.codes, rows)
         if unknown is not None:
             codes[data.send(unknown)] = UNKNOWN
-        parts = [dense] * bool(dense.shape[1]) + [each(codes[:, column]) for column, each in enumerate(self.vectors)]
+        parts = [table(codes[:, column]) for column, table in enumerate(self.vectors)]
+        if dense.shape[1]:
+            parts.insert(0, dense)
         return torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]
 
 
@@ -107,3 +110,38 @@ class NodeInputs(nn.Module):
     def _table(self, data: GraphTensors, name: str) -> Tensor | None:
         """The inputs of all a type's nodes, if they are stored where the device can read them."""
         return data.table(data.graph.nodes[name].attributes.dense) if self._is_stored(data, name) else None
+
+
+class EdgeInputs(nn.Module):
+    """`batch.graph`'s `edge_attr`, followed by a learned vector for each edge column with many categories.
+
+    Attributes:
+        dims: The width of the result, by (source type, relation, destination type). It is 0 where there is nothing.
+    """
+
+    def __init__(self, config: GbmlConfigPbWrapper) -> None:
+        super().__init__()
+        schema, hidden_dim = config._schema, config.gbml_config_pb.model_config.hidden_dim
+        inputs = {
+            edge_type: Input(schema, edge_type, schema.age_dim(edge_type), hidden_dim) for edge_type in schema.edges
+        }
+        self.types = ByType({edge_type: module for edge_type, module in inputs.items() if module.dim})
+        self.dims = {edge_type: module.dim for edge_type, module in inputs.items()}
+
+    def forward(self, batch: Batch) -> dict[EdgeType, Tensor]:
+        """[edges, dims[type]] by edge type, for the edges of `batch.graph` in order."""
+        data, inputs = batch._data, {}
+        for edge_type, edges in batch._closed_sample().edges.items():
+            if edge_type in self.types:
+                attributes = data.graph.edges[edge_type].attributes
+                inputs[edge_type] = self.types[edge_type](data, attributes, *edges.features(data, edge_type))
+            else:
+                inputs[edge_type] = torch.zeros(len(edges.source), 0, device=data.device)
+        return inputs
+
+    def of_roots(self, batch: EdgeBatch) -> Tensor:
+        """[edges, dims[batch.edge_type]] for an `EdgeBatch`'s own edges: `batch.features`, and then the vectors."""
+        data, edge_type = batch._data, batch._edge_type
+        if edge_type not in self.types:
+            return batch.features
+        return self.types[edge_type](data, data.graph.edges[edge_type].attributes, batch._stored, batch.features)

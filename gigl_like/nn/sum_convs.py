@@ -15,6 +15,7 @@ from gigl_like.nn.by_type import ByType
 from gigl_like.nn.conv import Conv, EdgeTensors, NodeTensors, Sizes
 from gigl_like.nn.edge_messages import can_fuse_messages, message_sums
 from gigl_like.nn.fused import fused_linear
+from gigl_like.nn.overrides import is_plain
 from gigl_like.nn.terms import Activation, Term, sum_runs
 from gigl_like.sampling.batch.sample import Block, Neighbours
 
@@ -168,12 +169,12 @@ class Gine(Gin):
 
     def _term(self, x: Tensor, edge_x: Tensor | None, kind: EdgeType, block: Block) -> Term:
         whole = super()._term(x, edge_x, kind, block)
-        if edge_x is not None and can_fuse_messages(whole, edge_x, self.edges[kind].weight):
-            sums = message_sums(whole, edge_x, self.edges[kind].weight, self.edges[kind].bias)
-            return Term.of(sums)
+        linear = self.edges.get(kind)
+        if edge_x is not None and is_plain(linear, nn.Linear) and can_fuse_messages(whole, edge_x, linear.weight):
+            return Term.of(message_sums(whole, edge_x, linear.weight, linear.bias))
         messages = x.index_select(0, block.edges[kind].col)
         if edge_x is not None:
-            messages = messages + self.edges[kind](edge_x)
+            messages = messages + linear(edge_x)
         term = replace(_over_edges(whole, messages.relu()), own_scale=None)
         if kind.src != kind.dst:
             return term
