@@ -5,8 +5,8 @@ import os
 import pickle
 import sys
 import types
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numba
@@ -67,6 +67,15 @@ def set_thread_count(threads: int) -> None:
     global _threads
     _threads = min(threads, numba.config.NUMBA_NUM_THREADS)
     numba.set_num_threads(_threads)
+
+
+@contextmanager
+def numba_threads_kept() -> Iterator[None]:
+    threads = numba.get_num_threads()
+    try:
+        yield
+    finally:
+        numba.set_num_threads(threads)
 
 
 def _after_fork() -> None:

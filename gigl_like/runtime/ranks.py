@@ -1,14 +1,20 @@
 """This process's place in the run: its rank, its device and its share of the cores."""
 
 import os
+import random
 import socket
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
 
+import numpy as np
 import psutil
 import torch
 import torch.distributed as dist
+from torch.distributed import distributed_c10d
 
 from gigl_like.config.errors import InputError
 from gigl_like.config.machine import cores
@@ -35,10 +41,10 @@ class Ranks:
 
     def all_gather_object(self, value: Value) -> list[Value]:
         """Every rank's value, on every rank."""
-        found = [value] * self.size
+        values = [value] * self.size
         if self.size > 1:
-            dist.all_gather_object(found, value)
-        return found
+            dist.all_gather_object(values, value)
+        return values
 
     def broadcast_object(self, value: Value, source: int = 0) -> Value:
         """One rank's value, on every rank."""
@@ -49,10 +55,10 @@ class Ranks:
 
     def gather_object(self, value: Value) -> list[Value]:
         """Every rank's value, on the first alone."""
-        found = [value] * self.size
+        values = [value] * self.size
         if self.size > 1:
-            dist.gather_object(value, found if self.is_first else None)
-        return found if self.is_first else []
+            dist.gather_object(value, values if self.is_first else None)
+        return values if self.is_first else []
 
     def barrier(self, is_patient: bool = False) -> None:
         """A patient wait is for preparing and publishing, which may take hours. It still ends if a rank dies."""
@@ -71,7 +77,11 @@ class Ranks:
 
 
 class Host:
-    """Takes a device and a share of the cores at once, and meets the other ranks when it is first asked to."""
+    """Chooses a device and a share of the cores, and meets the other ranks when it is first asked to.
+
+    torch is set to use them within `with`, which leaves the process as it found it. A process that already has a
+    process group runs alone, since its other ranks may be doing something else.
+    """
 
     def __init__(self, device_name: str, timeout: int = 1800) -> None:
         """`timeout` is how many seconds a rank waits for the others, once they have met."""
@@ -80,7 +90,10 @@ class Host:
         self._exchange: Exchange | None = None
         self._local_size = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
         self._ranks: Ranks | None = None
-        _share_cores(self._local_size)
+        self._undo = ExitStack()
+        with _thread_counts_kept(), _environment_kept():  # joblib, which counts the cores, sets a variable on import.
+            self._threads = _thread_share(self._local_size)
+            jit.set_thread_count(self._threads)
         gpus = 0 if device_name == "cpu" else torch.cuda.device_count()
         if device_name == "cuda" and gpus < self._local_size:
             needed = (
@@ -90,22 +103,36 @@ class Host:
         self.device = torch.device("cpu")
         if gpus >= self._local_size:
             self.device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
-            torch.cuda.set_device(self.device)
 
     def __enter__(self) -> "Host":
+        self._undo.enter_context(_thread_counts_kept())
+        self._undo.enter_context(_random_state_kept(self.device))
+        self._undo.enter_context(_environment_kept())
+        self._undo.callback(setattr, sys, "excepthook", sys.excepthook)  # A new process group wraps it.
+        self._has_callers_group = dist.is_initialized()
+        if self._has_callers_group:
+            self._undo.enter_context(_process_groups_set_aside())
+            for name in ("RANK", "WORLD_SIZE"):
+                os.environ.pop(name, None)
+        if self.device.type == "cuda":
+            self._undo.enter_context(torch.cuda.device(self.device))
+        torch.set_num_threads(self._threads)
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: object) -> None:
-        if not (self._ranks and dist.is_initialized()):
-            return
+    def __exit__(self, error_type: type | None, error: BaseException | None, trace: object) -> None:
+        with self._undo:
+            if self._ranks and dist.is_initialized() and not self._has_callers_group:
+                self._leave(self._ranks, error)
+
+    def _leave(self, ranks: Ranks, error: BaseException | None) -> None:
         if error is None and self._exchange:
             self._exchange.close()
-        if error is None or self._ranks.size == 1:
+        if error is None or ranks.size == 1:
             dist.destroy_process_group()
         # After an error, the other ranks must not see this one leave before it has said why.
         elif self._store and meeting.is_lost_contact(error):
             with stop_requests():  # torchrun would end this rank before it has named the missing one.
-                raise meeting.roll_call(self._store, self._ranks.rank, self._ranks.size, self._timeout, error) from None
+                raise meeting.roll_call(self._store, ranks.rank, ranks.size, self._timeout, error) from None
 
     def exchange(self) -> Exchange:
         self._exchange = self._exchange or Exchange(self._timeout)
@@ -118,7 +145,7 @@ class Host:
         rank, size = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
         with file_errors():  # Local ranks meet through a temporary file.
             self._store = meeting.assemble(rank, size)
-        if self._local_size == size:
+        if size in (1, self._local_size):
             # By default gloo listens on the address of the host's name, which the network can reach.
             for name in {name for _, name in socket.if_nameindex()} & {"lo", "lo0"}:
                 os.environ.setdefault("GLOO_SOCKET_IFNAME", name)
@@ -130,7 +157,55 @@ class Host:
         return self._ranks
 
 
-def _share_cores(local_size: int) -> None:
+@contextmanager
+def _thread_counts_kept() -> Iterator[None]:
+    threads = torch.get_num_threads()
+    try:
+        with jit.numba_threads_kept():
+            yield
+    finally:
+        torch.set_num_threads(threads)  # After numba, which resets the OpenMP runtime that they share.
+
+
+@contextmanager
+def _random_state_kept(device: torch.device) -> Iterator[None]:
+    has_gpus = device.type == "cuda" or torch.cuda.is_initialized()  # `manual_seed` seeds them all.
+    numpy_state, python_state = np.random.get_state(), random.getstate()
+    try:
+        with torch.random.fork_rng(range(torch.cuda.device_count() if has_gpus else 0)):
+            yield
+    finally:
+        np.random.set_state(numpy_state)
+        random.setstate(python_state)
+
+
+@contextmanager
+def _environment_kept() -> Iterator[None]:
+    before = dict(os.environ)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
+
+
+@contextmanager
+def _process_groups_set_aside() -> Iterator[None]:
+    """Makes room for another default group, which a spec's own collectives use. torch has no public way to do so."""
+    world = distributed_c10d._world
+    default, groups, count = world.default_pg, set(world.pg_map), world.group_count
+    distributed_c10d._update_default_pg(None)
+    try:
+        yield
+    finally:
+        distributed_c10d._update_default_pg(default)
+        for group in world.pg_map.keys() - groups:
+            dist.destroy_process_group(group)
+        world.group_count = count  # It names the caller's next group, on which all its ranks must agree.
+
+
+def _thread_share(local_size: int) -> int:
     threads, share = torch.get_num_threads(), max(1, cores() // local_size)
     if "OMP_NUM_THREADS" not in os.environ:
         threads = min(threads, share)
@@ -138,8 +213,7 @@ def _share_cores(local_size: int) -> None:
         threads = share
     elif threads < share and local_size > 1:
         terminal.say(f"OMP_NUM_THREADS keeps each rank to {threads} of its {share} cores. Unset it to use them all.")
-    jit.set_thread_count(threads)
-    torch.set_num_threads(threads)  # After numba, which resets the OpenMP runtime that they share.
+    return threads
 
 
 def _is_thread_count_from_torchrun() -> bool:
