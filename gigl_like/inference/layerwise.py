@@ -45,9 +45,9 @@ class Layerwise:
             masks = within_reach(self._graph, self._fanouts, self._needed[0])
             if self._graph.peers:
                 masks = {
-                    name: self._ranks.all_reduce(torch.from_numpy(each).int()).numpy() for name, each in masks.items()
+                    name: self._ranks.all_reduce(torch.from_numpy(mask).int()).numpy() for name, mask in masks.items()
                 }
-            self._needed.insert(0, {name: np.flatnonzero(each).astype(np.int32) for name, each in masks.items()})
+            self._needed.insert(0, {name: np.flatnonzero(mask).astype(np.int32) for name, mask in masks.items()})
 
     @torch.no_grad()
     def embed(self, encoder: Encoder, number: int = 0) -> dict[str, Any]:
@@ -80,7 +80,7 @@ class Layerwise:
                 x[name] = fill(0, inputs.dims[name], _SMALL_CHUNK, partial(self._inputs, encoder), name)
         for depth, layer in enumerate(encoder.layers, 1):
             reads_tables = (
-                layer.conv.reads_tables and not peers and all(each.device == data.device for each in x.values())
+                layer.conv.reads_tables and not peers and all(table.device == data.device for table in x.values())
             )
             is_light = reads_tables and not encoder.edge_inputs._modules and not layer.conv.has_edge_messages
             # Projecting a whole table pays only if most of it is read.
@@ -94,14 +94,14 @@ class Layerwise:
         return x
 
     def _project(self, layer: Layer, x: NodeTensors, names: list[str]) -> EdgeTensors:
-        found: EdgeTensors = {}
+        projected: EdgeTensors = {}
         for name in names:
             for part in chunks(len(x[name]), _SMALL_CHUNK):
-                for kind, rows in layer.conv.project({name: x[name][part]}).items():
-                    if kind not in found:
-                        found[kind] = self._empty(len(x[name]), rows.shape[1], rows.device)
-                    found[kind][part] = rows
-        return found
+                for edge_type, rows in layer.conv.project({name: x[name][part]}).items():
+                    if edge_type not in projected:
+                        projected[edge_type] = self._empty(len(x[name]), rows.shape[1], rows.device)
+                    projected[edge_type][part] = rows
+        return projected
 
     def _empty(self, count: int, width: int, home: torch.device) -> Tensor:
         return self._space.empty(count, width) if home.type == "cpu" else torch.empty(count, width, device=home)
@@ -129,7 +129,8 @@ class Layerwise:
         if not reads_tables:
             drawn = drawn.closed()
             x = {
-                each: data.send(x[each].index_select(0, rows.to(x[each].device))) for each, rows in drawn.nodes.items()
+                node_type: data.send(x[node_type].index_select(0, rows.to(x[node_type].device)))
+                for node_type, rows in drawn.nodes.items()
             }
         return layer(x, encoder.edge_inputs, replace(drawn.block(data, 0, reads_tables), projected=projected))[name]
 
@@ -180,8 +181,8 @@ class Layerwise:
 
     def _chunks(self, name: str, nodes: np.ndarray, size: int) -> Iterator[np.ndarray]:
         cost = np.full(len(nodes), 16)  # A node's own row costs about as much as this many edges.
-        for kind, edges in self._graph.edges.items():
-            if kind.dst == name:
+        for edge_type, edges in self._graph.edges.items():
+            if edge_type.dst == name:
                 cost += edges.indptr[nodes + 1] - edges.indptr[nodes]
         cuts = np.flatnonzero(np.diff(np.cumsum(cost) // size)) + 1
         return (chunk for chunk in np.split(nodes, cuts) if len(chunk))

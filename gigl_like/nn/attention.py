@@ -32,16 +32,16 @@ class Gat(Conv):
         heads = heads or default_heads(sizes.out)
         self.relations = ByType(
             {
-                kind: _Attention(
-                    sizes.nodes[kind.src],
-                    None if kind.src == kind.dst else sizes.nodes[kind.dst],
+                edge_type: _Attention(
+                    sizes.nodes[edge_type.src],
+                    None if edge_type.src == edge_type.dst else sizes.nodes[edge_type.dst],
                     edge_dim,
                     sizes.out,
                     heads,
                     negative_slope,
                     dropout,
                 )
-                for kind, edge_dim in sizes.edges.items()
+                for edge_type, edge_dim in sizes.edges.items()
             }
         )
         lonely = [name for name in sizes.nodes if not sizes.has_own_relation(name)]
@@ -49,9 +49,11 @@ class Gat(Conv):
 
     def forward(self, x: NodeTensors, edge_x: EdgeTensors, block: Block, activations: ByType) -> NodeTensors:
         own = {name: block.own_rows(x[name], name) for name in block.nodes}
-        parts = {name: [self.roots[name](each)] if name in self.roots else [] for name, each in own.items()}
-        for kind, edges in block.edges.items():
-            parts[kind.dst].append(self.relations[kind](x[kind.src], own[kind.dst], edge_x.get(kind), edges))
+        parts = {name: [self.roots[name](rows)] if name in self.roots else [] for name, rows in own.items()}
+        for edge_type, edges in block.edges.items():
+            parts[edge_type.dst].append(
+                self.relations[edge_type](x[edge_type.src], own[edge_type.dst], edge_x.get(edge_type), edges)
+            )
         return activate(parts, activations)
 
 
@@ -66,9 +68,9 @@ class _Attention(nn.Module):
         channels = out if self._is_averaged else out // heads
 
         def linear(dim: int) -> nn.Linear:
-            found = nn.Linear(dim, heads * channels, bias=False)
-            nn.init.xavier_uniform_(found.weight)
-            return found
+            projection = nn.Linear(dim, heads * channels, bias=False)
+            nn.init.xavier_uniform_(projection.weight)
+            return projection
 
         def vectors() -> nn.Parameter:
             return nn.Parameter(torch.empty(1, heads, channels).uniform_(-1, 1) * math.sqrt(6 / (heads + channels)))
@@ -121,7 +123,10 @@ def head_sums(x: Tensor, shares: Tensor, ptr: Tensor, col: Tensor) -> Tensor:
     x = x.to(torch.promote_types(x.dtype, shares.dtype))  # On CUDA, bfloat16 weights may have no backward.
     options: dict[str, Any] = {"mode": "sum", "include_last_offset": True}
     return torch.stack(
-        [F.embedding_bag(col.long(), x, ptr, per_sample_weights=each.to(x.dtype), **options) for each in shares.t()]
+        [
+            F.embedding_bag(col.long(), x, ptr, per_sample_weights=head_shares.to(x.dtype), **options)
+            for head_shares in shares.t()
+        ]
     )
 
 
@@ -131,14 +136,14 @@ class _HeadSums(torch.autograd.Function):
         ctx.save_for_backward(x, shares, ptr, col)
         shape = (shares.shape[1], len(ptr) - 1, x.shape[1])
         out = buffers.empty(*shape)
-        kernels.head_sums(*(each.detach().numpy() for each in (x, shares, ptr, col, out)))
+        kernels.head_sums(*(tensor.detach().numpy() for tensor in (x, shares, ptr, col, out)))
         return out
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         x, shares, ptr, col = ctx.saved_tensors
-        dx, dshares = buffers.empty(len(x) * ctx.needs_input_grad[0], x.shape[1]).zero_(), torch.empty_like(shares)
-        arrays = (each.detach().numpy() for each in (x, shares, ptr, col, grad.contiguous(), dx, dshares))
+        dx, dshares = buffers.zeros(len(x) if ctx.needs_input_grad[0] else 0, x.shape[1]), torch.empty_like(shares)
+        arrays = (tensor.detach().numpy() for tensor in (x, shares, ptr, col, grad.contiguous(), dx, dshares))
         kernels.head_sums_backward(*arrays, thread_count())
         return dx if ctx.needs_input_grad[0] else None, dshares, None, None

@@ -27,12 +27,12 @@ def empty(*shape: int) -> Tensor:
     if size < _SMALLEST:
         return torch.empty(shape, dtype=torch.float32)
     with _lock:
-        fits = [(len(each), index) for index, each in enumerate(_idle) if size <= len(each) <= 2 * size]
+        fits = [(len(buffer), index) for index, buffer in enumerate(_idle) if size <= len(buffer) <= 2 * size]
         if fits:
             buffer = _idle.pop(min(fits)[1])
         else:
             # Those that were just outgrown make room, and then the oldest.
-            _idle[:] = [each for each in _idle if not size / 2 < len(each) < size][-_MAX_IDLE:]
+            _idle[:] = [buffer for buffer in _idle if not size / 2 < len(buffer) < size][-_MAX_IDLE:]
             buffer = aligned(int(size * _HEADROOM))
     view = buffer[:size].reshape(shape)
     weakref.finalize(view, _give_back, buffer).atexit = False
@@ -54,3 +54,7 @@ def release() -> None:
 def _give_back(buffer: np.ndarray) -> None:
     with _lock:
         _idle.append(buffer)
+
+
+def zeros(*shape: int) -> Tensor:
+    return empty(*shape).zero_()

@@ -15,16 +15,16 @@ class ByType(nn.Module):
     def __init__(self, modules: Mapping[Any, nn.Module]) -> None:
         super().__init__()
         self._keys: dict[Any, str] = {}
-        for kind, module in modules.items():
-            parts = kind if isinstance(kind, EdgeType) else [kind]
-            self._keys[kind] = "<" + ",".join(quote(part, safe="").replace(".", "%2E") for part in parts) + ">"
-            self.add_module(self._keys[kind], module)
+        for owner, module in modules.items():
+            parts = owner if isinstance(owner, EdgeType) else [owner]
+            self._keys[owner] = "<" + ",".join(quote(part, safe="").replace(".", "%2E") for part in parts) + ">"
+            self.add_module(self._keys[owner], module)
 
-    def __contains__(self, kind: object) -> bool:
-        return kind in self._keys
+    def __contains__(self, owner: object) -> bool:
+        return owner in self._keys
 
-    def __getitem__(self, kind: object) -> Any:
-        return self._modules[self._keys[kind]]
+    def __getitem__(self, owner: object) -> Any:
+        return self._modules[self._keys[owner]]
 
-    def get(self, kind: object) -> Any:
-        return self[kind] if kind in self._keys else None
+    def get(self, owner: object) -> Any:
+        return self[owner] if owner in self._keys else None

@@ -20,11 +20,11 @@ class Sizes:
     out: int
 
     def into(self, name: str) -> list[EdgeType]:
-        return [kind for kind in self.edges if kind.dst == name]
+        return [edge_type for edge_type in self.edges if edge_type.dst == name]
 
     def has_own_relation(self, name: str) -> bool:
         """Whether edges join this type to itself. Only then can a self-loop carry a node's own features."""
-        return any(kind.src == name for kind in self.into(name))
+        return any(edge_type.src == name for edge_type in self.into(name))
 
 
 class Conv(nn.Module):
@@ -56,5 +56,5 @@ def default_heads(width: int) -> int:
 
 def activate(parts: dict[str, list[Tensor]], activations: ByType) -> NodeTensors:
     """Sums each type's parts, and applies its activation."""
-    out = {name: sum(each[1:], each[0]) for name, each in parts.items()}
-    return {name: activations[name](each) if name in activations else each for name, each in out.items()}
+    out = {name: sum(terms[1:], terms[0]) for name, terms in parts.items()}
+    return {name: activations[name](rows) if name in activations else rows for name, rows in out.items()}

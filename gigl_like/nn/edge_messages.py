@@ -44,7 +44,7 @@ class _MessageSums(torch.autograd.Function):
     @once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         x, weight, bias = ctx.saved_tensors
-        dx = buffers.empty(len(x) * ctx.needs_input_grad[2], x.shape[1]).zero_()
+        dx = buffers.zeros(len(x) if ctx.needs_input_grad[2] else 0, x.shape[1])
         sums = np.zeros((thread_count(), weight.shape[1] + 1, x.shape[1]), np.float32)
         _backward(*map(as_array, (x, weight.t(), bias)), *ctx.edges, as_array(grad), dx.numpy(), sums)
         total = torch.from_numpy(sums.sum(axis=0))

@@ -44,10 +44,12 @@ class Layer(nn.Module):
 
     def forward(self, x: NodeTensors, edge_inputs: ByType, block: Block) -> NodeTensors:
         edge_x = {}
-        for kind, edges in block.edges.items():
-            if kind in edge_inputs:
-                attributes = block.data.graph.edges[kind].attributes
-                edge_x[kind] = edge_inputs[kind](block.data, attributes, *edges.features(block.data, kind))
+        for edge_type, edges in block.edges.items():
+            if edge_type in edge_inputs:
+                attributes = block.data.graph.edges[edge_type].attributes
+                edge_x[edge_type] = edge_inputs[edge_type](
+                    block.data, attributes, *edges.features(block.data, edge_type)
+                )
         out = self.conv(x, edge_x, block, self.activations)
         for name in out:
             if name in self.skips:
@@ -107,10 +109,10 @@ class Encoder(nn.Module):
             table = batch._exact[self][name]
             return batch._data.send(table.index_select(0, nodes.to(table.device)))
 
-        found = rows(batch.root_node_type, batch._roots)
+        embeddings = rows(batch.root_node_type, batch._roots)
         if isinstance(batch, EdgeBatch):
-            return self.pairs(batch, found, rows(batch.edge_type[2], batch._destinations))
-        return found
+            return self.pairs(batch, embeddings, rows(batch.edge_type[2], batch._destinations))
+        return embeddings
 
     def embed_nodes(self, batch: Batch, inputs: Mapping[str, Tensor] | None = None) -> dict[str, Tensor]:
         """[nodes, out_dim] by type, for the first nodes of `batch.graph`: its roots, or all of a `GraphBatch`'s."""

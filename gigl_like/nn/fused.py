@@ -25,7 +25,9 @@ _NO_FLOATS, _NO_INDICES, _NO_OFFSETS = np.empty(0, np.float32), np.empty(0, np.i
 
 def can_fuse(*tensors: Tensor) -> bool:
     """Whether the compiled CPU kernels apply."""
-    return all(each.is_cpu and each.dtype == torch.float32 for each in tensors) and not torch.is_autocast_enabled("cpu")
+    return all(tensor.is_cpu and tensor.dtype == torch.float32 for tensor in tensors) and not torch.is_autocast_enabled(
+        "cpu"
+    )
 
 
 def fused_linear(terms: Sequence[Term], weight: Tensor, bias: Tensor, activation: Activation | None) -> Tensor:
@@ -62,7 +64,9 @@ def _few_rows(terms: Sequence[Term], weight: Tensor, bias: Tensor, activation: A
         kernels.aggregate(table := as_array(term.x), *term_arrays(term), 0, inputs, offset)
         offset += table.shape[1]
     out = F.linear(torch.from_numpy(inputs), weight, bias)
-    return out if activation is None else (activation.norm(out) if activation.norm else out).relu_()
+    if activation is None:
+        return out
+    return (activation.norm(out) if activation.norm else out).relu_()
 
 
 def term_arrays(term: Term) -> tuple[np.ndarray, ...]:
@@ -76,7 +80,9 @@ def term_arrays(term: Term) -> tuple[np.ndarray, ...]:
 
 
 def as_array(tensor: Tensor | None, absent: np.ndarray = _NO_FLOATS) -> np.ndarray:
-    return absent if tensor is None else (tensor.detach() if tensor.requires_grad else tensor).contiguous().numpy()
+    if tensor is None:
+        return absent
+    return (tensor.detach() if tensor.requires_grad else tensor).contiguous().numpy()
 
 
 class _Plan:
@@ -94,9 +100,10 @@ class _Plan:
         self.seed = int(torch.randint(2**32, ())) if self.dropout else 0
         self.terms, offset = [], 0  # Each is: which table, its first column, and its index arrays.
         self.is_x = len(terms) == 1 and terms[0].is_x and terms[0].x.is_contiguous()
-        for term in () if self.is_x else terms:
-            self.terms.append((tables.index(id(term.x)), offset, term_arrays(term)))
-            offset += term.x.shape[1]
+        if not self.is_x:
+            for term in terms:
+                self.terms.append((tables.index(id(term.x)), offset, term_arrays(term)))
+                offset += term.x.shape[1]
 
     def runs(self) -> Iterator[tuple[int, slice]]:
         for start in range(0, self.rows, max(self.run, 1)):
@@ -141,14 +148,12 @@ class _FusedLinear(torch.autograd.Function):
         weight, gamma, inputs, products, out = ctx.saved_tensors
         out_dim, in_dim = weight.shape
         grad, dweight = grad.contiguous(), torch.zeros_like(weight)
-        dtables = [
-            (buffers.empty(*shape) if plan.is_x else buffers.empty(*shape).zero_()) if needed else None
-            for shape, needed in zip(ctx.shapes, ctx.needs_input_grad[5:])
-        ]
+        new_table = buffers.empty if plan.is_x else buffers.zeros
+        dtables = [new_table(*shape) if needed else None for shape, needed in zip(ctx.shapes, ctx.needs_input_grad[5:])]
         sums = np.zeros((-(-plan.run // kernels.STRIPE), 3, out_dim), np.float32)
         dproducts = buffers.empty(plan.run, out_dim) if plan.is_activated else grad
         dinputs = dtables[0] if plan.is_x else None
-        if plan.terms and any(each is not None for each in dtables):
+        if plan.terms and any(dtable is not None for dtable in dtables):
             dinputs = buffers.empty(plan.run, in_dim)
         for start, rows in plan.runs():
             dz = _rows_of(dproducts, rows, plan)

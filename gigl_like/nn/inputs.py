@@ -32,7 +32,7 @@ class Input(nn.Module):
         self.is_identity = features.identity is not None
         width = hidden_dim if features.identity else min(hidden_dim, _CATEGORY_DIM)
         self.vectors = nn.ModuleList(
-            nn.Embedding(each.num_codes, width, padding_idx=UNKNOWN) for each in features.coded
+            nn.Embedding(column.num_codes, width, padding_idx=UNKNOWN) for column in features.coded
         )
         self.dim = features.dense_dim + time_dim + width * len(self.vectors)
 
@@ -74,14 +74,15 @@ class NodeInputs(nn.Module):
             )
             for name in config._schema.nodes
         }
-        for name, each in inputs.items():
+        for name, module in inputs.items():
             if (config._schema.links or config._schema.labelled_edges) and config._schema.nodes[name].identity:
-                nn.init.normal_(each.vectors[0].weight[FIRST_CODE:], std=_LINK_SCALE)  # type: ignore[index]
+                nn.init.normal_(module.vectors[0].weight[FIRST_CODE:], std=_LINK_SCALE)  # type: ignore[index]
         self.types = ByType(inputs)
-        tuned = {name: len(each.text) for name, each in config._schema.nodes.items() if each.is_text_tuned}
+        tuned = {name: len(features.text) for name, features in config._schema.nodes.items() if features.is_text_tuned}
         self.text = TextEncoder(config._transforms / TEXT_ENCODER, text_args(config._config)) if tuned else None
         self.dims = {
-            name: each.dim + (tuned.get(name, 0) * self.text.width if self.text else 0) for name, each in inputs.items()
+            name: module.dim + (tuned.get(name, 0) * self.text.width if self.text else 0)
+            for name, module in inputs.items()
         }
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
@@ -98,7 +99,7 @@ class NodeInputs(nn.Module):
         dense = data.take(attributes.dense, nodes) if dense is None else dense
         if self.text and attributes.text is not None:
             distinct, places = np.unique(nodes.cpu().numpy(), return_inverse=True)
-            vectors = torch.cat([self.text(each) for each in data.texts(name, distinct)], dim=1)
+            vectors = torch.cat([self.text(texts) for texts in data.texts(name, distinct)], dim=1)
             dense = torch.cat([dense, vectors[data.send(torch.from_numpy(places))]], dim=1)
         return self.types[name](data, attributes, nodes, dense, unknown)
 

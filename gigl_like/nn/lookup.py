@@ -23,17 +23,17 @@ _MAX_HEADS, _MAX_SIZE = 256, 16_384
 
 def make_conv(config: Config, sizes: Sizes) -> Conv:
     given, path = config.pb.model_config.conv, "model_config.conv"
-    found = find_class(config, f"{path}.name", given.name, _BUILT_IN, nn.Module)
+    conv_class = find_class(config, f"{path}.name", given.name, _BUILT_IN, nn.Module)
     try:
-        if issubclass(found, Conv):
-            args = arguments(config, f"{path}.args", given.args, found, supplied=["sizes"])
-            _check_sizes(config, found, args)
-            return found(sizes, **args)
+        if issubclass(conv_class, Conv):
+            args = arguments(config, f"{path}.args", given.args, conv_class, supplied=["sizes"])
+            _check_sizes(config, conv_class, args)
+            return conv_class(sizes, **args)
         from gigl_like.nn import pyg_convs as _pyg_convs  # It imports torch_geometric, which takes seconds.
 
-        args = arguments(config, f"{path}.args", given.args, found, _pyg_convs.SUPPLIED, also=["aggr"])
-        _check_sizes(config, found, args)
-        return _pyg_convs.adapt(found, args, sizes)
+        args = arguments(config, f"{path}.args", given.args, conv_class, _pyg_convs.SUPPLIED, also=["aggr"])
+        _check_sizes(config, conv_class, args)
+        return _pyg_convs.adapt(conv_class, args, sizes)
     except (TypeError, ValueError, AssertionError, ImportError, ZeroDivisionError, RuntimeError) as error:
         problem = (
             f"{given.name} cannot be set up here: {error}. Mend its args, or run it in a task spec on batch.graph."
@@ -47,7 +47,8 @@ def _check_sizes(config: Config, conv: type, args: dict[str, Any]) -> None:
     for name, given in args.items():
         is_heads = name in ("heads", "num_heads")
         limit = _MAX_HEADS if is_heads else _MAX_SIZE
-        for value in given if isinstance(given, list | tuple) else [given]:
+        values = given if isinstance(given, list | tuple) else [given]
+        for value in values:
             if (is_heads or is_pyg) and isinstance(value, int) and value > limit:
                 path = f"model_config.conv.args.{name}"
                 raise config.error(path, f"{path} is {value:,}, and the limit is {limit:,}. Lower it.")

@@ -49,24 +49,26 @@ class PerRelation(Conv):
         self.has_root_weight = "root_weight" in parameters(conv) and args.get("root_weight", True)
         self._takes_edge_attr = "edge_dim" in parameters(conv)
         convs = {}
-        for kind, edge_dim in sizes.edges.items():
-            dims: Any = sizes.nodes[kind.src]
+        for edge_type, edge_dim in sizes.edges.items():
+            dims: Any = sizes.nodes[edge_type.src]
             own_args = args
-            if kind.src != kind.dst:
-                dims = (dims, sizes.nodes[kind.dst])
+            if edge_type.src != edge_type.dst:
+                dims = (dims, sizes.nodes[edge_type.dst])
                 if "add_self_loops" in parameters(conv):  # They would join the k-th source to the k-th destination.
                     own_args = args | {"add_self_loops": False}
-            convs[kind] = _construct(conv, own_args, dims, sizes.out, edge_dim=edge_dim or None)
+            convs[edge_type] = _construct(conv, own_args, dims, sizes.out, edge_dim=edge_dim or None)
         self.convs = ByType(convs)
         lonely = [name for name in sizes.nodes if not sizes.has_own_relation(name)]
         self.roots = ByType({name: nn.Linear(sizes.nodes[name], sizes.out) for name in lonely})
 
     def forward(self, x: NodeTensors, edge_x: EdgeTensors, block: Block, activations: ByType) -> NodeTensors:
         own = {name: x[name][: len(nodes)] for name, nodes in block.nodes.items()}
-        parts = {name: [self.roots[name](each)] if name in self.roots else [] for name, each in own.items()}
-        for kind, edges in block.edges.items():
-            extra = {"edge_attr": edge_x[kind]} if self._takes_edge_attr and kind in edge_x else {}
-            parts[kind.dst].append(self.convs[kind]((x[kind.src], own[kind.dst]), edges.edge_index(), **extra))
+        parts = {name: [self.roots[name](rows)] if name in self.roots else [] for name, rows in own.items()}
+        for edge_type, edges in block.edges.items():
+            extra = {"edge_attr": edge_x[edge_type]} if self._takes_edge_attr and edge_type in edge_x else {}
+            parts[edge_type.dst].append(
+                self.convs[edge_type]((x[edge_type.src], own[edge_type.dst]), edges.edge_index(), **extra)
+            )
         return activate(parts, activations)
 
 
@@ -78,11 +80,12 @@ class Typed(Conv):
         self.is_local = conv in _LOCAL
         # PyG joins type names into module names, so it is given plain ones.
         self._names = {name: f"n{index}" for index, name in enumerate(sizes.nodes)}
-        self._kinds = {
-            kind: (self._names[kind.src], f"e{index}", self._names[kind.dst]) for index, kind in enumerate(sizes.edges)
+        self._edge_types = {
+            edge_type: (self._names[edge_type.src], f"e{index}", self._names[edge_type.dst])
+            for index, edge_type in enumerate(sizes.edges)
         }
         dims = {self._names[name]: dim for name, dim in sizes.nodes.items()}
-        self.conv = _construct(conv, args, dims, sizes.out, metadata=(list(dims), list(self._kinds.values())))
+        self.conv = _construct(conv, args, dims, sizes.out, metadata=(list(dims), list(self._edge_types.values())))
         # A skip within the conv, if it has one, needs equal widths. Without it a node would lose its own features.
         lacking = [
             name for name, dim in sizes.nodes.items() if dim != sizes.out or not sizes.into(name) or not self.is_local
@@ -93,14 +96,15 @@ class Typed(Conv):
     def forward(self, x: NodeTensors, edge_x: EdgeTensors, block: Block, activations: ByType) -> NodeTensors:
         none = torch.zeros(2, 0, dtype=torch.int64, device=block.data.device)
         edges = {
-            own: block.edges[kind].edge_index() if kind in block.edges else none for kind, own in self._kinds.items()
+            own: block.edges[edge_type].edge_index() if edge_type in block.edges else none
+            for edge_type, own in self._edge_types.items()
         }
-        found = self.conv({self._names[name]: each for name, each in x.items()}, edges) if edges else {}
+        results = self.conv({self._names[name]: rows for name, rows in x.items()}, edges) if edges else {}
         out = {}
         for name, nodes in block.nodes.items():
             parts = [self.roots[name](x[name][: len(nodes)])] if name in self.roots else []
-            if found.get(self._names[name]) is not None:
-                parts.append(found[self._names[name]][: len(nodes)])
+            if results.get(self._names[name]) is not None:
+                parts.append(results[self._names[name]][: len(nodes)])
             out[name] = parts
         return activate(out, activations)
 
@@ -132,32 +136,37 @@ class Stacked(Conv):
 
     def forward(self, x: NodeTensors, edge_x: EdgeTensors, block: Block, activations: ByType) -> NodeTensors:
         rows = {name: self.inputs[name](x[name]) if name in self.inputs else x[name] for name in block.nodes}
-        counts = [len(each) for each in rows.values()]
+        counts = [len(part) for part in rows.values()]
         first = {name: sum(counts[:index]) for index, name in enumerate(rows)}
         device = block.data.device
         parts: list[tuple[Tensor, ...]] = [
             (torch.zeros(0, 2).long(), torch.zeros(0).long(), torch.zeros(0, self._edge_dim), torch.zeros(0))
         ]
-        parts[0] = tuple(each.to(device) for each in parts[0])
-        for number, kind in enumerate(self._sizes.edges):
-            if kind in block.edges and kind.src in rows:
-                pairs = block.edges[kind].edge_index().t() + torch.tensor(
-                    [first[kind.src], first[kind.dst]], device=device
+        parts[0] = tuple(part.to(device) for part in parts[0])
+        for number, edge_type in enumerate(self._sizes.edges):
+            if edge_type in block.edges and edge_type.src in rows:
+                pairs = block.edges[edge_type].edge_index().t() + torch.tensor(
+                    [first[edge_type.src], first[edge_type.dst]], device=device
                 )
                 numbers = torch.full((len(pairs),), number, device=device)
                 parts.append(
-                    (pairs, numbers, self._attributes(kind, edge_x, len(pairs), device), _weights(kind, block))
+                    (
+                        pairs,
+                        numbers,
+                        self._attributes(edge_type, edge_x, len(pairs), device),
+                        _weights(edge_type, block),
+                    )
                 )
         pairs, numbers, attributes, weights = map(torch.cat, zip(*parts))
         out = self._run(self.conv, torch.cat(list(rows.values())), pairs.t().contiguous(), numbers, attributes, weights)
-        return activate({name: [each] for name, each in zip(rows, self.output(out).split(counts))}, activations)
+        return activate({name: [part] for name, part in zip(rows, self.output(out).split(counts))}, activations)
 
-    def _attributes(self, kind: EdgeType, edge_x: EdgeTensors, count: int, device: torch.device) -> Tensor:
+    def _attributes(self, edge_type: EdgeType, edge_x: EdgeTensors, count: int, device: torch.device) -> Tensor:
         """Each edge type has columns of its own."""
-        if not self._edge_dim or kind not in edge_x:
+        if not self._edge_dim or edge_type not in edge_x:
             return torch.zeros(count, self._edge_dim, device=device)
-        before = sum(dim for other, dim in self._sizes.edges.items() if other < kind)
-        return F.pad(edge_x[kind], (before, self._edge_dim - before - edge_x[kind].shape[1]))
+        before = sum(dim for other, dim in self._sizes.edges.items() if other < edge_type)
+        return F.pad(edge_x[edge_type], (before, self._edge_dim - before - edge_x[edge_type].shape[1]))
 
     def _run(
         self, conv: Any, x: Tensor, edge_index: Tensor, edge_type: Tensor, edge_attr: Tensor, weight: Tensor
@@ -166,8 +175,8 @@ class Stacked(Conv):
         return conv(x, edge_index, **{name: value for name, value in offered.items() if name in self._takes})
 
 
-def _weights(kind: EdgeType, block: Block) -> Tensor:
-    edges, stored = block.edges[kind], block.data.graph.edges[kind].weight
+def _weights(edge_type: EdgeType, block: Block) -> Tensor:
+    edges, stored = block.edges[edge_type], block.data.graph.edges[edge_type].weight
     if stored is None or edges.position is None:
         return torch.ones(len(edges.col), device=block.data.device)
     return block.data.take(stored, edges.position)

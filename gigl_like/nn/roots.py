@@ -38,11 +38,11 @@ class Pairs(nn.Module):
     def __init__(self, config: GbmlConfigPbWrapper) -> None:
         super().__init__()
         schema, width = config._schema, 3 * config.gbml_config_pb.model_config.out_dim
-        self.types = ByType({kind: _Join(config, kind, width) for kind in schema.labelled_edges})
+        self.types = ByType({edge_type: _Join(config, edge_type, width) for edge_type in schema.labelled_edges})
 
     def forward(self, batch: EdgeBatch, src: Tensor, dst: Tensor) -> Tensor:
-        data, kind = batch._data, batch._edge_type
-        return self.types[kind]([src, dst, src * dst], data, data.graph.edges[kind].attributes, batch._stored)
+        data, edge_type = batch._data, batch._edge_type
+        return self.types[edge_type]([src, dst, src * dst], data, data.graph.edges[edge_type].attributes, batch._stored)
 
 
 class Readout(nn.Module):

@@ -51,11 +51,11 @@ class ShardedVectors(nn.Embedding):
             (codes % self._size).bincount(minlength=self._size).cpu(),
         )
         dist.all_to_all_single(received := torch.empty_like(sent), sent)
-        found = [each.new_empty(int(received.sum()), *each.shape[1:]) for each in (codes, values)]
-        for out, given in zip(found, (codes, values)):
+        inbox = [tensor.new_empty(int(received.sum()), *tensor.shape[1:]) for tensor in (codes, values)]
+        for out, given in zip(inbox, (codes, values)):
             dist.all_to_all_single(out, given[order], received.tolist(), sent.tolist())
         gradient = torch.sparse_coo_tensor(
-            found[0][None] // self._size, found[1] / count, self.weight.shape, check_invariants=False
+            inbox[0][None] // self._size, inbox[1] / count, self.weight.shape, check_invariants=False
         )
         if self.weight.requires_grad:
             self.weight.grad = gradient.coalesce() if self.sparse else gradient.to_dense()
@@ -74,14 +74,16 @@ def shard_vectors(model: nn.Module, peers: Peers) -> None:
 
 
 def sharded_vectors(model: nn.Module) -> list[ShardedVectors]:
-    return [each for each in model.modules() if isinstance(each, ShardedVectors)]
+    return [module for module in model.modules() if isinstance(module, ShardedVectors)]
 
 
 def whole_state(model: nn.Module) -> dict[str, Tensor]:
     """The `state_dict` that one process would have."""
     tables = {
-        name: each for name, each in model.named_modules(remove_duplicate=False) if isinstance(each, ShardedVectors)
+        name: module
+        for name, module in model.named_modules(remove_duplicate=False)
+        if isinstance(module, ShardedVectors)
     }
     return model.state_dict() | {
-        f"{name}.weight": torch.from_numpy(np.asarray(each.rows)) for name, each in tables.items()
+        f"{name}.weight": torch.from_numpy(np.asarray(table.rows)) for name, table in tables.items()
     }

@@ -42,9 +42,9 @@ def _mean(x: Tensor, edges: Neighbours) -> Term:
     return Term(x, edges.ptr, edges.col, edges.weight, total.reciprocal().nan_to_num_(posinf=0), runs=edges.runs)
 
 
-def _sum(x: Tensor, kind: EdgeType, block: Block) -> Term:
-    term = _mean(x, block.edges[kind])
-    return replace(term, scale=term.scale * block.in_degree(kind))  # type: ignore[operator]
+def _sum(x: Tensor, edge_type: EdgeType, block: Block) -> Term:
+    term = _mean(x, block.edges[edge_type])
+    return replace(term, scale=term.scale * block.in_degree(edge_type))  # type: ignore[operator]
 
 
 def _over_edges(term: Term, messages: Tensor) -> Term:
@@ -61,41 +61,49 @@ class _SumConv(Conv):
 
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()
-        self._kinds = list(sizes.edges)
+        self._edge_types = list(sizes.edges)
         rooted = [name for name in sizes.nodes if self.has_root_weight or not sizes.has_own_relation(name)]
-        featured = [kind for kind, dim in sizes.edges.items() if dim and not self.has_edge_messages]
+        featured = [edge_type for edge_type, dim in sizes.edges.items() if dim and not self.has_edge_messages]
         self.neighbours = ByType(
-            {kind: nn.Linear(sizes.nodes[kind.src], sizes.out, bias=False) for kind in sizes.edges}
+            {edge_type: nn.Linear(sizes.nodes[edge_type.src], sizes.out, bias=False) for edge_type in sizes.edges}
         )
         self.roots = ByType({name: nn.Linear(sizes.nodes[name], sizes.out, bias=False) for name in rooted})
         self.biases = ByType({name: nn.ParameterList([torch.zeros(sizes.out)]) for name in sizes.nodes})
-        self.edge_inputs = ByType({kind: nn.Linear(sizes.edges[kind], _EDGE_DIM) for kind in featured})
-        self.edge_outputs = ByType({kind: nn.Linear(_EDGE_DIM, sizes.out, bias=False) for kind in featured})
+        self.edge_inputs = ByType({edge_type: nn.Linear(sizes.edges[edge_type], _EDGE_DIM) for edge_type in featured})
+        self.edge_outputs = ByType({edge_type: nn.Linear(_EDGE_DIM, sizes.out, bias=False) for edge_type in featured})
 
     def forward(self, x: NodeTensors, edge_x: EdgeTensors, block: Block, activations: ByType) -> NodeTensors:
         out = {}
         for name, own in block.own.items():
             parts = [(Term(x[name], own=own), self.roots[name].weight)] if name in self.roots else []
-            for kind, edges in block.edges.items():
-                if kind.dst != name:
+            for edge_type, edges in block.edges.items():
+                if edge_type.dst != name:
                     continue
-                table, weight = x[kind.src], self.neighbours[kind].weight
-                if kind in block.projected:
-                    table, weight = block.projected[kind], torch.eye(len(weight), device=weight.device)
-                parts.append((self._term(table, edge_x.get(kind), kind, block), weight))
-                if kind in self.edge_inputs:
-                    messages = self.edge_inputs[kind](edge_x[kind]).relu()
-                    parts.append((_over_edges(_mean(messages, edges), messages), self.edge_outputs[kind].weight))
+                table, weight = x[edge_type.src], self.neighbours[edge_type].weight
+                if edge_type in block.projected:
+                    table, weight = block.projected[edge_type], torch.eye(len(weight), device=weight.device)
+                parts.append((self._term(table, edge_x.get(edge_type), edge_type, block), weight))
+                if edge_type in self.edge_inputs:
+                    messages = self.edge_inputs[edge_type](edge_x[edge_type]).relu()
+                    parts.append((_over_edges(_mean(messages, edges), messages), self.edge_outputs[edge_type].weight))
             weights = torch.cat([weight for _, weight in parts], dim=1)
             out[name] = self._update(name, [term for term, _ in parts], weights, activations.get(name))
         return out
 
     def project(self, x: NodeTensors) -> EdgeTensors:
         """A narrower row is cheaper to read for each edge. GINE cannot do this: its ReLU comes before its weights."""
-        linears = {kind: self.neighbours[kind] for kind in self._kinds if kind.src in x and not self.has_edge_messages}
-        return {kind: each(x[kind.src]) for kind, each in linears.items() if 2 * each.out_features <= each.in_features}
+        linears = {
+            edge_type: self.neighbours[edge_type]
+            for edge_type in self._edge_types
+            if edge_type.src in x and not self.has_edge_messages
+        }
+        return {
+            edge_type: linear(x[edge_type.src])
+            for edge_type, linear in linears.items()
+            if 2 * linear.out_features <= linear.in_features
+        }
 
-    def _term(self, x: Tensor, edge_x: Tensor | None, kind: EdgeType, block: Block) -> Term:
+    def _term(self, x: Tensor, edge_x: Tensor | None, edge_type: EdgeType, block: Block) -> Term:
         raise NotImplementedError
 
     def _update(self, name: str, terms: list[Term], weight: Tensor, activation: Activation | None) -> Tensor:
@@ -107,8 +115,8 @@ class Sage(_SumConv):
 
     has_root_weight = True
 
-    def _term(self, x: Tensor, edge_x: Tensor | None, kind: EdgeType, block: Block) -> Term:
-        return _mean(x, block.edges[kind])
+    def _term(self, x: Tensor, edge_x: Tensor | None, edge_type: EdgeType, block: Block) -> Term:
+        return _mean(x, block.edges[edge_type])
 
 
 class Gcn(_SumConv):
@@ -122,15 +130,15 @@ class Gcn(_SumConv):
         for linear in (*self.neighbours.children(), *self.roots.children()):
             nn.init.xavier_uniform_(linear.weight)  # type: ignore[arg-type]
 
-    def _term(self, x: Tensor, edge_x: Tensor | None, kind: EdgeType, block: Block) -> Term:
-        data, edges, nodes = block.data, block.edges[kind], block.nodes[kind.dst]
-        stored, term = data.graph.edges[kind], _sum(x, kind, block)
-        to_degree, from_degree = block.in_degree(kind), block.source_degree(kind)
-        if kind.src == kind.dst:
+    def _term(self, x: Tensor, edge_x: Tensor | None, edge_type: EdgeType, block: Block) -> Term:
+        data, edges, nodes = block.data, block.edges[edge_type], block.nodes[edge_type.dst]
+        stored, term = data.graph.edges[edge_type], _sum(x, edge_type, block)
+        to_degree, from_degree = block.in_degree(edge_type), block.source_degree(edge_type)
+        if edge_type.src == edge_type.dst:
             is_added = ~data.take(stored.has_loop, nodes)
             to_degree = to_degree + is_added
             from_degree = from_degree + ~data.take(stored.has_loop, edges.source)
-            term = replace(term, own=block.own[kind.dst], own_scale=is_added * _inverse_root(to_degree).square())
+            term = replace(term, own=block.own[edge_type.dst], own_scale=is_added * _inverse_root(to_degree).square())
         coef = _inverse_root(from_degree) if edges.weight is None else edges.weight * _inverse_root(from_degree)
         return replace(term, coef=coef, scale=term.scale * _inverse_root(to_degree))  # type: ignore[operator]
 
@@ -147,9 +155,9 @@ class Gin(_SumConv):
         self.eps, self.relu = eps, Activation(sizes.out)
         self.outputs = ByType({name: nn.Linear(sizes.out, sizes.out) for name in sizes.nodes})
 
-    def _term(self, x: Tensor, edge_x: Tensor | None, kind: EdgeType, block: Block) -> Term:
-        term, own = _sum(x, kind, block), block.own[kind.dst]
-        if kind.src != kind.dst:
+    def _term(self, x: Tensor, edge_x: Tensor | None, edge_type: EdgeType, block: Block) -> Term:
+        term, own = _sum(x, edge_type, block), block.own[edge_type.dst]
+        if edge_type.src != edge_type.dst:
             return term
         return replace(term, own=own, own_scale=torch.full((len(own),), 1 + self.eps, device=own.device))
 
@@ -165,20 +173,22 @@ class Gine(Gin):
 
     def __init__(self, sizes: Sizes, eps: float = 0.0) -> None:
         super().__init__(sizes, eps)
-        self.edges = ByType({kind: nn.Linear(dim, sizes.nodes[kind.src]) for kind, dim in sizes.edges.items() if dim})
+        self.edges = ByType(
+            {edge_type: nn.Linear(dim, sizes.nodes[edge_type.src]) for edge_type, dim in sizes.edges.items() if dim}
+        )
 
-    def _term(self, x: Tensor, edge_x: Tensor | None, kind: EdgeType, block: Block) -> Term:
-        whole = super()._term(x, edge_x, kind, block)
-        linear = self.edges.get(kind)
+    def _term(self, x: Tensor, edge_x: Tensor | None, edge_type: EdgeType, block: Block) -> Term:
+        whole = super()._term(x, edge_x, edge_type, block)
+        linear = self.edges.get(edge_type)
         if edge_x is not None and is_plain(linear, nn.Linear) and can_fuse_messages(whole, edge_x, linear.weight):
             return Term.of(message_sums(whole, edge_x, linear.weight, linear.bias))
-        messages = x.index_select(0, block.edges[kind].col)
+        messages = x.index_select(0, block.edges[edge_type].col)
         if edge_x is not None:
             messages = messages + linear(edge_x)
         term = replace(_over_edges(whole, messages.relu()), own_scale=None)
-        if kind.src != kind.dst:
+        if edge_type.src != edge_type.dst:
             return term
         # The node's own row goes below the messages, in the one table that a term has.
-        own = block.own[kind.dst]
+        own = block.own[edge_type.dst]
         table = torch.cat([term.x, x.index_select(0, own) * (1 + self.eps)])
         return replace(term, x=table, own=torch.arange(len(messages), len(table), dtype=torch.int32, device=x.device))
