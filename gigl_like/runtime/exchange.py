@@ -43,18 +43,18 @@ class Exchange:
         """Each rank's result for its arguments. This rank works out its own while the others do theirs."""
         tag, others = 1 + next(self._calls) % (1 << 24) * 64, [rank for rank in arguments if rank != self.rank]
         sent = [work for rank in others for work in self._send(rank, (key, arguments[rank]), 0, tag)]
-        found = {self.rank: self.handlers[key](*arguments[self.rank])} if self.rank in arguments else {}
+        answers = {self.rank: self.handlers[key](*arguments[self.rank])} if self.rank in arguments else {}
         for rank in others:
             header = torch.empty(_PARTS + 1, dtype=torch.int64)
             self._group.recv([header], rank, tag + 31).wait(self._timeout)
-            found[rank] = self._receive(rank, header)
+            answers[rank] = self._receive(rank, header)
             self.bytes_received += int(header.numpy()[1:].sum())
         for work in sent:
             work.wait(self._timeout)
-        for each in found.values():
-            if isinstance(each, Exception):
-                raise each
-        return found
+        for answer in answers.values():
+            if isinstance(answer, Exception):
+                raise answer
+        return answers
 
     def close(self) -> None:
         dist.barrier()
@@ -76,10 +76,10 @@ class Exchange:
         with suppress(RuntimeError):
             (key, arguments), tag = self._receive(rank, header), int(header.numpy()[0])
             try:
-                found = self.handlers[key](*arguments)
+                answer = self.handlers[key](*arguments)
             except Exception as error:
-                found = error
-            for work in self._send(rank, found, tag + 31, tag + 32):
+                answer = error
+            for work in self._send(rank, answer, tag + 31, tag + 32):
                 work.wait(self._timeout)
 
     def _send(self, rank: int, value: Any, header_tag: int, tag: int) -> list[Any]:
@@ -93,17 +93,17 @@ class Exchange:
             return False
 
         parts = [
-            np.frombuffer(each, np.uint8)
-            for each in (bytearray(pickle.dumps(value, 5, buffer_callback=is_small)), *large)
+            np.frombuffer(buffer, np.uint8)
+            for buffer in (bytearray(pickle.dumps(value, 5, buffer_callback=is_small)), *large)
         ]
-        parts = [each if each.flags.writeable else each.copy() for each in parts]
+        parts = [part if part.flags.writeable else part.copy() for part in parts]
         header = np.array([tag, *map(len, parts), *[0] * (_PARTS - len(parts))], np.int64)
         tagged = [(header, header_tag), *zip(parts, itertools.count(tag))]
-        return [self._group.send([torch.from_numpy(each)], rank, own) for each, own in tagged]
+        return [self._group.send([torch.from_numpy(part)], rank, own) for part, own in tagged]
 
     def _receive(self, rank: int, header: torch.Tensor) -> Any:
         tag, *sizes = header.tolist()
         parts = [np.empty(size, np.uint8) for size in sizes if size]
-        for work in [self._group.recv([torch.from_numpy(each)], rank, own) for own, each in enumerate(parts, tag)]:
+        for work in [self._group.recv([torch.from_numpy(part)], rank, own) for own, part in enumerate(parts, tag)]:
             work.wait(self._timeout)
         return pickle.loads(parts[0].data, buffers=parts[1:])

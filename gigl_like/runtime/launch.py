@@ -50,8 +50,8 @@ def launch(job: Callable[[], None], size: int) -> None:
                     except EOFError:  # It died without a word. That comes before the errors that it caused in others.
                         ranks[rank].join()
                         failures.append((0.0, RunError(f"rank {rank} {_ending(ranks[rank].exitcode)}")))
-                if errors := [each for each in failures if each is not None]:
-                    error = min(errors, key=lambda each: each[0])[1]
+                if errors := [failure for failure in failures if failure is not None]:
+                    error = min(errors, key=lambda failure: failure[0])[1]
                     raise Stopped("stopped.") if is_asked_to_stop() and not isinstance(error, Stopped) else error
             for process in ranks:
                 process.join()

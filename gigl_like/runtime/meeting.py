@@ -38,9 +38,9 @@ def assemble(rank: int, size: int) -> dist.Store:
         store.wait([f"{prefix}/all"])
         return dist.PrefixStore(prefix, store)
     awaited, answered = list(range(1, size)), set[str]()
-    while awaited := [each for each in awaited if not store.check([f"{prefix}/here/{each}"])]:
+    while awaited := [other for other in awaited if not store.check([f"{prefix}/here/{other}"])]:
         for key in {
-            store.get(f"hello/{each}").decode() for each in awaited if store.check([f"hello/{each}"])
+            store.get(f"hello/{other}").decode() for other in awaited if store.check([f"hello/{other}"])
         } - answered:
             store.set(f"answer/{key}", prefix)
             answered.add(key)
@@ -63,14 +63,14 @@ def roll_call(store: dist.Store, rank: int, size: int, timeout: timedelta, error
         store.set_timeout(timedelta(seconds=_ROLL_CALL))
         store.set(f"answered/{rank}", "")
         while (
-            missing := [each for each in missing if not store.check([f"answered/{each}"])]
+            missing := [other for other in missing if not store.check([f"answered/{other}"])]
         ) and time.monotonic() < deadline:
             time.sleep(0.1)
     except RuntimeError:
         return RunError(f"rank {rank} lost the host of the rendezvous, which is usually that of rank 0.")
     if not missing:
         return RunError(f"the ranks lost contact, though all are running. Check the network, and any own loop. {error}")
-    named = f"rank{'s' * (len(missing) > 1)} {', '.join(map(str, missing[:20]))}"
+    named = f"{'ranks' if len(missing) > 1 else 'rank'} {', '.join(map(str, missing[:20]))}"
     if "timed out" in str(error).lower():
         return RunError(f"{named} did not answer in {timeout.total_seconds():.0f} s. See rank_timeout_seconds.")
     return RunError(f"{named} was lost or has stalled. The same command resumes from the last checkpoint.")

@@ -28,15 +28,15 @@ class Mlflow(Tracker):
 
     def start(self, output_dir: Path, parameters: Mapping[str, Any], statistics: Mapping[str, Any]) -> None:
         self._client = client = self._mlflow.MlflowClient(self._uri or f"sqlite:///{output_dir / 'mlflow.db'}")
-        if found := client.get_experiment_by_name(self._experiment):
-            experiment = found.experiment_id
+        if existing := client.get_experiment_by_name(self._experiment):
+            experiment = existing.experiment_id
         else:
             experiment = client.create_experiment(
                 self._experiment, None if self._uri else (output_dir / "mlflow").as_uri()
             )
         self._run = client.create_run(experiment, run_name=self._run_name).info.run_id
         flat = {_key(name): str(value) for name, value in _flatten("", parameters)}
-        client.log_batch(self._run, params=[self._mlflow.entities.Param(*each) for each in flat.items()])
+        client.log_batch(self._run, params=[self._mlflow.entities.Param(*pair) for pair in flat.items()])
         client.log_dict(self._run, dict(statistics), "dataset.json")
 
     def log(self, metrics: Mapping[str, float], step: int) -> None:
@@ -61,10 +61,10 @@ def _key(name: str) -> str:
 
 
 def _flatten(path: str, value: Any) -> Iterator[tuple[str, Any]]:
-    if isinstance(value, list) and any(isinstance(each, Mapping) for each in value):
+    if isinstance(value, list) and any(isinstance(item, Mapping) for item in value):
         value = dict(enumerate(value))
     if not isinstance(value, Mapping):
         yield path, value
         return
-    for key, each in value.items():
-        yield from _flatten(f"{path}.{key}".lstrip("."), each)
+    for key, item in value.items():
+        yield from _flatten(f"{path}.{key}".lstrip("."), item)

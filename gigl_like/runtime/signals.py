@@ -19,7 +19,7 @@ def stop_requests(on_request: Callable[[], None] = lambda: None) -> Iterator[Cal
         on_request()
 
     numbers = (signal.SIGTERM, signal.SIGINT) if threading.current_thread() is threading.main_thread() else ()
-    before = {each: signal.signal(each, handle) for each in numbers if signal.getsignal(each) != signal.SIG_IGN}
+    before = {number: signal.signal(number, handle) for number in numbers if signal.getsignal(number) != signal.SIG_IGN}
     try:
         yield lambda: bool(received)
     finally:

@@ -33,7 +33,9 @@ class TensorBoard(Tracker):
         self._write(Event(wall_time=time.time(), step=step, summary=Summary(value=values)))
 
     def finish(self, model_dir: Path | None) -> None:
-        for old in self._folder.parent.glob(f"{_RUN_PREFIX}*") if model_dir and not self._log_dir else ():
+        if not model_dir or self._log_dir:
+            return
+        for old in self._folder.parent.glob(f"{_RUN_PREFIX}*"):
             if old != self._folder:
                 shutil.rmtree(old, ignore_errors=True)
 

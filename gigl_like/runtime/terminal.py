@@ -51,7 +51,9 @@ def _cell(text: str) -> str:
 def figure(value: object) -> str:
     if isinstance(value, float):
         return f"{value:,.4f}" if value == 0 or 1e-3 <= abs(value) < 1e9 else f"{value:.3e}"
-    return "-" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
+    if value is None:
+        return "-"
+    return f"{value:,}" if isinstance(value, int) else str(value)
 
 
 @contextmanager

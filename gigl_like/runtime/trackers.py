@@ -97,11 +97,11 @@ class Trackers:
 
     def curves(self) -> dict[str, dict[int, float]]:
         """Each name's values by step. Of two at one step, the later counts."""
-        found: dict[str, dict[int, float]] = {}
+        curves: dict[str, dict[int, float]] = {}
         for metrics, step in self._history:
             for name, value in metrics.items():
-                found.setdefault(name, {})[step] = value
-        return found
+                curves.setdefault(name, {})[step] = value
+        return curves
 
     def state_dict(self) -> dict[str, Any]:
         return {"history": self._history, "position": self.position}

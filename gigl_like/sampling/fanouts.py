@@ -17,22 +17,25 @@ class Fanouts:
         sampling = config.dataset_config.sampling
         given = {EdgeType.of(entry): entry.num_neighbors for entry in sampling.by_edge_type}
         by_type = {
-            kind: list(given.get(kind, given.get(table, sampling.num_neighbors)))
-            for kind, table in message_types(config).items()
+            edge_type: list(given.get(edge_type, given.get(table, sampling.num_neighbors)))
+            for edge_type, table in message_types(config).items()
         }
         return cls(len(sampling.num_neighbors), by_type, sampling.strategy)
 
     @property
     def skips_some_hops(self) -> bool:
         """Whether an edge type is used on some hops only. A node's state then depends on its distance from the root."""
-        return any(0 in each and any(each) for each in self.by_type.values())
+        return any(0 in by_hop and any(by_hop) for by_hop in self.by_type.values())
 
     def unsampled(self) -> "Fanouts":
         """Every hop whole, as layer-wise inference reads them."""
         return replace(
-            self, by_type={kind: each * self.num_hops for kind, each in self.all_neighbours().by_type.items()}
+            self,
+            by_type={edge_type: by_hop * self.num_hops for edge_type, by_hop in self.all_neighbours().by_type.items()},
         )
 
     def all_neighbours(self) -> "Fanouts":
         """One whole hop, along the edge types that are in use."""
-        return Fanouts(1, {kind: [-1 if any(each) else 0] for kind, each in self.by_type.items()}, self.strategy)
+        return Fanouts(
+            1, {edge_type: [-1 if any(by_hop) else 0] for edge_type, by_hop in self.by_type.items()}, self.strategy
+        )

@@ -39,9 +39,9 @@ def spans(indptr: np.ndarray, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 def filter_of(nodes: np.ndarray) -> np.ndarray:
     """True at these nodes' low bits. It fits in cache, and spares most other nodes a search."""
-    found = np.zeros(1 << 16, bool)
-    found[nodes & (len(found) - 1)] = True
-    return found
+    may_have = np.zeros(1 << 16, bool)
+    may_have[nodes & (len(may_have) - 1)] = True
+    return may_have
 
 
 @kernel
@@ -136,7 +136,10 @@ def draw_weighted(
             rate = weight[start + j]
             if gap < last_gap and hidden[gap] == start + j:
                 rate, gap = np.float32(0), gap + 1
-            clocks[j] = np.inf if rate <= 0 else -math.log1p(-_uniform(state, j)) / rate if is_drawn else 0.0
+            if rate <= 0:
+                clocks[j] = np.inf
+            else:
+                clocks[j] = -math.log1p(-_uniform(state, j)) / rate if is_drawn else 0.0
             if is_drawn and clocks[j] < earliest[fanout]:  # Insertion keeps the fanout + 1 earliest in order.
                 place = fanout
                 while place and earliest[place - 1] > clocks[j]:
@@ -158,7 +161,7 @@ def total_weights(
     starts: np.ndarray, stops: np.ndarray, gaps: np.ndarray, hidden: np.ndarray, weight: np.ndarray
 ) -> np.ndarray:
     """The sum over each span, without the hidden edges."""
-    found = np.empty(len(starts), np.float32)
+    totals = np.empty(len(starts), np.float32)
     for i in range(len(starts)):
         gap, last_gap, total = gaps[i, 0], gaps[i, 1], 0.0
         for edge in range(starts[i], stops[i]):
@@ -166,30 +169,30 @@ def total_weights(
                 gap += 1
             else:
                 total += weight[edge]
-        found[i] = total
-    return found
+        totals[i] = total
+    return totals
 
 
 @kernel
 def find_edges(indptr: np.ndarray, source: np.ndarray, keys: np.ndarray, is_sorted: bool) -> np.ndarray:
     """The places of all edges of some pairs, given as ascending distinct keys with the destination first."""
-    found = []
+    places = []
     for key in keys:
         start, stop, wanted = indptr[key >> 32], indptr[(key >> 32) + 1], key & 0xFFFFFFFF
         if is_sorted:
             start, stop = first_at_least(source, start, stop, wanted), first_at_least(source, start, stop, wanted + 1)
         for edge in range(start, stop):
             if source[edge] == wanted:
-                found.append(edge)
-    return np.sort(np.array(found, np.int64))
+                places.append(edge)
+    return np.sort(np.array(places, np.int64))
 
 
 @kernel
 def gather(values: np.ndarray, position: np.ndarray) -> np.ndarray:
-    found = np.empty(len(position), values.dtype)
+    gathered = np.empty(len(position), values.dtype)
     for i in range(len(position)):
-        found[i] = values[position[i]]
-    return found
+        gathered[i] = values[position[i]]
+    return gathered
 
 
 @kernel

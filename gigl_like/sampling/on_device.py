@@ -13,7 +13,9 @@ from gigl_like.sampling.batch.tensors import GraphTensors
 from gigl_like.sampling.view import Drawn
 
 # SplitMix64's constants, as int64, whose products wrap as those of uint64 do.
-_GOLDEN, _FIRST, _SECOND = (each - 2**64 for each in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
+_GOLDEN, _FIRST, _SECOND = (
+    constant - 2**64 for constant in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
+)
 
 
 def _shift(z: Tensor, bits: int) -> Tensor:
@@ -52,9 +54,9 @@ class OnDevice:
     def __init__(self, data: GraphTensors) -> None:
         self._data = data
 
-    def draw(self, kind: EdgeType, nodes: Tensor, times: None, fanout: int, seed: int, strategy: str) -> Drawn:
-        data, edges = self._data, self._data.graph.edges[kind]
-        indptr, key = data.table(edges.indptr), data.table(data.graph.nodes[kind.dst].key)
+    def draw(self, edge_type: EdgeType, nodes: Tensor, times: None, fanout: int, seed: int, strategy: str) -> Drawn:
+        data, edges = self._data, self._data.graph.edges[edge_type]
+        indptr, key = data.table(edges.indptr), data.table(data.graph.nodes[edge_type.dst].key)
         assert indptr is not None and key is not None
         is_weighted = strategy == "weighted" and edges.weight is not None
         counts = indptr[nodes + 1] - indptr[nodes]

@@ -23,16 +23,19 @@ _MAX_SLOTS = 1 << 22
 def why_not_padded(data: GraphTensors, fanouts: Fanouts, name: str, roots: int) -> str | None:
     if data.graph.schema.clock or data.graph.links:
         return "links and times are sampled on the host"
-    if any(each.is_text_tuned for each in data.graph.schema.nodes.values()):
+    if any(features.is_text_tuned for features in data.graph.schema.nodes.values()):
         return "text has no fixed length"
     if not data.is_whole:
         return "the graph and its features are not all on a GPU"
-    if fanouts.strategy == "weighted" or any(-1 in each for each in fanouts.by_type.values()):
+    if fanouts.strategy == "weighted" or any(-1 in by_hop for by_hop in fanouts.by_type.values()):
         return "weighted sampling and a fan-out of -1 have no fixed shape"
     frontier = dict.fromkeys(data.graph.nodes, 0) | {name: roots}
     for hop in range(fanouts.num_hops):
-        slots = {kind: frontier[kind.dst] * each[hop] for kind, each in fanouts.by_type.items()}
-        frontier = {each: sum(count for kind, count in slots.items() if kind.src == each) for each in frontier}
+        slots = {edge_type: frontier[edge_type.dst] * by_hop[hop] for edge_type, by_hop in fanouts.by_type.items()}
+        frontier = {
+            node_type: sum(count for edge_type, count in slots.items() if edge_type.src == node_type)
+            for node_type in frontier
+        }
         if sum(slots.values()) > _MAX_SLOTS:
             return f"a batch of fixed shape would have over {_MAX_SLOTS:,} neighbours on one hop"
     return None
@@ -40,33 +43,36 @@ def why_not_padded(data: GraphTensors, fanouts: Fanouts, name: str, roots: int) 
 
 def padded_sample(data: GraphTensors, fanouts: Fanouts, name: str, roots: Tensor, seed: int) -> Sample:
     graph, roots = data.graph, data.send(roots)
-    nodes = {each: [roots if each == name else roots[:0]] for each in graph.nodes}
-    counts = {each: [len(found[0])] for each, found in nodes.items()}
-    drawn: dict[EdgeType, list[tuple[Tensor, ...]]] = {kind: [] for kind in graph.edges}
-    runs: dict[EdgeType, list[tuple[int, int]]] = {kind: [] for kind in graph.edges}
+    nodes = {node_type: [roots if node_type == name else roots[:0]] for node_type in graph.nodes}
+    counts = {node_type: [len(parts[0])] for node_type, parts in nodes.items()}
+    drawn: dict[EdgeType, list[tuple[Tensor, ...]]] = {edge_type: [] for edge_type in graph.edges}
+    runs: dict[EdgeType, list[tuple[int, int]]] = {edge_type: [] for edge_type in graph.edges}
     for hop in range(fanouts.num_hops):
-        reached = {each: [roots[:0]] for each in nodes}
-        for kind, edges in graph.edges.items():
-            frontier, fanout = nodes[kind.dst][hop], fanouts.by_type[kind][hop] if len(edges.source) else 0
-            tables = data.table(edges.indptr), data.table(graph.nodes[kind.dst].key)
+        reached = {node_type: [roots[:0]] for node_type in nodes}
+        for edge_type, edges in graph.edges.items():
+            frontier, fanout = nodes[edge_type.dst][hop], fanouts.by_type[edge_type][hop] if len(edges.source) else 0
+            tables = data.table(edges.indptr), data.table(graph.nodes[edge_type.dst].key)
             assert tables[0] is not None and tables[1] is not None
             position, is_real = (
-                each.flatten() for each in draw_slots(tables[0], tables[1], frontier, fanout, seed ^ derive_seed(kind))
+                slots.flatten()
+                for slots in draw_slots(tables[0], tables[1], frontier, fanout, seed ^ derive_seed(edge_type))
             )
             weight = is_real.float() if edges.weight is None else data.take(edges.weight, position) * is_real
-            first = counts[kind.src][hop] + sum(map(len, reached[kind.src]))
+            first = counts[edge_type.src][hop] + sum(map(len, reached[edge_type.src]))
             col = torch.arange(first, first + len(position), dtype=torch.int32, device=data.device)
-            reached[kind.src].append(data.take(edges.source, position))
-            drawn[kind].append((torch.full_like(frontier, fanout), reached[kind.src][-1], col, position, weight))
-            runs[kind].append((len(frontier), fanout))
-        for each, found in reached.items():
-            nodes[each].append(torch.cat(found))
-            counts[each].append(counts[each][-1] + len(nodes[each][-1]))
+            reached[edge_type.src].append(data.take(edges.source, position))
+            drawn[edge_type].append(
+                (torch.full_like(frontier, fanout), reached[edge_type.src][-1], col, position, weight)
+            )
+            runs[edge_type].append((len(frontier), fanout))
+        for node_type, parts in reached.items():
+            nodes[node_type].append(torch.cat(parts))
+            counts[node_type].append(counts[node_type][-1] + len(nodes[node_type][-1]))
     neighbours = {}
-    for kind, hops in drawn.items():
+    for edge_type, hops in drawn.items():
         sizes, source, col, position, weight = map(torch.cat, zip(*hops))
-        ends = tuple(itertools.accumulate(rows * slots for rows, slots in runs[kind]))
-        neighbours[kind] = Neighbours(
-            F.pad(sizes.cumsum(0), (1, 0)), source, col, position, weight, ends, tuple(runs[kind])
+        ends = tuple(itertools.accumulate(rows * slots for rows, slots in runs[edge_type]))
+        neighbours[edge_type] = Neighbours(
+            F.pad(sizes.cumsum(0), (1, 0)), source, col, position, weight, ends, tuple(runs[edge_type])
         )
-    return Sample({each: torch.cat(found) for each, found in nodes.items()}, counts, neighbours)
+    return Sample({node_type: torch.cat(parts) for node_type, parts in nodes.items()}, counts, neighbours)

@@ -28,9 +28,9 @@ def answer_views(peers: Peers) -> None:
 class PartitionedView(RoutedView):
     targets: tuple[EdgeType, Pairs] | None = None  # Each partition finds its own edges to hide.
 
-    def without(self, kind: EdgeType, targets: Pairs) -> View:
-        hides_edges = self.graph.schema.links[kind] or self.graph.links[kind].siblings
-        return replace(self, targets=(kind, targets) if hides_edges else None)
+    def without(self, edge_type: EdgeType, targets: Pairs) -> View:
+        hides_edges = self.graph.schema.links[edge_type] or self.graph.links[edge_type].siblings
+        return replace(self, targets=(edge_type, targets) if hides_edges else None)
 
     @property
     def is_whole(self) -> bool:
@@ -47,13 +47,13 @@ class PartitionedView(RoutedView):
             if len(places := np.flatnonzero(owner == part)) or part == peers.part
         }
         calls = {
-            rank: (self.window, self.targets, method, subject, nodes[each], some(times, each), *more)
-            for rank, each in asked.items()
+            rank: (self.window, self.targets, method, subject, nodes[positions], some(times, positions), *more)
+            for rank, positions in asked.items()
         }
-        return [(asked[rank], found) for rank, found in peers.exchange.call(_KEY, calls).items()]
+        return [(asked[rank], answer) for rank, answer in peers.exchange.call(_KEY, calls).items()]
 
-    def hidden_out(self, kind: EdgeType, sources: np.ndarray) -> np.ndarray:
-        calls = dict.fromkeys(self._peers.owners, (self.window, self.targets, "hidden_out", kind, sources))
+    def hidden_out(self, edge_type: EdgeType, sources: np.ndarray) -> np.ndarray:
+        calls = dict.fromkeys(self._peers.owners, (self.window, self.targets, "hidden_out", edge_type, sources))
         return np.sum(list(self._peers.exchange.call(_KEY, calls).values()), axis=0)
 
     @property
@@ -66,10 +66,10 @@ def _answer(
     peers: Peers, window: int | None, targets: tuple[EdgeType, Pairs] | None, method: str, *arguments: Any
 ) -> Any:
     view = View(peers.local, window)
-    found = getattr(view.without(*targets) if targets else view, method)(*arguments)
-    if not isinstance(found, Drawn):
-        return found
+    answer = getattr(view.without(*targets) if targets else view, method)(*arguments)
+    if not isinstance(answer, Drawn):
+        return answer
     edges = peers.local.edges[arguments[0]]
     if edges.weight is None and edges.row is None:  # Nothing would be read at these places.
-        return found._replace(position=None)
-    return found._replace(position=found.position * peers.count + peers.part)  # As `Sharded` numbers them.
+        return answer._replace(position=None)
+    return answer._replace(position=answer.position * peers.count + peers.part)  # As `Sharded` numbers them.

@@ -22,29 +22,29 @@ class RoutedView(View):
         raise NotImplementedError
 
     def draw(
-        self, kind: EdgeType, nodes: np.ndarray, times: np.ndarray | None, fanout: int, seed: int, strategy: str
+        self, edge_type: EdgeType, nodes: np.ndarray, times: np.ndarray | None, fanout: int, seed: int, strategy: str
     ) -> Drawn:
-        parts = self.ask(kind.dst, "draw", kind, nodes, times, fanout, seed, strategy)
+        parts = self.ask(edge_type.dst, "draw", edge_type, nodes, times, fanout, seed, strategy)
         starts, stops, first = np.empty(len(nodes), np.int64), np.empty(len(nodes), np.int64), 0
         for places, drawn in parts:
             starts[places], stops[places] = drawn.ptr[:-1] + first, drawn.ptr[1:] + first
             first += len(drawn.source)
         ptr, order = runs(starts, stops)
         fields = list(zip(*(drawn for _, drawn in parts)))[1:]
-        return Drawn(ptr, *(None if each[0] is None else np.concatenate(each)[order] for each in fields))
+        return Drawn(ptr, *(None if pieces[0] is None else np.concatenate(pieces)[order] for pieces in fields))
 
-    def in_degree(self, kind: EdgeType, nodes: np.ndarray, times: np.ndarray | None) -> np.ndarray:
-        return merged(self.ask(kind.dst, "in_degree", kind, nodes, times), len(nodes))
+    def in_degree(self, edge_type: EdgeType, nodes: np.ndarray, times: np.ndarray | None) -> np.ndarray:
+        return merged(self.ask(edge_type.dst, "in_degree", edge_type, nodes, times), len(nodes))
 
     def activity(self, name: str, nodes: np.ndarray, times: np.ndarray) -> np.ndarray:
         return merged(self.ask(name, "activity", name, nodes, times), len(nodes))
 
 
 def merged(parts: list[tuple[np.ndarray, np.ndarray]], count: int) -> np.ndarray:
-    found = np.empty((count, *parts[0][1].shape[1:]), parts[0][1].dtype)
+    result = np.empty((count, *parts[0][1].shape[1:]), parts[0][1].dtype)
     for places, values in parts:
-        found[places] = values
-    return found
+        result[places] = values
+    return result
 
 
 def some(times: np.ndarray | None, places: np.ndarray) -> np.ndarray | None:

@@ -54,12 +54,12 @@ def sample(
 
 def within_reach(graph: Graph, fanouts: Fanouts, nodes: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     """A mask of the nodes and all their neighbours, for every type. A partition marks those that it knows of."""
-    is_marked = {name: np.zeros(len(each), bool) for name, each in graph.nodes.items()}
+    is_marked = {name: np.zeros(len(stored), bool) for name, stored in graph.nodes.items()}
     for name, members in nodes.items():
         is_marked[name][members] = True
-    for kind, edges in graph.edges.items():
-        if any(fanouts.by_type[kind]) and kind.dst in nodes and not is_marked[kind.src].all():
-            kernels.mark_sources(edges.indptr, edges.source, np.array(nodes[kind.dst]), is_marked[kind.src])
+    for edge_type, edges in graph.edges.items():
+        if any(fanouts.by_type[edge_type]) and edge_type.dst in nodes and not is_marked[edge_type.src].all():
+            kernels.mark_sources(edges.indptr, edges.source, np.array(nodes[edge_type.dst]), is_marked[edge_type.src])
     return is_marked
 
 
@@ -86,27 +86,29 @@ class _Derived:
         locate: Callable[[Array], tuple[Array, Any]],
     ) -> None:
         self._view, self._tags, self._edges, self._locate = view, tags, edges, locate
-        self._found: dict[object, Tensor] = {}
+        self._computed: dict[object, Tensor] = {}
 
     def activity(self, name: str) -> Tensor:
-        if name not in self._found:
-            self._found[name] = torch.from_numpy(self._view.activity(name, *self._locate(self._tags[name])))
-        return self._found[name]
+        if name not in self._computed:
+            self._computed[name] = torch.from_numpy(self._view.activity(name, *self._locate(self._tags[name])))
+        return self._computed[name]
 
-    def in_degree(self, kind: EdgeType) -> Tensor:
-        if kind not in self._found:
-            expanded = self._tags[kind.dst][: len(self._edges[kind].ptr) - 1]
-            self._found[kind] = torch.from_numpy(self._view.in_degree(kind, *self._locate(expanded)))
-        return self._found[kind]
+    def in_degree(self, edge_type: EdgeType) -> Tensor:
+        if edge_type not in self._computed:
+            expanded = self._tags[edge_type.dst][: len(self._edges[edge_type].ptr) - 1]
+            self._computed[edge_type] = torch.from_numpy(self._view.in_degree(edge_type, *self._locate(expanded)))
+        return self._computed[edge_type]
 
-    def source_degree(self, kind: EdgeType) -> Tensor:
-        if (kind, "source") not in self._found:
-            edges = self._edges[kind]
+    def source_degree(self, edge_type: EdgeType) -> Tensor:
+        if (edge_type, "source") not in self._computed:
+            edges = self._edges[edge_type]
             owner = np.repeat(np.arange(len(edges.ptr) - 1), np.diff(edges.ptr.numpy()))
-            _, times = self._locate(self._tags[kind.dst][owner])
-            found = self._view.source_degree(kind, edges.source.numpy(), times)
-            self._found[kind, "source"] = self.in_degree(kind)[owner] if found is None else torch.from_numpy(found)
-        return self._found[kind, "source"]
+            _, times = self._locate(self._tags[edge_type.dst][owner])
+            degree = self._view.source_degree(edge_type, edges.source.numpy(), times)
+            self._computed[edge_type, "source"] = (
+                self.in_degree(edge_type)[owner] if degree is None else torch.from_numpy(degree)
+            )
+        return self._computed[edge_type, "source"]
 
 
 class _Walk:
@@ -132,15 +134,15 @@ class _Walk:
                 tags |= np.arange(first, first := first + len(tags)) << 32
             self._tags[name] = self._ops.load(tags)
         self._counts = {name: [len(tags)] for name, tags in self._tags.items()}
-        self._hops: dict[EdgeType, list[_Hop]] = {kind: [] for kind in data.graph.edges}
+        self._hops: dict[EdgeType, list[_Hop]] = {edge_type: [] for edge_type in data.graph.edges}
         self._is_open = False
 
     def expand(self, hop: int) -> None:
         """Draws the edges into the nodes that the previous hop reached."""
-        for kind, hops in self._hops.items():
-            nodes, times = self._locate(self._frontier(kind.dst))
-            fanout, seed = self._fanouts.by_type[kind][hop], self._seed ^ _seed_of(kind)
-            drawn = self._ops.draw(kind, nodes, times, fanout, seed, self._fanouts.strategy)
+        for edge_type, hops in self._hops.items():
+            nodes, times = self._locate(self._frontier(edge_type.dst))
+            fanout, seed = self._fanouts.by_type[edge_type][hop], self._seed ^ _seed_of(edge_type)
+            drawn = self._ops.draw(edge_type, nodes, times, fanout, seed, self._fanouts.strategy)
             hops.append(_Hop(drawn.ptr, drawn.source, drawn.position, drawn.weight, drawn.age, drawn.source[:0]))
         self._is_open = True
 
@@ -148,28 +150,28 @@ class _Walk:
         """Adds the nodes that the latest hop reached, and points its edges at them."""
         ops = self._ops
         reached: dict[str, list[tuple[_Hop, Array]]] = {name: [] for name in self._tags}
-        for kind, hops in self._hops.items():
+        for edge_type, hops in self._hops.items():
             tags = ops.cast(hops[-1].source, ops.int64)
             if self._disjoint:
-                tags |= ops.repeat(self._frontier(kind.dst) >> 32 << 32, hops[-1].ptr)
-            reached[kind.src].append((hops[-1], tags))
-        for name, found in reached.items():
-            if found:
-                self._tags[name], places = ops.number(self._tags[name], ops.concat([tags for _, tags in found]))
+                tags |= ops.repeat(self._frontier(edge_type.dst) >> 32 << 32, hops[-1].ptr)
+            reached[edge_type.src].append((hops[-1], tags))
+        for name, arrivals in reached.items():
+            if arrivals:
+                self._tags[name], places = ops.number(self._tags[name], ops.concat([tags for _, tags in arrivals]))
                 start = 0
-                for hop, tags in found:
+                for hop, tags in arrivals:
                     hop.col = places[start : (start := start + len(tags))]
             self._counts[name].append(len(self._tags[name]))
         self._is_open = False
 
     def result(self) -> Sample:
         edges, join = {}, self._join
-        for kind, hops in self._hops.items():
+        for edge_type, hops in self._hops.items():
             stored, offsets = (
-                self._graph.edges[kind],
+                self._graph.edges[edge_type],
                 tuple(itertools.accumulate((len(hop.source) for hop in hops), initial=0)),
             )
-            edges[kind] = Neighbours(
+            edges[edge_type] = Neighbours(
                 ptr=join([hops[0].ptr[:1]] + [hop.ptr[1:] + offset for hop, offset in zip(hops, offsets)]),
                 source=join([hop.source for hop in hops]),
                 col=join([hop.col for hop in hops]),
@@ -179,7 +181,7 @@ class _Walk:
                 age=None if stored.time is None else join([hop.age for hop in hops]),
             )
         nodes = {name: join([self._ops.cast(tags, self._ops.int32)]) for name, tags in self._tags.items()}
-        counts = {name: list(each) for name, each in self._counts.items()}
+        counts = {name: list(by_hop) for name, by_hop in self._counts.items()}
         derived = None if self._view.is_whole else _Derived(self._view, dict(self._tags), edges, self._locate)
         return Sample(nodes, counts, edges, self._close if self._is_open else None, derived)
 

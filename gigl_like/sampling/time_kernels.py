@@ -51,11 +51,11 @@ def narrow(time: Array, starts: Array, stops: Array, times: Array, window: int) 
 @kernel
 def ages(time: Array, ptr: Array, position: Array, times: Array) -> Array:
     """The subtraction is exact. Only its result is float32."""
-    found = np.empty(len(position), np.float32)
+    elapsed = np.empty(len(position), np.float32)
     for i in range(len(times)):
         for edge in range(ptr[i], ptr[i + 1]):
-            found[edge] = times[i] - time[position[edge]]
-    return found
+            elapsed[edge] = times[i] - time[position[edge]]
+    return elapsed
 
 
 @kernel
@@ -63,7 +63,7 @@ def count_recent(
     time: Array, starts: Array, stops: Array, gaps: Array, hidden: Array, times: Array, windows: Array, never: int
 ) -> Array:
     """For each span: its edges within each window, all its edges, and the latest one's age or `never`."""
-    found = np.empty((len(starts), len(windows) + 2), np.float32)
+    counts = np.empty((len(starts), len(windows) + 2), np.float32)
     for i in range(len(starts)):
         if i + _AHEAD < len(starts):
             for back in (1, 9, 17):
@@ -78,9 +78,9 @@ def count_recent(
                 first = first_at_least(time, max(first - stride, start), first, bound)
             while first > start and time[first - 1] >= bound:
                 first -= 1
-            found[i, column] = stop - first - (last_gap - first_at_least(hidden, gap, last_gap, first))
-        found[i, -2] = stop - start - (last_gap - gap)
+            counts[i, column] = stop - first - (last_gap - first_at_least(hidden, gap, last_gap, first))
+        counts[i, -2] = stop - start - (last_gap - gap)
         while last_gap > gap and hidden[last_gap - 1] == stop - 1:
             last_gap, stop = last_gap - 1, stop - 1
-        found[i, -1] = times[i] - time[stop - 1] if stop > start else never
-    return found
+        counts[i, -1] = times[i] - time[stop - 1] if stop > start else never
+    return counts

@@ -44,18 +44,22 @@ class View:
     # Places in the store, ascending; and a filter for the nodes that they lead into.
     hidden: Mapping[EdgeType, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
 
-    def without(self, kind: EdgeType, targets: Pairs) -> "View":
+    def without(self, edge_type: EdgeType, targets: Pairs) -> "View":
         """With the targets hidden, and their reverses, their copies and the other edges of their rows."""
         graph, hidden = self.graph, {}
-        for other in graph.schema.links[kind]:
+        for other in graph.schema.links[edge_type]:
             edges = graph.edges[other]
-            ways = [way for name, way in ((kind.src, targets), (kind.dst, targets.reversed())) if name == other.src]
+            ways = [
+                way
+                for name, way in ((edge_type.src, targets), (edge_type.dst, targets.reversed()))
+                if name == other.src
+            ]
             keys = np.unique(np.concatenate([way.reversed().keys for way in ways]))
             hidden[other] = (
                 kernels.find_edges(edges.indptr, edges.source, keys, edges.time is None),
                 kernels.filter_of(keys >> 32),
             )
-        for other, siblings in graph.links[kind].siblings.items():
+        for other, siblings in graph.links[edge_type].siblings.items():
             places, nodes = siblings.of(targets, graph.edges[other].indptr)
             copies, may_have = hidden.get(other, (places, False))
             hidden[other] = (np.union1d(copies, places), may_have | kernels.filter_of(nodes))
@@ -65,25 +69,25 @@ class View:
     def is_whole(self) -> bool:
         return not self.hidden and self.graph.schema.clock is None
 
-    def span(self, kind: EdgeType, nodes: np.ndarray, times: np.ndarray | None) -> Spans:
-        edges = self.graph.edges[kind]
+    def span(self, edge_type: EdgeType, nodes: np.ndarray, times: np.ndarray | None) -> Spans:
+        edges = self.graph.edges[edge_type]
         starts, stops = kernels.spans(edges.indptr, nodes)
         if edges.time is not None:
             whole_starts = starts.copy() if self.window else starts
             time_kernels.narrow(edges.time, starts, stops, times, self.window or 0)
-            if self.window and (created := self._later_end_times(kind)) is not None:
+            if self.window and (created := self._later_end_times(edge_type)) is not None:
                 # An untimed edge is as late as its later end, so a payment of today still reaches an old card.
                 starts = np.where(created[nodes] + self.window >= times, whole_starts, starts)
-        hidden, may_have = self.hidden.get(kind, _NOTHING)
+        hidden, may_have = self.hidden.get(edge_type, _NOTHING)
         return Spans(starts, stops, kernels.find_gaps(hidden, may_have, nodes, starts, stops), hidden)
 
     def draw(
-        self, kind: EdgeType, nodes: np.ndarray, times: np.ndarray | None, fanout: int, seed: int, strategy: str
+        self, edge_type: EdgeType, nodes: np.ndarray, times: np.ndarray | None, fanout: int, seed: int, strategy: str
     ) -> Drawn:
-        edges, spans = self.graph.edges[kind], self.span(kind, nodes, times)
+        edges, spans = self.graph.edges[edge_type], self.span(edge_type, nodes, times)
         if fanout < 0 or len(nodes) * fanout > MAX_EDGES:
             _check_size(spans, fanout)
-        keys = kernels.gather(self.graph.nodes[kind.dst].key, nodes)
+        keys = kernels.gather(self.graph.nodes[edge_type.dst].key, nodes)
         arguments = (*spans, keys, fanout, np.uint64(seed % 2**64))
         if edges.weight is not None and strategy == "weighted":
             ptr, position, weight = kernels.draw_weighted(*arguments, edges.weight)
@@ -93,27 +97,29 @@ class View:
         age = None if edges.time is None else self._scaled(time_kernels.ages(edges.time, ptr, position, times))[:, None]
         return Drawn(ptr, kernels.gather(edges.source, position), position, weight, age)
 
-    def in_degree(self, kind: EdgeType, nodes: np.ndarray, times: np.ndarray | None) -> np.ndarray:
+    def in_degree(self, edge_type: EdgeType, nodes: np.ndarray, times: np.ndarray | None) -> np.ndarray:
         """float32, weighted."""
-        spans, weight = self.span(kind, nodes, times), self.graph.edges[kind].weight
+        spans, weight = self.span(edge_type, nodes, times), self.graph.edges[edge_type].weight
         if weight is not None:
             return kernels.total_weights(*spans, weight)
         return (spans.stops - spans.starts - (spans.gaps[:, 1] - spans.gaps[:, 0])).astype(np.float32)
 
-    def source_degree(self, kind: EdgeType, sources: np.ndarray, times: np.ndarray | None) -> np.ndarray | None:
+    def source_degree(self, edge_type: EdgeType, sources: np.ndarray, times: np.ndarray | None) -> np.ndarray | None:
         """The in-degree within a node type, and the out-degree between two. None if the past of that is not kept."""
-        if back := kind if kind.src == kind.dst else self.graph.opposite(kind):
+        if back := edge_type if edge_type.src == edge_type.dst else self.graph.opposite(edge_type):
             return self.in_degree(back, sources, times)
-        if (clock := self.graph.schema.clock) and (kind in clock.edges or kind.dst in clock.nodes):
+        if (clock := self.graph.schema.clock) and (edge_type in clock.edges or edge_type.dst in clock.nodes):
             return None
-        return (self.out_degree(kind, sources) - self.hidden_out(kind, sources)).clip(min=0).astype(np.float32)
+        return (
+            (self.out_degree(edge_type, sources) - self.hidden_out(edge_type, sources)).clip(min=0).astype(np.float32)
+        )
 
-    def out_degree(self, kind: EdgeType, sources: np.ndarray) -> np.ndarray:
-        return self.graph.edges[kind].out_degree[sources]
+    def out_degree(self, edge_type: EdgeType, sources: np.ndarray) -> np.ndarray:
+        return self.graph.edges[edge_type].out_degree[sources]
 
-    def hidden_out(self, kind: EdgeType, sources: np.ndarray) -> np.ndarray:
+    def hidden_out(self, edge_type: EdgeType, sources: np.ndarray) -> np.ndarray:
         """The weight of each source's hidden edges."""
-        edges, (hidden, _) = self.graph.edges[kind], self.hidden.get(kind, _NOTHING)
+        edges, (hidden, _) = self.graph.edges[edge_type], self.hidden.get(edge_type, _NOTHING)
         order = np.argsort(lost := edges.source[hidden], kind="stable")
         totals = np.r_[0, np.cumsum(np.ones(len(hidden)) if edges.weight is None else edges.weight[hidden[order]])]
         first, last = (lost[order].searchsorted(sources, side) for side in ("left", "right"))
@@ -123,22 +129,26 @@ class View:
         """float32 [nodes, activity_dim], as `Clock.activity_dim` lays it out. Counts and ages are logarithmic."""
         clock, parts = self.graph.schema.clock, [np.empty((len(nodes), 0), np.float32)]
         assert clock is not None
-        for kind in (each for each in clock.edges if each.dst == name):
-            arguments = (*self.span(kind, nodes, times), times, np.array(clock.windows))
-            found = time_kernels.count_recent(self.graph.edges[kind].time, *arguments, clock.span)
-            latest = self._scaled(found[:, -1])
-            np.log1p(found, out=found)
-            found *= 0.5
-            found[:, -1] = latest
-            parts.append(found)
+        for edge_type in clock.edges:
+            if edge_type.dst != name:
+                continue
+            arguments = (*self.span(edge_type, nodes, times), times, np.array(clock.windows))
+            counts = time_kernels.count_recent(self.graph.edges[edge_type].time, *arguments, clock.span)
+            latest = self._scaled(counts[:, -1])
+            np.log1p(counts, out=counts)
+            counts *= 0.5
+            counts[:, -1] = latest
+            parts.append(counts)
         if (created := self.graph.nodes[name].time) is not None:
             parts.append(self._scaled((times - created[nodes]).clip(min=0).astype(np.float32))[:, None])
         return parts[1] if len(parts) == 2 else np.concatenate(parts, axis=1)
 
-    def _later_end_times(self, kind: EdgeType) -> np.ndarray | None:
+    def _later_end_times(self, edge_type: EdgeType) -> np.ndarray | None:
         """The times of the destinations, for an edge type whose stored times are only those of its sources."""
         clock = self.graph.schema.clock
-        return self.graph.nodes[kind.dst].time if clock and f"edges.{kind}" in clock.timeline.untimed else None
+        return (
+            self.graph.nodes[edge_type.dst].time if clock and f"edges.{edge_type}" in clock.timeline.untimed else None
+        )
 
     def _scaled(self, ages: np.ndarray) -> np.ndarray:
         """From -2 for a new event to 1 for one as old as training's whole span."""

@@ -14,11 +14,13 @@ def whole_graphs(graph: Graph, rows: np.ndarray, num_hops: int) -> tuple[Sample,
     for name, members in graph.members.items():
         offsets[name], places = runs(members.indptr[rows], members.indptr[rows + 1])
         nodes[name] = members.nodes[places]
-    for kind, stored in graph.edges.items():
-        ptr, position = runs(stored.indptr[nodes[kind.dst]], stored.indptr[nodes[kind.dst] + 1])
+    for edge_type, stored in graph.edges.items():
+        ptr, position = runs(stored.indptr[nodes[edge_type.dst]], stored.indptr[nodes[edge_type.dst] + 1])
         source = stored.source[position]
-        col = graph.members[kind.src].place[source] + np.repeat(offsets[kind.src][:-1], np.diff(ptr[offsets[kind.dst]]))
-        edges[kind] = Neighbours(
+        col = graph.members[edge_type.src].place[source] + np.repeat(
+            offsets[edge_type.src][:-1], np.diff(ptr[offsets[edge_type.dst]])
+        )
+        edges[edge_type] = Neighbours(
             ptr=torch.from_numpy(ptr),
             source=torch.from_numpy(source),
             col=torch.from_numpy(col.astype(np.int32)),
@@ -26,5 +28,5 @@ def whole_graphs(graph: Graph, rows: np.ndarray, num_hops: int) -> tuple[Sample,
             weight=None if stored.weight is None else torch.from_numpy(stored.weight[position]),
             ends=(len(source),) * num_hops,
         )
-    counts = {name: [len(each)] * (num_hops + 1) for name, each in nodes.items()}
-    return Sample({name: torch.from_numpy(each) for name, each in nodes.items()}, counts, edges), offsets
+    counts = {name: [len(numbers)] * (num_hops + 1) for name, numbers in nodes.items()}
+    return Sample({name: torch.from_numpy(numbers) for name, numbers in nodes.items()}, counts, edges), offsets

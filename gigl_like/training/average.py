@@ -11,8 +11,8 @@ class Average:
 
     def __init__(self, model: nn.Module, decay: float) -> None:
         self._decay = decay
-        self._weights = [each for each in model.parameters() if each.requires_grad and decay]
-        self._averages = [each.detach().clone() for each in self._weights]
+        self._weights = [weight for weight in model.parameters() if weight.requires_grad and decay]
+        self._averages = [weight.detach().clone() for weight in self._weights]
 
     @torch.no_grad()
     def update(self, step: int) -> None:

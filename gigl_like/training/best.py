@@ -34,7 +34,7 @@ class BestModel:
             self._improved_at = validation
         if self.score is None or score.merit >= self.score.merit:
             self.score, self.position = score, position
-            self._weights = {name: each.detach().clone() for name, each in self._model.state_dict().items()}
+            self._weights = {name: tensor.detach().clone() for name, tensor in self._model.state_dict().items()}
         return validation - self._improved_at >= self._patience
 
     def restore(self) -> None:

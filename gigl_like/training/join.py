@@ -40,9 +40,9 @@ class StepSync(Joinable):
         self._model, self._optimizer, self._ranks = model, optimizer, ranks
         self._settings, self._is_asked_to_stop, self._after_step = settings, is_asked_to_stop, after_step
         self._shards = sharded_vectors(model)
-        self._tables, self._own = tables, {id(each.weight) for each in self._shards}
+        self._tables, self._own = tables, {id(shard.weight) for shard in self._shards}
         apart = self._own | set(map(id, tables))
-        self._parameters = [each for each in model.parameters() if each.requires_grad and id(each) not in apart]
+        self._parameters = [weight for weight in model.parameters() if weight.requires_grad and id(weight) not in apart]
         for tensor in (*model.parameters(), *model.buffers()):
             if id(tensor) not in self._own:
                 ranks.broadcast(tensor.data, 0)
@@ -66,12 +66,12 @@ class StepSync(Joinable):
 
     def _step(self, count: int) -> None:
         should_stop = self._reduce(count) if self._ranks.size > 1 else self._is_asked_to_stop()
-        common = [*self._parameters, *(each for each in self._tables if id(each) not in self._own)]
+        common = [*self._parameters, *(table for table in self._tables if id(table) not in self._own)]
         if self._ranks.size == 1 and is_summed(self._settings, self._ranks):
             for gradient in _gradients(common):
                 gradient /= count
         if limit := self._settings.max_grad_norm:
-            gradients, own = _gradients(common), _gradients([each.weight for each in self._shards])
+            gradients, own = _gradients(common), _gradients([shard.weight for shard in self._shards])
             norm = nn.utils.get_total_norm(gradients)
             if self._shards:
                 norm = (norm.square() + self._ranks.all_reduce(nn.utils.get_total_norm(own).cpu().square())).sqrt()
@@ -86,23 +86,27 @@ class StepSync(Joinable):
     def _reduce(self, count: int) -> bool:
         ranks, parameters = self._ranks, self._parameters
         tally = torch.tensor(
-            [count * (rank == ranks.rank) for rank in range(ranks.size)]
-            + [each.grad is not None for each in parameters]
+            [count if rank == ranks.rank else 0 for rank in range(ranks.size)]
+            + [weight.grad is not None for weight in parameters]
             + [self._is_asked_to_stop()]
         )
         parts = [
-            (torch.zeros_like(each) if each.grad is None else each.grad.to_dense()).flatten() for each in parameters
+            (torch.zeros_like(weight) if weight.grad is None else weight.grad.to_dense()).flatten()
+            for weight in parameters
         ]
         flat = torch.cat(parts) if parts else torch.zeros(1, device=ranks.device)
         dist.all_reduce(tally)  # On the host, so reading it never waits for a GPU.
         dist.all_reduce(flat)
         counts, users = tally[: ranks.size].tolist(), tally[ranks.size :].tolist()
         flat /= sum(counts)
-        for each, grad, is_used in zip(parameters, flat.split([each.numel() for each in parameters] or 1), users):
+        for weight, grad, is_used in zip(
+            parameters, flat.split([parameter.numel() for parameter in parameters] or 1), users
+        ):
             # One that no rank used gets no gradient, as in one process, so momentum and decay leave it alone.
-            each.grad = grad.view_as(each).to(each.dtype) if is_used else None
-        for table in (each for each in self._tables if id(each) not in self._own):
-            self._reduce_rows(table, sum(counts))
+            weight.grad = grad.view_as(weight).to(weight.dtype) if is_used else None
+        for table in self._tables:
+            if id(table) not in self._own:
+                self._reduce_rows(table, sum(counts))
         for shard in self._shards:
             shard.collect_gradient(sum(counts))
         for buffer in self._model.buffers():  # Such as BatchNorm's statistics, from the rank that saw the most.
@@ -134,12 +138,12 @@ class StepSync(Joinable):
 
 def _gradients(parameters: Sequence[torch.Tensor]) -> list[torch.Tensor]:
     """As dense tensors that can be changed in place."""
-    found = []
-    for each in parameters:
-        if each.grad is not None:
-            each.grad = each.grad.coalesce() if each.grad.is_sparse else each.grad
-            found.append(each.grad.values() if each.grad.is_sparse else each.grad)
-    return found
+    gradients = []
+    for weight in parameters:
+        if weight.grad is not None:
+            weight.grad = weight.grad.coalesce() if weight.grad.is_sparse else weight.grad
+            gradients.append(weight.grad.values() if weight.grad.is_sparse else weight.grad)
+    return gradients
 
 
 class _StepWithNothing(JoinHook):

@@ -45,7 +45,7 @@ class Meter:
         losses = torch.stack([loss for _, loss, _ in self._unread]).tolist() if self._unread else []
         own, self._unread = [(step, loss, count) for (step, _, count), loss in zip(self._unread, losses)], []
         for step, loss, count in sorted(
-            (each for part in self._ranks.all_gather_object(own) for each in part), key=lambda each: each[0]
+            (entry for part in self._ranks.all_gather_object(own) for entry in part), key=lambda entry: entry[0]
         ):
             if not math.isfinite(loss):
                 raise RunError(

@@ -30,23 +30,23 @@ _BUILT_IN = {name.lower(): f"torch.optim.{name}" for name in _NAMES}
 
 def make_optimizer(config: Config, model: nn.Module, ranks: Ranks) -> torch.optim.Optimizer:
     given, path = config.pb.trainer_config.optimizer, "trainer_config.optimizer"
-    found = find_class(config, f"{path}.name", given.name, _BUILT_IN, torch.optim.Optimizer)
-    if found in (torch.optim.LBFGS, torch.optim.SparseAdam):
+    optimizer_class = find_class(config, f"{path}.name", given.name, _BUILT_IN, torch.optim.Optimizer)
+    if optimizer_class in (torch.optim.LBFGS, torch.optim.SparseAdam):
         raise config.error(
             f"{path}.name", f"{given.name} needs a closure or sparse gradients alone. Use one such as adamw."
         )
-    args = arguments(config, f"{path}.args", given.args, found, supplied=["params"])
-    if found in (torch.optim.Adam, torch.optim.AdamW) and not args.keys() & {"fused", "foreach"}:
+    args = arguments(config, f"{path}.args", given.args, optimizer_class, supplied=["params"])
+    if optimizer_class in (torch.optim.Adam, torch.optim.AdamW) and not args.keys() & {"fused", "foreach"}:
         args["fused"] = True  # One pass over each parameter.
     weights = _groups(model)
     try:
         if config.pb.trainer_config.should_shard_optimizer and ranks.size > 1 and weights:
             from torch.distributed.optim import ZeroRedundancyOptimizer
 
-            sharded = ZeroRedundancyOptimizer(weights, found, **args)
+            sharded = ZeroRedundancyOptimizer(weights, optimizer_class, **args)
             sharded.defaults = sharded.optim.defaults  # Its own lack the momentum that cyclic schedulers look for.
             return sharded
-        return found(weights or [{"params": []}], **args)  # torch refuses no weights, but not an empty group.
+        return optimizer_class(weights or [{"params": []}], **args)  # torch refuses no weights, but not an empty group.
     except (ValueError, TypeError, IndexError) as error:
         raise config.error(f"{path}.args", f"{given.name} refuses its arguments: {error}. Correct them.") from None
 
@@ -54,10 +54,10 @@ def make_optimizer(config: Config, model: nn.Module, ranks: Ranks) -> torch.opti
 def _groups(model: nn.Module) -> Any:
     """A text encoder's weights have a rate of their own."""
     rates = {
-        id(weight): each.args.lr
-        for each in model.modules()
-        if isinstance(each, TextEncoder)
-        for weight in each.parameters()
+        id(weight): module.args.lr
+        for module in model.modules()
+        if isinstance(module, TextEncoder)
+        for weight in module.parameters()
     }
     groups: dict[float | None, list[nn.Parameter]] = {None: []}
     for weight in model.parameters():
@@ -65,7 +65,7 @@ def _groups(model: nn.Module) -> Any:
             groups.setdefault(rates.get(id(weight)), []).append(weight)
     if len(groups) == 1:
         return groups[None]
-    return [{"params": each} | ({"lr": rate} if rate else {}) for rate, each in groups.items() if each]
+    return [{"params": weights} | ({"lr": rate} if rate else {}) for rate, weights in groups.items() if weights]
 
 
 def optimizer_state(optimizer: torch.optim.Optimizer, ranks: Ranks) -> dict[str, Any]:

@@ -44,9 +44,9 @@ class Schedule:
                 _CurveArgs(**arguments(config, f"{_PATH}.args", given.args, _CurveArgs)),
                 _CURVES[given.name.lower()],
             )
-            warmup = (
-                total_steps // 20 * (curve is _CURVES["warmup"]) if args.warmup_steps is None else args.warmup_steps
-            )
+            warmup = args.warmup_steps
+            if warmup is None:
+                warmup = total_steps // 20 if curve is _CURVES["warmup"] else 0
             if warmup < 0 or not 0 <= args.min_factor <= 1:
                 raise config.error(f"{_PATH}.args", "warmup_steps must be 0 or more, and min_factor from 0 to 1.")
 
@@ -95,17 +95,18 @@ class Schedule:
 
 def _construct(config: Config, optimizer: torch.optim.Optimizer, total_steps: int) -> LRScheduler:
     given = config.pb.trainer_config.scheduler
-    found = find_class(config, f"{_PATH}.name", given.name, dict.fromkeys(_CURVES, "") | _CLASSES, LRScheduler)
-    lengths = {"total_steps": total_steps, "T_max": total_steps, "step_size": math.ceil(total_steps / 3)}
-    supplied = {name: value for name, value in lengths.items() if name in parameters(found) and name not in given.args}
-    args = arguments(
-        config,
-        f"{_PATH}.args",
-        given.args,
-        found,
-        supplied=["optimizer", *supplied, *["mode"] * (found is ReduceLROnPlateau)],
+    scheduler_class = find_class(
+        config, f"{_PATH}.name", given.name, dict.fromkeys(_CURVES, "") | _CLASSES, LRScheduler
     )
+    lengths = {"total_steps": total_steps, "T_max": total_steps, "step_size": math.ceil(total_steps / 3)}
+    supplied = {
+        name: value for name, value in lengths.items() if name in parameters(scheduler_class) and name not in given.args
+    }
+    reserved = ["optimizer", *supplied]
+    if scheduler_class is ReduceLROnPlateau:
+        reserved.append("mode")
+    args = arguments(config, f"{_PATH}.args", given.args, scheduler_class, supplied=reserved)
     try:
-        return found(optimizer, **supplied, **args)
+        return scheduler_class(optimizer, **supplied, **args)
     except (ValueError, TypeError, KeyError, ZeroDivisionError) as error:
         raise config.error(f"{_PATH}.args", f"{given.name} refuses its arguments: {error}. Correct them.") from None

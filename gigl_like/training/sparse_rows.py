@@ -35,15 +35,15 @@ def sparse_tables(model: nn.Module, optimizer: optim.Optimizer, least: float) ->
     if type(optimizer) not in _ELEMENTWISE:
         yield []
         return
-    own: list[Any] = [table for each in model.modules() if isinstance(each, Input) for table in each.vectors]
+    own: list[Any] = [table for module in model.modules() if isinstance(module, Input) for table in module.vectors]
     own = [table for table in own if table.num_embeddings * table.embedding_dim >= least]
     for table in own:
         table.sparse = True
     try:
         tables: list[Any] = [
-            each for each in model.modules() if isinstance(each, nn.Embedding | nn.EmbeddingBag) and each.sparse
+            module for module in model.modules() if isinstance(module, nn.Embedding | nn.EmbeddingBag) and module.sparse
         ]
-        yield list({id(each.weight): each.weight for each in tables if each.weight.requires_grad}.values())
+        yield list({id(table.weight): table.weight for table in tables if table.weight.requires_grad}.values())
     finally:
         for table in own:
             table.sparse = False
@@ -60,17 +60,17 @@ def step_rows(optimizer: optim.Optimizer, tables: Iterable[nn.Parameter]) -> Non
 @contextmanager
 def _as_rows(table: nn.Parameter, gradient: Tensor, state: dict[str, Any]) -> Iterator[None]:
     rows, whole = gradient.indices()[0], table.data
-    kept = {name: each for name, each in state.items() if _is_table(each)}
+    kept = {name: value for name, value in state.items() if _is_table(value)}
     table.grad = None
     if len(rows):
         table.data = whole.index_select(0, rows)
         table.grad = gradient.values()
-        state.update({name: each.index_select(0, rows) for name, each in kept.items()})
+        state.update({name: value.index_select(0, rows) for name, value in kept.items()})
     yield
     if len(rows):
-        for name, each in state.items():
-            if _is_table(each):
-                state[name] = (kept[name] if name in kept else torch.zeros_like(whole)).index_copy_(0, rows, each)
+        for name, value in state.items():
+            if _is_table(value):
+                state[name] = (kept[name] if name in kept else torch.zeros_like(whole)).index_copy_(0, rows, value)
         table.grad = None
         table.data = whole.index_copy_(0, rows, table.data)
 

@@ -80,13 +80,13 @@ class Batch:
             x = self._dense(name).clone() if name in self._fetched else self._dense(name)
             nodes[name] = {"x": x if x.shape[1] else x.new_ones(len(x), 1)} | self._node_fields(name)
         edges: dict[tuple[str, ...], Any] = {}
-        for kind, neighbours in sample.edges.items():
-            stored = data.graph.edges[kind]
-            edges[tuple(kind)] = found = {"edge_index": neighbours.map(data.send).edge_index()}
+        for edge_type, neighbours in sample.edges.items():
+            stored = data.graph.edges[edge_type]
+            edges[tuple(edge_type)] = fields = {"edge_index": neighbours.map(data.send).edge_index()}
             if neighbours.position is not None and stored.weight is not None:
-                found["edge_weight"] = data.take(stored.weight, neighbours.position)
+                fields["edge_weight"] = data.take(stored.weight, neighbours.position)
             if stored.attributes.dense.shape[1] or neighbours.age is not None:
-                found["edge_attr"] = neighbours.features(data, kind)[1]
+                fields["edge_attr"] = neighbours.features(data, edge_type)[1]
         if len(nodes) > 1 or len(edges) > 1:
             return HeteroData(nodes | edges)
         no_edges = {"edge_index": torch.zeros(2, 0, dtype=torch.int64, device=data.device)}
@@ -111,12 +111,12 @@ class Batch:
             return self._fetched[name]
         data, sample = self._data, self._closed_sample()
         if name in self._received:
-            found = data.send(torch.from_numpy(self._received.pop(name))).float()
+            dense = data.send(torch.from_numpy(self._received.pop(name))).float()
         else:
-            found = data.take(data.graph.nodes[name].attributes.dense, sample.nodes[name])
+            dense = data.take(data.graph.nodes[name].attributes.dense, sample.nodes[name])
         if sample.derived and data.graph.schema.activity_dim(name):
-            return torch.cat([found, data.send(sample.derived.activity(name))], dim=1)
-        return found
+            return torch.cat([dense, data.send(sample.derived.activity(name))], dim=1)
+        return dense
 
     def _newcomers(self, name: str) -> Tensor | None:
         """The rows of the nodes that are to look as if training had never seen them."""
@@ -125,7 +125,7 @@ class Batch:
     def _prepare(self) -> None:
         """Does the host's part of what any model will need, with no torch operation."""
         schema = self._data.graph.schema
-        is_listed = self._data.graph.peers or schema.clock or any(each.coded for each in schema.nodes.values())
+        is_listed = self._data.graph.peers or schema.clock or any(features.coded for features in schema.nodes.values())
         sample = self._closed_sample() if is_listed else self._sample()
         for name, nodes in self._data.graph.nodes.items():
             if self._data.graph.peers and name not in self._fetched:
@@ -141,4 +141,4 @@ class Batch:
         sample = self._closed_sample()
         held = [*vars(self).values(), *self._fetched.values(), *sample.nodes.values()]
         held += [part for edges in sample.edges.values() for part in vars(edges).values()]
-        return [each for each in held if isinstance(each, Tensor)]
+        return [value for value in held if isinstance(value, Tensor)]

@@ -39,7 +39,7 @@ class EdgeBatch(Batch):
         self.edge_type: tuple[str, str, str] = edge_type
         self._root_type, self._rows, self._edge_type = edge_type, torch.tensor(rows), edge_type
         self._destinations, self._stored = torch.from_numpy(edges.pairs.dst[rows]), torch.from_numpy(edges.row[rows])
-        self._src_indices, self.dst_indices = (data.send(torch.from_numpy(each)) for each in indices)
+        self._src_indices, self.dst_indices = (data.send(torch.from_numpy(places)) for places in indices)
 
     @property
     def root_node_indices(self) -> Tensor:
@@ -49,6 +49,6 @@ class EdgeBatch(Batch):
     @property
     def features(self) -> Tensor:
         """[edges, edge_feature_dims[edge_type]]: their own features. Where `edge_attr` has an age, this has 0."""
-        data, kind = self._data, self._edge_type
-        found = data.take(data.graph.edges[kind].attributes.dense, self._stored)
-        return F.pad(found, (0, data.graph.schema.age_dim(kind)))
+        data, edge_type = self._data, self._edge_type
+        dense = data.take(data.graph.edges[edge_type].attributes.dense, self._stored)
+        return F.pad(dense, (0, data.graph.schema.age_dim(edge_type)))

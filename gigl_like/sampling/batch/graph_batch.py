@@ -27,10 +27,10 @@ class GraphBatch(Batch):
     ) -> None:
         super().__init__(data, next(iter(ptr)), torch.tensor(rows), labels, seed, lambda: sample, None, {})
         self._root_type = GRAPHS
-        self._ptr = {name: data.send(torch.from_numpy(each)) for name, each in ptr.items()}
+        self._ptr = {name: data.send(torch.from_numpy(offsets)) for name, offsets in ptr.items()}
         self._owner = {
-            name: data.send(torch.from_numpy(np.repeat(np.arange(len(rows)), np.diff(each))))
-            for name, each in ptr.items()
+            name: data.send(torch.from_numpy(np.repeat(np.arange(len(rows)), np.diff(offsets))))
+            for name, offsets in ptr.items()
         }
 
     @property

@@ -64,6 +64,8 @@ class LinkBatch(Batch):
         if graph.schema.is_directed or not (graph.schema.nodes[name].identity and sample.derived):
             return None
         degree = sum(
-            sample.derived.in_degree(kind)[: sample.counts[name][0]] for kind in graph.edges if kind.dst == name
+            sample.derived.in_degree(edge_type)[: sample.counts[name][0]]
+            for edge_type in graph.edges
+            if edge_type.dst == name
         )
         return torch.as_tensor(degree == 0).nonzero().flatten()

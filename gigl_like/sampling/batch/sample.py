@@ -35,9 +35,9 @@ class Neighbours:
         """int64 [2, edges], as PyG has it."""
         return torch.stack([self.col.long(), torch.repeat_interleave(self.ptr.diff(), output_size=len(self.col))])
 
-    def features(self, data: GraphTensors, kind: EdgeType) -> tuple[Tensor | None, Tensor]:
+    def features(self, data: GraphTensors, edge_type: EdgeType) -> tuple[Tensor | None, Tensor]:
         """The edges' rows of the stored attributes, if there are any, and their dense features and then ages."""
-        stored, rows = data.graph.edges[kind], None
+        stored, rows = data.graph.edges[edge_type], None
         parts = [] if self.age is None else [data.send(self.age)]
         if stored.row is not None and self.position is not None:
             rows = data.take(stored.row, self.position)
@@ -52,7 +52,7 @@ class Neighbours:
         if len(ptr) <= count:  # Nodes of the last hop, which have no neighbours drawn.
             ptr = torch.cat([ptr, ptr[-1:].expand(count + 1 - len(ptr))])
         size = self.ends[: hops + 1][-1]
-        parts = (None if each is None else each[:size] for each in (self.position, self.weight, self.age))
+        parts = (None if values is None else values[:size] for values in (self.position, self.weight, self.age))
         return Neighbours(
             ptr, self.source[:size], self.col[:size], next(parts), next(parts), self.ends, runs, next(parts)
         )
@@ -67,10 +67,10 @@ class Derived(Protocol):
     def activity(self, name: str) -> Tensor:
         """float32 [nodes, activity_dim], for the sample's nodes."""
 
-    def in_degree(self, kind: EdgeType) -> Tensor:
+    def in_degree(self, edge_type: EdgeType) -> Tensor:
         """For the destinations of the sample's edges."""
 
-    def source_degree(self, kind: EdgeType) -> Tensor:
+    def source_degree(self, edge_type: EdgeType) -> Tensor:
         """For each edge."""
 
 
@@ -86,19 +86,19 @@ class Block:
     # The input's rows times an edge type's weights, where `Conv.project` found it cheaper to multiply first.
     projected: dict[EdgeType, Tensor] = field(default_factory=dict)
 
-    def in_degree(self, kind: EdgeType) -> Tensor:
+    def in_degree(self, edge_type: EdgeType) -> Tensor:
         """Weighted, for each destination, over all the edges that it may see and not just those that were drawn."""
-        nodes = self.nodes[kind.dst]
+        nodes = self.nodes[edge_type.dst]
         if self.derived:
-            return self.data.send(self.derived.in_degree(kind)[: len(nodes)])
-        return self.data.take(self.data.graph.edges[kind].in_degree, nodes)
+            return self.data.send(self.derived.in_degree(edge_type)[: len(nodes)])
+        return self.data.take(self.data.graph.edges[edge_type].in_degree, nodes)
 
-    def source_degree(self, kind: EdgeType) -> Tensor:
+    def source_degree(self, edge_type: EdgeType) -> Tensor:
         """Likewise for each edge's source: its in-degree within a node type, and its out-degree between two."""
-        stored, source = self.data.graph.edges[kind], self.edges[kind].source
+        stored, source = self.data.graph.edges[edge_type], self.edges[edge_type].source
         if self.derived:
-            return self.data.send(self.derived.source_degree(kind)[: len(source)])
-        return self.data.take(stored.in_degree if kind.src == kind.dst else stored.out_degree, source)
+            return self.data.send(self.derived.source_degree(edge_type)[: len(source)])
+        return self.data.take(stored.in_degree if edge_type.src == edge_type.dst else stored.out_degree, source)
 
     def own_rows(self, x: Tensor, name: str) -> Tensor:
         """The destinations' rows of the layer's input."""
@@ -125,12 +125,16 @@ class Sample:
         """
         sizes = {name: counts[hops] for name, counts in self.counts.items() if counts[hops]}
         nodes = {name: self.nodes[name][:size] for name, size in sizes.items()}
-        edges = {kind: each.first(sizes[kind.dst], hops) for kind, each in self.edges.items() if kind.dst in sizes}
+        edges = {
+            edge_type: neighbours.first(sizes[edge_type.dst], hops)
+            for edge_type, neighbours in self.edges.items()
+            if edge_type.dst in sizes
+        }
         if data.device.type != "cpu":
-            nodes = {name: data.send(each) for name, each in nodes.items()}
-            edges = {kind: each.map(data.send) for kind, each in edges.items()}
+            nodes = {name: data.send(numbers) for name, numbers in nodes.items()}
+            edges = {edge_type: neighbours.map(data.send) for edge_type, neighbours in edges.items()}
         if reads_tables:
-            edges = {kind: replace(each, col=each.source) for kind, each in edges.items()}
+            edges = {edge_type: replace(neighbours, col=neighbours.source) for edge_type, neighbours in edges.items()}
             return Block(data, nodes, nodes, edges, self.derived)
         own = {name: torch.arange(size, dtype=torch.int32, device=data.device) for name, size in sizes.items()}
         return Block(data, nodes, own, edges, self.derived)

@@ -45,7 +45,8 @@ class GraphTensors:
                 self._cached[id(table)] = _HotRows(
                     self.mapped(table), torch.from_numpy(np.argsort(-graph.heat(name), kind="stable")[:rows]), device
                 )
-        self.spare *= not left_out
+        if left_out:
+            self.spare = 0
 
     def table(self, array: np.ndarray) -> Tensor | None:
         """A whole array of the store, if it is where the device can read it. It must not be written to."""
@@ -56,19 +57,19 @@ class GraphTensors:
     def take(self, array: np.ndarray, rows: Tensor) -> Tensor:
         """A copy of some rows, on the device. Features are float32."""
         if not isinstance(array, np.ndarray):  # It is sharded.
-            found = self.send(torch.from_numpy(array[rows.cpu().numpy()]))
+            taken = self.send(torch.from_numpy(array[rows.cpu().numpy()]))
         elif (table := self.table(array)) is not None:
-            found = table.index_select(0, self.send(rows))
+            taken = table.index_select(0, self.send(rows))
         elif id(array) in self._cached:
-            found = self._cached[id(array)].take(self.send(rows))
+            taken = self._cached[id(array)].take(self.send(rows))
         else:
-            found = _fetch(self.mapped(array), rows, self.device)
-        return found.float() if found.dtype == torch.float16 else found
+            taken = _fetch(self.mapped(array), rows, self.device)
+        return taken.float() if taken.dtype == torch.float16 else taken
 
     def texts(self, name: str, nodes: np.ndarray) -> list[list[str]]:
         """For each column of text that is kept as it is."""
         table = self.graph.nodes[name].attributes.text
-        return [] if table is None else [each.to_pylist() for each in table.take(nodes).columns]
+        return [] if table is None else [column.to_pylist() for column in table.take(nodes).columns]
 
     def send(self, tensor: Tensor) -> Tensor:
         """To the device, without making the host wait for it."""
@@ -100,8 +101,8 @@ class _HotRows:
 
     def take(self, rows: Tensor) -> Tensor:
         slots = self._slots.index_select(0, rows)
-        found, misses = self._rows.index_select(0, slots.clamp(min=0)), (slots < 0).nonzero().flatten()
-        return found.index_copy_(0, misses, _fetch(self._table, rows[misses], found.device))
+        taken, misses = self._rows.index_select(0, slots.clamp(min=0)), (slots < 0).nonzero().flatten()
+        return taken.index_copy_(0, misses, _fetch(self._table, rows[misses], taken.device))
 
 
 def _fetch(table: Tensor, rows: Tensor, device: torch.device) -> Tensor:
@@ -122,4 +123,4 @@ def _structure(graph: Graph) -> Iterator[np.ndarray]:
             edges.has_loop,
             edges.attributes.codes,
         )
-        yield from (each for each in (edges.weight, edges.row) if each is not None)
+        yield from (array for array in (edges.weight, edges.row) if array is not None)
