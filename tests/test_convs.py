@@ -17,7 +17,7 @@ from gigl_like.nn import Encoder
 
 KIND = EdgeType("node", "to", "node")
 CONVS = ["sage", "gcn", "gin", "gine", "gat", "gatv2", "transformer", "hgt"]
-DIRECTED = "shared_config.is_graph_directed=true"
+DIRECTED = "shared_config.is_graph_directed"
 
 
 def whole_graph(name, ours, x, edge_index, edge_attr, weight):
@@ -45,17 +45,17 @@ def whole_graph(name, ours, x, edge_index, edge_attr, weight):
     if name == "hgt":
         root = ours.roots["node"](x) if "node" in ours.roots else 0
         return ours.conv({"n0": x}, {("n0", "e0", "n0"): edge_index})["n0"] + root
-    kind = {"gat": pyg.GATConv, "gatv2": pyg.GATv2Conv, "transformer": pyg.TransformerConv}[name]
+    conv_class = {"gat": pyg.GATConv, "gatv2": pyg.GATv2Conv, "transformer": pyg.TransformerConv}[name]
     own = ours.relations[KIND] if name == "gat" else ours.convs[KIND]
-    conv = kind(
+    conv = conv_class(
         dim, len(own.bias) // 4 if name == "gat" else own.out_channels, heads=4, edge_dim=2 if has_attr else None
     )
     return functional_call(conv, dict(own.named_parameters()), (x, edge_index, edge_attr), strict=True)
 
 
 def gradients(encoder, out, direction):
-    found = torch.autograd.grad((out * direction).sum(), list(encoder.parameters()), materialize_grads=True)
-    return dict(zip(dict(encoder.named_parameters()), found))
+    grads = torch.autograd.grad((out * direction).sum(), list(encoder.parameters()), materialize_grads=True)
+    return dict(zip(dict(encoder.named_parameters()), grads))
 
 
 @pytest.mark.parametrize("name", CONVS)
@@ -72,7 +72,7 @@ def test_blocks_equal_pyg_on_the_whole_graph(name, seed, count, density, hops, e
     has_attr, has_weight = extra and name in ("gine", "gat", "gatv2", "transformer"), extra and name == "gcn"
     with temporary_job() as job:
         x, edges = random_graph(job, seed, count, density * count, has_attr, has_weight)
-        config, source = load(job, f"model_config.conv.name={name}", fanout(*[-1] * hops), *[DIRECTED] * directed)
+        config, source = load(job, f"model_config.conv.name={name}", fanout(*[-1] * hops), f"{DIRECTED}={directed}")
         if not directed:
             back = edges["src"] != edges["dst"]
             swapped = edges | {"src": edges["dst"], "dst": edges["src"]}
@@ -109,20 +109,29 @@ def test_heterogeneous_blocks_disjoint_samples_and_layerwise_agree(name, seed, d
         if learned:
             del job.dataset["nodes"]["item"]["features"]
         model = f"model_config={{conv: {{name: {name}}}, norm: layer, residual: true, dropout: 0.3}}"
-        config, source = load(job, model, fanout(-1, -1), *[DIRECTED] * directed)
+        config, source = load(job, model, fanout(-1, -1), f"{DIRECTED}={directed}")
         encoder = Encoder(config).eval()
-        everything = {kind: np.arange(len(nodes), dtype=np.int32) for kind, nodes in source.data.graph.nodes.items()}
-        for kind, exact in Layerwise(source, everything, Space(config._config)).embed(encoder).items():
-            alone = torch.cat([encoder(batch_of(source, [root], node_type=kind)) for root in everything[kind]])
-            for found in (alone, encoder(batch_of(source, everything[kind], disjoint=True, node_type=kind))):
-                torch.testing.assert_close(found, exact, atol=1e-4, rtol=1e-4)
+        everything = {
+            node_type: np.arange(len(nodes), dtype=np.int32) for node_type, nodes in source.data.graph.nodes.items()
+        }
+        for node_type, exact in Layerwise(source, everything, Space(config._config)).embed(encoder).items():
+            alone = torch.cat(
+                [encoder(batch_of(source, [root], node_type=node_type)) for root in everything[node_type]]
+            )
+            for sampled in (
+                alone,
+                encoder(batch_of(source, everything[node_type], disjoint=True, node_type=node_type)),
+            ):
+                torch.testing.assert_close(sampled, exact, atol=1e-4, rtol=1e-4)
 
 
 def test_plain_sage_is_pygs_graphsage(job):
     x, edges = random_graph(job, 0, 12, 40)
-    config, source = load(job, fanout(-1, -1, -1), DIRECTED)
+    config, source = load(job, fanout(-1, -1, -1), f"{DIRECTED}=true")
     encoder, theirs = Encoder(config), pyg.GraphSAGE(5, 8, 3, 4)
-    assert sum(each.numel() for each in encoder.parameters()) == sum(each.numel() for each in theirs.parameters())
+    assert sum(weight.numel() for weight in encoder.parameters()) == sum(
+        weight.numel() for weight in theirs.parameters()
+    )
     for layer, conv in zip(encoder.layers, theirs.convs):
         conv.lin_l.weight, conv.lin_r.weight = layer.conv.neighbours[KIND].weight, layer.conv.roots["node"].weight
         conv.lin_l.bias = layer.conv.biases["node"][0]
@@ -164,7 +173,7 @@ def test_pyg_convs_by_class_path_train(job, conv, two_types):
     encoder = Encoder(config)
     out = encoder(batch_of(source, [1, 4, 7]))
     assert out.shape == (3, 4)
-    assert any(each.abs().sum() > 0 for each in gradients(encoder, out, torch.randn(3, 4)).values())
+    assert any(gradient.abs().sum() > 0 for gradient in gradients(encoder, out, torch.randn(3, 4)).values())
 
 
 def test_a_conv_that_reads_degrees_gets_the_whole_sample(job):

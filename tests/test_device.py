@@ -29,8 +29,8 @@ AS_DEVICE = """
 
 def parts(sample):
     edges = {
-        kind: {key: each for key, each in vars(found).items() if each is not None}
-        for kind, found in sample.edges.items()
+        edge_type: {key: value for key, value in vars(neighbours).items() if value is not None}
+        for edge_type, neighbours in sample.edges.items()
     }
     return sample.nodes, sample.counts, edges
 
@@ -54,12 +54,12 @@ def test_the_device_sampler_draws_what_the_cpu_sampler_draws(name, seed, sizes, 
         _, edges = random_graph(job, seed % 1000, 12, 170, edge_features=True, weights=True, two_types=True)
         job.write(
             "edges.parquet",
-            {key: each.numpy() for key, each in edges.items()} | {"w": (edges["w"] * (edges["w"] > 1)).numpy()},
+            {key: column.numpy() for key, column in edges.items()} | {"w": (edges["w"] * (edges["w"] > 1)).numpy()},
         )
         sets = fanout(*sizes), f"dataset_config.sampling.strategy={'weighted' if weighted else 'uniform'}"
         host, device = load(job, *sets)[1], load(job, *sets, device=torch.device(name), budget=ALL)[1]
-        found = [parts(batch_of(source, [7, 0, 3], seed, disjoint)._closed_sample()) for source in (device, host)]
-        torch.testing.assert_close(*found, check_device=False)
+        samples = [parts(batch_of(source, [7, 0, 3], seed, disjoint)._closed_sample()) for source in (device, host)]
+        torch.testing.assert_close(*samples, check_device=False)
 
 
 @on_each_device
@@ -77,8 +77,8 @@ def test_a_padded_sample_gives_the_ragged_samples_values_and_gradients(name, con
         (config, host), (_, device) = load(job, *sets), load(job, *sets, device=torch.device(name), budget=ALL)
         assert batch_of(device, [1])._draw_padded and not batch_of(host, [1])._draw_padded
         encoder = Encoder(config)
-        found = [result(encoder, source, [5, 2, 13], seed) for source in (device, host)]
-        torch.testing.assert_close(*found, atol=1e-3, rtol=1e-3, check_device=False)
+        outcomes = [result(encoder, source, [5, 2, 13], seed) for source in (device, host)]
+        torch.testing.assert_close(*outcomes, atol=1e-3, rtol=1e-3, check_device=False)
 
 
 @pytest.mark.parametrize("conv", ["sage", "gcn", "gin", "gine"])
@@ -87,7 +87,7 @@ def test_a_padded_step_needs_no_value_from_the_device(job, conv):
     random_graph(job, 0, 14, 25, edge_features=True, weights=True, two_types=True)
     config, source = load(job, fanout(3, 2), f"model_config.conv.name={conv}", device=torch.device("meta"), budget=ALL)
     out, gradients = result(Encoder(config), source, [1, 2])
-    assert out.shape == (2, 4) and all(each.is_meta for each in gradients)
+    assert out.shape == (2, 4) and all(gradient.is_meta for gradient in gradients)
 
 
 @on_each_device
@@ -160,5 +160,5 @@ def test_bf16_learns_and_saves_float32(name, conv, job):
     full = job.weights()
     job.command(f"trainer --device {name.split(':')[0]}", *sets, "trainer_config.precision=bf16")
     assert job.json("metrics.json")["test"]["roc_auc"] > 0.9
-    assert {each.dtype for each in job.weights().values()} == {np.dtype("float32")}
+    assert {weight.dtype for weight in job.weights().values()} == {np.dtype("float32")}
     assert any((job.weights()[key] != full[key]).any() for key in full)

@@ -42,7 +42,7 @@ def test_values_and_gradients_equal_plain_torch(seed, rows, out, shapes, finish)
     leaves = [*tables, *linear.parameters(), *(activation.parameters() if activation else ())]
     for parameter in leaves[4:]:
         torch.nn.init.normal_(parameter)
-    direction, found = torch.randn(rows, out), []
+    direction, outcomes = torch.randn(rows, out), []
     with patch.object(fused, "_ROWS_PER_THREAD", 20), patch.object(buffers, "_SMALLEST", 1):
         for function in (fused_linear, plain_linear):
             result = function(terms, linear.weight, linear.bias, activation)
@@ -51,8 +51,8 @@ def test_values_and_gradients_equal_plain_torch(seed, rows, out, shapes, finish)
             total = ((result + 2 * other) * direction).sum()
             with torch.no_grad():
                 unrecorded = function(terms, linear.weight, linear.bias, activation)
-            found.append((result, unrecorded, torch.autograd.grad(total, leaves, materialize_grads=True)))
-    torch.testing.assert_close(*found, atol=1e-3, rtol=1e-3)
+            outcomes.append((result, unrecorded, torch.autograd.grad(total, leaves, materialize_grads=True)))
+    torch.testing.assert_close(*outcomes, atol=1e-3, rtol=1e-3)
 
 
 @pytest.mark.parametrize("has_norm", [False, True])
@@ -73,7 +73,7 @@ def test_dropout_is_unbiased_independent_and_matched_by_its_gradient(has_norm):
     expected = whole * ~is_lost / 0.75
     torch.testing.assert_close(dropped, expected, atol=1e-4, rtol=1e-4)
     torch.testing.assert_close(
-        *(torch.autograd.grad(each.square().sum(), x) for each in (dropped, expected)), atol=1e-3, rtol=1e-3
+        *(torch.autograd.grad(output.square().sum(), x) for output in (dropped, expected)), atol=1e-3, rtol=1e-3
     )
 
 

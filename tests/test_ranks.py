@@ -70,8 +70,8 @@ def test_ranks_with_nothing_and_metrics_that_count_each_row_once(job):
     job.write("edges.csv", "src,dst\n0,1\n")
     job.nodes["scaling"] = "none"
     job.run("inferencer_config.inference_batch_size=2", nproc=4)
-    found = job.json("metrics.json")["test"]
-    assert (found["acc"], found["roc_auc"], found["count"]) == (0.2, 0.5, 5)
+    metrics = job.json("metrics.json")["test"]
+    assert (metrics["acc"], metrics["roc_auc"], metrics["count"]) == (0.2, 0.5, 5)
     assert len(job.results()) == 7
 
 
@@ -160,7 +160,7 @@ def test_ranks_end_with_their_launcher(job):
 
     def alive():
         states = subprocess.run(
-            ["ps", "-o", "stat=", "-p", ",".join(each.name[4:] for each in files)], capture_output=True, text=True
+            ["ps", "-o", "stat=", "-p", ",".join(file.name[4:] for file in files)], capture_output=True, text=True
         )
         return [state for state in states.stdout.split() if not state.startswith("Z")]
 

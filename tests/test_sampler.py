@@ -45,7 +45,7 @@ def test_every_subset_of_neighbours_is_equally_likely(degree, share, seed):
 @pytest.mark.parametrize(("degree", "size"), [(4, 1), (300, 15), (40, 30)])
 def test_one_node_draws_each_position_equally_often_over_seeds(degree, size):
     draws = np.array([draw(degree, 1, size, seed)[1] for seed in range(4000)])
-    assert all(len(set(each)) == size for each in draws)
+    assert all(len(set(drawn)) == size for drawn in draws)
     expected = 4000 * size / degree
     assert np.abs(np.bincount(draws.ravel(), minlength=degree) - expected).max() < 4.5 * np.sqrt(
         expected * (1 - size / degree)
@@ -89,7 +89,7 @@ def test_a_sample_holds_real_edges_in_hop_order_up_to_the_fanout(seed, sizes, di
                 degree, limit = int((edges["dst"] == nodes[row]).sum()), [*sizes, 0][hop]
                 sources = graph.edge_index[0, graph.edge_index[1] == row]
                 assert len(sources) == (degree if limit < 0 else min(degree, limit))
-                assert all(each < counts[hop + 1] for each in sources)
+                assert all(place < counts[hop + 1] for place in sources)
 
 
 def test_fanout_by_edge_type_covers_its_reverse(job):

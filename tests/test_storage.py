@@ -49,7 +49,7 @@ def test_a_job_lives_on_s3_and_a_failed_write_loses_nothing(job, tmp_path_factor
 
         def results():
             parts = [
-                pq.read_table(io.BytesIO(s3.cat(each))) for each in s3.glob(f"{BUCKET}/out/inference/nodes/node/*")
+                pq.read_table(io.BytesIO(s3.cat(path))) for path in s3.glob(f"{BUCKET}/out/inference/nodes/node/*")
             ]
             assert s3.exists(f"{BUCKET}/out/inference/_SUCCESS") and sum(map(len, parts)) == 120
             return {row["id"]: row["embedding"] for part in parts for row in part.to_pylist()}
@@ -71,7 +71,7 @@ def test_a_job_lives_on_s3_and_a_failed_write_loses_nothing(job, tmp_path_factor
         assert_close(results(), expected)
         assert s3.cat(f"{BUCKET}/out/inference/npy/nodes/node/ids.txt").count(b"\n") == 120
         assert {"config.yaml", "metrics.json", "report.html"} <= {
-            each.split("/")[-1] for each in s3.ls(f"{BUCKET}/out")
+            path.split("/")[-1] for path in s3.ls(f"{BUCKET}/out")
         }
 
         job.write("fail", "_put_file staging-")
@@ -89,7 +89,7 @@ def test_a_job_lives_on_s3_and_a_failed_write_loses_nothing(job, tmp_path_factor
         job.run("trainer_config.seed=1")
         assert_close(results(), later)
         assert not np.allclose(later["n0"], expected["n0"]) and not [
-            each for each in s3.find(BUCKET) if ".gigl-like-" in each
+            path for path in s3.find(BUCKET) if ".gigl-like-" in path
         ]
 
         s3.pipe(f"{BUCKET}/mine/model/notes.txt", b"mine")

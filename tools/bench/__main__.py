@@ -9,7 +9,7 @@ from tools.bench.suites import Bench
 DEFAULT = [suites.step, suites.models, suites.gat, suites.hetero, suites.links, suites.sampling, suites.past]
 DEFAULT += [suites.inference, suites.ingest, suites.small, suites.molecules, online.online, scale.partitions]
 # The others need a GPU, root, or 40 GB of disk.
-SUITES = {each.__name__: each for each in (*DEFAULT, suites.gpu, scale.hosts, scale.out_of_core)}
+SUITES = {suite.__name__: suite for suite in (*DEFAULT, suites.gpu, scale.hosts, scale.out_of_core)}
 
 
 def main() -> None:
@@ -25,7 +25,7 @@ def main() -> None:
         parser.error(f"there is no suite {min(unknown)}")
     bench = Bench(Path(".bench").absolute(), arguments.nodes, arguments.rounds, arguments.device)
     print(f"## {arguments.nodes:,} nodes")
-    for name in arguments.suites or [each.__name__ for each in DEFAULT]:
+    for name in arguments.suites or [suite.__name__ for suite in DEFAULT]:
         SUITES[name](bench)
 
 

@@ -38,7 +38,7 @@ def online(bench: Bench) -> None:
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             port = next(
-                int(found[1]) for line in server.stderr or () if (found := re.match(r"Serving on \S+:(\d+),", line))
+                int(match[1]) for line in server.stderr or () if (match := re.match(r"Serving on \S+:(\d+),", line))
             )
             _measure(port, server.pid, bench.nodes)
         finally:
@@ -55,12 +55,10 @@ class _Client:
         ids = self._random.integers(self._nodes, size=10).tolist()
         row = {"id": self._nodes, "x": self._random.normal(size=FEATURES).tolist()}
         body = json.dumps(
-            {"row": row, "edges": {"to": [{"dst": each} for each in ids]}} if is_new else {"ids": ids[:1]}
+            {"row": row, "edges": {"to": [{"dst": node_id} for node_id in ids]}} if is_new else {"ids": ids[:1]}
         )
-        start = time.perf_counter()
-        self._connection.request(
-            "POST", "/v1/predict" + "-new" * is_new, body.encode(), {"Content-Type": "application/json"}
-        )
+        path, start = "/v1/predict-new" if is_new else "/v1/predict", time.perf_counter()
+        self._connection.request("POST", path, body.encode(), {"Content-Type": "application/json"})
         (answer := self._connection.getresponse()).read()
         return time.perf_counter() - start, answer.status
 
@@ -87,8 +85,10 @@ def _measure(port: int, pid: int, nodes: int) -> None:
         for _ in range(6):
             time.sleep(_LOAD_SECONDS / 6)
             memory.append(f"{anonymous_mib(pid):,.0f}")
-        statuses = [status for each in results for status in each]
+        statuses = [status for client_statuses in results for status in client_statuses]
     print(
         f"\n{_CLIENTS} clients made {len(statuses):,} requests in {_LOAD_SECONDS} s, one in 20 for a new node,", end=" "
     )
-    print(f"with {sum(each != 200 for each in statuses)} errors. Anonymous MiB over that time: {', '.join(memory)}.")
+    print(
+        f"with {sum(status != 200 for status in statuses)} errors. Anonymous MiB over that time: {', '.join(memory)}."
+    )

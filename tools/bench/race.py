@@ -94,15 +94,17 @@ def race_commands(contenders: Sequence[Contender], rounds: int, before: Callable
 
 def anonymous_mib(pid: int) -> float:
     """A live process's memory that no file backs, and that the system thus cannot drop."""
-    found = re.search(r"RssAnon:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
-    return int(found[1]) / 1024 if found else 0
+    match = re.search(r"RssAnon:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
+    return int(match[1]) / 1024 if match else 0
 
 
 def report(title: str, contenders: Sequence[Contender], unit: str = "ms") -> None:
     """Prints a Markdown table. The ratio is a row's time over the first row's."""
     factor, digits = {"µs": (10**6, 0), "ms": (1000, 0), "s": (1, 1)}[unit]
     print(f"\n### {title}\n\n| | Median, {unit} | Quartiles | Ratio | Peak MiB |\n|---|--:|--:|--:|--:|")
-    for each in contenders:
-        median, low, high = (f"{value * factor:,.{digits}f}" for value in (each.median, *each.quartiles))
-        ratio = each.median / contenders[0].median
-        print(f"| {each.name} | {median} | {low} to {high} | {ratio:.2f} | {each.peak_mib:,.0f} |", flush=True)
+    for contender in contenders:
+        median, low, high = (f"{value * factor:,.{digits}f}" for value in (contender.median, *contender.quartiles))
+        ratio = contender.median / contenders[0].median
+        print(
+            f"| {contender.name} | {median} | {low} to {high} | {ratio:.2f} | {contender.peak_mib:,.0f} |", flush=True
+        )

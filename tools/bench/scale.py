@@ -60,13 +60,17 @@ def partitions(bench: Bench) -> None:
         for name, count in (("Two ranks, one mapped graph", 1), ("Two ranks, two partitions", 2))
     ]
     for _ in range(bench.rounds):
-        for each in contenders:
-            done = subprocess.run([*map(str, each.command), "--nproc", "2"], check=True, capture_output=True, text=True)
-            found = json.loads(done.stdout.splitlines()[-1])
-            each.seconds += found["seconds"][5:]
-            each.peak_mib = max(each.peak_mib, found["peak_mib"])
+        for contender in contenders:
+            done = subprocess.run(
+                [*map(str, contender.command), "--nproc", "2"], check=True, capture_output=True, text=True
+            )
+            figures = json.loads(done.stdout.splitlines()[-1])
+            contender.seconds += figures["seconds"][5:]
+            contender.peak_mib = max(contender.peak_mib, figures["peak_mib"])
     report("A partitioned step", contenders)
-    print(f"\nIn a step, a rank received {found['bytes_a_step'] / 1e6:.1f} MB for {found['nodes_a_step']:,.0f} nodes.")
+    print(
+        f"\nIn a step, a rank received {figures['bytes_a_step'] / 1e6:.1f} MB for {figures['nodes_a_step']:,.0f} nodes."
+    )
 
 
 def hosts(bench: Bench) -> None:
@@ -88,7 +92,7 @@ def hosts(bench: Bench) -> None:
 
         def start(host: int, name: str, command: list[Any], *sets: str) -> subprocess.Popen[bytes]:
             (folder / name / "job.json").write_text(json.dumps(config))
-            flags = ["--gbml-config", "job.json", *(part for each in sets for part in ("--set", each))]
+            flags = ["--gbml-config", "job.json", *(part for override in sets for part in ("--set", override))]
             own = environment | {"GLOO_SOCKET_IFNAME": "veth"} | ({} if name == "one" else {"OMP_NUM_THREADS": "1"})
             with (folder / name / "log").open("ab") as log:
                 return subprocess.Popen(
@@ -119,10 +123,10 @@ def hosts(bench: Bench) -> None:
         for title, out, caches in (("One host", "one/out", ["one"]), ("Two hosts", "two", ["0", "1"])):
             accuracy = json.loads((folder / out / "metrics.json").read_bytes())["test"]["acc"]
             shares = ", ".join(
-                f"{_size(folder / each / 'cache/graphs') / _size(folder / 'one/cache/graphs'):.0%}" for each in caches
+                f"{_size(folder / cache / 'cache/graphs') / _size(folder / 'one/cache/graphs'):.0%}" for cache in caches
             )
             print(f"| {title} | {accuracy:.4f} | {shares} |")
-        one, two = (_embeddings(folder / each / "inference/nodes/node") for each in ("one/out", "two"))
+        one, two = (_embeddings(folder / output / "inference/nodes/node") for output in ("one/out", "two"))
         print(f"\nWith one model, their {len(one):,} embeddings differ by at most {np.abs(one - two).max():.1e}.")
 
 
@@ -173,7 +177,7 @@ def _watch(command: list[Any]) -> tuple[float, float]:
 
 
 def _size(folder: Path) -> int:
-    return sum(each.stat().st_size for each in folder.rglob("*") if each.is_file())
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
 def _embeddings(folder: Path) -> np.ndarray:

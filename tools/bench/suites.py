@@ -37,7 +37,7 @@ class Bench:
         """Also prepares the graph, so that ingest is in no other figure."""
         config: dict[str, Any] = {
             "dataset_config": {
-                "nodes": {kind: {"uri": uri, "features": ["x"]} for kind, uri in nodes.items()},
+                "nodes": {node_type: {"uri": uri, "features": ["x"]} for node_type, uri in nodes.items()},
                 "edges": [
                     {"src_node_type": src, "relation": "to", "dst_node_type": dst, "uri": uri}
                     for src, dst, uri in edges
@@ -68,8 +68,8 @@ class Bench:
     def ours(self, name: str, spec: str, *sets: str, config: Path | None = None) -> Contender:
         flags = [
             part
-            for each in (f"trainer_config.cls_path=tools.bench.workers.ours.{spec}", *sets)
-            for part in ("--set", each)
+            for override in (f"trainer_config.cls_path=tools.bench.workers.ours.{spec}", *sets)
+            for part in ("--set", override)
         ]
         return Contender(
             name, [BIN / "trainer", "--device", self.device, "--gbml-config", config or self.config, *flags]
@@ -171,8 +171,8 @@ def inference(bench: Bench) -> None:
     contenders = [bench.ours("gigl-like", "Infer"), bench.peer("DGL", "infer_whole")]
     contenders[1].name = "DGL, whole graph"
     loaders = [bench.peer(name, "infer_by_loader") for name in ("DGL", "GraphBolt")]
-    for each in loaders:
-        each.name, each.scale, each.units = f"{each.name}'s loader, extrapolated", bench.nodes / 4096, 3
+    for loader in loaders:
+        loader.name, loader.scale, loader.units = f"{loader.name}'s loader, extrapolated", bench.nodes / 4096, 3
     race_units(contenders + loaders, bench.rounds, units=1, skipped=0)
     report("Inference for all nodes", contenders + loaders, "s")
 

@@ -36,8 +36,8 @@ def ensure_graph(folder: Path, count: int) -> None:
     for side, name in enumerate(("even", "odd")):  # The same graph with two node types.
         pq.write_table(nodes.take(np.arange(side, count, 2)), folder / f"{name}.parquet", row_group_size=1 << 16)
     a, b = np.where(src % 2 <= dst % 2, (src, dst), (dst, src))
-    for kind, name in enumerate(("even-even", "even-odd", "odd-odd")):
-        pq.write_table(pa.table({"src": a, "dst": b}).filter(a % 2 + b % 2 == kind), folder / f"{name}.parquet")
+    for odd_ends, name in enumerate(("even-even", "even-odd", "odd-odd")):
+        pq.write_table(pa.table({"src": a, "dst": b}).filter(a % 2 + b % 2 == odd_ends), folder / f"{name}.parquet")
     _write_times(folder, count, src, dst, random)
 
 

@@ -35,13 +35,15 @@ def batches(loader: str, fanouts: list[int], size: int = BATCH, shuffle: bool = 
         )
         # It lists fan-outs from the input layer, as DGL's own sampler does.
         pipe = roots.sample_neighbor(gb.fused_csc_sampling_graph(*adjacency(torch.int32)), fanouts[::-1])
-        found = gb.DataLoader(pipe)
+        data_loader = gb.DataLoader(pipe)
         while True:
-            yield from ((batch.input_nodes, batch.seeds, batch.blocks) for batch in found)
+            yield from ((batch.input_nodes, batch.seeds, batch.blocks) for batch in data_loader)
     sampler = dgl.dataloading.NeighborSampler(fanouts[::-1])
-    found = dgl.dataloading.DataLoader(whole_graph(), torch.arange(len(X)), sampler, batch_size=size, shuffle=shuffle)
+    data_loader = dgl.dataloading.DataLoader(
+        whole_graph(), torch.arange(len(X)), sampler, batch_size=size, shuffle=shuffle
+    )
     while True:
-        yield from found
+        yield from data_loader
 
 
 def sage() -> torch.nn.ModuleList:
@@ -88,7 +90,7 @@ def hetero(_: str) -> Iterator[None]:
         for inputs, roots, blocks in loader:
             h = {name: x[name].index_select(0, nodes) for name, nodes in inputs.items()}
             for depth, (conv, block) in enumerate(zip(model, blocks)):
-                h = conv(block, {name: each.relu_() for name, each in h.items()} if depth else h)
+                h = conv(block, {name: rows.relu_() for name, rows in h.items()} if depth else h)
             optimizer.zero_grad()
             F.cross_entropy(h["even"], y[roots["even"]]).backward()
             optimizer.step()
@@ -147,10 +149,10 @@ def infer_whole(_: str) -> Iterator[None]:
 
 def infer_by_loader(loader: str) -> Iterator[None]:
     """A unit is all three layers of 4,096 nodes, with a new sample for each layer as layer-wise inference needs."""
-    model, hidden, found = sage().requires_grad_(False), torch.randn(len(X), 256), batches(loader, [-1], 4096, False)
+    model, hidden, samples = sage().requires_grad_(False), torch.randn(len(X), 256), batches(loader, [-1], 4096, False)
     while True:
         yield
-        for conv, x, (inputs, _, blocks) in zip(model, (X, hidden, hidden), found):
+        for conv, x, (inputs, _, blocks) in zip(model, (X, hidden, hidden), samples):
             conv(blocks[0], x.index_select(0, inputs)).relu_()
 
 

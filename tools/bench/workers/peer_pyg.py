@@ -35,7 +35,7 @@ def loader() -> Any:
 
 def forward(model: torch.nn.ModuleList, batch: Any) -> torch.Tensor:
     x, (source, target) = batch.x, batch.edge_index
-    nodes, edges = (np.cumsum(each).tolist() for each in (batch.num_sampled_nodes, batch.num_sampled_edges))
+    nodes, edges = (np.cumsum(by_hop).tolist() for by_hop in (batch.num_sampled_nodes, batch.num_sampled_edges))
     ptr = torch._convert_indices_from_coo_to_csr(target, nodes[-2])
     for hop, conv in zip(reversed(range(len(model))), model):
         shape = (nodes[hop], len(x))

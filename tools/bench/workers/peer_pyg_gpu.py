@@ -30,12 +30,12 @@ def sample(roots: Tensor) -> tuple[Tensor, Tensor, list[int], list[int]]:
         degree = (INDPTR[frontier + 1] - INDPTR[frontier])[:, None]
         drawn = torch.randint(2**31, (len(frontier), fanout), device=DEVICE) % degree.clamp(min=1)
         row, column = (slot < degree).nonzero().t()
-        found = SOURCE[INDPTR[frontier][row] + torch.where(degree > fanout, drawn, slot)[row, column]].long()
-        hops.append(found[PLACES[found] < 0].unique())
+        sources = SOURCE[INDPTR[frontier][row] + torch.where(degree > fanout, drawn, slot)[row, column]].long()
+        hops.append(sources[PLACES[sources] < 0].unique())
         PLACES[hops[-1]] = torch.arange(count, count + len(hops[-1]), device=DEVICE)
-        pairs.append(torch.stack([PLACES[found], row + count - len(frontier)]))
+        pairs.append(torch.stack([PLACES[sources], row + count - len(frontier)]))
     PLACES[nodes := torch.cat(hops)] = -1
-    return nodes, torch.cat(pairs, dim=1), list(map(len, hops)), [each.shape[1] for each in pairs]
+    return nodes, torch.cat(pairs, dim=1), list(map(len, hops)), [hop_pairs.shape[1] for hop_pairs in pairs]
 
 
 def epochs(form: str) -> Iterator[None]:
