@@ -9,7 +9,7 @@ from harness import assert_close
 from torch.optim.optimizer import _global_optimizer_post_hooks
 
 from gigl_like.runtime.ranks import Host
-from gigl_like.training.own_loop import JoinSafeParallel
+from gigl_like.training.own_loop import JoinSafeParallel, _Census
 
 # Five batches on two ranks. Each step makes two forwards for one loss, and one whose result is thrown away.
 TWO_FORWARDS = """
@@ -141,6 +141,14 @@ def test_an_optimizer_and_schedulers_that_a_helper_holds_catch_up(job):
     first, second = (torch.load(job.folder / f"rank-{rank}.pt") for rank in (0, 1))
     torch.testing.assert_close(first, second, atol=0, rtol=0)
     assert first[-1][2:] == (7, 3)
+
+
+def test_a_scheduler_that_is_added_or_replaced_between_joins_is_seen():
+    census, optimizer = _Census(), torch.optim.SGD(torch.nn.Linear(1, 1).parameters())
+    assert optimizer in census.alive()
+    for _ in range(2):
+        scheduler = torch.optim.lr_scheduler.StepLR(optimizer, 1)
+        assert scheduler in census.alive()
 
 
 def test_the_step_hook_goes_with_the_wrapper():

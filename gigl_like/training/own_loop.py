@@ -1,6 +1,7 @@
 """The DDP wrapper for a spec that writes its own loop under `Join([self.model])`."""
 
 import gc
+import sys
 import weakref
 from collections import Counter
 from collections.abc import Hashable, Iterator
@@ -34,7 +35,7 @@ class JoinSafeParallel(DistributedDataParallel):
         else:  # DDP refuses a module with nothing to train, so it is shown a weight that is then dropped.
             super().__init__(nn.ModuleList([module, nn.ParameterList([torch.zeros(1, device=ranks.device)])]))
             self.module = module
-        self._ranks = ranks
+        self._ranks, self._census = ranks, _Census()
         stepped = self._stepped = weakref.WeakKeyDictionary[Optimizer, None]()  # In order of their first steps.
         hook = register_optimizer_step_post_hook(lambda optimizer, *_: stepped.setdefault(optimizer))
         weakref.finalize(self, hook.remove)
@@ -119,13 +120,30 @@ class _CatchUp(JoinHook):
                 stepper.load_state_dict(states[key])
 
 
+class _Census:
+    """This process's optimizers and schedulers. A search takes some 0.1 s, so it is repeated only after a change."""
+
+    def __init__(self) -> None:
+        self._counts: list[int] = []
+        self._references: list[weakref.ref[Any]] = []
+
+    def alive(self) -> list[Any]:
+        classes: list[type] = [Optimizer, LRScheduler]
+        for base in classes:
+            classes += base.__subclasses__()
+        counts = list(map(sys.getrefcount, classes))  # Every instance holds a reference to its class.
+        if counts != self._counts or any(reference() is None for reference in self._references):
+            wanted, self._counts = set(map(id, classes)), counts
+            self._references = [weakref.ref(item) for item in gc.get_objects() if id(type(item)) in wanted]
+        return [reference() for reference in self._references]
+
+
 def _steppers(model: JoinSafeParallel) -> Iterator[tuple[Hashable, Optimizer | LRScheduler, bool]]:
     """The model's optimizers and schedulers: a key that the ranks agree on, and whether the optimizer has stepped.
 
-    The step hook sees no scheduler, and nothing on a rank that has had no batch. The garbage collector lists those.
+    The step hook sees no scheduler, and nothing on a rank that has had no batch. The census has those.
     """
-    classes = (Optimizer, LRScheduler)
-    alive = [item for item in gc.get_objects() if issubclass(type(item), classes)]
+    alive = model._census.alive()
     schedulers = sorted((item for item in alive if isinstance(item, LRScheduler)), key=_settings)
     places = {id(weight): place for place, weight in enumerate(model.parameters())}
     twins = Counter[Hashable]()
