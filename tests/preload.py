@@ -10,7 +10,7 @@ from gigl_like.sampling import kernels, time_kernels
 from gigl_like.sampling.loaders import negatives
 
 OURS = ["commands.cli", "data.ingest.build", "pipeline.train", "pipeline.infer", "pipeline.evaluate", "pipeline.driver"]
-OURS += ["estimators.baselines.links", "estimators.baselines.labels", "runtime.tensorboard_tracker"]
+OURS += ["estimators.baselines.labels", "runtime.tensorboard_tracker"]
 OURS += ["pipeline.setup.job_config", "nn.sum_convs", "nn.attention"]
 for name in (
     "harness",

@@ -25,7 +25,7 @@ _ADVICE = "Keep all that is learned in the model's state_dict, and let a root's 
 
 def check_spec(given: Config, device: str) -> None:
     """Raises RunError, naming the part that was broken."""
-    config, graph = given.copy(), prepare(given, device)
+    config, graph = given.copy(), prepare(given, device)[1]
     trainer = config.pb.trainer_config
     if is_self_supervised := bool(trainer.cls_path) and specs.make_spec(config.copy()).label_kind == "none":
         graph.ignore_labels()

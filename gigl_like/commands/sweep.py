@@ -115,7 +115,7 @@ def _train(config: Config, folder: Path, seed: int, nproc: int, device: str) -> 
         json.loads((folder / "metrics.json").read_bytes()),
         read_config(folder / "config.yaml").pb.trainer_config,
     )
-    name = trainer.monitor or next(iter(metrics["val"]))
+    name = "own_score" if "own_score" in metrics["val"] else trainer.monitor
     return {"monitor": name, "monitor_mode": trainer.monitor_mode or "max"} | {
         split: metrics[split].get(name) for split in ("val", "test")
     }

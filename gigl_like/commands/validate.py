@@ -1,6 +1,5 @@
 """Checks a job without training it, and lists all its problems at once."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gigl_like.config.config import Config
@@ -14,13 +13,11 @@ from gigl_like.data.store.schema import Schema
 from gigl_like.pipeline.setup.broken_feed import refuse_broken_feed
 from gigl_like.pipeline.setup.prepare import graph_of
 from gigl_like.runtime import terminal
-from gigl_like.runtime.trackers import Trackers
 
 if TYPE_CHECKING:
     from gigl_like.pipeline.outputs.model_folder import SavedModel
 
 _EXAMPLES = 20
-_RUNTIME = 500 << 20  # Python, torch and the compiled kernels.
 
 
 def validate(given: Config, device: str) -> None:
@@ -60,12 +57,11 @@ def _saved_model(given: Config) -> "SavedModel":
 def _as_read(given: Config, saved: "SavedModel | None") -> Config:
     """With the settings that the tables inherit from a model."""
     from gigl_like.pipeline.setup.inference_config import inference_config
-    from gigl_like.pipeline.setup.warm_start import starting_model
+    from gigl_like.pipeline.setup.warm_start import inherit_from_start, starting_model
 
     if saved:
         return _with_saved_columns(inference_config(given, saved), saved.schema)
-    starting_model(config := given.copy())
-    return config
+    return inherit_from_start(given, starting_model(given))
 
 
 def _with_saved_columns(config: Config, schema: Schema) -> Config:
@@ -97,45 +93,22 @@ def _rehearse_inference(given: Config, saved: "SavedModel", device: str) -> None
 
 def _rehearse(given: Config, device: str) -> None:
     """All that the trainer does before its first step, and then a validation on a few examples."""
-    from gigl_like.pipeline.train import set_up
+    from gigl_like.pipeline.setup.for_training import set_up_training
     from gigl_like.runtime.ranks import Host
-    from gigl_like.tasks import evaluation
     from gigl_like.training.schedule import Schedule
 
     with Host(device) as host:
-        spec, *_ = set_up(given, host)
-        config = spec._run.config
-        spec._run.trackers, graph = Trackers(), spec._run.source.data.graph
-        spec.setup_for_training()
+        network = set_up_training(given, host).network
+        config, graph, spec = network.run.config, network.run.graph, network.spec
+        network.set_up_training()
         if hasattr(spec, "optimizer"):
             Schedule(config, spec.optimizer, 1000, lambda: 0)
-        _show_needs(spec)
+        store_size = sum(file.stat().st_size for file in graph.folder.rglob("*") if file.is_file())
+        terminal.say(
+            f"The graph takes {shown_size(store_size)}, and the model has {network.num_parameters:,} parameters"
+        )
+        next(iter(spec.data_loader("train")))._closed_sample()  # A sample past the limit is refused.
         listed_ids(config, graph)
         if config.pb.trainer_config.monitor:
             graph.subsample("val", min(1, _EXAMPLES / max(graph.split_size("val"), 1)))
-            evaluation.validate(spec, spec.data_loader("val"))
-
-
-def _show_needs(spec: Any) -> None:
-    run, graph, model = spec._run, spec._run.source.data.graph, spec._run.config.pb.model_config
-    weights = sum(each.nbytes for each in spec.model.parameters())
-    sample = next(iter(run.training_loader()))._closed_sample()
-    inputs = sum(len(nodes) * spec.config.feature_dims[name] for name, nodes in sample.nodes.items())
-    # A layer keeps its input, its sums and its output for the backward pass, and then needs their gradients.
-    hidden = sum(sum(counts[:-1]) for counts in sample.counts.values()) * 8 * model.hidden_dim
-    rows = len(graph.graphs) if graph.graphs is not None else sum(map(len, graph.nodes.values()))
-    layers = 2 * rows * model.hidden_dim * bool(run.exact_encoders(spec.model, run.source))
-    store = _size(graph.folder)
-    terminal.table(
-        ["The job needs about", ""],
-        [
-            ["Memory for each rank, to train", shown_size(_RUNTIME + 6 * weights + 4 * (inputs + hidden))],
-            ["Memory or disk for each rank, to infer", shown_size(_RUNTIME + weights + 4 * layers)],
-            ["Disk for the graph, which is fastest if memory holds it too", shown_size(store)],
-            ["Disk for the model, checkpoints and results", shown_size(9 * weights + 4 * rows * model.out_dim)],
-        ],
-    )
-
-
-def _size(folder: Path) -> int:
-    return sum(each.stat().st_size for each in folder.rglob("*") if each.is_file())
+            network.lifecycle.validation.validate(spec.data_loader("val"))

@@ -4,7 +4,6 @@ from gigl_like.compat.data import (
     DEFAULT_CONDENSED_NODE_TYPE,
     DataloaderTypes,
     DatasetMetadataPbWrapper,
-    GbmlConfigPbWrapper,
     PreprocessedMetadataPbWrapper,
     SupervisedNodeClassificationDatasetDataloaders,
     dataset_metadata_pb2,
@@ -26,6 +25,7 @@ from gigl_like.compat.specs import (
     SupervisedNodeClassificationBaseInferencer,
     no_grad_eval,
 )
+from gigl_like.data.store.config_wrapper import GbmlConfigPbWrapper
 from gigl_like.sampling.batch.batch import Batch as SupervisedNodeClassificationBatch
 from gigl_like.tasks.results import EvalMetricsCollection, InferBatchResults
 

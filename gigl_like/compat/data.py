@@ -6,7 +6,7 @@ from enum import Enum
 from types import SimpleNamespace
 from typing import Any
 
-from gigl_like.data.store import config_wrapper
+from gigl_like.data.store.config_wrapper import GbmlConfigPbWrapper
 from gigl_like.sampling.batch.batch import Batch
 from gigl_like.tasks.spec import ModelingTaskSpec
 
@@ -37,7 +37,9 @@ class PreprocessedMetadataPbWrapper:
     condensed_edge_type_to_feature_dim_map: dict[int, int]
 
 
-class GbmlConfigPbWrapper(config_wrapper.GbmlConfigPbWrapper):
+class GiglConfigWrapper(GbmlConfigPbWrapper):
+    """What a GiGL spec gets as its `GbmlConfigPbWrapper`."""
+
     _spec: ModelingTaskSpec
 
     @property
@@ -73,19 +75,19 @@ class SupervisedNodeClassificationDatasetDataloaders:
         self._sizes, self._workers = batch_size_map, num_workers_map
 
     def get_training_dataloaders(
-        self, gbml_config_pb_wrapper: GbmlConfigPbWrapper, graph_backend: Any, device: Any
+        self, gbml_config_pb_wrapper: GiglConfigWrapper, graph_backend: Any, device: Any
     ) -> _Dataloaders:
         return _Dataloaders(*(self._loader(gbml_config_pb_wrapper, split) for split in ("train", "val")))
 
     def get_test_dataloaders(
-        self, gbml_config_pb_wrapper: GbmlConfigPbWrapper, graph_backend: Any, device: Any
+        self, gbml_config_pb_wrapper: GiglConfigWrapper, graph_backend: Any, device: Any
     ) -> _Dataloaders:
         return _Dataloaders(test_main=self._loader(gbml_config_pb_wrapper, "test"))
 
     def cleanup_dataloaders(self) -> None:
         """A loader holds nothing between its passes, so there is nothing to release."""
 
-    def _loader(self, wrapper: GbmlConfigPbWrapper, split: str) -> Collection[Batch]:
+    def _loader(self, wrapper: GiglConfigWrapper, split: str) -> Collection[Batch]:
         trainer, kind = wrapper.gbml_config_pb.trainer_config, DataloaderTypes[f"{split}_main"]
         if kind in self._sizes:
             setattr(trainer, "batch_size" if split == "train" else "eval_batch_size", self._sizes[kind])

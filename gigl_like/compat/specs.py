@@ -7,12 +7,11 @@ from typing import Any
 
 from torch import Tensor
 
-from gigl_like.compat.data import GbmlConfigPbWrapper
+from gigl_like.compat.data import GiglConfigWrapper
 from gigl_like.compat.runtime import tf
 from gigl_like.tasks import results
-from gigl_like.tasks.evaluation import evaluating
-from gigl_like.tasks.run import Run
-from gigl_like.tasks.spec import ModelingTaskSpec
+from gigl_like.tasks.spec import ModelingTaskSpec, RunView
+from gigl_like.training.modes import evaluating
 
 
 class EvalMetricType(Enum):
@@ -46,9 +45,9 @@ class _GiglSpec(ModelingTaskSpec):
         are_numbers = all(each == list(range(len(each))) and type(each[0]) is int for each in self.config.classes)
         return {"prediction": predictions} if are_numbers else super().prediction_columns(predictions)
 
-    def _bind(self, run: Run) -> None:
+    def _bind(self, run: RunView) -> None:
         self._run, tf.summary.trackers = run, run.trackers
-        self.config = wrapper = GbmlConfigPbWrapper(run.config, run.source.data.graph)
+        self.config = wrapper = GiglConfigWrapper(run.config, run.graph)
         wrapper._spec = self
 
 

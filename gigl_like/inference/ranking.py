@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gigl_like.config.graph_types import EdgeType
 from gigl_like.data.store.arrays import SPLITS
 from gigl_like.data.store.graph import Graph
 from gigl_like.inference.metrics import link as link_metrics
 from gigl_like.inference.metrics.link import Places
-from gigl_like.inference.scores import Scorer, own_blocks, strike_known, strike_sources
+from gigl_like.inference.retrieval import Catalogue
+from gigl_like.inference.scores import Scorer, own_blocks
 from gigl_like.runtime.ranks import Ranks
 from gigl_like.sampling.loaders.periods import Period
 
@@ -26,8 +28,8 @@ def rank_links(
     graph: Graph,
     periods: Sequence[Period],
     scorer_of: Callable[[Period], Scorer],
+    catalogue_of: Callable[[EdgeType], Catalogue],
     cutoffs: Sequence[int],
-    allows_repeats: bool,
     ranks: Ranks,
     needs_catalogue: bool = True,
 ) -> Ranking:
@@ -37,7 +39,7 @@ def rank_links(
     for period in periods:
         scorer, given = scorer_of(period), period.links.eval_negatives.get(SPLITS[period.split])
         if given is None or needs_catalogue:
-            source, found = _against_catalogue(graph, period, scorer, allows_repeats, ranks)
+            source, found = _against_catalogue(graph, period, scorer, catalogue_of(period.link_type), ranks)
             above, level, rivals, own_above, own_level = found[:, :5].astype(np.int64).T
             retrieved.append((above + own_above, level + own_level, source + sources))
             sources += source[-1] + 1
@@ -64,7 +66,7 @@ def _join(parts: Sequence[Sequence[np.ndarray]]) -> list[np.ndarray]:
 
 
 def _against_catalogue(
-    graph: Graph, period: Period, scorer: Scorer, allows_repeats: bool, ranks: Ranks
+    graph: Graph, period: Period, scorer: Scorer, catalogue: Catalogue, ranks: Ranks
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each link: its source's number from 0, and `count_rivals`' row followed by the link's own score."""
     kind, pairs, candidates = period.link_type, period.pairs, period.candidates
@@ -80,9 +82,7 @@ def _against_catalogue(
         found[:, 6] = positives = scores[source[rows] - block.start, pairs.dst[rows]]
         scores[:, absent] = np.nan
         scores[source[rows] - block.start, pairs.dst[rows]] = np.nan  # `count_rivals` counts these apart.
-        strike_sources(scores, sources[block], kind)
-        if not allows_repeats:
-            strike_known(scores, sources[block], period.links.known, period.split)
+        catalogue.strike(scores, sources[block])
         link_metrics.count_rivals(
             scores, ptr[block.start : block.stop + 1] - rows.start, positives, candidates, draws[rows], found
         )

@@ -8,10 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gigl_like.config.errors import RunError
-from gigl_like.config.graph_types import EdgeType
-from gigl_like.data.store.arrays import runs
-from gigl_like.data.store.links import Lists, Pairs
+from gigl_like.config.errors import InputError, RunError
+from gigl_like.data.store.links import Pairs
 from gigl_like.runtime.ranks import Ranks
 
 _BLOCK = 1 << 24  # Scores that are held at once.
@@ -68,7 +66,8 @@ class ModelScorer:
     def _decode(self, src: Tensor, dst: Tensor) -> Tensor:
         found, shape = self.decode(src, dst), (*src.shape[:-1], dst.shape[-2])
         if found.shape != shape:
-            raise ValueError(f"link_scores gave shape {tuple(found.shape)}, and not {shape}: a score for each pair")
+            given = f"from src {list(src.shape)} and dst {list(dst.shape)}, link_scores gave shape {list(found.shape)}"
+            raise InputError(f"{given}. It must give {list(shape)}: a score for each pair.")
         return found
 
 
@@ -79,17 +78,3 @@ def own_blocks(num_sources: int, num_destinations: int, ranks: Ranks) -> Iterato
         slice(start, min(start + size, num_sources))
         for start in range(ranks.rank * size, num_sources, ranks.size * size)
     )
-
-
-def strike_known(scores: np.ndarray, sources: np.ndarray, known: Lists, split: int) -> None:
-    """Sets NaN for each source's links that are known in a split."""
-    ptr, edge = runs(known.indptr[sources], known.indptr[sources + 1])
-    row = np.repeat(np.arange(len(sources)), np.diff(ptr))
-    is_known = known.split[edge] <= split
-    scores[row[is_known], known.dst[edge[is_known]]] = np.nan
-
-
-def strike_sources(scores: np.ndarray, sources: np.ndarray, link_type: EdgeType) -> None:
-    """Sets NaN for each source itself, since a self-loop is no link."""
-    if link_type.src == link_type.dst:
-        scores[np.arange(len(sources)), sources] = np.nan

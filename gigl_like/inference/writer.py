@@ -11,50 +11,32 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
 
-from gigl_like.config.graph_types import GRAPHS, EdgeType, RootType
-from gigl_like.data.store.graph import Graph
-from gigl_like.sampling.loaders.source import BatchSource
+from gigl_like.config.graph_types import EdgeType
+from gigl_like.data.store.graph import Graph, Nodes
 
 _ROW_GROUP_BYTES = 32 << 20
 
 
-def original_ids(graph: Graph, name: str, nodes: np.ndarray) -> pa.ChunkedArray:
-    ids = (graph.nodes[name] if graph.graphs is None or name != GRAPHS else graph.graphs).ids.take(nodes)
+def original_ids(owner: Nodes, rows: np.ndarray) -> pa.ChunkedArray:
+    ids = owner.ids.take(rows)
     return ids.cast(pa.string()) if pa.types.is_large_string(ids.type) else ids
 
 
-def end_columns(graph: Graph, kind: EdgeType, src: np.ndarray, dst: np.ndarray) -> dict[str, Any]:
+def end_columns(graph: Graph, edge_type: EdgeType, src: np.ndarray, dst: np.ndarray) -> dict[str, Any]:
     """Several predicted edge types share a file. They are then named, and ids of differing types become text."""
-    kinds, found = [*graph.links, *graph.labelled_edges], {}
+    edge_types, columns = [*graph.links, *graph.labelled_edges], {}
     for end, nodes in (("src", src), ("dst", dst)):
-        ids = original_ids(graph, getattr(kind, end), nodes)
-        found[end] = (
-            ids.cast(pa.string()) if len({graph.nodes[getattr(each, end)].ids.type for each in kinds}) > 1 else ids
-        )
-    names = ("src_node_type", "relation", "dst_node_type") if len(kinds) > 1 else ()
-    return found | {name: pa.repeat(value, len(src)) for name, value in zip(names, kind)}
+        columns[end] = original_ids(graph.nodes[getattr(edge_type, end)], nodes)
+        if len({graph.nodes[getattr(other, end)].ids.type for other in edge_types}) > 1:
+            columns[end] = columns[end].cast(pa.string())
+    if len(edge_types) > 1:
+        for name, value in zip(("src_node_type", "relation", "dst_node_type"), edge_type):
+            columns[name] = pa.repeat(value, len(src))
+    return columns
 
 
-def root_columns(source: BatchSource, kind: RootType, rows: np.ndarray, results: Mapping[str, Any]) -> dict[str, Any]:
-    """A spec's results, between the columns that say whose they are."""
-    graph, times, after = source.data.graph, None, {}
-    if isinstance(kind, EdgeType):
-        edges = graph.labelled_edges[kind]
-        pairs, after = edges.pairs[rows], {"row": edges.row[rows]}
-        found, times = end_columns(graph, kind, pairs.src, pairs.dst), pairs.time
-    elif kind == GRAPHS:
-        found = {"id": original_ids(graph, kind, rows)}
-    else:
-        nodes, times = source.locate(kind, rows)
-        found = {"id": original_ids(graph, kind, nodes)}
-        if (is_new := graph.nodes[kind].is_new) is not None:
-            after = {"is_new": is_new[nodes]}
-    if times is not None and source.as_of is None:
-        found["time"] = pa.array(times, pa.timestamp("us", "UTC"))
-    for column, values in results.items():
-        if len(values) != len(rows):
-            raise ValueError(f"infer_batch gave {len(values)} rows of {column} for {len(rows)} roots")
-    return found | dict(results) | after
+def time_column(times: np.ndarray | None) -> dict[str, Any]:
+    return {} if times is None else {"time": pa.array(times, pa.timestamp("us", "UTC"))}
 
 
 class PartWriter:

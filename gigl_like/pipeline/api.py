@@ -118,7 +118,7 @@ def from_pyg(data: Any) -> dict[str, Any]:
 def prepare(config: Source, *, device: str = "auto") -> PrepareResult:
     """Prepares the graph, unless it is cached. `config` is a loaded config, or what `load_config` takes."""
     with file_errors(Path((job := as_config(config)).pb.shared_config.cache_dir)):
-        found = preparing.prepare(job, device).statistics()
+        found = preparing.prepare(job, device)[1].statistics()
     edges = {(each["src_node_type"], each["relation"], each["dst_node_type"]): each["count"] for each in found["edges"]}
     return PrepareResult({name: each["count"] for name, each in found["nodes"].items()}, edges, found["splits"], found)
 

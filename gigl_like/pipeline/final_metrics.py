@@ -1,64 +1,103 @@
-"""Scores a trained model on validation and test, beside the baselines, and prints the result."""
+"""Scores a trained network on validation and test, beside the baselines, and prints the result."""
 
+from dataclasses import replace
 from typing import Any
 
-from gigl_like.config.config import Config
-from gigl_like.config.proto.gbml_config_pb2 import TrainerConfig
-from gigl_like.data.store.graph import Graph
-from gigl_like.estimators.baselines import baselines
-from gigl_like.nn.sharded_vectors import whole_state
-from gigl_like.pipeline.setup import specs
-from gigl_like.pipeline.setup.binding import bind
+from gigl_like.estimators.baselines import BASELINES
+from gigl_like.estimators.baselines.own_metrics import own_metrics
+from gigl_like.estimators.network.network import Network
+from gigl_like.pipeline.setup.specs import make_spec
+from gigl_like.report.subject import OWN_SCORE, Outcome
 from gigl_like.runtime import terminal
-from gigl_like.runtime.ranks import Ranks
-from gigl_like.tasks import evaluation
-from gigl_like.tasks.spec import ModelingTaskSpec
-from gigl_like.training.own_loop import unwrapped
+from gigl_like.targets.record import Evaluation, Metrics, defined
+from gigl_like.tasks.spec import overrides
+from gigl_like.training.modes import evaluating
 
 _SHOWN = ("hits@10", "recall@20", "ndcg@20")  # Of the metrics with a cut-off. metrics.json has them all.
 
 
-def final_metrics(spec: ModelingTaskSpec, config: Config, graph: Graph, ranks: Ranks) -> dict[str, Any]:
-    inferencer, trained, skips_test = (
-        config.pb.inferencer_config,
-        spec,
-        config.pb.shared_config.should_skip_model_evaluation,
-    )
-    if inferencer.cls_path or len(inferencer.inferencer_args):  # Then it is another spec that writes the predictions.
-        spec = specs.make_spec(config, for_inference=True)
-        bind(spec, config, graph, ranks, trained._run.trackers, whole_state(unwrapped(trained.model)))
-    with evaluation.evaluating(spec.model):
-        found = {"val": evaluation.measure(spec, spec.data_loader("val"))}
-        if config.pb.trainer_config.monitor == "loss":
-            found["val"] |= evaluation.defined({"loss": evaluation.mean_loss(trained, trained.data_loader("val"))})
-        tested = {} if skips_test else spec.eval(spec.config, ranks.device).metrics
-        losses = (
-            {"loss": evaluation.mean_loss(trained, trained.data_loader("test"))}
-            if "loss" in found["val"] and not (skips_test or tested)
-            else {}
-        )
-    trained._run.record = spec._run.record
-    found["test"] = evaluation.defined({name: metric.value for name, metric in tested.items()} | losses)
-    trained._run.log_scores("test", found["test"])
-    names = dict.fromkeys([*found["val"], *found["test"]])
-    splits = {split: names | values | {"count": graph.split_size(split)} for split, values in found.items()}
-    if skips_test:
-        splits["test"]["count"] = 0
-    return splits | {
-        "baselines": baselines(spec._run) if config.pb.trainer_config.should_run_baselines and not skips_test else {}
+def final_metrics(trained: Network) -> Outcome:
+    """All ranks take part."""
+    run, network, validation = trained.run, _as_inferred(trained), trained.lifecycle.validation
+    skips_test = run.config.pb.shared_config.should_skip_model_evaluation
+    on_val = network.lifecycle.validation.evaluate(network.spec.data_loader("val"))
+    val = on_val.metrics | _monitored_metrics(trained, on_val.metrics)
+    test: Metrics = {}
+    if not skips_test:
+        with evaluating(network.spec.model):
+            tested = network.spec.eval(network.spec.config, run.ranks.device).metrics
+        test = defined({name: metric.value for name, metric in tested.items()})
+        if "loss" in val and not test:
+            test = defined({"loss": validation.mean_loss(trained.spec.data_loader("test"))})
+    trained.lifecycle.log_scores("test", test)
+    names, count = dict.fromkeys([*val, *test]), 0 if skips_test else run.graph.split_size("test")
+    record = network.lifecycle.validation.record
+    has_baselines = count and run.config.pb.trainer_config.should_run_baselines
+    metrics = {
+        "val": names | val | {"count": run.graph.split_size("val")},
+        "test": names | test | {"count": count},
+        "baselines": _baselines(network, on_val) if has_baselines else {},
     }
+    config = run.config.copy()
+    for field, value in (("monitor", validation.monitor.name), ("monitor_mode", validation.monitor.mode)):
+        if value:
+            setattr(config.pb.trainer_config, field, value)
+    return Outcome(replace(run, target=replace(run.target, config=config)), metrics, record, network.decide)
 
 
-def show_metrics(metrics: dict[str, Any], settings: TrainerConfig) -> None:
-    monitor, sign = settings.monitor, -1 if settings.monitor_mode == "min" else 1
+def _as_inferred(trained: Network) -> Network:
+    """The inferencer may name another spec, which then writes the predictions."""
+    config = trained.run.config
+    if not (config.pb.inferencer_config.cls_path or len(config.pb.inferencer_config.inferencer_args)):
+        return trained
+    network = Network(trained.run, make_spec(config, for_inference=True))
+    network.load(trained.save())
+    return network
+
+
+def _monitored_metrics(trained: Network, val: Metrics) -> Metrics:
+    """What training went by, if it is not among `val`. For an own loop, this also settles its name and direction."""
+    validation, loader, metrics = trained.lifecycle.validation, trained.spec.data_loader("val"), {}
+    monitor = validation.monitor
+    if monitor.name == "loss":
+        metrics["loss"] = validation.mean_loss(loader)
+    if not trained.run.graph.split_size("val"):
+        return defined(metrics)
+    if overrides(trained.spec, "score"):
+        metrics[OWN_SCORE] = validation.score(loader)
+        validation.settle_direction(loader, metrics[OWN_SCORE])
+    elif (monitor.name or val) and not monitor.mode:
+        monitor.name = monitor.name or next(iter(val))
+        validation.settle_direction(loader, 0)
+    return defined(metrics)
+
+
+def _baselines(network: Network, on_val: Evaluation) -> dict[str, dict[str, Any]]:
+    run, scores = network.run, {}
+    has_own_metrics = not type(network.spec).metrics.__module__.startswith("gigl_like.tasks")
+    spec_scored = on_val.scored
+    if has_own_metrics and not spec_scored:
+        spec_scored = network.lifecycle.validation.evaluate(network.spec.data_loader("test"), is_final=False).scored
+    for name in run.target.baselines:
+        baseline = BASELINES[name](run)
+        baseline.fit()
+        evaluation = run.target.evaluate(baseline, run.eval_source, "test")
+        own = own_metrics(network.metrics, evaluation.scored, spec_scored) if has_own_metrics and spec_scored else {}
+        scores[name] = evaluation.metrics | own | {"count": run.graph.split_size("test")}
+    return scores
+
+
+def show_metrics(outcome: Outcome) -> None:
+    metrics, monitor = outcome.metrics, outcome.run.config.pb.trainer_config.monitor
     columns = {split: metrics[split] for split in ("val", "test")} | metrics["baselines"]
-    every = dict.fromkeys(name for each in columns.values() for name in each if name != "count")
-    names = [name for name in (*every, "count") if "@" not in name or name in (*_SHOWN, monitor)]
-    terminal.table(["", *columns], ([name, *(each.get(name) for each in columns.values())] for name in names))
+    names = [*dict.fromkeys(name for column in columns.values() for name in column if name != "count"), "count"]
+    names = [name for name in names if "@" not in name or name in (*_SHOWN, monitor)]
+    terminal.table(["", *columns], ([name, *(column.get(name) for column in columns.values())] for name in names))
     if metrics["baselines"]:
         terminal.say("The columns after test are baselines, on the same split.")
-    for name, each in metrics["baselines"].items():
-        if None not in (own := metrics["test"].get(monitor), each.get(monitor)) and sign * each[monitor] > sign * own:
+    own, sign = metrics["test"].get(monitor), -1 if outcome.is_lower_better(monitor) else 1
+    for name, baseline in metrics["baselines"].items():
+        if None not in (own, baseline.get(monitor)) and sign * baseline[monitor] > sign * own:
             terminal.tip(f"the baseline {name} has a better test {monitor} than the model.")
     for split in ("val", "test"):
         if metrics[split]["count"] and metrics[split].get("roc_auc", 0) is None and "mrr" not in names:

@@ -1,20 +1,14 @@
 """One self-contained page of a run's results."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from string import Template
-from typing import Any
 
-import torch
-
-from gigl_like.config.graph_types import target_name
 from gigl_like.report import audit, curves, data, embeddings, predictions, scores, settings, slices
 from gigl_like.report.markup import Html, join, note, short, tag
-from gigl_like.report.subject import Omitted, Subject
+from gigl_like.report.subject import Omitted, Outcome, Subject
+from gigl_like.run import Run
 from gigl_like.runtime import terminal
-from gigl_like.tasks.classification import Classification
-from gigl_like.tasks.spec import ModelingTaskSpec
 
 Section = Callable[[Subject], Html]
 
@@ -31,14 +25,13 @@ _SECTIONS: dict[str, tuple[str, Section]] = {
 }
 
 
-def report(spec: ModelingTaskSpec, metrics: dict[str, Any]) -> str:
+def report(outcome: Outcome, warnings: list[str], num_parameters: int) -> str:
     """All ranks take part, and the first gets the page."""
-    decide = spec._decide if isinstance(spec, Classification) else partial(torch.argmax, dim=-1)
-    subject = Subject(spec._run, metrics, decide)
-    if not spec._run.source.ranks.is_first:
+    subject = Subject(**vars(outcome), warnings=warnings)
+    if not outcome.run.ranks.is_first:
         _drawn(*_SECTIONS["slices"], subject)  # It calls the spec's metrics, which may use collectives.
         return ""
-    title, facts = _heading(spec, subject)
+    title, facts = _heading(outcome.run, num_parameters)
     links = (tag("a", name, href=f"#{key}") for key, (name, _) in _SECTIONS.items())
     body = join(
         tag("header", tag("p", "gigl-like report", class_="brand"), tag("h1", title), note(facts), tag("nav", *links)),
@@ -51,16 +44,14 @@ def report(spec: ModelingTaskSpec, metrics: dict[str, Any]) -> str:
     return _FRAME.substitute(title=join(title), body=body).encode(errors="replace").decode()
 
 
-def _heading(spec: ModelingTaskSpec, subject: Subject) -> tuple[str, str]:
-    run, schema, config = spec._run, subject.graph.schema, spec._run.config.pb
-    kind = {"classes": "classification", "numbers": "regression", "none": "pre-training"}[run.labels]
-    title = f"{target_name(config).title()} {'prediction' if schema.links else kind}"
-    targets = [*map(str, schema.links), *(label.name for label in schema.labels if run.labels != "none")]
-    if targets:
-        title += f": {', '.join(map(short, targets[:3]))}" + f" and {len(targets) - 3:,} more" * (len(targets) > 3)
-    size, ranks = sum(each.numel() for each in spec.model.parameters()), run.source.ranks
-    facts = [short(run.config.file.name), short(config.trainer_config.cls_path, 80), f"{size:,} parameters"]
-    return title, " · ".join([*facts, f"{ranks.size} {ranks.device.type} rank{'s' * (ranks.size > 1)}"])
+def _heading(run: Run, num_parameters: int) -> tuple[str, str]:
+    title, predicted = run.target.title()
+    if predicted:
+        title += f": {', '.join(map(short, predicted[:3]))}"
+    if len(predicted) > 3:
+        title += f" and {len(predicted) - 3:,} more"
+    facts = [short(run.config.file.name), short(run.config.pb.trainer_config.cls_path, 80)]
+    return title, " · ".join([*facts, f"{num_parameters:,} parameters", run.describe_ranks()])
 
 
 def _drawn(name: str, draw: Section, subject: Subject) -> Html:

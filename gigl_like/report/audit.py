@@ -45,15 +45,15 @@ def _lines(lines: list[str]) -> Html:
 
 def _giveaways(subject: Subject) -> Iterator[Finding]:
     graph, title = subject.graph, "A feature that gives the label away"
-    if subject.run.labels == "none" or not graph.labels:
+    if subject.label_kind == "none" or not graph.labels:
         return
     columns = 0
     for kind, labels in graph.labels.items():
         if len(labels.splits["train"]) >= LEAST_ROWS:
             features = graph.schema.root_features(kind)
             columns += len(features.categorical) + sum(len(each.shift) == 1 for each in features.numeric)
-    if subject.run.warnings:
-        yield "Look", title, _lines(subject.run.warnings)
+    if subject.warnings:
+        yield "Look", title, _lines(subject.warnings)
     elif not columns:
         yield "Not checked", title, f"It needs {LEAST_ROWS} training examples with a number or category of their own."
     else:

@@ -41,17 +41,17 @@ def _examples(subject: Subject) -> Iterator[list[Any]]:
     yield ["All", *map(subject.graph.split_size, SPLITS)]
     for each in subject.statistics["links"] if len(subject.graph.links) > 1 else ():
         yield [each["name"], *(each[split]["count"] for split in SPLITS)]
-    for name, label in _labels(subject) if subject.run.labels == "classes" else ():
+    for name, label in _labels(subject) if subject.label_kind == "classes" else ():
         for each in sorted(label.get("classes", []), key=lambda each: -each["train"])[:_MOST_CLASSES]:
             yield [f"{short(name, 24)} = {short(each['class'], 24)}", *(each[split] for split in SPLITS)]
 
 
 def _remarks(subject: Subject) -> Iterator[Html]:
     for name, label in _labels(subject):
-        if subject.run.labels == "numbers":
+        if subject.label_kind == "numbers":
             mean, deviation = number(label["train_mean"]), number(label["train_std"])
             yield note(f"{short(name)} has a training mean of {mean}, and a standard deviation of {deviation}.")
-        elif subject.run.labels == "classes" and (count := len(label.get("classes", []))) > _MOST_CLASSES:
+        elif subject.label_kind == "classes" and (count := len(label.get("classes", []))) > _MOST_CLASSES:
             yield note(f"{short(name)} has {count:,} classes, of which the {_MOST_CLASSES} commonest are listed.")
     if (count := len(subject.statistics.get("labels", {}))) > _MOST_LABELS:
         yield note(f"dataset.json has all {count:,} label columns.")

@@ -8,9 +8,7 @@ from gigl_like.config.graph_types import GRAPHS
 from gigl_like.report.charts import COLOURS, Axis, Series, chart
 from gigl_like.report.markup import Html, card, grid, note, number, short
 from gigl_like.report.subject import Omitted, Subject
-from gigl_like.tasks.record import Points
-
-_DIRECTIONS, _ITERATIONS = 16, 8
+from gigl_like.targets.record import Points
 
 
 def section(subject: Subject) -> Html:
@@ -21,7 +19,10 @@ def section(subject: Subject) -> Html:
     vectors = np.concatenate([each for _, _, each in points]).astype(float)
     if len(vectors) < 3 or width < 2 or not np.isfinite(vectors).all() or not np.ptp(vectors, axis=0).any():
         raise Omitted("a map needs three finite embeddings that differ, with a width of two or more")
-    places, shares = _principal(vectors)
+    from sklearn.decomposition import PCA
+
+    components = PCA(2, random_state=0)
+    places, shares = components.fit_transform(vectors), components.explained_variance_ratio_
     title, groups = _groups(subject, points)
     series = [
         Series(name, places[is_in, 0], places[is_in, 1], colour, "points")
@@ -37,25 +38,15 @@ def section(subject: Subject) -> Html:
     return grid(card(f"Principal components, by {title}", chart(x, y, series, 340), text))
 
 
-def _principal(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Places [rows, 2], and each axis's share of the variance. Subspace iteration costs little at any width."""
-    centred = vectors - vectors.mean(axis=0)
-    basis = np.random.default_rng(0).normal(size=(centred.shape[1], _DIRECTIONS))
-    for _ in range(_ITERATIONS):
-        basis = np.linalg.qr(centred.T @ (centred @ basis))[0]
-    left, sizes, _ = np.linalg.svd(centred @ basis, full_matrices=False)
-    return left[:, :2] * sizes[:2], sizes[:2] ** 2 / np.square(centred).sum()
-
-
 def _groups(subject: Subject, points: list[Points]) -> tuple[str, list[tuple[str, np.ndarray, int | None]]]:
     """What the colours mean, and each group's name, mask and colour, in the order of drawing."""
     graph = subject.graph
-    if subject.record.ranked or subject.run.labels == "none":
+    if subject.record.ranked or subject.label_kind == "none":
         names = list(dict.fromkeys(kind for kind, _, _ in points))
         codes = np.concatenate([np.full(len(rows), names.index(kind)) for kind, rows, _ in points])
         return "type", _commonest(codes, ["graphs" if each == GRAPHS else str(each) for each in names])
     label = graph.schema.labels[0]
-    if subject.run.labels == "classes":
+    if subject.label_kind == "classes":
         codes = np.concatenate([graph.labels[kind].classes[rows, 0] for kind, rows, _ in points])
         return short(label.name), _commonest(codes, label.classes)
     values = np.concatenate([graph.labels[kind].numbers[rows, 0] for kind, rows, _ in points])

@@ -10,14 +10,14 @@ from gigl_like.data.store.schema import Label
 from gigl_like.report.charts import Axis, Series, chart
 from gigl_like.report.markup import Html, card, grid, join, note, short, table, tag
 from gigl_like.report.subject import Omitted, Subject
-from gigl_like.tasks.record import Ranked
+from gigl_like.targets.record import Ranked
 
 _MOST_COLUMNS, _MOST_CLASSES, _MOST_POINTS = 4, 12, 1500
 _SHARE = (0, 1)
 
 
 def section(subject: Subject) -> Html:
-    if subject.run.labels == "none":
+    if subject.label_kind == "none":
         raise Omitted("the task reads no labels")
     record, labels = subject.record, subject.graph.schema.labels
     if record.ranked:
@@ -28,7 +28,7 @@ def section(subject: Subject) -> Html:
     given, count = record.predicted.predictions.detach(), len(record.predicted.labels)
     truth = record.predicted.labels.numpy().reshape(count, -1)
     found = (given.float() if given.is_floating_point() else given.long()).numpy()
-    are_classes, width = subject.run.labels == "classes", max(len(each.classes) for each in labels)
+    are_classes, width = subject.label_kind == "classes", max(len(each.classes) for each in labels)
     each_label = (width,) * (are_classes and given.is_floating_point())
     if found.shape[1:] not in [(len(labels), *each_label), *[each_label] * (len(labels) == 1)]:
         expected = "a class, or a score for each class," if are_classes else "one number"
@@ -100,12 +100,11 @@ def _shaded(count: int, total: int) -> Html:
 def _precision_recall(scores: np.ndarray, is_positive: np.ndarray) -> Html:
     if is_positive.all() or not is_positive.any():
         return note("It needs both positives and negatives, and the split has only one kind.")
-    order = np.argsort(-scores, kind="stable")
-    scores = scores[order]
-    ends = np.flatnonzero(np.r_[scores[1:] != scores[:-1], True])  # No threshold parts equal scores.
-    hits = np.cumsum(is_positive[order])[ends]
-    gains = np.diff(hits, prepend=0)
-    recall, precision = (hits / hits[-1])[gains > 0], (hits / (ends + 1))[gains > 0]
+    from sklearn.metrics import precision_recall_curve
+
+    precision, recall = (values[-2::-1] for values in precision_recall_curve(is_positive, scores)[:2])
+    is_step = np.diff(recall, prepend=0) > 0
+    precision, recall = precision[is_step], recall[is_step]
     area, rate = np.diff(recall, prepend=0) @ precision, float(is_positive.mean())
     series = [  # Steps, whose area is the average precision.
         Series(f"model (average precision {area:.3f})", np.r_[0, recall.repeat(2)[:-1]], precision.repeat(2)),

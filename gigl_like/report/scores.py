@@ -5,7 +5,6 @@ from typing import Any
 from gigl_like.report.markup import Html, bars, card, grid, join, note, number, short, table, tag
 from gigl_like.report.subject import Omitted, Subject
 
-_ERRORS = ("scaled_rmse", "rmse", "mae")  # Of the baselines' metrics, those for which lower is better.
 _BASELINES = {
     "majority_class": "always the commonest training class",
     "mean": "always the training mean",
@@ -27,21 +26,22 @@ def section(subject: Subject) -> Html:
     cards = [card("Every metric", _tables(metrics, name), _key(baselines), is_wide=True)]
     if rivals:
         values = bars([metrics[split][name], *rivals.values()], ["c0", *["grey"] * len(rivals)])
-        direction = "lower" if name in _ERRORS else "higher"
+        direction = "lower" if subject.is_lower_better(name) else "higher"
         compared = table([], zip(["This model", *rivals], values), "bars")
         cards.insert(
             0, card(f"Test {short(name)} against the baselines ({direction} is better)", compared, is_wide=True)
         )
-    return join(_tiles(metrics, split, name, rivals), grid(*cards))
+    return join(_tiles(subject, split, name, rivals), grid(*cards))
 
 
-def _tiles(metrics: dict[str, Any], split: str, name: str, rivals: dict[str, float]) -> Html:
+def _tiles(subject: Subject, split: str, name: str, rivals: dict[str, float]) -> Html:
+    metrics, is_error = subject.metrics, subject.is_lower_better(name)
     value, what = metrics[split][name], short(name)
     tiles = [(f"{split.title()} {what}", number(value), f"on {metrics[split]['count']:,} examples")]
     if rivals:
-        best = (min if name in _ERRORS else max)(rivals, key=rivals.__getitem__)
+        best = (min if is_error else max)(rivals, key=rivals.__getitem__)
         gap = value - rivals[best]
-        verdict = "level with" if not gap else "better than" if (gap < 0) == (name in _ERRORS) else "worse than"
+        verdict = "level with" if not gap else "better than" if (gap < 0) == is_error else "worse than"
         tiles.append(("Best baseline", number(rivals[best]), best))
         tiles.append(("Difference", "+" * (gap > 0) + number(gap), f"{verdict} the best baseline"))
     if split == "test" and metrics["val"].get(name) is not None:

@@ -7,46 +7,35 @@ from typing import Any
 import numpy as np
 import torch
 
-from gigl_like.config.graph_types import GRAPHS, EdgeType, RootType
+from gigl_like.config.graph_types import RootType
 from gigl_like.data.store.graph import Graph
 from gigl_like.report.markup import Html, bars, card, grid, join, note, short, table
 from gigl_like.report.subject import Omitted, Subject
-from gigl_like.tasks.evaluation import defined
-from gigl_like.tasks.link_evaluation import cutoffs
-from gigl_like.tasks.record import Ranked
+from gigl_like.targets.record import Ranked, defined
+from gigl_like.targets.target import Ends
 
 _BANDS, _MOST_METRICS = 5, 3
 # Every slice scores each label column again, and a ranking metric takes milliseconds for each column or class.
 _MOST_COLUMNS, _MOST_RANKED = 128, 16
 
-Ends = list[tuple[str, np.ndarray]]  # One node for each example, in runs of one type.
 Score = Callable[[np.ndarray], Mapping[str, Any]]  # From a mask of examples.
 
 
 def section(subject: Subject) -> Html:
-    if subject.run.labels == "none":
+    if subject.label_kind == "none":
         raise Omitted("the task reads no labels")
     graph, record = subject.graph, subject.record
     if record.ranked:
-        links = [(kind, pairs) for kind, pairs, _ in record.ranked.links]
-        score, rows = _link_score(subject, record.ranked), []
+        score, count = _link_score(record.ranked), sum(len(ranks) for _, _, ranks in record.ranked.links)
     elif record.predicted:
-        rows, score = record.predicted.rows, _label_score(subject)
-        links = [(kind, graph.labelled_edges[kind].pairs[each]) for kind, each in rows if isinstance(kind, EdgeType)]
+        score, count = _label_score(subject), len(record.predicted.labels)
     else:
         raise Omitted("infer_batch gives no predictions")
-    if links:
-        sources = [(kind.src, pairs.src) for kind, pairs in links]
-        ends = {"source": sources, "destination": [(kind.dst, pairs.dst) for kind, pairs in links]}
-    elif rows[0][0] == GRAPHS:
-        ends = {}
-    else:
-        ends = {"node": [(str(name), graph.nodes[str(name)].locate(each)[0]) for name, each in rows]}
+    ends = subject.run.target.ends(record)
     cards = [
         _card(title, column, groups, score, subject.scored(record.split))
-        for title, column, groups in (_by_node(graph, ends) if ends else _by_size(graph, rows))
+        for title, column, groups in (_by_node(graph, ends) if ends else _by_size(graph, record.rows))
     ]
-    count = sum(len(each) for _, each in links) or sum(len(each) for _, each in rows)
     text = subject.coverage(count, "links" if record.ranked else "examples") + " Small slices have noisy scores."
     if ends:
         text += " A degree counts incoming edges of every type" + ", by weight" * bool(graph.schema.weighted)
@@ -73,9 +62,9 @@ def _label_score(subject: Subject) -> Score:
     return score
 
 
-def _link_score(subject: Subject, ranked: Ranked) -> Score:
+def _link_score(ranked: Ranked) -> Score:
     ranks = np.concatenate([each for _, _, each in ranked.links])
-    shown = sorted(sorted(cutoffs(subject.run.config.pb), key=lambda k: abs(k - 10))[:2])
+    shown = sorted(sorted(ranked.cutoffs, key=lambda k: abs(k - 10))[:2])
     return lambda is_in: {"mrr": (1 / ranks[is_in]).mean()} | {f"hits@{k}": (ranks[is_in] <= k).mean() for k in shown}
 
 

@@ -8,8 +8,11 @@ from typing import Any
 from torch import Tensor
 
 from gigl_like.data.store.graph import Graph
-from gigl_like.tasks.record import Record, recorded_split
-from gigl_like.tasks.run import Run
+from gigl_like.inference.metrics.direction import direction_by_name
+from gigl_like.run import Run
+from gigl_like.targets.record import Record, recorded_split
+
+OWN_SCORE = "own_score"  # In `val`, for a spec that overrides `score`.
 
 
 class Omitted(Exception):
@@ -17,14 +20,33 @@ class Omitted(Exception):
 
 
 @dataclass(frozen=True)
-class Subject:
-    run: Run
+class Outcome:
+    """What training came to."""
+
+    run: Run  # Its config is the resolved one.
     metrics: dict[str, Any]  # As in metrics.json.
+    recorded: Record | None
     decide: Callable[[Tensor], Tensor]  # From a score for each class to the predicted class.
+
+    def is_lower_better(self, name: str) -> bool:
+        """With a spec's own `score`, `monitor_mode` is the direction of that."""
+        settings = self.run.config.pb.trainer_config
+        if name == settings.monitor and settings.monitor_mode and OWN_SCORE not in self.metrics["val"]:
+            return settings.monitor_mode == "min"
+        return direction_by_name(name) == "min"
+
+
+@dataclass(frozen=True)
+class Subject(Outcome):
+    warnings: list[str]  # Of trusted features that give a label away.
 
     @property
     def graph(self) -> Graph:
-        return self.run.source.data.graph
+        return self.run.graph
+
+    @property
+    def label_kind(self) -> str:
+        return self.run.target.label_kind
 
     @cached_property
     def statistics(self) -> dict[str, Any]:
@@ -33,8 +55,8 @@ class Subject:
     @property
     def record(self) -> Record:
         """Raises Omitted if there is none."""
-        if self.run.record:
-            return self.run.record
+        if self.recorded:
+            return self.recorded
         if not self.graph.split_size(split := recorded_split(self.graph)):
             raise Omitted("the val and test splits are empty")
         if not self.metrics[split]["count"]:

@@ -17,10 +17,10 @@ from torch import Tensor
 
 from gigl_like.config.errors import InputError, import_extra
 from gigl_like.config.graph_types import GRAPHS, EdgeType
+from gigl_like.estimators.network.network import Network
 from gigl_like.nn import Encoder, NodeInputs
 from gigl_like.nn.inputs import Input
 from gigl_like.sampling.batch.batch import Batch
-from gigl_like.tasks.classification import Classification
 from gigl_like.tasks.spec import ModelingTaskSpec
 
 _STEPS = 32
@@ -52,9 +52,10 @@ class _Inputs:
     widths: Tensor
 
 
-def explain(spec: ModelingTaskSpec, batch: Batch, score: Callable[[Tensor], Tensor] | None, limit: int) -> Explanation:
+def explain(network: Network, batch: Batch, score: Callable[[Tensor], Tensor] | None, limit: int) -> Explanation:
     """`score` is a link's, from the root's embedding."""
     attributing = import_extra("captum.attr", "explain", "Explaining")
+    spec = network.spec
     groups = list(_groups(spec, batch))
 
     def outputs(*gates: Tensor) -> Tensor:
@@ -72,10 +73,7 @@ def explain(spec: ModelingTaskSpec, batch: Batch, score: Callable[[Tensor], Tens
 
     gates = tuple(torch.ones(1, len(each.nodes), len(each.names), device=batch._data.device) for each in groups)
     whole = outputs(*gates)
-    if isinstance(spec, Classification):  # With class weights, the predicted class need not be the most probable.
-        target = int(spec._decide(whole[None]).flatten()[0])
-    else:
-        target = int(whole.argmax()) if spec._run.labels == "classes" else 0
+    target = int(network.decide(whole[None]).flatten()[0]) if network.run.target.label_kind == "classes" else 0
     found = attributing.IntegratedGradients(
         lambda *each: outputs(*each)[target, None] + sum(gate.sum() for gate in each) * 0
     ).attribute(gates, n_steps=_STEPS, internal_batch_size=1)

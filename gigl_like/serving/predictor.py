@@ -14,25 +14,22 @@ import torch
 from torch import Tensor
 
 from gigl_like.config.errors import InputError, RunError, quote, suggest
-from gigl_like.config.graph_types import GRAPHS, EdgeType, link_task
+from gigl_like.config.graph_types import GRAPHS, EdgeType
 from gigl_like.data.store.lookup import Lookup
-from gigl_like.inference.scores import ModelScorer
 from gigl_like.pipeline.api import Source, as_config
-from gigl_like.pipeline.outputs.model_folder import SavedModel
-from gigl_like.pipeline.outputs.results import embed_catalogue, present_destinations, result_columns, result_types
-from gigl_like.pipeline.setup import specs
-from gigl_like.pipeline.setup.binding import bind_saved
 from gigl_like.pipeline.setup.broken_feed import refuse_broken_feed
-from gigl_like.pipeline.setup.inference_config import inference_config
+from gigl_like.pipeline.setup.for_inference import load_network, open_saved_job
 from gigl_like.pipeline.setup.prepare import graph_of
 from gigl_like.pipeline.setup.text_cache import CachedEncoder
 from gigl_like.runtime.ranks import Host, Ranks
 from gigl_like.sampling.batch.batch import Batch
+from gigl_like.sampling.fanouts import Fanouts
 from gigl_like.sampling.sampler import sample
 from gigl_like.serving.explain import Explanation, explain
 from gigl_like.serving.new_node import NewNode, Row
 from gigl_like.serving.patch import PatchedTensors, PatchedView
 from gigl_like.serving.rows import RowReader
+from gigl_like.targets.links import LinkTarget
 
 _BATCH = 256
 
@@ -71,25 +68,24 @@ class Predictor:
 
     def __init__(self, config: Source, *, device: str = "auto") -> None:
         given, host = as_config(config), Host(device)
-        saved = SavedModel.of(given)
-        self._config = inference_config(given, saved)
-        self._config.pb.dataset_config.num_partitions = 1
-        self._spec = spec = specs.make_spec(self._config, for_inference=True)
-        self._graph = graph = graph_of(self._config, str(host.device), saved)
-        refuse_broken_feed(self._config, graph)
-        bind_saved(spec, self._config, graph, Ranks(0, 1, host.device), saved)
-        spec.model.eval().requires_grad_(False)
-        source = replace(spec._run.source, reads_examples=False)
-        self._is_exact = bool(spec._run.exact_encoders(spec.model, source))
-        self._source = replace(source, fanouts=source.fanouts.unsampled()) if self._is_exact else source
-        nodes = {name: each for name, each in graph.nodes.items() if name in result_types(spec)}
-        self._owners = nodes if graph.graphs is None else {GRAPHS: graph.graphs}
+        given.pb.dataset_config.num_partitions = 1
+        job = open_saved_job(given)
+        self._config, self._graph = job.config, (graph := graph_of(job.config, str(host.device), job.saved))
+        refuse_broken_feed(job.config, graph)
+        self._target = job.target(graph)
+        with torch.random.fork_rng([]):
+            self._network = load_network(job, self._target, Ranks(0, 1, host.device))
+        job.spec.model.eval().requires_grad_(False)
+        self._source = source = replace(self._network.run.source, reads_examples=False)
+        self._exact_encoders = self._network.exact_encoders(source)
+        self._unsampled = replace(source, fanouts=source.fanouts.unsampled())
+        self._owners = self._target.entities(self._network.node_types)
         self._lookups = {name: Lookup(each) for name, each in (graph.nodes | self._owners).items()}
         self._text_model = cache(partial(CachedEncoder, self._config, str(host.device), graph.transforms_dir, False))
         self._seed, self._reader = source.inference_seed, RowReader(graph.transforms_dir, self._text_model)
         self._lock = threading.Lock()  # The compiled kernels use every core, and some thread pools allow one caller.
         self._process = os.getpid()
-        self.classes: list[list[Any]] = spec.config.classes if spec._run.labels == "classes" else []
+        self.classes: list[list[Any]] = job.spec.config.classes if self._target.label_kind == "classes" else []
 
     def predict(self, ids: Iterable[Any], node_type: str | None = None) -> list[Prediction]:
         """For nodes that are in the tables, in the order given."""
@@ -117,19 +113,18 @@ class Predictor:
 
     def top_k(self, id: Any, k: int = 10, relation: str | None = None) -> list[Recommendation]:
         """For a link model: a source's best destinations. The task's `repeats` says whether linked ones count."""
-        kind = self._link(relation)
-        number, known = self._find(kind.src, id, "id"), self._graph.links[kind].known
-        linked = known.dst[known.indptr[number] : known.indptr[number + 1]]
-        return self._best(kind, self._batch(kind.src, [number]), linked, k)
+        link_type = self._link(relation)
+        return self._best(link_type, self._batch(link_type.src, [self._find(link_type.src, id, "id")]), k)
 
     def top_k_new(
         self, row: Row, edges: Mapping[str, Sequence[Row]] | None = None, k: int = 10, relation: str | None = None
     ) -> list[Recommendation]:
         """As `top_k`, for a source as `predict_new` takes it. The destinations keep their stored embeddings."""
-        kind = self._link(relation)
-        node = self._new(kind.src, row, edges)
-        own = node.edges.get(kind)
-        return self._best(kind, self._new_batch(node), own.dst[own.src == node.number] if own else np.empty(0, int), k)
+        link_type = self._link(relation)
+        node = self._new(link_type.src, row, edges)
+        own = node.edges.get(link_type)
+        linked = own.dst[own.src == node.number] if own else np.empty(0, int)
+        return self._best(link_type, self._new_batch(node), k, linked)
 
     def explain(
         self, id: Any, node_type: str | None = None, *, dst: Any = None, relation: str | None = None, limit: int = 10
@@ -140,21 +135,23 @@ class Predictor:
         """
         if limit < 1:
             raise InputError("limit must be 1 or more.")
-        spec, score = self._spec, None
+        score = None
         if self._graph.links or dst is not None:
-            kind = self._link(relation)
+            link_type = self._link(relation)
             if dst is None:
                 raise InputError("dst must name the destination whose score is to be explained.")
-            other = self._embedding(self._batch(kind.dst, [self._find(kind.dst, dst, "dst")]))
-            node_type, score = kind.src, lambda own: spec.link_scores(own, other, kind)
+            other = self._embedding(self._batch(link_type.dst, [self._find(link_type.dst, dst, "dst")]))
+            node_type, score = link_type.src, lambda own: self._network.spec.link_scores(own, other, link_type)
         name = self._type(node_type)
+        numbers = [self._find(name, id, "id")]
+        self._results(trial := self._batch(name, numbers))
+        is_sampled = not self._exact_encoders or trial._drawn is not None
         # With no whole table on offer, every input passes where it can be varied.
-        source = replace(self._source, data=PatchedTensors(self._graph, self._source.ranks.device, None))
-        rows = np.array([self._find(name, id, "id")], np.int32)
+        data = PatchedTensors(self._graph, self._source.ranks.device, None)
+        source = replace(self._source if is_sampled else self._unsampled, data=data)
+        batch = self._target.batch(source, name, np.array(numbers, np.int32), None, self._seed, is_sampled, {})
         with self._running_model(), torch.enable_grad():
-            return explain(
-                spec, source.batch(name, rows, None, source.inference_seed, not self._is_exact, {}), score, limit
-            )
+            return explain(self._network, batch, score, limit)
 
     @contextmanager
     def _running_model(self) -> Iterator[None]:
@@ -200,10 +197,14 @@ class Predictor:
             return NewNode(self._config, self._graph, self._lookups, self._reader, name, row, edges)
 
     def _batch(self, name: str, numbers: list[int]) -> Batch:
-        source = self._source
+        source, rows = self._source, np.array(numbers, np.int32)
         # A lone root has its neighbourhood to itself anyway. On a GPU, that would ask for a sample of fixed shape.
-        is_shared = self._is_exact or (len(numbers) == 1 and source.ranks.device.type == "cpu")
-        return source.batch(name, np.array(numbers, np.int32), None, self._seed, not is_shared, {})
+        is_shared = len(numbers) == 1 and source.ranks.device.type == "cpu"
+        batch = self._target.batch(source, name, rows, None, self._seed, not is_shared, {})
+        if self._exact_encoders:
+            whole = self._target.batch(self._unsampled, name, rows, None, self._seed, False, {})
+            batch._unsampled = dict.fromkeys(self._exact_encoders, whole)
+        return batch
 
     def _new_batch(self, node: NewNode) -> Batch:
         source, graph, roots = self._source, self._graph, np.array([node.number], np.int32)
@@ -216,12 +217,18 @@ class Predictor:
             times = node.time
         elif graph.schema.clock and node.latest is not None:
             times = max(times, node.latest + graph.schema.clock.tick)
-        draw = partial(sample, data, source.fanouts, {node.name: roots}, source.inference_seed, False, view, times)
-        return Batch(data, node.name, torch.from_numpy(roots), None, source.inference_seed, draw, None, {})
+
+        def batch_with(fanouts: Fanouts) -> Batch:
+            draw = partial(sample, data, fanouts, {node.name: roots}, self._seed, False, view, times)
+            return Batch(data, node.name, torch.from_numpy(roots), None, self._seed, draw, None, {})
+
+        batch = batch_with(source.fanouts)
+        batch._unsampled = dict.fromkeys(self._exact_encoders, batch_with(self._unsampled.fanouts))
+        return batch
 
     def _columns(self, batch: Batch) -> dict[str, Any]:
         with self._running_model():
-            return result_columns(self._spec, batch)
+            return self._network.columns(self._network.predict_batch(batch))
 
     def _results(self, batch: Batch) -> list[dict[str, Any]]:
         columns = {name: _listed(each) for name, each in self._columns(batch).items()}
@@ -231,26 +238,25 @@ class Predictor:
         return self._columns(batch)["embedding"]
 
     @cached_property
-    def _catalogue(self) -> dict[str, Tensor]:
+    def _catalogue(self) -> Mapping[str, Tensor]:
+        assert isinstance(self._target, LinkTarget)
         with self._running_model():
-            return embed_catalogue(self._spec, self._spec._run.source, {})
+            return self._network.predict_links(self._network.run.source, self._target.catalogue_nodes({})).embeddings
 
-    def _best(self, kind: EdgeType, batch: Batch, linked: np.ndarray, k: int) -> list[Recommendation]:
+    def _best(
+        self, link_type: EdgeType, batch: Batch, k: int, linked: np.ndarray | None = None
+    ) -> list[Recommendation]:
         if not isinstance(k, Integral) or k < 1:
             raise InputError("k must be a whole number, 1 or more.")
-        decode, own = (lambda src, dst: self._spec.link_scores(src, dst, kind)), self._embedding(batch).float().cpu()
-        scorer = ModelScorer(
-            decode, own, self._catalogue[kind.dst], present_destinations(self._graph, kind), batch._data.device
-        )
+        target = self._target
+        assert isinstance(target, LinkTarget)
+        own, destinations = self._embedding(batch).float().cpu(), self._catalogue[link_type.dst]
+        scorer = self._network.link_scorer(link_type, own, destinations, target.present(link_type))
         with self._running_model():
-            scores = scorer.rows(np.zeros(1, np.int64))[0]
-        if link_task(self._config.pb).repeats == "allow":
-            linked = linked[:0]
-        struck = np.r_[linked, batch._roots.numpy()] if kind.src == kind.dst else linked
-        scores[struck[struck < len(scores)]] = -np.inf
-        values, places = torch.from_numpy(scores).topk(min(k, len(scores)))
-        ids = self._graph.nodes[kind.dst].ids.take(places.numpy()).to_pylist()
-        return [Recommendation(each, score) for each, score in zip(ids, values.tolist()) if score > -np.inf]
+            scores = scorer.rows(np.zeros(1, np.int64))
+        _, _, best, best_scores = target.catalogue(link_type).top_k(scores, batch._roots.numpy(), k, linked)
+        ids = self._graph.nodes[link_type.dst].ids.take(best).to_pylist()
+        return [Recommendation(*pair) for pair in zip(ids, best_scores.tolist())]
 
 
 def _listed(values: Any) -> list[Any]:

@@ -1,1 +1,17 @@
-"""What a task predicts."""
+"""What a task predicts: labels of nodes, edges or graphs, or links. All that differs between them is here."""
+
+from gigl_like.config.config import Config
+from gigl_like.config.graph_types import target_name
+from gigl_like.data.store.graph import Graph
+from gigl_like.sampling.loaders.source import LabelKind
+from gigl_like.targets.edges import EdgeTarget
+from gigl_like.targets.graphs import GraphTarget
+from gigl_like.targets.links import LinkTarget
+from gigl_like.targets.nodes import NodeTarget
+from gigl_like.targets.target import Target
+
+_TARGETS = {target.name: target for target in (NodeTarget, EdgeTarget, GraphTarget, LinkTarget)}
+
+
+def target_of(config: Config, graph: Graph, label_kind: LabelKind = "classes") -> Target:
+    return _TARGETS[target_name(config.pb)](config, graph, label_kind)

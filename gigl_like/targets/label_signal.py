@@ -72,11 +72,9 @@ def _largest(graph: Graph) -> tuple[str, Labels]:
 def kappa(first: np.ndarray, second: np.ndarray) -> float:
     is_there = (first >= 0) & (second >= 0)
     first, second = first[is_there], second[is_there]
-    if not len(first):
-        return 0.0
-    size = max(first.max(), second.max()) + 1
-    chance = np.bincount(first, minlength=size) @ np.bincount(second, minlength=size) / len(first) ** 2
-    return ((first == second).mean() - chance) / (1 - chance) if chance < 1 else 0.0
+    from sklearn.metrics import cohen_kappa_score
+
+    return cohen_kappa_score(first, second) if len(np.union1d(first, second)) > 1 else 0.0
 
 
 def correlation(first: np.ndarray, second: np.ndarray) -> float:

@@ -103,7 +103,7 @@ class Classification(ModelingTaskSpec):
             width = max(map(len, self.config.classes))
             counts = torch.tensor([column + [0] * (width - len(column)) for column in self.config.class_counts])
             even = counts.sum(dim=1, keepdim=True) / (counts > 0).sum(dim=1, keepdim=True)
-            self._weights = (even / counts.clamp(min=1)).to(self._run.source.ranks.device)
+            self._weights = (even / counts.clamp(min=1)).to(like.device)
         return self._weights.to(like.device)
 
     def _positives(self) -> list[Any]:

@@ -13,6 +13,8 @@ from gigl_like.sampling.batch.link_batch import LinkBatch
 from gigl_like.tasks.link_model import MLP_WIDTH, LinkModel
 from gigl_like.tasks.spec import ModelingTaskSpec
 
+_Negatives = list[tuple[Tensor, Tensor]]  # Groups of scores [links, any], each with a mask of the usable ones.
+
 _MOST_NEGATIVES = 16_384
 _MOST_VALUES = 1 << 30  # In the vectors that a step makes, one for each pair that it scores apart.
 
@@ -67,20 +69,16 @@ class LinkPrediction(ModelingTaskSpec):
             shared, is_negative, log_frequency = scores(places), is_negative.gather(1, places), log_frequency[places]
         else:
             shared = self.link_scores(src, candidates, batch.edge_type).float() / args.temperature
-        groups = [(shared, is_negative)]
+        if args.loss == "retrieval" and args.correct_frequency:  # A hard negative counts as much as the positive.
+            shared = shared + (batch.log_frequency[batch.positives, None] - log_frequency)
+        negatives = [(shared, is_negative)]
         if batch.hard_negatives.numel():
-            groups.append((scores(batch.hard_negatives.clamp(min=0)), batch.hard_negatives >= 0))
+            negatives.append((scores(batch.hard_negatives.clamp(min=0)), batch.hard_negatives >= 0))
         if args.loss == "retrieval":
-            if args.correct_frequency:  # A hard negative counts as much as the positive.
-                groups[0] = (shared + (batch.log_frequency[batch.positives, None] - log_frequency), is_negative)
-            logits = torch.cat([positive, *(each.where(is_there, -torch.inf) for each, is_there in groups)], dim=1)
-            return F.cross_entropy(logits, torch.zeros_like(batch.positives))
-        has_negative = is_negative.any(dim=1) | (batch.hard_negatives >= 0).any(dim=1)
-        total = F.softplus(-positive[:, 0]) * has_negative if args.loss == "binary" else 0
-        for each, is_there in groups:
-            losses = F.softplus(each) if args.loss == "binary" else (args.margin + each - positive).relu()
-            total = total + (losses * is_there).sum(dim=1) / is_there.sum(dim=1).clamp(min=1)
-        return torch.as_tensor(total).mean()
+            return _retrieval_loss(positive, negatives)
+        if args.loss == "margin":
+            return _margin_loss(positive, negatives, args.margin)
+        return _binary_loss(positive, negatives)
 
     def _check_size(self, batch: LinkBatch, candidates: Tensor) -> None:
         negatives, width = self.args.num_negatives, candidates.shape[1]
@@ -92,3 +90,24 @@ class LinkPrediction(ModelingTaskSpec):
                 f"a step would make {width:,} values for each of {negatives:,} negatives of {len(batch):,} links, over "
                 f"the limit of {_MOST_VALUES:,} in all. Lower trainer_args.num_negatives or batch_size."
             )
+
+
+def _retrieval_loss(positive: Tensor, negatives: _Negatives) -> Tensor:
+    """A softmax over each link's own score, `positive` [links, 1], and those of its negatives."""
+    logits = torch.cat([positive, *(scores.where(is_usable, -torch.inf) for scores, is_usable in negatives)], dim=1)
+    return F.cross_entropy(logits, logits.new_zeros(len(logits), dtype=torch.int64))
+
+
+def _margin_loss(positive: Tensor, negatives: _Negatives, margin: float) -> Tensor:
+    losses = [_row_means((margin + scores - positive).relu(), is_usable) for scores, is_usable in negatives]
+    return sum(losses[1:], losses[0]).mean()
+
+
+def _binary_loss(positive: Tensor, negatives: _Negatives) -> Tensor:
+    has_negative = torch.stack([is_usable.any(dim=1) for _, is_usable in negatives]).any(dim=0)
+    losses = [_row_means(F.softplus(scores), is_usable) for scores, is_usable in negatives]
+    return sum(losses, F.softplus(-positive[:, 0]) * has_negative).mean()
+
+
+def _row_means(losses: Tensor, is_usable: Tensor) -> Tensor:
+    return (losses * is_usable).sum(dim=1) / is_usable.sum(dim=1).clamp(min=1)

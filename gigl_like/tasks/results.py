@@ -2,15 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from torch import Tensor
 
 from gigl_like.config.errors import RunError
-from gigl_like.sampling.batch.batch import Batch
-
-if TYPE_CHECKING:
-    from gigl_like.tasks.spec import ModelingTaskSpec
 
 
 @dataclass
@@ -48,24 +43,16 @@ class EvalMetricsCollection:
         self.metrics[model_metric.name] = model_metric
 
 
-def infer(spec: "ModelingTaskSpec", batch: Batch) -> InferBatchResults:
-    """`infer_batch`, checked."""
-    results = spec.infer_batch(batch, batch._data.device)
+def check_results(results: InferBatchResults, count: int) -> InferBatchResults:
+    """Every result of `infer_batch`, for `count` roots, passes here before it is scored, written or served."""
     for name, values in vars(results).items():
-        if values is not None and (values.dim() == 0 or len(values) != len(batch)):
-            shape = tuple(values.shape)
-            raise ValueError(
-                f"infer_batch gave {name} of shape {shape} for {len(batch)} roots. Take the rows at root_node_indices"
-            )
-        if values is not None:
-            require_finite(name, values)
+        if values is None:
+            continue
+        if values.dim() == 0 or len(values) != count:
+            given = f"infer_batch gave {name} of shape {tuple(values.shape)} for {count} roots"
+            raise ValueError(f"{given}. Take the rows at root_node_indices")
+        if not values.isfinite().all():
+            problem = "NaN" if values.isnan().any() else "an infinity"
+            remedy = "Look for extreme values in the features, lower the optimizer's lr, or check the model."
+            raise RunError(f"the model's {name} hold {problem}. {remedy}")
     return results
-
-
-def require_finite(name: str, values: Tensor) -> Tensor:
-    """Every result of a model passes here before it is scored, written or served. `name` is a plural."""
-    if not values.isfinite().all():
-        problem = "NaN" if values.isnan().any() else "an infinity"
-        remedy = "Look for extreme values in the features, lower the optimizer's lr, or check the model."
-        raise RunError(f"the model's {name} hold {problem}. {remedy}")
-    return values

@@ -1,25 +1,37 @@
 """The contract between a task and the pipeline."""
 
 import dataclasses
-from collections.abc import Collection, Iterable, Mapping
-from contextlib import nullcontext
-from functools import partial
-from typing import Any, ClassVar, Literal
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any, ClassVar, Literal, Protocol
 
 import torch
 from torch import Tensor, nn
 
+from gigl_like.config.config import Config
 from gigl_like.data.store.config_wrapper import GbmlConfigPbWrapper
+from gigl_like.data.store.graph import Graph
 from gigl_like.inference.class_values import class_values
 from gigl_like.nn import Encoder
+from gigl_like.runtime.trackers import Trackers
 from gigl_like.sampling.batch.batch import Batch
-from gigl_like.tasks import evaluation
 from gigl_like.tasks.results import EvalMetric, EvalMetricsCollection, InferBatchResults
-from gigl_like.tasks.run import Run
-from gigl_like.training.gradient import Gradient
-from gigl_like.training.loop import Loop
-from gigl_like.training.optimizer import make_optimizer
-from gigl_like.training.own_loop import JoinSafeParallel, unwrapped
+
+
+class RunView(Protocol):
+    """What a spec is lent of its run, for its default methods. `estimators/network/lifecycle.py` provides it."""
+
+    config: Config
+    graph: Graph
+    trackers: Trackers
+    has_classes: bool
+
+    def data_loader(self, split: str) -> Collection[Batch]: ...
+    def make_optimizer(self) -> torch.optim.Optimizer: ...
+    def register_state(self, parts: Mapping[str, Any]) -> None: ...
+    def epochs(self, count: int) -> Iterator[int]: ...
+    def train(self, profiler: Any) -> None: ...
+    def monitored(self, loader: Iterable[Batch]) -> float: ...
+    def measure(self, loader: Iterable[Batch]) -> Mapping[str, float | None]: ...
 
 
 class ModelingTaskSpec:
@@ -48,14 +60,14 @@ class ModelingTaskSpec:
     config: GbmlConfigPbWrapper
     model: nn.Module
     optimizer: torch.optim.Optimizer
-    _run: Run
+    _run: RunView
     _takes_text_args: ClassVar[bool] = False
 
     def __init__(self, **trainer_args: Any) -> None:
         self.args = self.Args(**trainer_args)
 
-    def _bind(self, run: Run) -> None:
-        self._run, self.config = run, GbmlConfigPbWrapper(run.config, run.source.data.graph)
+    def _bind(self, run: RunView) -> None:
+        self._run, self.config = run, GbmlConfigPbWrapper(run.config, run.graph)
 
     # What a new task writes.
 
@@ -95,8 +107,7 @@ class ModelingTaskSpec:
 
         By default there is one, `prediction`. Where labels are classes, integers become the user's own class values.
         """
-        has_classes = self._run.labels == "classes" and not self._run.source.data.graph.links
-        is_class = has_classes and not predictions.is_floating_point()
+        is_class = self._run.has_classes and not predictions.is_floating_point()
         return {"prediction": class_values(predictions, self.config.classes) if is_class else predictions}
 
     # For a spec that runs its own loop or its own evaluation.
@@ -106,8 +117,21 @@ class ModelingTaskSpec:
 
         Each pass over `train` is a new epoch. A pass over another split must be begun on all ranks, outside Join.
         """
-        loader = self._run.training_loader() if split == "train" else self._run.split_loader(split, lambda: self.model)
-        return loader  # type: ignore[return-value]
+        return self._run.data_loader(split)
+
+    def register_state(self, **parts: Any) -> None:
+        """Has checkpoints keep each part: a dict, or an object with `state_dict` and `load_state_dict`.
+
+        Call it before the first epoch. The first rank's values are saved, and must be tensors or plain values.
+        """
+        self._run.register_state(parts)
+
+    def epochs(self, count: int) -> Iterator[int]:
+        """As `range(count)`, with a checkpoint between epochs. A resumed run begins after the last one that was saved.
+
+        It holds the model, `self.optimizer`, what was registered, the place in the data and the random state.
+        """
+        return self._run.epochs(count)
 
     # The lifecycle.
 
@@ -122,30 +146,21 @@ class ModelingTaskSpec:
 
     def setup_for_training(self) -> None:
         """Makes `self.optimizer`."""
-        self.optimizer = make_optimizer(self._run.config, self.model, self._run.source.ranks)
+        self.optimizer = self._run.make_optimizer()
 
     def train(self, gbml_config_pb_wrapper: GbmlConfigPbWrapper, device: torch.device, profiler: Any = None) -> None:
         """Minimises `loss`, checks `score` at each validation, and leaves the best weights in the model."""
-        run, given = self._run, self.model
-        if not hasattr(self, "optimizer"):
-            self.optimizer = make_optimizer(run.config, self.model, run.source.ranks)
-        validate = partial(evaluation.validate, self, self.data_loader("val"))
-        # An override that calls this method has a wrapped model, and this loop does its own reductions.
-        self.model = unwrapped(given)
-        settings, ranks = run.config.pb.trainer_config, run.source.ranks
-        loader = run.training_loader()
-        gradient = Gradient(self.model, self.loss, settings, ranks)
-        assert run.checkpoints is not None
-        loop = Loop(self.model, self.optimizer, loader, gradient, validate, run.config, ranks, run.trackers)
-        with given.no_sync() if isinstance(given, JoinSafeParallel) else nullcontext():
-            loop.run(run.checkpoints, profiler)
-        self.model = given
+        self._run.train(profiler)
 
     def score(self, data_loader: Iterable[Batch], device: torch.device) -> float:
         """The monitored metric over all ranks' batches, or NaN if undefined. Call it on all ranks, outside Join."""
-        return evaluation.monitored(self, data_loader)
+        return self._run.monitored(data_loader)
 
     def eval(self, gbml_config_pb_wrapper: GbmlConfigPbWrapper, device: torch.device) -> EvalMetricsCollection:
         """The metrics of the test split."""
-        found = evaluation.measure(self, self.data_loader("test"))
-        return EvalMetricsCollection(EvalMetric(name, value) for name, value in found.items())
+        metrics = self._run.measure(self.data_loader("test"))
+        return EvalMetricsCollection(EvalMetric(name, value) for name, value in metrics.items())
+
+
+def overrides(spec: ModelingTaskSpec, method: str) -> bool:
+    return getattr(type(spec), method) is not getattr(ModelingTaskSpec, method)

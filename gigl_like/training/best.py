@@ -18,6 +18,20 @@ class Score:
         return not self.stands_in, self.value if self.is_higher_better else -self.value
 
 
+@dataclass
+class Monitor:
+    """The metric that a run goes by, and `max` or `min`. Each is empty until it is settled."""
+
+    name: str
+    mode: str
+
+    def state_dict(self) -> list[str]:
+        return [self.name, self.mode]
+
+    def load_state_dict(self, state: list[str]) -> None:
+        self.name, self.mode = state[0] or self.name, state[1] or self.mode
+
+
 class BestModel:
     def __init__(self, model: nn.Module, patience: int) -> None:
         self._model, self._patience = model, patience

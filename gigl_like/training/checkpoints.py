@@ -60,7 +60,7 @@ class Checkpoints:
         self._run, self._settings, self._former = run, settings, former
         self._due_at, self._saved_at = 0.0, time.monotonic()
 
-    def resume(self, load: Callable[[dict[str, Any]], None]) -> None:
+    def resume(self, load: Callable[[dict[str, Any]], None], unit: str = "step") -> None:
         """Calls `load` with the latest whole checkpoint of this job, if it has one and is unfinished."""
         self.is_used = True
         if not (found := self._on_first_rank(self._read_latest)):
@@ -73,7 +73,7 @@ class Checkpoints:
             raise RunError(f"{file}: {problem}. Delete {self._folder} to start afresh.") from None
         load(self._former.upgrade(state) if Path(file).name.startswith(self._former.name) else state)
         terminal.say(
-            f"Resuming after step {state['progress']['steps']:,}, from {file}. Delete that folder to start afresh."
+            f"Resuming after {unit} {state['progress']['steps']:,}, from {file}. Delete that folder to start afresh."
         )
 
     def is_due(self, is_last: bool) -> bool:
@@ -124,9 +124,10 @@ class Checkpoints:
         if self._finished.exists():
             self._remove(_ANY_RUN, kept=[])
             self._finished.unlink()
-        if not self._files() and any(self._folder.glob(f"{_ANY_RUN}-*.ckpt")):
+        if not self._files() and (others := list(self._folder.glob(f"{_ANY_RUN}-*.ckpt"))):
             terminal.say(
-                f"The unfinished run in {self._folder} had other tables, settings or code, so this one starts afresh"
+                f"The unfinished run in {self._folder} had {self._difference(others[0])}, so this one starts afresh. "
+                "Its checkpoints stay until a model is saved."
             )
         for file in self._files():
             line, _, content = file.read_bytes().partition(b"\n")
@@ -135,6 +136,17 @@ class Checkpoints:
             terminal.say(f"{file} is damaged, and is passed over", "yellow")
             file.rename(file.with_suffix(".damaged"))
         return None
+
+    def _difference(self, other: Path) -> str:
+        with other.open("rb") as stream:
+            saved = (_header(other, stream.readline()) or {}).get("settings", {})
+        changes = [
+            f"{name} {saved[section][name]}, not {value}"
+            for section in ("model_config", "trainer_config")
+            for name, value in self._settings[section].items()
+            if saved.get(section, {}).get(name, value) != value
+        ]
+        return f"other settings ({'; '.join(changes)})" if changes else "other tables, settings or code"
 
     def _write(self, step: int, state: dict[str, Any]) -> None:
         torch.save(state, content := io.BytesIO())

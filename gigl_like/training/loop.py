@@ -31,6 +31,7 @@ from gigl_like.training.gradient import Gradient, tensor_float
 from gigl_like.training.join import StepSync
 from gigl_like.training.meter import Meter
 from gigl_like.training.optimizer import optimizer_state
+from gigl_like.training.own_state import restore_random
 from gigl_like.training.schedule import Schedule
 from gigl_like.training.sparse_rows import sparse_tables
 
@@ -78,8 +79,12 @@ class Loop:
         self._is_sharded = bool(sharded_vectors(model))
         self._said_at, self._note = -math.inf, ""
 
-    def run(self, checkpoints: Checkpoints, profiler: Any = None) -> None:
-        """Leaves the best weights in the model. Raises Stopped, with a checkpoint saved, on SIGTERM or Ctrl-C."""
+    def run(self, checkpoints: Checkpoints, other_parts: dict[str, Any], profiler: Any = None) -> None:
+        """Leaves the best weights in the model. Raises Stopped, with a checkpoint saved, on SIGTERM or Ctrl-C.
+
+        A checkpoint also holds the `state_dict` of each of `other_parts`.
+        """
+        self._other_parts = other_parts
         least = 0 if isinstance(self._loader, LinkLoader) else _LARGE_TABLE
         with (
             sparse_tables(self._model, self._optimizer, least) as tables,
@@ -191,21 +196,20 @@ class Loop:
         return (self._progress.epochs + self._progress.batches / self._loader.num_batches) / self._settings.num_epochs
 
     def _parts(self) -> dict[str, Any]:
-        names = ("model", "schedule", "average", "best", "meter", "trackers")
-        return {name: getattr(self, f"_{name}") for name in names}
+        own = {"schedule": self._schedule, "average": self._average, "best": self._best, "meter": self._meter}
+        return {"model": self._model} | own | self._other_parts
 
     def _state(self) -> dict[str, Any]:
         """All ranks take part, and the first one's result is whole."""
-        found = {name: part.state_dict() for name, part in self._parts().items()} | {
+        state = {name: part.state_dict() for name, part in self._parts().items()} | {
             "optimizer": optimizer_state(self._optimizer, self._ranks),
             "progress": asdict(self._progress),
-            "monitor": [self._settings.monitor, self._settings.monitor_mode],
             "random": self._ranks.all_gather_object(random_state.get(self._ranks.device)),
         }
         if not self._is_sharded:
-            return found
-        own = {name: found.pop(name) for name in ("model", "average", "best", "optimizer")}
-        return found | {"by_rank": self._ranks.gather_object(own | {"optimizer": self._optimizer.state_dict()})}
+            return state
+        own = {name: state.pop(name) for name in ("model", "average", "best", "optimizer")}
+        return state | {"by_rank": self._ranks.gather_object(own | {"optimizer": self._optimizer.state_dict()})}
 
     def _load(self, state: dict[str, Any]) -> None:
         state = state | state["by_rank"][self._ranks.rank] if self._is_sharded else state
@@ -213,10 +217,4 @@ class Loop:
             part.load_state_dict(state[name])
         self._progress = _Progress(**state["progress"])
         self._loader.epoch = self._progress.epochs
-        for name, value in zip(("monitor", "monitor_mode"), state["monitor"]):
-            if value:
-                setattr(self._settings, name, value)
-        if len(state["random"]) == self._ranks.size:
-            random_state.put(state["random"][self._ranks.rank], self._ranks.device)
-        else:
-            random_state.seed(derive_seed(self._settings.seed, "step", self._progress.steps, self._ranks.rank))
+        restore_random(state["random"], self._ranks, self._settings.seed, self._progress.steps)

@@ -1,22 +1,14 @@
-"""Simple predictors, scored on the test split as the model is. They show whether the model, or the graph, helps."""
+"""Simple estimators, scored on the test split as the model is. They show whether the model, or the graph, helps."""
 
-from typing import Any
+from gigl_like.estimators.baselines.labels import Constant, NoGraph
+from gigl_like.estimators.baselines.links import CommonNeighbours, Popularity, RecentPopularity
+from gigl_like.estimators.estimator import Estimator
 
-from gigl_like.tasks.evaluation import defined
-from gigl_like.tasks.run import Run
-
-
-def baselines(run: Run) -> dict[str, dict[str, Any]]:
-    """All ranks take part."""
-    graph = run.source.data.graph
-    if not (count := graph.split_size("test")) or run.labels == "none":
-        return {}
-    if graph.links:
-        from gigl_like.estimators.baselines.links import link_baselines  # It imports SciPy.
-
-        found = link_baselines(run)
-    else:
-        from gigl_like.estimators.baselines.labels import label_baselines
-
-        found = run.source.ranks.broadcast_object(label_baselines(run) if run.source.ranks.is_first else {})
-    return {name: defined(metrics) | {"count": count} for name, metrics in found.items()}
+BASELINES: dict[str, type[Estimator]] = {
+    "majority_class": Constant,
+    "mean": Constant,
+    "no_graph": NoGraph,
+    "popularity": Popularity,
+    "recent_popularity": RecentPopularity,
+    "common_neighbors": CommonNeighbours,
+}

@@ -1,124 +1,149 @@
-"""Baselines for labels: the training labels' majority or mean, and a small network on an example's own features."""
+"""Baselines for labels: the training labels' majority or mean, and a small network on an example's own features.
+
+Each is a built-in spec with a simpler model, so its loss, predictions and metrics are that spec's.
+"""
 
 import itertools
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
-from gigl_like.config.graph_types import RootType, label_task
-from gigl_like.inference.metrics import label as label_metrics
+from gigl_like.config.graph_types import RootType
+from gigl_like.data.store.config_wrapper import GbmlConfigPbWrapper
+from gigl_like.data.store.graph import Graph
+from gigl_like.estimators.estimator import Estimator
 from gigl_like.nn.by_type import ByType
 from gigl_like.nn.inputs import Input
+from gigl_like.run import Run
 from gigl_like.sampling.batch.tensors import GraphTensors
-from gigl_like.tasks.run import Run
+from gigl_like.sampling.loaders.source import BatchSource, Roots
+from gigl_like.targets.model import Predictions
+from gigl_like.tasks.classification import Classification
+from gigl_like.tasks.regression import Regression
 from gigl_like.training.best import BestModel, Score
+from gigl_like.training.modes import evaluating
 
 _WIDTH, _BATCH, _MAX_STEPS, _STEPS_A_CHECK, _PATIENCE, _CHECKED_ROWS = 64, 512, 1000, 10, 5, 2048
+_PREDICTED_ROWS = 4096
+_CPU = torch.device("cpu")
 
 
-def label_baselines(run: Run) -> dict[str, dict[str, float]]:
-    graph, targets = run.source.data.graph, _Targets(run)
-    test = graph.split("test")
-    constant = targets.constant().expand(graph.split_size("test"), -1, -1)
-    found = {"majority_class" if targets.are_classes else "mean": targets.metrics(constant)}
-    features = map(graph.schema.root_features, test)
-    if all((each.dense_dim or each.coded) and not (each.identity or each.is_text_tuned) for each in features):
+class _Examples(NamedTuple):
+    """What these models take in place of a batch."""
+
+    root_type: RootType
+    rows: np.ndarray
+    labels: Tensor | None = None
+
+
+class _LabelBaseline(Estimator):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self._are_classes, labels = run.target.label_kind == "classes", run.graph.schema.labels
+        self._spec: Any = Classification() if self._are_classes else Regression()
+        self._spec.config = GbmlConfigPbWrapper(run.config, run.graph)
+        self._shape = len(labels), max(len(label.classes) for label in labels) if self._are_classes else 1
+
+    def save(self) -> Mapping[str, Tensor]:
+        return self._spec.model.state_dict()
+
+    def load(self, state: Mapping[str, Tensor]) -> None:
+        self._spec.model.load_state_dict(state)
+
+    def predict(self, source: BatchSource, roots: Roots) -> Iterator[Predictions]:
+        parts = [
+            _Examples(root_type, part)
+            for root_type, rows in roots.items()
+            for part in np.array_split(rows, len(rows) // _PREDICTED_ROWS + 1)
+            if len(part)
+        ]
+        for examples in parts[source.ranks.rank :: source.ranks.size]:
+            with evaluating(self._spec.model):
+                predictions = self._spec.infer_batch(examples, _CPU).predictions
+            yield Predictions(examples.root_type, examples.rows, predictions=predictions)
+
+    def metrics(self, predictions: Tensor, labels: Tensor) -> Mapping[str, float]:
+        return self._spec.metrics(predictions, labels)
+
+
+class Constant(_LabelBaseline):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self._spec.model = _SameOutputs(self._shape)
+
+    def fit(self) -> None:
+        if not self._are_classes:  # The outputs are standardised, so 0 is the mean.
+            return
+        graph = self.run.graph
+        classes = np.concatenate([graph.labels[name].classes[rows] for name, rows in graph.split("train").items()])
+        counts = [np.bincount(column[column >= 0], minlength=self._shape[1]) for column in classes.T]
+        self._spec.model.outputs = torch.from_numpy(np.stack(counts)).log()
+
+
+class _SameOutputs(nn.Module):
+    def __init__(self, shape: tuple[int, int]) -> None:
+        super().__init__()
+        self.outputs = nn.Buffer(torch.zeros(shape))
+
+    def forward(self, examples: _Examples) -> tuple[None, Tensor]:
+        return None, self.outputs.flatten().repeat(len(examples.rows), 1)
+
+
+class NoGraph(_LabelBaseline):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
         with torch.random.fork_rng([]):
             torch.manual_seed(run.source.seed)
-            model = _fit(_OwnFeatures(run, targets.shape), targets)
-        with torch.no_grad():
-            parts = [
-                model(name, part) for name, rows in test.items() for part in np.array_split(rows, len(rows) // 4096 + 1)
-            ]
-        found["no_graph"] = targets.metrics(torch.cat(parts))
-    return found
+            self._spec.model = _OwnFeatures(run.graph, self._shape[0] * self._shape[1])
+            self._random_state = torch.get_rng_state()
 
+    def fit(self) -> None:
+        if self.run.ranks.is_first:
+            with torch.random.fork_rng([]):
+                torch.set_rng_state(self._random_state)
+                self._train()
+        self.load(self.run.ranks.broadcast_object(self.save()))
 
-class _Targets:
-    """Outputs are [rows, labels, classes] of logits, or [rows, labels, 1] of standardised numbers."""
+    def _train(self) -> None:
+        """Keeps the weights with the least validation loss, or the last if there is no validation."""
+        model, graph = self._spec.model, self.run.graph
+        train, val = ([part for part in graph.split(split).items() if len(part[1])] for split in ("train", "val"))
+        val = [(root_type, rows[:: len(rows) // _CHECKED_ROWS + 1]) for root_type, rows in val]
+        optimizer = torch.optim.AdamW(model.parameters(), 0.01, fused=True)
+        best = BestModel(model, _PATIENCE if val else 0)
+        for step, (root_type, rows) in zip(range(1, _MAX_STEPS + 1), itertools.cycle(train)):
+            if len(rows) > _BATCH:
+                rows = rows[torch.randint(len(rows), (_BATCH,)).numpy()]
+            self._loss(root_type, rows).backward()
+            optimizer.step()
+            optimizer.zero_grad()
+            if val and step % _STEPS_A_CHECK == 0:
+                with evaluating(model):
+                    loss = sum(float(self._loss(*part)) for part in val)
+                if best.update(step // _STEPS_A_CHECK, Score("loss", loss, is_higher_better=False)):
+                    break
+        best.restore()
 
-    def __init__(self, run: Run) -> None:
-        self.graph, self.are_classes, self._config = run.source.data.graph, run.labels == "classes", run.config.pb
-        self._labels = labels = self.graph.schema.labels
-        self._sizes = torch.tensor([len(label.classes) if self.are_classes else 1 for label in labels])
-        self.shape = (len(labels), int(self._sizes.max()))
-        self._mean, self._std = torch.tensor([[label.mean, label.std or 1] for label in labels]).T
-
-    def of(self, name: RootType, rows: np.ndarray) -> Tensor:
-        labels = self.graph.labels[name]
-        return torch.from_numpy(labels.classes[rows].astype(np.int64) if self.are_classes else labels.numbers[rows])
-
-    def constant(self) -> Tensor:
-        if not self.are_classes:
-            return torch.zeros(1, *self.shape)
-        counts = [column[column >= 0].bincount(minlength=self.shape[1]) for column in self._of_split("train").T]
-        return torch.stack(counts).log()[None]
-
-    def loss(self, outputs: Tensor, labels: Tensor) -> Tensor:
-        if self.are_classes:
-            known = labels.masked_fill(labels >= self._sizes, -1)
-            return F.cross_entropy(
-                self._logits(outputs).transpose(1, 2), known, ignore_index=-1, reduction="none"
-            ).mean()
-        return ((outputs[..., 0] - ((labels - self._mean) / self._std).nan_to_num()) * ~labels.isnan()).square().mean()
-
-    def metrics(self, outputs: Tensor) -> dict[str, float]:
-        labels = self._of_split("test").numpy()
-        if not self.are_classes:
-            predicted = (outputs[..., 0] * self._std + self._mean).numpy()
-            return label_metrics.regression(predicted, labels, [label.std for label in self._labels])
-        positives = [label.positive if len(label.classes) == 2 else None for label in self._labels]
-        precision = label_task(self._config).min_precision
-        is_asked = self._config.trainer_config.monitor in label_metrics.RANKING
-        return label_metrics.classification(
-            self._logits(outputs).softmax(dim=2).numpy(), labels, positives, precision, is_asked
-        )
-
-    def _of_split(self, split: str) -> Tensor:
-        return torch.cat([self.of(name, rows) for name, rows in self.graph.split(split).items()])
-
-    def _logits(self, outputs: Tensor) -> Tensor:
-        return outputs.masked_fill(torch.arange(self.shape[1]) >= self._sizes[:, None], -torch.inf)
+    def _loss(self, root_type: RootType, rows: np.ndarray) -> Tensor:
+        labels = self.run.source.labels(root_type, rows, self.run.target.label_kind)
+        assert labels is not None
+        return self._spec.loss(_Examples(root_type, rows, self.run.target.known_labels(labels.cpu())))
 
 
 class _OwnFeatures(nn.Module):
-    def __init__(self, run: Run, shape: tuple[int, int]) -> None:
+    def __init__(self, graph: Graph, num_outputs: int) -> None:
         super().__init__()
-        graph = run.source.data.graph
-        self._data, self._shape = GraphTensors(graph, torch.device("cpu")), shape
-        inputs = {name: Input(graph.schema, name, 0, 8) for name in graph.labels}
+        self._data = GraphTensors(graph, _CPU)
+        inputs = {root_type: Input(graph.schema, root_type, 0, 8) for root_type in graph.labels}
         self.inputs = ByType(inputs)
-        self.first = ByType({name: nn.Linear(each.dim, _WIDTH) for name, each in inputs.items()})
-        self.rest = nn.Sequential(nn.ReLU(), nn.Dropout(0.2), nn.Linear(_WIDTH, shape[0] * shape[1]))
+        self.first = ByType({root_type: nn.Linear(module.dim, _WIDTH) for root_type, module in inputs.items()})
+        self.rest = nn.Sequential(nn.ReLU(), nn.Dropout(0.2), nn.Linear(_WIDTH, num_outputs))
 
-    def forward(self, name: RootType, rows: np.ndarray) -> Tensor:
-        attributes, places = self._data.graph.own_attributes(name, rows)
-        own = torch.tensor(places)
-        x = self.inputs[name](self._data, attributes, own, self._data.take(attributes.dense, own))
-        return self.rest(self.first[name](x)).view(len(rows), *self._shape)
-
-
-def _fit(model: _OwnFeatures, targets: _Targets) -> _OwnFeatures:
-    """Keeps the weights with the least validation loss, or the last if there is no validation."""
-    train = [(name, rows) for name, rows in targets.graph.split("train").items() if len(rows)]
-    val = [
-        (name, rows[:: len(rows) // _CHECKED_ROWS + 1])
-        for name, rows in targets.graph.split("val").items()
-        if len(rows)
-    ]
-    optimizer = torch.optim.AdamW(model.parameters(), 0.01, fused=True)
-    best = BestModel(model, _PATIENCE if val else 0)
-    for step, (name, rows) in zip(range(1, _MAX_STEPS + 1), itertools.cycle(train)):
-        rows = rows if len(rows) <= _BATCH else rows[torch.randint(len(rows), (_BATCH,)).numpy()]
-        targets.loss(model.train()(name, rows), targets.of(name, rows)).backward()
-        optimizer.step()
-        optimizer.zero_grad()
-        if val and step % _STEPS_A_CHECK == 0:
-            with torch.no_grad():
-                loss = sum(float(targets.loss(model.eval()(*each), targets.of(*each))) for each in val)
-            if best.update(step // _STEPS_A_CHECK, Score("loss", loss, is_higher_better=False)):
-                break
-    best.restore()
-    return model.eval()
+    def forward(self, examples: _Examples) -> tuple[None, Tensor]:
+        attributes, places = self._data.graph.own_attributes(examples.root_type, examples.rows)
+        rows = torch.tensor(places)
+        x = self.inputs[examples.root_type](self._data, attributes, rows, self._data.take(attributes.dense, rows))
+        return None, self.rest(self.first[examples.root_type](x))

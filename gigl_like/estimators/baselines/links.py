@@ -1,60 +1,73 @@
 """Baselines for links. Each counts the edges of the supervised type that the model can see."""
 
-from collections.abc import Callable
-from functools import partial
+from abc import abstractmethod
+from collections.abc import Mapping
 
 import numpy as np
 import torch
 from scipy import sparse
+from torch import Tensor
 
-from gigl_like.config.graph_types import link_task
+from gigl_like.config.graph_types import EdgeType
 from gigl_like.config.times import SECOND
 from gigl_like.data.store.arrays import is_among, runs
 from gigl_like.data.store.graph import Graph
 from gigl_like.data.store.links import Pairs, pair_keys
-from gigl_like.inference.ranking import rank_links
+from gigl_like.estimators.estimator import Estimator
 from gigl_like.inference.scores import Scorer
-from gigl_like.runtime.ranks import Ranks
-from gigl_like.sampling.loaders.periods import Period
-from gigl_like.tasks.link_evaluation import cutoffs
-from gigl_like.tasks.run import Run
+from gigl_like.run import Run
+from gigl_like.sampling.loaders.source import BatchSource, Roots
+from gigl_like.targets.model import LinkPredictions
 
 _WEEK = 7 * 86_400 * SECOND
 _PAIRS = 256
 _MOST_PATHS = 2000  # Through one node.
 
 
-def link_baselines(run: Run) -> dict[str, dict[str, float]]:
-    graph, periods = run.source.data.graph, run.held_out_periods("test")
-    scorers: dict[str, Callable[[Period], Scorer]] = {"popularity": partial(_Popularity, graph, run.source.ranks, None)}
-    if graph.schema.clock and all(each.pairs.time is not None for each in periods):
-        scorers["recent_popularity"] = partial(
-            _Popularity, graph, run.source.ranks, min(_WEEK, graph.schema.clock.span // 4)
-        )
-    if not graph.peers:  # It multiplies by the whole adjacency.
-        scorers["common_neighbors"] = partial(_CommonNeighbours, graph)
-    allows_repeats = link_task(run.config.pb).repeats == "allow"
-    return {
-        name: rank_links(graph, periods, each, cutoffs(run.config.pb), allows_repeats, run.source.ranks).metrics
-        for name, each in scorers.items()
-    }
+class _Counting(Estimator):
+    """It learns nothing in `fit`, and counts the edges that are visible when it is asked."""
+
+    def predict_links(
+        self, source: BatchSource, nodes: Roots, embeddings: Mapping[str, Tensor] | None = None
+    ) -> LinkPredictions:
+        return LinkPredictions(lambda link_type, _: self._scorer(link_type, source.as_of))
+
+    @abstractmethod
+    def _scorer(self, link_type: EdgeType, as_of: int | None) -> Scorer: ...
 
 
-def _visible(graph: Graph, period: Period, window: int | None = None) -> Pairs:
-    edges = graph.edges[period.link_type]
+class Popularity(_Counting):
+    def _scorer(self, link_type: EdgeType, as_of: int | None) -> Scorer:
+        return _Degrees(self.run, link_type, _visible(self.run.graph, link_type, as_of))
+
+
+class RecentPopularity(_Counting):
+    def _scorer(self, link_type: EdgeType, as_of: int | None) -> Scorer:
+        clock = self.run.graph.schema.clock
+        assert clock
+        return _Degrees(self.run, link_type, _visible(self.run.graph, link_type, as_of, min(_WEEK, clock.span // 4)))
+
+
+class CommonNeighbours(_Counting):
+    def _scorer(self, link_type: EdgeType, as_of: int | None) -> Scorer:
+        return _Paths(self.run.graph, link_type, _visible(self.run.graph, link_type, as_of))
+
+
+def _visible(graph: Graph, link_type: EdgeType, as_of: int | None, window: int | None = None) -> Pairs:
+    edges = graph.edges[link_type]
     pairs = Pairs(edges.source, np.repeat(np.arange(len(edges.indptr) - 1, dtype=np.int32), np.diff(edges.indptr)))
-    if edges.time is None or period.as_of is None:
+    if edges.time is None or as_of is None:
         return pairs
-    return pairs[(edges.time < period.as_of) & (window is None or edges.time >= period.as_of - window)]
+    return pairs[(edges.time < as_of) & (window is None or edges.time >= as_of - window)]
 
 
-class _Popularity:
+class _Degrees:
     """A destination's number of edges."""
 
-    def __init__(self, graph: Graph, ranks: Ranks, window: int | None, period: Period) -> None:
-        counts = np.bincount(_visible(graph, period, window).dst, minlength=len(graph.nodes[period.link_type.dst]))
-        if graph.peers:
-            counts = ranks.all_reduce(torch.from_numpy(counts)).numpy() // graph.peers.replicas
+    def __init__(self, run: Run, link_type: EdgeType, visible: Pairs) -> None:
+        counts = np.bincount(visible.dst, minlength=len(run.graph.nodes[link_type.dst]))
+        if run.graph.peers:
+            counts = run.ranks.all_reduce(torch.from_numpy(counts)).numpy() // run.graph.peers.replicas
         self._counts = counts.astype(np.float32)
 
     def rows(self, sources: np.ndarray) -> np.ndarray:
@@ -64,15 +77,14 @@ class _Popularity:
         return self._counts[pairs.dst]
 
 
-class _CommonNeighbours:
+class _Paths:
     """The paths of two edges between the ends. Between two node types there are none, so it is those of three."""
 
-    def __init__(self, graph: Graph, period: Period) -> None:
-        kind, pairs = period.link_type, _visible(graph, period)
-        self._is_one_type = kind.src == kind.dst
+    def __init__(self, graph: Graph, link_type: EdgeType, pairs: Pairs) -> None:
+        self._is_one_type = link_type.src == link_type.dst
         if self._is_one_type:
             pairs = pairs[pairs.src != pairs.dst]
-        shape = (len(graph.nodes[kind.src]), len(graph.nodes[kind.dst]))
+        shape = (len(graph.nodes[link_type.src]), len(graph.nodes[link_type.dst]))
         links = sparse.csr_array((np.ones(len(pairs), bool), (pairs.src, pairs.dst)), shape)
         self._links = (links + links.T if self._is_one_type else links).astype(np.float32)
         self._back = _capped(self._links if self._is_one_type else self._links.T.tocsr())

@@ -59,11 +59,11 @@ def regression(predictions: np.ndarray, labels: np.ndarray, stds: Sequence[float
 
 
 def _f1(truth: np.ndarray, predicted: np.ndarray, only: int | None) -> float:
-    """Over the classes that are true or predicted somewhere, as in scikit-learn, which takes a second to import."""
-    size = max(truth.max(), predicted.max(), only or 0) + 1
-    hits = np.bincount(truth[truth == predicted], minlength=size)
-    totals = np.bincount(truth, minlength=size) + np.bincount(predicted, minlength=size)
-    return _mean(2 * hits[each] / totals[each] for each in (range(size) if only is None else [only]) if totals[each])
+    """Over the classes that are true or predicted somewhere, or `only` that one."""
+    from sklearn.metrics import f1_score
+
+    classes = None if only is None else [only]
+    return _mean(f1_score(truth, predicted, labels=classes, average=None, zero_division=np.nan))
 
 
 def _ranking(is_positive: np.ndarray, scores: np.ndarray, min_precision: float) -> tuple[float, float, float]:

@@ -25,7 +25,7 @@ from gigl_like.config.errors import InputError, RunError, require_known_format
 from gigl_like.config.load import read_config
 from gigl_like.data.store.graph import Graph
 from gigl_like.data.store.schema import TEXT_ENCODER, Schema
-from gigl_like.nn.sharded_vectors import whole_state
+from gigl_like.estimators.network.network import Network
 from gigl_like.nn.text import TextEncoder
 from gigl_like.pipeline.outputs.migrations.model import upgrade_model, upgrade_weights
 from gigl_like.runtime import remote
@@ -38,14 +38,14 @@ _WEIGHTS, _TRAINED_EXAMPLES, _TRANSFORMS = "model.safetensors", "trained_example
 _READ_ATTEMPTS = 3
 
 
-def save_model(folder: Path, model: nn.Module, config: Config, graph: Graph, trained_examples: np.ndarray) -> None:
+def save_model(folder: Path, network: Network, config: Config, graph: Graph, trained_examples: np.ndarray) -> None:
     folder.mkdir()
     # Copies, since safetensors refuses tensors that share memory, as tied weights do.
-    weights = {name: weight.detach().cpu().contiguous().clone() for name, weight in whole_state(model).items()}
+    weights = {name: weight.detach().cpu().contiguous().clone() for name, weight in network.save().items()}
     (folder / _WEIGHTS).write_bytes(safetensors.torch.save(weights))
     np.save(folder / _TRAINED_EXAMPLES, trained_examples)
     shutil.copytree(graph.transforms_dir, folder / _TRANSFORMS)
-    if tuned_encoders := [module for module in model.modules() if isinstance(module, TextEncoder)]:
+    if tuned_encoders := [module for module in network.spec.model.modules() if isinstance(module, TextEncoder)]:
         tuned_encoders[0].save(folder / _TRANSFORMS / TEXT_ENCODER)
     (folder / CONFIG).write_text(config.to_yaml(), encoding="utf-8")
     manifest = {

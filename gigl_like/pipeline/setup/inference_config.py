@@ -5,7 +5,7 @@ from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError
 from gigl_like.config.graph_types import EdgeType, label_task, link_task, link_types, node_types, target_name
 from gigl_like.config.load import is_check_deferred
-from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
+from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig, TrainerConfig
 from gigl_like.config.task_identity import describe_task, is_same_task
 from gigl_like.config.tasks import check_task, check_top_k
 from gigl_like.pipeline.outputs.model_folder import SavedModel
@@ -62,7 +62,7 @@ def _require_own_model(given: Config, trained: GbmlConfig) -> None:
 
 def _take_task(config: Config, saved: SavedModel, with_supervision: bool) -> None:
     """The task, model and spec are the saved ones. Negatives, `repeats` and `missing_labels` may be today's."""
-    own_label_task = label_task(config.copy().pb)
+    own_label_task, own_trainer = label_task(config.copy().pb), config.copy().pb.trainer_config
     own_link_task = link_task(config.copy().pb) if link_types(config.pb) else None
     for name in ("task_metadata", "model_config", "trainer_config"):
         getattr(config.pb, name).CopyFrom(getattr(saved.config.pb, name))
@@ -71,6 +71,9 @@ def _take_task(config: Config, saved: SavedModel, with_supervision: bool) -> Non
     if own_label_task.HasField("missing_labels") and saved.schema.labels:
         label_task(config.pb).missing_labels.CopyFrom(own_label_task.missing_labels)
     if with_supervision:
+        for name in ("eval_batch_size", "eval_loading"):
+            if own_trainer.HasField(name):
+                config.pb.trainer_config.MergeFrom(TrainerConfig(**{name: getattr(own_trainer, name)}))
         if own_link_task and link_types(config.pb):
             for name in ("hard_negatives", "eval_negatives"):
                 link_task(config.pb).ClearField(name)

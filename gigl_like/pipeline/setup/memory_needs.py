@@ -3,7 +3,6 @@
 The figures are lower bounds, so that no job that could have run is refused.
 """
 
-import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,13 +12,9 @@ from torch import nn
 
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError, shown_size
-from gigl_like.config.graph_types import link_task
 from gigl_like.config.machine import cgroup_memory, host_memory
-from gigl_like.data.store.graph import Graph
 
 _WEIGHT_COPIES = 3  # Training keeps each weight, and at least two of: its gradient, two moments and its best value.
-_SCORE_COPIES = 3  # The scores of a step, their softmax and its gradient.
-_FLOAT_BYTES = 4
 
 
 @contextmanager
@@ -28,7 +23,7 @@ def limited_weights(config: Config, device: torch.device) -> Iterator[None]:
 
     torch's layers register a weight before they fill it, so the one that passes the limit takes no memory.
     """
-    memory, needed = _memory(device), 0
+    memory, needed = rank_memory(device), 0
     needs: dict[tuple[int, str], int] = {}
 
     def refusal(size: str) -> InputError:
@@ -58,27 +53,7 @@ def limited_weights(config: Config, device: torch.device) -> Iterator[None]:
         raise refusal("more memory than there is") from None
 
 
-def check_link_step(config: Config, graph: Graph, device: torch.device) -> None:
-    """A step sets each of its links against each of its candidates, or against `num_negatives` embeddings."""
-    task, trainer, memory = link_task(config.pb), config.pb.trainer_config, _memory(device)
-    negatives = dict(trainer.trainer_args.items()).get("num_negatives")
-    for edge_type, links in graph.links.items():
-        pairs = links.splits["train"]
-        periods = 1 if pairs.time is None else task.num_snapshots
-        count = len(pairs) // periods
-        rows = count // max(math.ceil(count / trainer.batch_size), 1)
-        if trainer.cls_path == "link_prediction" and isinstance(negatives, float) and negatives:
-            values = rows * negatives * config.pb.model_config.out_dim
-            remedy = "Lower batch_size, or num_negatives in trainer_args."
-        else:
-            values = rows * min(task.num_uniform_negatives, len(graph.nodes[edge_type.dst])) * _SCORE_COPIES
-            remedy = "Lower batch_size, or the task's num_uniform_negatives."
-        if values * _FLOAT_BYTES > memory:
-            need = f"a step of {rows:,} links needs at least {shown_size(values * _FLOAT_BYTES)} of memory"
-            raise config.error("trainer_config.batch_size", f"{need}, and a rank has {shown_size(memory)}. {remedy}")
-
-
-def _memory(device: torch.device) -> int:
+def rank_memory(device: torch.device) -> int:
     if device.type == "cuda":
         return torch.cuda.get_device_properties(device).total_memory
     return (cgroup_memory() or host_memory()) // int(os.environ.get("LOCAL_WORLD_SIZE", 1))

@@ -8,11 +8,9 @@ from gigl_like.data.ingest.cache import TABLE_HASHES
 from gigl_like.data.store.graph import Graph
 from gigl_like.data.store.sharded import Peers
 from gigl_like.data.store.shares import SHARE
-from gigl_like.nn.sharded_vectors import shard_vectors
 from gigl_like.runtime import terminal
 from gigl_like.runtime.ranks import Host, Ranks
 from gigl_like.sampling.partitioned import answer_views
-from gigl_like.tasks.spec import ModelingTaskSpec
 
 
 def meet(host: Host, graph: Graph) -> Ranks:
@@ -47,12 +45,3 @@ def _require_same_tables(graph: Graph, ranks: Ranks) -> None:
                 )
         if counts != first_counts:
             raise InputError(f"rank {rank} has other nodes or edges than rank 0. Give every host the same config.")
-
-
-def share_out_vectors(spec: ModelingTaskSpec, is_training: bool) -> None:
-    """A spec's own loop, and ZeRO, need every rank to have the same parameters."""
-    source, is_own_loop = spec._run.source, type(spec).train is not ModelingTaskSpec.train
-    is_replicated = is_training and (is_own_loop or spec._run.config.pb.trainer_config.should_shard_optimizer)
-    if source.data.graph.peers and not is_replicated:
-        shard_vectors(spec.model, source.data.graph.peers)
-        source.ranks.barrier()

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 from gigl_like.config.config import Config
 from gigl_like.config.dates import ORDERS
 from gigl_like.config.graph_types import EdgeType
+from gigl_like.config.text import record_revision
 from gigl_like.config.times import needs_instants, set_default_hash_split
 from gigl_like.data.ingest.cache import prepared_graph
 from gigl_like.data.store import statistics
 from gigl_like.data.store.graph import Graph
 from gigl_like.data.store.label_problems import refuse_misread_labels
+from gigl_like.data.store.schema import TEXT_ENCODER
 from gigl_like.data.tables.shared_rows import share_row_times
 from gigl_like.runtime import terminal
 
@@ -21,16 +23,13 @@ if TYPE_CHECKING:
 
 def graph_of(config: Config, device: str, saved: "SavedModel", with_supervision: bool = False) -> Graph:
     """The tables as a saved model reads them. Any text is encoded on `device`."""
-    graph = prepared_graph(config, saved.transforms_dir, with_supervision, partial(_text_model, config, device))
-    if with_supervision:
-        _record_split(config, graph)
-    return graph
+    return prepared_graph(config, saved.transforms_dir, with_supervision, partial(_text_model, config, device))
 
 
-def _record_split(config: Config, graph: Graph) -> None:
-    """Writes the split that ingest chose into the config, so that the model keeps it."""
-    if not needs_instants(config):
-        return
+def with_split(given: Config, graph: Graph) -> Config:
+    """With the split that ingest chose, so that the model keeps it."""
+    if not needs_instants(config := given.copy()):
+        return config
     times, split = graph.statistics().get("time", {}), config.pb.dataset_config.split
     if "val_begins" in times:
         split.time.val, split.time.test = times["val_begins"], times["test_begins"]
@@ -38,6 +37,7 @@ def _record_split(config: Config, graph: Graph) -> None:
     else:
         set_default_hash_split(config)
         terminal.say("Splitting by hash, since nearly all examples have the same time")
+    return config
 
 
 def _record_date_orders(config: Config, graph: Graph) -> None:
@@ -61,39 +61,48 @@ def _text_model(config: Config, device: str, transforms: Path) -> Any:
     return CachedEncoder(config, device, transforms)
 
 
-def prepare(config: Config, device: str, start: "SavedModel | None" = None) -> Graph:
-    """The graph for training. `start` is the model of a warm start, if it has been loaded already."""
+def prepare(given: Config, device: str, start: "SavedModel | None" = None) -> tuple[Config, Graph]:
+    """The graph for training, and the config with what was learned in reading it.
+
+    `start` is the model of a warm start, if it has been loaded already.
+    """
+    config = given.copy()
     if not config.pb.task_metadata.WhichOneof("task"):
         problem = (
             "training needs a task, such as task_metadata: {node_based_task_metadata: {labels: [COLUMN]}}. Add it."
         )
         raise config.error("task_metadata", problem)
     if config.pb.trainer_config.warm_start_uri and not start:
-        from gigl_like.pipeline.setup.warm_start import starting_model  # It imports torch.
+        from gigl_like.pipeline.setup.warm_start import inherit_from_start, starting_model  # It imports torch.
 
-        start = starting_model(config)
+        config = inherit_from_start(config, start := starting_model(config))
     if not start:  # A warm start reads the tables as its model did.
         for table in share_row_times(config):
             terminal.say(f"{EdgeType.of(table)} takes its time from {table.time}, as another table of its file does")
     graph = prepared_graph(
         config, None, True, partial(_text_model, config, device), start.transforms_dir if start else None
     )
-    _record_split(config, graph)
+    config = with_split(config, graph)
     _record_date_orders(config, graph)
+    record_revision(config, graph.transforms_dir / TEXT_ENCODER)
     if not config.pb.trainer_config.cls_path:
         refuse_misread_labels(graph, None)
     elif config.pb.trainer_config.cls_path in ("node_classification", "edge_classification", "graph_classification"):
         refuse_misread_labels(graph, "classes")
     statistics.show(graph.statistics())
-    for kind, found in zip(graph.links, graph.statistics().get("links", [])):
-        if not found["train"]["count"]:
+    _refuse_unrankable_links(config, graph)
+    return config, graph
+
+
+def _refuse_unrankable_links(config: Config, graph: Graph) -> None:
+    for link_type, counts in zip(graph.links, graph.statistics().get("links", [])):
+        if not counts["train"]["count"]:
             times = graph.statistics().get("time")
             span = f" Its times run from {times['first']} to {times['last']}." if times else ""
-            raise config.error("dataset_config.split", f"{kind} has no training links. Check the split.{span}")
-        if found["train"]["with_no_negative"] == found["train"]["count"]:
-            problem = f"every source of {kind} is linked to every destination, so there is nothing to rank."
-            raise config.error("task_metadata", f"{problem} List the other {kind.dst} nodes in a node table.")
-    return graph
+            raise config.error("dataset_config.split", f"{link_type} has no training links. Check the split.{span}")
+        if counts["train"]["with_no_negative"] == counts["train"]["count"]:
+            problem = f"every source of {link_type} is linked to every destination, so there is nothing to rank."
+            raise config.error("task_metadata", f"{problem} List the other {link_type.dst} nodes in a node table.")
 
 
 def subsample(config: Config, graph: Graph) -> None:

@@ -67,15 +67,16 @@ def open_checkpoints(config: Config, ranks: Ranks) -> Checkpoints:
     return Checkpoints(place(config.output_uri) / "checkpoints", ranks)
 
 
-def restore_settings(config: Config, job: Job, checkpoints: Checkpoints) -> bool:
-    """Whether there were any. No default may be chosen after them. All ranks take part."""
+def with_saved_settings(given: Config, job: Job, checkpoints: Checkpoints) -> Config | None:
+    """None unless the job is unfinished. No default may be chosen after its settings. All ranks take part."""
+    config = given.copy()
     settings = checkpoints.saved_settings(job.name)
     if not settings and (former := checkpoints.saved_settings(job.former_name)):
         settings = migration.upgrade_settings(former, config)
     ParseDict(settings, config.pb, ignore_unknown_fields=True)
     for path, scaling in settings.get("scaling", {}).items():
         scaled_tables(config.pb)[path].scaling = scaling
-    return bool(settings)
+    return config if settings else None
 
 
 def scalings(config: Config) -> dict[str, str]:

@@ -27,12 +27,18 @@ _OF_ONE_DATA_SET = ("hard_negatives", "eval_negatives", "num_uniform_negatives",
 
 
 def starting_model(config: Config) -> SavedModel | None:
-    """What the config leaves out of the job and the model is taken from this one, so that its weights fit."""
     if not (uri := config.pb.trainer_config.warm_start_uri):
         return None
     if not (published(folder := model_folder(config, uri)) / MANIFEST).is_file():
         raise config.error("trainer_config.warm_start_uri", f"there is no model in {uri}. Name a model/ folder.")
-    start = SavedModel.load(config, folder, uri)
+    return SavedModel.load(config, folder, uri)
+
+
+def inherit_from_start(given: Config, start: SavedModel | None) -> Config:
+    """What the config leaves out of the job and the model is taken from the starting one, so that its weights fit."""
+    config = given.copy()
+    if not start:
+        return config
     _inherit_job(config, start)
     saved, model = start.config.pb, config.pb.model_config
     names_encoder = f"{PATH}.name" in config.places or f"{PATH}.args.revision" in config.places
@@ -47,7 +53,7 @@ def starting_model(config: Config) -> SavedModel | None:
     sampling = config.pb.dataset_config.sampling
     if not (sampling.num_neighbors or sampling.by_edge_type):
         sampling.num_neighbors.extend(saved.dataset_config.sampling.num_neighbors)
-    return start
+    return config
 
 
 def _inherit_job(config: Config, start: SavedModel) -> None:

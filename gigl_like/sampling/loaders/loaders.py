@@ -10,19 +10,22 @@ from gigl_like.sampling.loaders.prefetch import prefetch
 from gigl_like.sampling.loaders.source import BatchSource, LabelKind, Roots
 from gigl_like.sampling.seeds import derive_seed
 
+# From a root type and its rows, how labels are read, a seed, whether roots are sampled apart, and exact embeddings.
+MakeBatch = Callable[[RootType, np.ndarray, LabelKind | None, int, bool, ExactEmbeddings], Batch]
+
 
 class _Loader:
-    def __init__(self, source: BatchSource, roots: Roots, batch_size: int, labels: LabelKind | None) -> None:
-        self._source, self._roots, self._batch_size, self._labels = source, roots, batch_size, labels
-        self.num_batches = sum(-(-len(each) // batch_size) for each in roots.values())  # Of all ranks.
+    def __init__(self, source: BatchSource, make_batch: MakeBatch, roots: Roots, labels: LabelKind | None) -> None:
+        self._source, self._make_batch, self._roots, self._labels = source, make_batch, roots, labels
+        self.num_batches = sum(-(-len(rows) // source.batch_size) for rows in roots.values())  # Of all ranks.
 
     def __len__(self) -> int:
         return len(range(self._source.ranks.rank, self.num_batches, self._source.ranks.size))
 
     def _cut(self, roots: Roots) -> list[tuple[RootType, np.ndarray]]:
-        size = self._batch_size
+        size = self._source.batch_size
         return [
-            (name, each[start : start + size]) for name, each in roots.items() for start in range(0, len(each), size)
+            (name, rows[start : start + size]) for name, rows in roots.items() for start in range(0, len(rows), size)
         ]
 
 
@@ -47,13 +50,13 @@ class TrainingLoader(_Loader):
     def _batches(self, epoch: int, skipped: int) -> Iterator[Batch]:
         source = self._source
         random = np.random.default_rng([source.seed, epoch])
-        batches = self._cut({name: random.permutation(each) for name, each in self._roots.items()})
+        batches = self._cut({name: random.permutation(rows) for name, rows in self._roots.items()})
         if len(self._roots) > 1:  # A batch has roots of one type. Mix the types.
             batches = [batches[index] for index in random.permutation(len(batches))]
 
         def load(item: tuple[int, tuple[RootType, np.ndarray]]) -> Batch:
             step, (name, roots) = item
-            return source.batch(name, roots, self._labels, derive_seed(source.seed, epoch, step), False, {})
+            return self._make_batch(name, roots, self._labels, derive_seed(source.seed, epoch, step), False, {})
 
         numbers = range(skipped + source.ranks.rank, len(batches), source.ranks.size)
         own = ((number // (source.ranks.size * self.accumulation_steps), batches[number]) for number in numbers)
@@ -75,20 +78,21 @@ class InferenceLoader(_Loader):
     def __init__(
         self,
         source: BatchSource,
+        make_batch: MakeBatch,
         roots: Roots,
-        batch_size: int,
         labels: LabelKind | None,
         embed: Callable[[], ExactEmbeddings],
+        split: str = "",
     ) -> None:
-        super().__init__(source, roots, batch_size, labels)
-        self._embed = embed
+        super().__init__(source, make_batch, roots, labels)
+        self._embed, self.split = embed, split
 
     def __iter__(self) -> Iterator[Batch]:
         source, exact = self._source, self._embed()
 
         def load(item: tuple[RootType, np.ndarray]) -> Batch:
             # A self-supervised loss is of the whole batch anyway, and a shared sample is far smaller.
-            return source.batch(*item, self._labels, source.inference_seed, self._labels != "none", exact)
+            return self._make_batch(*item, self._labels, source.inference_seed, self._labels != "none", exact)
 
         own = self._cut(self._roots)[source.ranks.rank :: source.ranks.size]
         return map(load, own) if exact else prefetch(load, own, source.data.device, source.loading)

@@ -11,11 +11,15 @@ import torch
 from torch import Tensor
 
 from gigl_like import Batch
-from gigl_like.tasks import GraphClassification, LinkPrediction, NodeClassification, evaluation
-from gigl_like.tasks.results import infer
+from gigl_like.estimators.network.network import Network
+from gigl_like.tasks import GraphClassification, LinkPrediction, NodeClassification
 from tools.bench.workers.pace import Pacer, serve
 
 _PACER = Pacer()
+
+
+def _network(spec: Any) -> Network:
+    return spec._run._network
 
 
 class Step(NodeClassification):
@@ -61,7 +65,7 @@ class LoggedSteps(NodeClassification):
 
     def setup_for_training(self) -> None:
         super().setup_for_training()
-        peers = self._run.source.data.graph.peers
+        peers = _network(self).run.source.data.graph.peers
         self._received = lambda: peers.exchange.bytes_received if peers else 0
         self._times, self._nodes, self._before = list[float](), list[int](), self._received()
 
@@ -73,7 +77,7 @@ class LoggedSteps(NodeClassification):
     def eval(self, gbml_config_pb_wrapper: Any, device: torch.device) -> Any:
         found = {"seconds": np.diff(self._times).tolist(), "nodes_a_step": np.median(self._nodes)}
         found["bytes_a_step"] = (self._received() - self._before) / len(self._times)
-        if self._run.source.ranks.is_first:
+        if _network(self).run.source.ranks.is_first:
             print(json.dumps(found | {"peak_mib": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}))
         return super().eval(gbml_config_pb_wrapper, device)
 
@@ -96,7 +100,7 @@ class SampleBare(NodeClassification):
     """Sampling and numbering with no prefetch thread, and without the nodes' activity, which the peers lack."""
 
     def train(self, gbml_config_pb_wrapper: Any, device: torch.device, profiler: Any = None) -> None:
-        source, (rows,) = self._run.source, self._run.source.data.graph.split("train").values()
+        source, (rows,) = _network(self).run.source, _network(self).run.source.data.graph.split("train").values()
         batches = (
             source.batch("node", np.random.default_rng(seed).choice(rows, 1024), None, seed, False, {})
             for seed in count()
@@ -108,10 +112,10 @@ class Infer(NodeClassification):
     """The inferencer's pass over all nodes, without the writing."""
 
     def train(self, gbml_config_pb_wrapper: Any, device: torch.device, profiler: Any = None) -> None:
-        graph = self._run.source.data.graph
+        graph = _network(self).run.source.data.graph
         roots: Any = {name: np.arange(len(nodes), dtype=np.int32) for name, nodes in graph.nodes.items()}
-        with evaluation.evaluating(self.model):
-            while True:
-                _PACER.tick()
-                for batch in self._run.inference_loader(self._run.source, roots, lambda: self.model, None):
-                    infer(self, batch)
+        network = _network(self)
+        while True:
+            _PACER.tick()
+            for _ in network.predict(network.run.source, roots):
+                pass

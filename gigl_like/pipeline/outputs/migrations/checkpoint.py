@@ -36,6 +36,7 @@ def shapes_in_format_1(config: Config, model: nn.Module) -> dict[str, list[int]]
 
 
 def upgrade_state(state: dict[str, Any], config: Config, model: nn.Module) -> dict[str, Any]:
+    state = state | {"registered": {}}
     if config.pb.dataset_config.graphs.smiles:
         return molecule_inputs.pad_weights(state, model)
     return state

@@ -1,7 +1,9 @@
-"""A bounded sample of what the final evaluation computed, so that the report needs no inference of its own."""
+"""The result of an evaluation, with a bounded sample of what it computed, so that the report needs no inference."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,9 +14,11 @@ from gigl_like.data.store.graph import Graph
 from gigl_like.data.store.links import Pairs
 from gigl_like.inference.ranking import Ranking
 from gigl_like.runtime.ranks import Ranks
-from gigl_like.sampling.batch.batch import Batch
+from gigl_like.sampling.loaders.periods import Period
 from gigl_like.sampling.loaders.source import Roots
+from gigl_like.targets.model import Predictions
 
+Metrics = dict[str, float | None]
 _ROWS, _VALUES, _POINTS = 100_000, 1 << 23, 1500
 
 Points = tuple[RootType, np.ndarray, np.ndarray]  # Rows of one type, and their embeddings [rows, width].
@@ -33,6 +37,7 @@ class Ranked:
     links: list[tuple[EdgeType, Pairs, np.ndarray]]  # Each with its rank.
     positives: np.ndarray  # The scores that `roc_auc` compares, thinned alike so that precision is kept.
     negatives: np.ndarray
+    cutoffs: list[int]
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,23 @@ class Record:
     points: list[Points] = field(default_factory=list)
     predicted: Predicted | None = None
     ranked: Ranked | None = None
+
+    @property
+    def rows(self) -> list[tuple[RootType, np.ndarray]]:
+        return self.predicted.rows if self.predicted else []
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    metrics: Metrics  # Empty if there are no rows or no predictions.
+    scored: Sequence[Tensor] = ()  # The predictions and labels that the model's `metrics` was given.
+    record: Record | None = None  # For a final evaluation of the split that the report shows.
+    links: Sequence[tuple[Period, np.ndarray, np.ndarray]] = ()  # Each period, with its links' scores and ranks.
+
+
+def defined(values: Mapping[str, Any]) -> Metrics:
+    """As plain numbers, with None for those that are undefined."""
+    return {name: None if value is None or not math.isfinite(value) else float(value) for name, value in values.items()}
 
 
 def recorded_split(graph: Graph) -> str:
@@ -57,12 +79,11 @@ class Recorder:
         self._share = _POINTS / max(sum(map(len, roots.values())), 1)
         self._points: list[Points] = []
 
-    def add(self, batch: Batch, embeddings: Tensor | None) -> None:
-        if embeddings is None or embeddings.dim() != 2:
+    def add(self, part: Predictions) -> None:
+        if part.embeddings is None or part.embeddings.dim() != 2:
             return
-        rows = batch._rows.numpy()
-        if len(kept := _sample(self._roots[batch._root_type].searchsorted(rows), self._share)):
-            self._points.append((batch._root_type, rows[kept], embeddings[kept].detach().float().cpu().numpy()))
+        if len(kept := _sample(self._roots[part.root_type].searchsorted(part.rows), self._share)):
+            self._points.append((part.root_type, part.rows[kept], part.embeddings[kept].detach().float().cpu().numpy()))
 
     def finish(
         self, ranks: Ranks, whole: Sequence[Tensor], metrics: Callable[[Tensor, Tensor], Mapping[str, float]]
@@ -84,10 +105,14 @@ class Recorder:
         return Record(self._split, points, Predicted(rows, predictions[kept], labels[kept], metrics))
 
 
-def record_links(split: str, ranking: Ranking, embeddings: Mapping[str, Tensor], roots: Roots) -> Record:
+def record_links(
+    split: str, ranking: Ranking, cutoffs: list[int], embeddings: Mapping[str, Tensor], roots: Roots
+) -> Record:
     """`roots` are the nodes that have embeddings."""
     points: list[Points] = []
     for name, nodes in roots.items():
+        if name not in embeddings:
+            continue
         nodes = nodes[_sample(np.arange(len(nodes)), _POINTS / len(roots) / max(len(nodes), 1))]
         points.append((name, nodes, embeddings[str(name)][torch.from_numpy(nodes).long()].detach().numpy()))
     share, links = _ROWS / sum(len(ranks) for _, _, ranks in ranking.links), []
@@ -97,7 +122,7 @@ def record_links(split: str, ranking: Ranking, embeddings: Mapping[str, Tensor],
     compared = ranking.positives, ranking.negatives
     share = _ROWS / max(*map(len, compared), 1)
     positives, negatives = (each[_sample(np.arange(len(each)), share)] for each in compared)
-    return Record(split, points, ranked=Ranked(links, positives, negatives))
+    return Record(split, points, ranked=Ranked(links, positives, negatives, cutoffs))
 
 
 def _sample(places: np.ndarray, share: float) -> np.ndarray:

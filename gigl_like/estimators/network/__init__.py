@@ -1,0 +1,1 @@
+"""The task spec's torch model, as an estimator."""

@@ -1,0 +1,60 @@
+"""The stages from a saved model to a network that predicts. `inferencer`, `evaluate` and `Predictor` share them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gigl_like.config.config import Config
+from gigl_like.config.errors import InputError
+from gigl_like.data.store.graph import Graph
+from gigl_like.estimators.network.network import Network
+from gigl_like.pipeline.outputs.model_folder import SavedModel
+from gigl_like.pipeline.setup import partitions, specs
+from gigl_like.pipeline.setup.inference_config import inference_config
+from gigl_like.pipeline.setup.runs import make_run
+from gigl_like.runtime.ranks import Host, Ranks
+from gigl_like.targets import Target, target_of
+from gigl_like.tasks.spec import ModelingTaskSpec
+
+
+@dataclass(frozen=True)
+class SavedJob:
+    saved: SavedModel
+    config: Config  # The model's, with today's tables and folders.
+    spec: ModelingTaskSpec
+
+    def target(self, graph: Graph) -> Target:
+        return target_of(self.config, graph, specs.label_kind(self.spec, graph.schema))
+
+
+def open_saved_job(given: Config, with_supervision: bool = False) -> SavedJob:
+    saved = SavedModel.of(given)
+    config = inference_config(given, saved, with_supervision)
+    return SavedJob(saved, config, specs.make_spec(config, for_inference=True))
+
+
+def listed_rows(config: Config, graph: Graph) -> dict[str, np.ndarray]:
+    if not config.pb.inferencer_config.only_ids:
+        return {}
+    from gigl_like.data.ingest.id_lists import listed_ids  # It imports DuckDB, which a cached run can do without.
+
+    return listed_ids(config, graph)
+
+
+def meet_with_model(host: Host, graph: Graph, saved: SavedModel) -> Ranks:
+    ranks = partitions.meet(host, graph)
+    saved.require_same_on(ranks)
+    return ranks
+
+
+def load_network(job: SavedJob, target: Target, ranks: Ranks) -> Network:
+    network = Network(make_run(target, ranks), job.spec)
+    try:
+        network.load(job.saved.weights(network.build))
+    except RuntimeError as error:
+        if "state_dict" not in str(error):
+            raise
+        problem = f"the spec no longer builds the model that was saved. Retrain. {error}"
+        raise InputError(f"{job.config.model_uri}: {problem}") from None
+    network.shard()
+    return network

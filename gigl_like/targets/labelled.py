@@ -1,0 +1,132 @@
+"""What node, edge and graph targets share: each example is a row with labels."""
+
+import itertools
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gigl_like.config.errors import InputError, quote
+from gigl_like.config.graph_types import RootType, task_path
+from gigl_like.data.store.arrays import is_among
+from gigl_like.data.store.label_problems import refuse_misread_labels
+from gigl_like.runtime import terminal
+from gigl_like.sampling.loaders.loaders import InferenceLoader, TrainingLoader
+from gigl_like.sampling.loaders.source import BatchSource
+from gigl_like.targets.model import Model, Predictions
+from gigl_like.targets.record import Evaluation, Recorder, defined, recorded_split
+from gigl_like.targets.target import Embed, Target
+
+
+class LabelTarget(Target):
+    folder_name: ClassVar[str]  # Where the results of its examples go.
+
+    @abstractmethod
+    def _hashes(self, root_type: RootType) -> np.ndarray:
+        """One for each row of the type's labels."""
+
+    def choose_task(self) -> None:
+        trainer = self.config.pb.trainer_config
+        if trainer.cls_path:
+            return
+        if fractional := [label.name for label in self.graph.schema.labels if label.is_fractional]:
+            trainer.cls_path = f"{self.name}_regression"
+            terminal.say(f"Task: {trainer.cls_path}, since {fractional[0]} has fractional values")
+        else:
+            trainer.cls_path = f"{self.name}_classification"
+            terminal.say(f"Task: {trainer.cls_path}")
+
+    def select_examples(self) -> None:
+        refuse_misread_labels(self.graph, self.label_kind)
+        if self.label_kind == "none":
+            self.graph.ignore_labels()
+        else:
+            self._check_labels()
+
+    def _check_labels(self) -> None:
+        path = f"{task_path(self.config.pb)}.labels"
+        refusal = partial(self.config.error, path)
+        if not self.graph.schema.labels:
+            raise refusal(f"{path} is required. Add it, or set cls_path: masked_pretraining, which needs none.")
+        for label in self.graph.schema.labels:
+            if self.label_kind == "numbers":
+                if label.not_numbers:
+                    raise InputError(label.not_numbers)
+                if 0 < label.std < 1e-5 * abs(label.mean):
+                    problem = f"{quote(label.name)} varies by {label.std:.3g} around {label.mean:.10g}"
+                    raise refusal(f"{problem}, which float32 cannot resolve. Subtract a constant from it.")
+            elif not label.classes:
+                problem = f"{quote(label.name)} has too many values to be classes."
+                raise refusal(f"{problem} For amounts, set cls_path: {self.name}_regression.")
+            elif len(label.classes) == 1:
+                problem = f"every training {self.name} has {label.name} {quote(label.classes[0])}"
+                raise refusal(
+                    f"{problem}, so there is nothing to tell apart. Label the other class too, or check the split."
+                )
+
+    def training_hashes(self) -> Iterator[np.ndarray]:
+        return (self._hashes(root_type)[rows] for root_type, rows in self.graph.split("train").items())
+
+    def drop_examples(self, split: str, hashes: np.ndarray) -> None:
+        for root_type, rows in self.graph.split(split).items():
+            self.graph.labels[root_type].splits[split] = rows[~is_among(self._hashes(root_type)[rows], hashes)]
+
+    def training_loader(self, source: BatchSource) -> TrainingLoader:
+        loader = TrainingLoader(source, partial(self.batch, source), self.graph.split("train"), self.label_kind)
+        loader.accumulation_steps = self.config.pb.trainer_config.accumulation_steps
+        return loader
+
+    def split_loader(self, source: BatchSource, split: str, embed: Embed) -> InferenceLoader:
+        return self.loader(source, self.graph.split(split), embed, self.label_kind, split)
+
+    @property
+    def baselines(self) -> list[str]:
+        if self.label_kind == "none":
+            return []
+        names = ["majority_class" if self.label_kind == "classes" else "mean"]
+        features = map(self.graph.schema.root_features, self.graph.labels)
+        if all((own.dense_dim or own.coded) and not (own.identity or own.is_text_tuned) for own in features):
+            names.append("no_graph")
+        return names
+
+    def evaluate(
+        self,
+        model: Model,
+        source: BatchSource,
+        split: str,
+        is_final: bool = True,
+        predicted: Iterable[Predictions] | None = None,
+    ) -> Evaluation:
+        is_recorded = is_final and split == recorded_split(self.graph) and self.graph.split_size(split)
+        recorder = Recorder(split, self.graph.split(split)) if is_recorded else None
+        own_parts: list[tuple[Tensor, Tensor]] = []
+        for part in model.predict(source, self.graph.split(split)) if predicted is None else predicted:
+            labels = part.labels
+            if labels is None:
+                labels = source.labels(part.root_type, part.rows, self.label_kind)
+            if part.predictions is not None and labels is not None:
+                own_parts.append((part.predictions.cpu().clone(), labels.cpu()))
+            if recorder:
+                recorder.add(part)
+        # The parts were dealt to the ranks in turn. Put them back in order.
+        turns = itertools.zip_longest(*source.ranks.all_gather_object(own_parts))
+        scored = [torch.cat(column) for column in zip(*(pair for turn in turns for pair in turn if pair))]
+        # The record comes first, since a spec's metrics may change their arguments.
+        record = recorder.finish(source.ranks, scored, model.metrics) if recorder else None
+        return Evaluation(defined(model.metrics(*scored)) if scored else {}, scored, record)
+
+    def write_labelled(self, model: Model, source: BatchSource, split: str, folder: Path) -> Evaluation:
+        evaluation = self.evaluate(model, source, split)
+        self._write(model, source, self.graph.split(split), folder / self.folder_name, with_labels=True)
+        return evaluation
+
+    def title(self) -> tuple[str, list[str]]:
+        if self.label_kind == "none":
+            return f"{self.name.title()} pre-training", []
+        task = "classification" if self.label_kind == "classes" else "regression"
+        return f"{self.name.title()} {task}", [label.name for label in self.graph.schema.labels]
