@@ -40,8 +40,9 @@ class OwnLoop(ModelingTaskSpec):
         self.optimizer = torch.optim.Adam(self.model.parameters(), self.args.learning_rate)
 
     def train(self, gbml_config_pb_wrapper: GbmlConfigPbWrapper, device: torch.device, profiler: Any = None) -> None:
-        best_score, best_weights = -1.0, None
-        for _ in range(gbml_config_pb_wrapper.gbml_config_pb.trainer_config.num_epochs):
+        best: dict[str, Any] = {"score": -1.0, "weights": None}
+        self.register_state(best=best)
+        for _ in self.epochs(gbml_config_pb_wrapper.gbml_config_pb.trainer_config.num_epochs):
             self.model.train()
             with Join([self.model]):  # type: ignore[list-item]
                 for batch in self.data_loader("train"):
@@ -50,10 +51,10 @@ class OwnLoop(ModelingTaskSpec):
                     F.cross_entropy(self.model(batch), batch.labels).backward()
                     self.optimizer.step()
             # Outside Join: every rank takes part in scoring, and gets the same number.
-            if (score := self.score(self.data_loader("val"), device)) >= best_score:
-                best_score, best_weights = score, copy.deepcopy(self.model.state_dict())
-        if best_weights:
-            self.model.load_state_dict(best_weights)
+            if (score := self.score(self.data_loader("val"), device)) >= best["score"]:
+                best.update(score=score, weights=copy.deepcopy(self.model.state_dict()))
+        if best["weights"]:
+            self.model.load_state_dict(best["weights"])
 
     def infer_batch(self, batch: Batch, device: torch.device) -> InferBatchResults:
         return InferBatchResults(predictions=self.model(batch).argmax(dim=1))

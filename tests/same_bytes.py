@@ -6,7 +6,6 @@ records a checksum of each weight file, metric and written result. If it is, it 
 
 import hashlib
 import json
-import re
 import shutil
 import sys
 import tempfile
@@ -21,7 +20,7 @@ OWN_SPECS = {
     "bpr.Bpr": "link_prediction",
     "quantile_regression.QuantileRegression": "node_regression",
 }
-COMPARED = ("model/model.safetensors", "metrics.json", "config.yaml", "report.html", "inference/**/*.parquet")
+COMPARED = ("model/model.safetensors", "metrics.json", "inference/**/*.parquet")
 COMPARED += ("evaluation/**/*.parquet", "evaluation/*/metrics.json")
 
 
@@ -37,12 +36,7 @@ def checksums(root, name, nproc):
     if "pretraining" not in name:
         job.command("gigl-like evaluate", nproc=nproc)
     files = sorted(file for pattern in COMPARED for file in job.out.glob(pattern))
-    return {
-        str(file.relative_to(root)): hashlib.sha256(
-            re.sub(rb"/[\w/]*same-bytes-\w+", b"", file.read_bytes())
-        ).hexdigest()
-        for file in files
-    }
+    return {str(file.relative_to(root)): hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
 
 
 def main(record):

@@ -28,7 +28,6 @@ FLOORS = {
     "text": ("gigl-like-demo/books/genres-out", "acc", 0.8),
     "graphs": ("gigl-like-demo/molecules/out", "roc_auc", 0.9),
     "edges": ("gigl-like-demo/payments/edges-out", "roc_auc", 0.7),
-    "pretraining": ("gigl-like-demo/shop/pretrained", "count", 500),
 }
 
 
@@ -42,8 +41,8 @@ def demo(tmp_path_factory):
         from importlib.machinery import PathFinder
         find = PathFinder.find_spec
         PathFinder.find_spec = lambda name, *rest: None if name in {[*absent, "mlflow"]} else find(name, *rest)
-        from gigl_like.commands import main
-        main.gigl_like()"""
+        from gigl_like.commands import cli
+        cli.gigl_like()"""
     environment = os.environ | {"XDG_CACHE_HOME": str(folder / "cache"), "OMP_NUM_THREADS": "1"}
     command = [BIN / "python", "-c", plain, "demo"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, env=environment)

@@ -14,6 +14,7 @@ from torch_geometric.data import Batch, Data
 from gigl_like.config.graph_types import GRAPHS
 from gigl_like.nn import Encoder, edge_messages
 from gigl_like.nn.terms import Term
+from gigl_like.targets import target_of
 
 RINGS = ["c1ccccc1", "C1CCCCC1", "c1ccncc1", "C1CCNCC1", "C1CCCC1", "c1ccoc1", "C1CC1", "c1ccsc1", "C1CCC1", "C1CCOC1"]
 
@@ -66,12 +67,13 @@ def test_a_batch_is_what_pyg_collates_and_a_graphs_result_is_its_own(seed, sizes
         graphs = table_graphs(job, seed, sizes)
         config, source = load(job, fanout(-1, -1), "model_config={conv: gine, readout: [sum, mean, attention]}")
         rows, encoder = np.random.default_rng(seed).permutation(len(sizes)), Encoder(config)
-        batch = source.batch(GRAPHS, rows, "classes", 0, False, {})
+        target = target_of(config._config, source.data.graph)
+        batch = target.batch(source, GRAPHS, rows, "classes", 0, False, {})
         ours, theirs = batch.graph, Batch.from_data_list([graphs[row] for row in rows])
         assert torch.equal(ours.x, theirs.x) and torch.equal(ours.batch, theirs.batch)
         edges = [sorted(torch.cat([each.edge_index.T, each.edge_attr], 1).tolist()) for each in (ours, theirs)]
         assert edges[0] == edges[1] and batch.labels.tolist() == (rows % 2).tolist()
-        alone = torch.cat([encoder(source.batch(GRAPHS, row[None], None, 0, True, {})) for row in rows])
+        alone = torch.cat([encoder(target.batch(source, GRAPHS, row[None], None, 0, True, {})) for row in rows])
         torch.testing.assert_close(encoder(batch), alone, atol=1e-5, rtol=1e-4)
         nodes = encoder.embed_nodes(batch)["node"].relu()
         pooled = [pyg.global_add_pool(nodes, ours.batch, len(rows)) / max(np.mean(sizes), 1)]

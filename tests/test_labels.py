@@ -32,7 +32,7 @@ def write(job, labels, name="nodes.csv", count=200, **columns):
 
 
 def prepared(job, *sets):
-    return prepare(checked_config(job.save(), list(sets)), "cpu")
+    return prepare(checked_config(job.save(), list(sets)), "cpu")[1]
 
 
 def label(job, *sets):

@@ -13,6 +13,7 @@ from gigl_like.data.store.links import Pairs
 from gigl_like.estimators.baselines import links as baselines
 from gigl_like.inference.metrics.link import count_rivals, retrieval
 from gigl_like.inference.ranking import rank_links
+from gigl_like.inference.retrieval import Catalogue
 from gigl_like.sampling.loaders.periods import held_out_periods, training_periods
 
 
@@ -40,7 +41,10 @@ def test_catalogue_ranks_equal_a_plain_reference(seed):
         job.dataset["nodes"] = {"node": {"uri": "nodes.csv"}}
         source = load(job, fanout(1))[1]
         periods = held_out_periods(source.data.graph, "test", None)
-        found = rank_links(source.data.graph, periods, lambda _: Table(scores), [2], False, source.ranks).metrics
+        catalogue = Catalogue(periods[0].link_type, periods[0].links.known, periods[0].split, allows_repeats=False)
+        found = rank_links(
+            source.data.graph, periods, lambda _: Table(scores), lambda _: catalogue, [2], source.ranks
+        ).metrics
     known, ranks, recalls = {*zip(src, dst), *zip(dst, src)}, [], {}
     for a, b in zip(src[split == "test"], dst[split == "test"]):
         rivals = scores[a, [c for c in range(10) if c != a and (a, c) not in known]]

@@ -1,6 +1,7 @@
 """`Predictor`, against the inferencer's results."""
 
 import multiprocessing
+import sys
 from datetime import datetime
 from decimal import Decimal
 
@@ -221,3 +222,32 @@ def test_a_regression_predictor_works_in_any_order_on_many_new_neighbours_and_af
     worker.start()
     worker.join(300)
     assert worker.exitcode == 0
+
+
+def test_a_model_that_changes_its_encoders_inputs_is_served_as_it_is_inferred(job, monkeypatch):
+    job.communities()
+    job.spec("""
+        class Doubled(torch.nn.Module):
+            def __init__(self, config):
+                super().__init__()
+                self.encoder = Encoder(config)
+
+            def forward(self, batch):
+                inputs = {name: 2 * x for name, x in self.encoder.node_inputs(batch).items()}
+                return self.encoder(batch, inputs) + self.encoder(batch)
+
+        class Spec(ModelingTaskSpec):
+            def build_model(self, config):
+                return Doubled(config)
+
+            def loss(self, batch):
+                return torch.nn.functional.cross_entropy(self.model(batch), batch.labels)
+    """)
+    job.dataset["sampling"] = {"num_neighbors": [2, 2]}
+    job.run()
+    monkeypatch.delitem(sys.modules, "my_spec", raising=False)
+    monkeypatch.setattr(sys, "path", [str(job.folder), *sys.path])
+    written, predictor = job.embeddings(), gl.Predictor(job.save())
+    for ids in (list(written), ["n7"]):
+        served = [prediction.embedding for prediction in predictor.predict(ids)]
+        np.testing.assert_allclose(served, [written[key] for key in ids], atol=1e-5)

@@ -170,3 +170,64 @@ def test_an_edit_to_the_users_code_starts_afresh(job, file, addition, does_resum
     (job.folder / "plan").unlink()
     job.write(file, (job.folder / file).read_text() + addition)
     assert ("Resuming after step 1" in job.train()) == does_resume
+
+
+OWN_LOOP = """
+    import os, pathlib, signal
+    from torch.distributed.algorithms.join import Join
+
+    class Spec(NodeClassification):
+        def train(self, config, device):
+            schedule, totals = torch.optim.lr_scheduler.ExponentialLR(self.optimizer, 0.8), {"epochs": 0}
+            self.register_state(schedule=schedule, totals=totals)
+            for epoch in self.epochs(5):
+                with Join([self.model]):
+                    for batch in self.data_loader("train"):
+                        self.optimizer.zero_grad()
+                        self.loss(batch).backward()
+                        self.optimizer.step()
+                schedule.step()
+                totals["epochs"] += 1
+                if epoch == 1 and pathlib.Path("plan").exists():
+                    os.kill(os.getpid(), signal.SIGTERM)
+            assert totals == {"epochs": 5}
+"""
+
+
+@pytest.mark.parametrize("nproc", [1, 2])
+def test_an_own_loop_resumes_with_the_state_that_it_registered(job, nproc):
+    job.communities(90)
+    job.spec(OWN_LOOP)
+    job.config["trainer_config"]["batch_size"] = 16
+    job.train(nproc=nproc)
+    expected, plan = job.weights(), job.write("plan", "stop")
+    assert "stopped after epoch 2" in job.train(nproc=nproc, status=1)
+    plan.unlink()
+    assert "Resuming after epoch 2" in job.train(nproc=nproc)
+    assert_close(job.weights(), expected, 0)
+
+
+def test_the_built_in_loop_keeps_registered_state_and_a_run_with_other_settings_says_why_it_starts_afresh(job):
+    job.communities(90)
+    job.spec("""
+        import os, pathlib, signal
+
+        class Spec(NodeClassification):
+            def setup_for_training(self):
+                super().setup_for_training()
+                self.totals = {"steps": 0}
+                self.register_state(totals=self.totals)
+
+            def loss(self, batch):
+                self.totals["steps"] += 1
+                pathlib.Path("steps").write_text(str(self.totals["steps"]))
+                if self.totals["steps"] == 3:
+                    os.kill(os.getpid(), signal.SIGTERM)
+                return super().loss(batch)
+    """)
+    job.config["trainer_config"] |= {"batch_size": 100, "num_epochs": 5}
+    job.train(status=1)
+    log = job.train("trainer_config.batch_size=8", status=1)
+    assert "had other settings (batch_size 100, not 8" in log and "starts afresh" in log
+    assert "Resuming after step 3" in job.train()
+    assert (job.folder / "steps").read_text() == "5"

@@ -276,3 +276,31 @@ def test_the_contract_catches_unsaved_state_and_drifting_ranks(job, body, messag
     """)
     log = job.command("gigl-like check-spec", status=1)
     assert message in log
+
+
+@pytest.mark.parametrize("overridden", ["train", "score"])
+def test_a_sweep_ranks_by_what_training_monitored(job, overridden):
+    job.communities()
+    methods = {
+        "train": """
+            def train(self, config, device):
+                for _ in range(20):
+                    for batch in self.data_loader("train"):
+                        self.optimizer.zero_grad()
+                        self.loss(batch).backward()
+                        self.optimizer.step()
+                    self.score(self.data_loader("val"), device)
+        """,
+        "score": """
+            def score(self, data_loader, device):
+                return 2 * super().score(data_loader, device)
+        """,
+    }
+    job.spec(f"""
+        class Spec(NodeRegression):{methods[overridden]}""")
+    job.config["trainer_config"] |= {"num_epochs": 20, "early_stop_patience": 0}
+    job.command("gigl-like sweep --seeds 0 --vary trainer_config.optimizer.args.lr=[0,0.02]")
+    summary = job.json("sweep/sweep.json")
+    chosen = summary["best"], summary["trials"][0]["monitor"], summary["trials"][0]["monitor_mode"]
+    # This score is higher for a worse model, which shows that the sweep obeys it.
+    assert chosen == {"train": (2, "rmse", "min"), "score": (1, "own_score", "max")}[overridden]

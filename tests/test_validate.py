@@ -32,7 +32,7 @@ def test_a_sound_job_passes_and_a_bad_setting_does_not(job):
     )
     job.write("edges.csv", {"src": np.arange(1, 3000), "dst": np.zeros(2999, int)})
     log = job.command("gigl-like validate")
-    assert "are valid" in log and "Memory for each rank" in log and '"0" has 2,999 edges' in log
+    assert "are valid" in log and "The graph takes" in log and '"0" has 2,999 edges' in log
     assert "no file at" in job.refused("inferencer_config.only_ids.node.uri=gone.csv", command="gigl-like validate")
     assert "cosine" in job.refused("trainer_config.scheduler=cosin", command="gigl-like validate")
 

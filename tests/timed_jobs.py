@@ -7,7 +7,7 @@ from gigl_like.pipeline.setup.prepare import prepare
 def prepared(job):
     """The config, with all that preparing writes into it, and the graph."""
     config = checked_config(job.save())
-    return config, prepare(config, "cpu")
+    return prepare(config, "cpu")
 
 
 def with_label_table(job, labels, edges):
