@@ -13,7 +13,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 PYTEST := --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: seaweedfs install demo test same-bytes lint proto bench gpu scores dist oldest release
+.PHONY: seaweedfs install demo test test-quick same-bytes lint proto bench gpu scores dist oldest release
 
 install: .venv/installed
 
@@ -34,6 +34,9 @@ demo: install
 
 test: install
 	$(BIN)/pytest $(PYTEST)
+
+test-quick: install
+	$(BIN)/pytest $(PYTEST) --quick
 
 # Records the results of small jobs in FILE, or compares them with it. See tests/same_bytes.py.
 same-bytes: install

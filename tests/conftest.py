@@ -1,4 +1,6 @@
+import multiprocessing.process
 import os
+import subprocess
 
 import pytest
 from harness import Job
@@ -16,3 +18,16 @@ settings.load_profile("quick")
 @pytest.fixture
 def job(tmp_path):
     return Job(tmp_path)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="skip each test as soon as it would start a process")
+
+
+def pytest_configure(config):
+    def skip(*args, **kwargs):
+        pytest.skip("it needs a process of its own")
+
+    if config.getoption("--quick"):
+        multiprocessing.process.BaseProcess.start = skip
+        subprocess.run = skip

@@ -1,6 +1,7 @@
 """Runs the trainer and the inferencer, in this process or on local ranks."""
 
 import os
+import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
@@ -40,7 +41,9 @@ def run(
     is_launcher = nproc > 1 or in_fresh_processes
     if is_launcher and "RANK" in os.environ:
         raise InputError("--nproc: this process is already a rank, as under torchrun. Use torchrun's --nproc-per-node.")
-    is_first = os.environ.get("RANK", "0") == "0"  # A launcher, or torchrun's first rank, holds the lock for all.
+    # A launcher, or torchrun's first rank, holds the lock for all. A caller with its own process group runs alone.
+    has_own_group = "torch.distributed" in sys.modules and sys.modules["torch.distributed"].is_initialized()
+    is_first = has_own_group or os.environ.get("RANK", "0") == "0"
     with sole_run(config) if is_first else nullcontext(), file_errors(*_folders(config)):
         if is_launcher:
             launch(partial(_run_rank, config, stages, device), nproc)

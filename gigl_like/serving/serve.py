@@ -5,6 +5,7 @@ import ipaddress
 import os
 import signal
 import socket
+from contextlib import ExitStack
 
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError, import_extra
@@ -20,11 +21,13 @@ def serve(config: Config, host: str, port: int, device: str) -> None:
     token = os.environ.get(TOKEN, "").strip()
     if token and (len(token) < _LEAST_TOKEN or not token.isascii()):
         raise InputError(f"{TOKEN} needs {_LEAST_TOKEN} or more ASCII characters. Make one with: openssl rand -hex 24")
-    with _bind(host, port, bool(token)) as listener:
+    with _bind(host, port, bool(token)) as listener, ExitStack() as stack:
+        from gigl_like.runtime.ranks import Host
         from gigl_like.serving.guard import Guard
         from gigl_like.serving.predictor import Predictor
         from gigl_like.serving.server import make_app
 
+        stack.enter_context(Host(device))  # It takes this process's share of the cores.
         predictor = Predictor(config, device=device)
         predictor._warm_up()
         gc.freeze()  # A full collection would otherwise walk all of torch, in the middle of a request.

@@ -191,7 +191,7 @@ class Network(Estimator):
         if mode == "layerwise" and (not encoders or exact != encoders):
             raise self.run.config.error(
                 "inferencer_config.mode",
-                "layerwise needs gigl_like.nn.Encoder, with its own embed_nodes and inputs, a conv that reads one hop, "
+                "layerwise needs gigl_like.nn.Encoder, with no hooks or replaced parts, a conv that reads one hop, "
                 "no edge type that is skipped on some hops only, no recent sampling and no roots with times of their "
                 "own. Use mode: auto or sampled.",
             )

@@ -6,8 +6,8 @@ import string
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from edge_jobs import payments
 from harness import LABELS
-from test_edges import payments
 
 import gigl_like
 from gigl_like.config.load import checked_config

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 import torch
+from graph_jobs import RINGS, use_graphs
 from rdkit import Chem
-from test_graphs import RINGS, use_graphs
 from torch import nn
 
 from gigl_like.config.graph_types import GRAPHS

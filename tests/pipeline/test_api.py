@@ -5,20 +5,13 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import torch
+from api_jobs import quick
 from harness import assert_close
 from torch_geometric.data import HeteroData
 from torch_geometric.datasets import FakeDataset, KarateClub
 
 import gigl_like as gl
 from gigl_like.tasks import NodeClassification
-
-
-def quick(folder):
-    return {
-        "shared_config.output_dir": folder / "out",
-        "shared_config.cache_dir": folder / "cache",
-        "trainer_config": {"num_epochs": 2, "should_run_baselines": False},
-    }
 
 
 def test_pandas_polars_and_arrow_tables_give_what_the_files_give(job):

@@ -7,9 +7,9 @@ from xml.etree import ElementTree
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from edge_jobs import payments
+from graph_jobs import table_graphs
 from link_jobs import as_shop, purchases
-from test_edges import payments
-from test_graphs import table_graphs
 
 HOSTILE = "<script>&\"'$x"
 

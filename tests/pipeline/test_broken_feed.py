@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from test_scaling import COUNT, spoiled, store
+from column_stores import COUNT, spoiled, store
 
 from gigl_like.config.errors import InputError
 from gigl_like.config.load import checked_config
