@@ -17,39 +17,9 @@ _NAMED = re.compile(r"(\S+(?:\s+\|[^|]*\|)?)\s*(.*)", re.DOTALL)
 # For @SP1, @SP2 and @SP3, the neighbour that lies across from the first.
 _ACROSS = {1: 2, 2: 1, 3: 3}
 
+_ORGANIC = (6, 7, 8, 9, 15, 16, 17, 35, 53)
 # By atomic number. Any other element has one slot, and is told apart by that number and its bits.
-_ELEMENTS = (
-    6,
-    7,
-    8,
-    9,
-    15,
-    16,
-    17,
-    35,
-    53,
-    1,
-    3,
-    5,
-    11,
-    12,
-    14,
-    19,
-    20,
-    25,
-    26,
-    27,
-    28,
-    29,
-    30,
-    33,
-    34,
-    44,
-    46,
-    50,
-    74,
-    78,
-)
+_ELEMENTS = (*_ORGANIC, 1, 3, 5, 11, 12, 14, 19, 20, 25, 26, 27, 28, 29, 30, 33, 34, 44, 46, 50, 74, 78)
 # For the first fields of `Atom`, the values that have a slot.
 _ATOM_SLOTS = (
     _ELEMENTS,
@@ -84,10 +54,10 @@ class Atom(NamedTuple):
     is_stereocentre: int
     radical_electrons: int
     isotope: int  # Its mass number, or 0.
-    dative_bonds: int  # Those that it gives.
-    hand: int  # 1 for R or r, and -1 for S or s.
-    mixture: int  # 1 if the sample has both hands, and -1 if it has one and nobody knows which.
-    across: int  # At a square planar centre, how far the elements that face each other differ, plus 1.
+    dative_bonds: int = 0  # Those that it gives.
+    hand: int = 0  # 1 for R or r, and -1 for S or s.
+    mixture: int = 0  # 1 if the sample has both hands, and -1 if it has one and nobody knows which.
+    across: int = 0  # At a square planar centre, how far the elements that face each other differ, plus 1.
 
 
 @dataclass(frozen=True)
@@ -217,10 +187,6 @@ def _atom(atom: Any, ring: int) -> Atom:
         atom.GetChiralTag() != 0,
         atom.GetNumRadicalElectrons(),
         atom.GetIsotope(),
-        dative_bonds=0,
-        hand=0,
-        mixture=0,
-        across=0,
     )
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 from torch.utils.data import Dataset
 
 from gigl_like.config.errors import InputError
-from gigl_like.config.graph_types import GRAPH_TASK, NODE_TASK, EdgeType
+from gigl_like.config.graph_types import EDGE_TYPE_FIELDS, GRAPH_TASK, NODE_TASK
 from gigl_like.data.sources.pyg import stores as pyg
 from gigl_like.data.sources.pyg.columns import Columns
 from gigl_like.data.sources.pyg.directions import Edges, arrange
@@ -72,7 +72,8 @@ class Conversion:
         listed = {edge_type: self._edges(store) for edge_type, store in self._stores.edges.items()}
         tables, is_directed = (listed, True) if keeps_edges else arrange(listed)
         for edge_type, edges in tables.items():
-            self._dataset["edges"].append(_type_fields(edge_type) | edges.fields | {"uri": self._place(edges.table)})
+            type_fields = dict(zip(EDGE_TYPE_FIELDS, edge_type))
+            self._dataset["edges"].append(type_fields | edges.fields | {"uri": self._place(edges.table)})
             if "split" in edges.answers:
                 self._dataset["split"] = {"column": "split"}
         self.config["shared_config"] = {"is_graph_directed": is_directed}
@@ -157,7 +158,3 @@ def _read(source: Any) -> pyg.Stores:
     labelled = [store for store in graphs[0].nodes.values() if "y" in store.attributes]
     has_graph_labels = "y" in graphs[0].graphs.attributes or not all(map(has_label_for_each_node, labelled))
     return join(graphs) if len(graphs) > 1 or has_graph_labels else graphs[0]
-
-
-def _type_fields(edge_type: EdgeType) -> dict[str, str]:
-    return {"src_node_type": edge_type.src, "relation": edge_type.relation, "dst_node_type": edge_type.dst}

@@ -27,8 +27,7 @@ class Edges:
         return np.sort(pair_keys(self.table["src"].to_numpy(), self.table["dst"].to_numpy()))
 
     def flipped(self) -> "Edges":
-        swapped = {"src": "dst", "dst": "src"}
-        return replace(self, table=self.table.rename_columns(swapped))
+        return replace(self, table=self.table.rename_columns({"src": "dst", "dst": "src"}))
 
     def covers(self, other: "Edges") -> bool:
         """Whether this has the other's rows, in each of the other's columns. Both have the same pairs."""

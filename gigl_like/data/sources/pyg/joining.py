@@ -6,17 +6,8 @@ import torch
 from torch import Tensor
 
 from gigl_like.config.errors import InputError
-from gigl_like.data.sources.pyg.stores import (
-    EDGE_INPUTS,
-    EDGE_TIMES,
-    GRAPH_INPUTS,
-    LOOSE_NAMES,
-    MASKS,
-    NODE,
-    ON_NODES,
-    Store,
-    Stores,
-)
+from gigl_like.data.sources.pyg import stores as pyg
+from gigl_like.data.sources.pyg.stores import Store, Stores
 
 _GRAPHS = "graphs"
 
@@ -24,16 +15,16 @@ _GRAPHS = "graphs"
 def join(graphs: Sequence[Stores]) -> Stores:
     """PyG's own batching loses what the first graph lacks, and cannot tell k labels of a graph from k graphs'."""
     _place_labels(graphs)
-    joined = Stores({}, {}, _join([graph.graphs for graph in graphs], _GRAPHS, (*GRAPH_INPUTS, *MASKS, "y")))
+    joined = Stores({}, {}, _join([graph.graphs for graph in graphs], _GRAPHS, (*pyg.GRAPH_INPUTS, *pyg.MASKS, "y")))
     starts = {}
     for name in dict.fromkeys(name for graph in graphs for name in graph.nodes):
         parts = [graph.nodes.get(name) or Store("", 0) for graph in graphs]
-        joined.nodes[name] = _join(parts, max(part.title for part in parts), ON_NODES)
+        joined.nodes[name] = _join(parts, max(part.title for part in parts), pyg.ON_NODES)
         counts = torch.tensor([part.count for part in parts])
         joined.graph_of[name], starts[name] = torch.repeat_interleave(counts), counts.cumsum(0) - counts
     for edge_type in dict.fromkeys(edge_type for graph in graphs for edge_type in graph.edges):
         parts = [graph.edges.get(edge_type) or Store("", 0) for graph in graphs]
-        names = {*EDGE_INPUTS, *EDGE_TIMES, "edge_index", "edge_weight"}
+        names = {*pyg.EDGE_INPUTS, *pyg.EDGE_TIMES, "edge_index", "edge_weight"}
         joined.edges[edge_type] = store = _join(parts, max(part.title for part in parts), names)
         if unknown := {edge_type.src, edge_type.dst} - starts.keys():
             raise InputError(f"nothing says how many nodes of type {min(unknown)} there are. Set their num_nodes.")
@@ -49,7 +40,7 @@ def has_label_for_each_node(store: Store) -> bool:
 
 def _place_labels(graphs: Sequence[Stores]) -> None:
     """Moves each `y`, and any mask of one value, to its graph, unless every `y` has a row for each node."""
-    labelled = [(graph, graph.nodes[NODE]) for graph in graphs if graph.nodes.keys() == {NODE}]
+    labelled = [(graph, graph.nodes[pyg.NODE]) for graph in graphs if graph.nodes.keys() == {pyg.NODE}]
     labelled = [(graph, nodes) for graph, nodes in labelled if "y" in nodes.attributes]
     sizes = {nodes.count for _, nodes in labelled}
     if sizes - {1} and all(has_label_for_each_node(nodes) for _, nodes in labelled):
@@ -61,7 +52,7 @@ def _place_labels(graphs: Sequence[Stores]) -> None:
         return
     for graph, nodes in labelled:
         graph.graphs.attributes["y"] = nodes.attributes.pop("y")
-        for name in nodes.attributes.keys() & MASKS:
+        for name in nodes.attributes.keys() & pyg.MASKS:
             if name.endswith("_mask") and nodes.as_tensor(name, nodes.attributes[name]).numel() == 1:
                 graph.graphs.attributes[name] = nodes.attributes.pop(name)
 
@@ -74,7 +65,7 @@ def _join(parts: Sequence[Store], title: str, read_names: Collection[str]) -> St
         try:
             joined.attributes[name] = _join_attribute(name, filled, title) if name in read_names else None
         except InputError:
-            if name not in LOOSE_NAMES:
+            if name not in pyg.LOOSE_NAMES:
                 raise
             joined.attributes[name] = None
     return joined
@@ -87,7 +78,7 @@ def _join_attribute(name: str, parts: Sequence[tuple[int, Store]], title: str) -
             raise InputError(f"graph {number:,} has no {name}, and others have. Give it to every graph, or to none.")
         if title == _GRAPHS:
             blocks[number] = part.as_tensor(name, part.attributes[name]).reshape(1, -1)
-        elif name in MASKS:
+        elif name in pyg.MASKS:
             blocks[number] = part.members(name, part.attributes[name])[:, None]
         else:
             blocks[number] = part.as_rows(name, part.attributes[name])
