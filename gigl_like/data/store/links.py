@@ -1,7 +1,7 @@
 """What the store keeps for an edge type that is predicted: its targets, and what may be set against them."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -115,26 +115,18 @@ class Links:
 
     @classmethod
     def open(cls, folder: Path) -> "Links":
-        def pairs(name: str) -> Pairs:
-            ends = (map_array(folder, f"{name}_{end}") for end in ("src", "dst"))
-            return Pairs(next(ends), next(ends), map_if_there(folder, f"{name}_time"))
-
-        def lists(name: str) -> Lists:
-            return Lists(*(map_array(folder, f"{name}_{field}") for field in ("indptr", "dst", "split")))
-
-        def siblings(name: str) -> Siblings:
-            link, node, offset = (map_array(folder, f"{name}_{field}") for field in ("link", "node", "offset"))
-            return Siblings(link, map_if_there(folder, f"{name}_time"), node, offset)
+        def part(part_class: type, name: str) -> Any:
+            return part_class(*(map_if_there(folder, f"{name}_{field.name}") for field in fields(part_class)))
 
         sibling_types = json.loads((folder / "siblings.json").read_bytes())
         has_negatives = map_if_there(folder, "not_test_src") is not None
         return cls(
-            {split: pairs(split) for split in SPLITS},
-            lists("known"),
-            lists("hard"),
-            {split: pairs(f"not_{split}") for split in SPLITS[1:] if has_negatives},
+            {split: part(Pairs, split) for split in SPLITS},
+            part(Lists, "known"),
+            part(Lists, "hard"),
+            {split: part(Pairs, f"not_{split}") for split in SPLITS[1:] if has_negatives},
             {split: map_array(folder, f"repeats_{split}") for split in SPLITS[1:]},
-            {EdgeType(*names): siblings(f"sibling_{number}") for number, names in enumerate(sibling_types)},
+            {EdgeType(*names): part(Siblings, f"sibling_{number}") for number, names in enumerate(sibling_types)},
             map_array(folder, "candidate_split"),
             map_array(folder, "created"),
             bool(map_array(folder, "is_symmetric")[0]),

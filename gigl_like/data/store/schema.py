@@ -156,11 +156,11 @@ class Schema:
     is_directed: bool
     # Each edge type to predict, with the message types from which a batch's targets must be hidden.
     links: dict[EdgeType, list[EdgeType]] = field(default_factory=dict)
-    clock: Clock | None = None
     with_examples: list[str] = field(default_factory=list)  # The node types that were labelled by a label table.
     labelled_edges: list[EdgeType] = field(default_factory=list)
     graphs: Features | None = None  # In a graph task.
     graph_size: float = 0.0  # The mean number of nodes in a training graph.
+    clock: Clock | None = None
 
     @property
     def root_types(self) -> list[RootType]:
@@ -181,21 +181,9 @@ class Schema:
         return int(self.clock is not None and edge_type in self.clock.edges)
 
     def save(self, folder: Path) -> None:
-        saved = {
-            "origin": self.origin,
-            "nodes": {name: asdict(features) for name, features in self.nodes.items()},
-            "edges": [[edge_type, asdict(features)] for edge_type, features in self.edges.items()],
-            "weighted": self.weighted,
-            "supervised": self.supervised,
-            "labels": [asdict(label) for label in self.labels],
-            "is_directed": self.is_directed,
-            "links": list(self.links.items()),
-            "with_examples": self.with_examples,
-            "labelled_edges": self.labelled_edges,
-            "graphs": self.graphs and asdict(self.graphs),
-            "graph_size": self.graph_size,
-            "clock": self.clock and asdict(self.clock),
-        }
+        saved = asdict(self)
+        for name in ("edges", "links"):  # An edge type cannot be a key in JSON.
+            saved[name] = list(saved[name].items())
         (folder / "schema.json").write_text(json.dumps(saved), encoding="utf-8")
 
     @classmethod

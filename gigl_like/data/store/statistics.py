@@ -46,10 +46,8 @@ def describe(
     statistics: dict[str, Any] = {"nodes": nodes, "edges": edges}
     if graphs:
         sizes = sum(np.diff(members.indptr) for members in graph.members.values())
-        statistics["graphs"] = graphs | {
-            "with_no_nodes": int(np.sum(sizes == 0)),
-            "most_nodes": int(np.max(sizes, initial=0)),
-        }
+        empty, most = int(np.sum(sizes == 0)), int(np.max(sizes, initial=0))
+        statistics["graphs"] = graphs | {"with_no_nodes": empty, "most_nodes": most}
     if graph.labels or links:
         statistics["splits"] = {name: graph.split_size(name) for name in SPLITS}
     if graph.labels:
