@@ -28,7 +28,8 @@ def holds_sets(table: Table, name: str, is_training: np.ndarray) -> bool:
         return True
     is_list = table.fetch(f"{column} IS NULL OR {_as_list(column)} IS NOT NULL").to_numpy()
     # Braces with no comma in them may be around a GUID.
-    if is_training.any() and is_list[is_training].all() and not _all_match(distinct, r"^\{[^,]*\}$"):
+    may_be_guids = pc.all(pc.match_substring_regex(distinct, r"^\{[^,]*\}$")).as_py()
+    if is_training.any() and is_list[is_training].all() and not may_be_guids:
         return True
     texts = distinct[:_MAX_VALUES_READ].to_pylist()
     if separator := likely_separator(texts):
@@ -71,10 +72,6 @@ def _as_list(column: str) -> str:
     return rf"""CASE WHEN starts_with({text}, '[') THEN try({with_commas}::VARCHAR[])
         WHEN regexp_full_match({text}, '\{{[^:]*\}}|\([''"].*[''"],?\)|\(\)')
         THEN try(('[' || rtrim({text}[2:-2], ',') || ']')::VARCHAR[]) END"""
-
-
-def _all_match(texts: pa.Array, pattern: str) -> bool:
-    return bool(pc.all(pc.match_substring_regex(texts, pattern)).as_py())
 
 
 def _joins_sets(texts: list[str], separator: str) -> bool:

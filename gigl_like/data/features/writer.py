@@ -105,7 +105,8 @@ class FeatureWriter:
         known = fitted = columns.fitted
         if not fitted and self._start and FeatureColumns.of(self._start[0]).groups == columns.groups:
             known = self._start[0]
-        numeric = NumericColumns(table, columns.numeric, known.numeric if known else None)
+        known_numeric = known.numeric if known else None
+        numeric = NumericColumns(table, columns.numeric, known_numeric)
         sets = [column.is_set for column in known.categorical] if known else [None] * len(columns.categorical)
         read = [read_categories(table, name, is_set, is_training) for name, is_set in zip(columns.categorical, sets)]
         is_seen = _seen_rows(is_training, is_visible)
@@ -114,8 +115,7 @@ class FeatureWriter:
         else:
             # A handful of rows is no reason to change values that were to be passed as they are.
             is_passed = columns.scaling == "none" and np.count_nonzero(is_seen) < _FEW_ROWS
-            start_from = known.numeric if known else None
-            transforms = numeric.fit(is_training, columns.scaling, None if is_passed else is_seen, start_from)
+            transforms = numeric.fit(is_training, columns.scaling, None if is_passed else is_seen, known_numeric)
             features = replace(more or Features(), numeric=transforms)
             for number, (name, cells) in enumerate(zip(columns.categorical, read)):
                 vocabulary = cells.vocabulary(is_training)
@@ -175,15 +175,10 @@ class FeatureWriter:
         return features
 
     def _create(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
-        self.counts["feature_dim"] = (
-            0
-            if features.identity
-            else features.dense_dim + len(features.coded) + len(features.text) * features.is_text_tuned
-        )
-        return (
-            create_array(self._folder, "dense", self._dtype, self._held.size(self._count), features.dense_dim),
-            create_array(self._folder, "codes", np.int32, self._count, len(features.coded)),
-        )
+        width = features.dense_dim + len(features.coded) + len(features.text) * features.is_text_tuned
+        self.counts["feature_dim"] = 0 if features.identity else width
+        dense = create_array(self._folder, "dense", self._dtype, self._held.size(self._count), features.dense_dim)
+        return dense, create_array(self._folder, "codes", np.int32, self._count, len(features.coded))
 
     def _save(self, name: str, number: int, known: pa.Array, is_one_hot: bool) -> Category:
         file = f"{self._folder.name}-{number}.parquet"

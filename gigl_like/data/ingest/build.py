@@ -22,11 +22,10 @@ from gigl_like.config.graph_types import (
 from gigl_like.config.sizes import memory_limit
 from gigl_like.config.times import needs_instants, split_instants
 from gigl_like.data.features.text import OpenTextModel
-from gigl_like.data.ingest.check_label_copies import check_label_copies
 from gigl_like.data.ingest.check_timeless import check_timeless
 from gigl_like.data.ingest.check_times import check_split, check_time_columns
 from gigl_like.data.ingest.clock import date_links, fit_clock, fit_timeline, present
-from gigl_like.data.ingest.edge_rows import EdgeRows, load_edge_table
+from gigl_like.data.ingest.edge_rows import EdgeRows, EdgeTables, load_edge_table
 from gigl_like.data.ingest.edges import write_edges
 from gigl_like.data.ingest.graphs import GraphBuilder
 from gigl_like.data.ingest.labelled_edges import write_labelled_edges
@@ -43,8 +42,6 @@ from gigl_like.data.store.schema import Schema
 from gigl_like.data.store.shares import Held
 from gigl_like.data.tables.database import Database
 from gigl_like.data.tables.files import File, contents
-
-_DUCKDB_SHARE = 0.45
 
 
 def build(
@@ -72,26 +69,17 @@ def build(
     schema = Schema(origin, {}, {}, [], supervised, [], config.pb.shared_config.is_graph_directed)
     fitted = Schema.load(saved) if saved else None
     start = (Schema.load(warm_start), warm_start) if warm_start else None
-    db = open_database(config, scratch)
+    db = Database(scratch, memory_limit(config))
+    work = Workspace(
+        config, files, db, layout, transforms, schema, fitted, with_supervision, open_text_model, start, held
+    )
     try:
-        work = Workspace(
-            config, files, db, layout, transforms, schema, fitted, with_supervision, open_text_model, start, held
-        )
         _write(work, folder)
     except duckdb.OutOfMemoryException:
-        problem = (
-            "preparing the data ran out of memory. Raise memory_limit, or the container's own limit if that is lower."
-        )
-        raise config.error("dataset_config.memory_limit", problem) from None
+        remedy = "Raise memory_limit, or the container's own limit if that is lower."
+        raise config.error("dataset_config.memory_limit", f"preparing the data ran out of memory. {remedy}") from None
     finally:
         db.connection.close()
-
-
-def open_database(config: Config, scratch: Path) -> Database:
-    db = Database(scratch)
-    if limit := memory_limit(config):  # The rest is for the arrays around DuckDB, and what it does not count.
-        db.connection.execute("SET memory_limit = ?", [f"{int(_DUCKDB_SHARE * limit)}B"])
-    return db
 
 
 def _write(work: Workspace, folder: Path) -> None:
@@ -116,10 +104,9 @@ def _write(work: Workspace, folder: Path) -> None:
         raise
     time_columns = work.timeline.columns
     _settle_times(work, tables)
-    splits, notes = split_links(work, tables) if work.has_supervision else ({}, {})
+    splits = split_links(work, tables) if work.has_supervision else {}
     for edge_type in labelled:
-        check_label_copies(work, tables, edge_type, supervision.names if work.has_supervision else [])
-        write_labelled_edges(work, supervision, tables[edge_type])
+        write_labelled_edges(work, supervision, tables, edge_type)
     holds_edges_back = bool(splits or labelled) or work.splits_by_time
     for name in sorted(set(work.layout.nodes) - set(work.schema.nodes)):
         nodes.write_identity(name, first_split(work, tables, name) == TRAIN if holds_edges_back else None)
@@ -130,8 +117,8 @@ def _write(work: Workspace, folder: Path) -> None:
     link_counts = {}
     for link_type in link_types(work.config.pb):
         unused = write_links(work, tables, link_type, splits.get(link_type))
-        if link_type in notes:
-            link_counts[link_type] = unused | notes[link_type]
+        if link_type in splits:
+            link_counts[link_type] = unused | splits[link_type].notes
     num_strays = 0
     if clock := work.saved.clock if work.saved else fit_clock(work, tables):
         now, num_strays = present(work, tables, clock)
@@ -165,7 +152,7 @@ def _write(work: Workspace, folder: Path) -> None:
     (folder / "dataset.json").write_text(json.dumps(description, indent=1, ensure_ascii=False), encoding="utf-8")
 
 
-def _read_edges(work: Workspace, supervision: Supervision, nodes: NodeBuilder) -> dict[EdgeType, EdgeRows]:
+def _read_edges(work: Workspace, supervision: Supervision, nodes: NodeBuilder) -> EdgeTables:
     """In the config's order. The node types that have no table are numbered on the way."""
     dataset = work.config.pb.dataset_config
     loaded = [(spec, *load_edge_table(work, supervision, number)) for number, spec in enumerate(dataset.edges)]
@@ -180,7 +167,7 @@ def _read_edges(work: Workspace, supervision: Supervision, nodes: NodeBuilder) -
     return {EdgeType.of(spec): EdgeRows.read(work, spec, table, features) for spec, table, features in loaded}
 
 
-def _settle_times(work: Workspace, tables: dict[EdgeType, EdgeRows]) -> None:
+def _settle_times(work: Workspace, tables: EdgeTables) -> None:
     """Checks the times as a whole, once all are read, and decides when each row becomes visible."""
     check_time_columns(work)
     check_split(work)

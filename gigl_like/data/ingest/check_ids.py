@@ -41,9 +41,8 @@ def refuse_damaged_ids(columns: Sequence[tuple[Table, str]], distinct: str) -> N
     remedy = "Export the ids again as text. If this is the true id, list it under the table's real_ids."
     for query in _rounded_ids(suspects):
         if db.one(f"SELECT count(*) FROM ({query})")[0]:
-            _refuse(
-                columns, query, "is a number in scientific notation or floating point, which has lost digits", remedy
-            )
+            problem = "is a number in scientific notation or floating point, which has lost digits"
+            _refuse(columns, query, problem, remedy)
     # Among words, `total` is one more. Among ids that all have digits, it is a row of totals, wherever it stands.
     words = rf"SELECT id FROM {suspects} WHERE NOT regexp_matches(id, '\d')"
     are_totals, is_minority = db.one(

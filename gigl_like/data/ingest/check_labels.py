@@ -71,9 +71,8 @@ def _placeholder(config: Config, column: LabelColumn, is_used: np.ndarray, is_qu
     is_bad = is_questioned & column.by_example(is_suspect, False)
     if not is_bad.any():
         return None
-    remedy = (
-        f"If so, set {_setting(config)}: [{', '.join(map(quote, suspects))}]. If it is a class, set missing_labels: []."
-    )
+    listed = ", ".join(map(quote, suspects))
+    remedy = f"If so, set {_setting(config)}: [{listed}]. If it is a class, set missing_labels: []."
     return str(column.error(is_bad, "may mean that there is no label", remedy))
 
 

@@ -47,15 +47,11 @@ def find_non_links(rows: "EdgeRows") -> dict[str, np.ndarray]:
         if rows.spec.sign or _is_signed(signs):
             masks[name] = signs <= 0
             if not rows.spec.sign and fold(name).endswith("label") and not (signs < 0).any():
-                _refuse_zero_labels(rows, name, masks[name])
+                remedy = (
+                    f'If so, set the table\'s sign: {quote(name)}. If every row is a link to predict, set sign: "".'
+                )
+                rows.table.refuse(name, rows.by_table_row(masks[name]), "may mean that the pair is not linked", remedy)
     return masks
-
-
-def _refuse_zero_labels(rows: "EdgeRows", name: str, is_zero: np.ndarray) -> None:
-    is_bad = rows.is_kept.copy()
-    is_bad[rows.is_kept] = is_zero
-    remedy = f'If so, set the table\'s sign: {quote(name)}. If every row is a link to predict, set sign: "".'
-    rows.table.refuse(name, is_bad, "may mean that the pair is not linked", remedy)
 
 
 def _sign(table: Table, name: str) -> str:
@@ -89,7 +85,6 @@ def check_mirror_times(work: Workspace, targets: "EdgeRows", mirror: "EdgeRows",
         raise work.config.error(path, f"{problem} Set its time, or mirrors_targets: false if it is known beforehand.")
     if mirror.spec.mirrors_targets and mirror.spec.time and targets.spec.time and len(targets.pairs):
         assert mirror.pairs.time is not None and targets.pairs.time is not None
-        is_early = mirror.is_kept.copy()
-        is_early[mirror.is_kept] = (first_link >= 0) & (mirror.pairs.time < targets.pairs.time[first_link])
+        is_early = mirror.by_table_row((first_link >= 0) & (mirror.pairs.time < targets.pairs.time[first_link]))
         problem = f"is before the edge of {targets.edge_type} that it mirrors"
         mirror.table.refuse(mirror.spec.time, is_early, problem, "Give both the same time, or remove this table.")

@@ -25,6 +25,7 @@ from gigl_like.data.tables.date_shapes import (
     telling_digit_formats,
 )
 from gigl_like.data.tables.table import Table
+from gigl_like.data.tables.times import is_typed
 
 if TYPE_CHECKING:
     from gigl_like.data.ingest.edge_rows import EdgeRows
@@ -69,7 +70,7 @@ def _sample(table: Table, name: str) -> list[str]:
 
 
 def _holds_times(work: Workspace, table: Table, name: str, texts: list[str]) -> bool:
-    if table.type_of(name).startswith(("TIMESTAMP", "DATE")) or are_dates(texts):
+    if is_typed(table, name) or are_dates(texts):
         return True
     if not mostly(texts, _NUMBER):
         return False

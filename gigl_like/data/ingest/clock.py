@@ -1,24 +1,22 @@
 """Decides when a graph's rows become visible, fits the scale of its times, and finds its present."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
 from gigl_like.config.dates import SECOND
-from gigl_like.config.graph_types import EdgeType, link_types, message_types
-from gigl_like.data.ingest.edge_rows import EdgeRows
+from gigl_like.config.graph_types import link_types, message_types
+from gigl_like.data.ingest.edge_rows import EdgeTables
 from gigl_like.data.ingest.strays import usual_range
 from gigl_like.data.ingest.workspace import Workspace
 from gigl_like.data.store.arrays import TRAIN, chunks
 from gigl_like.data.store.clock import PERIODS, Clock, Timeline
 
 _TIMES = 1 << 22  # The usual gap is measured on the first of the distinct times.
-Tables = Mapping[EdgeType, EdgeRows]
 
 
-def fit_timeline(work: Workspace, tables: Tables) -> Timeline:
+def fit_timeline(work: Workspace, tables: EdgeTables) -> Timeline:
     """From the columns that were read, or else the saved model's: a day's few rows may not show their resolution."""
     if work.saved:
         return work.saved.clock.timeline if work.saved.clock else Timeline()
@@ -36,14 +34,14 @@ def fit_timeline(work: Workspace, tables: Tables) -> Timeline:
     return timeline
 
 
-def date_links(work: Workspace, tables: Tables) -> None:
+def date_links(work: Workspace, tables: EdgeTables) -> None:
     """Gives untimed links that are split by time the times of their later ends, as if their table held those."""
     for edge_type, rows in tables.items():
         if f"edges.{edge_type}" in work.timeline.dated_by_ends:
             rows.pairs = replace(rows.pairs, time=rows.example_times(work))
 
 
-def fit_clock(work: Workspace, tables: Tables) -> Clock | None:
+def fit_clock(work: Workspace, tables: EdgeTables) -> Clock | None:
     """None if no node or edge has a time."""
     timed_types = [
         edge_type
@@ -55,14 +53,14 @@ def fit_clock(work: Workspace, tables: Tables) -> Clock | None:
     trained = [
         work.db.kept(times, rows.known_in == TRAIN)
         for rows in tables.values()
-        if (times := rows.times(work, "src", "dst")) is not None
+        if (times := rows.times(work)) is not None
     ]
     first, last = usual_range(work.db, trained)
     span, tick = (last - first, _usual_gap(work, trained)) if first < last else (SECOND, SECOND)
     return Clock(sorted(work.node_times), timed_types, span, tick, work.timeline)
 
 
-def present(work: Workspace, tables: Tables, clock: Clock) -> tuple[int, int]:
+def present(work: Workspace, tables: EdgeTables, clock: Clock) -> tuple[int, int]:
     """One tick after the latest time that is no stray, and the number of strays that are later.
 
     With daily data, the latest edges are then a day old, as they are in training. Where links have times, nodes do

@@ -91,13 +91,12 @@ class EdgeRows:
             pairs = Pairs(pairs.src, pairs.dst, db.kept(own_times, is_kept))
         known_in, is_held_out = db.array(np.int8, len(pairs)), db.array(bool, len(pairs))
         rows = cls(spec, table, features, is_kept, pairs, extras, known_in, is_held_out)
-        if work.splits_by_time and (times := rows.times(work, "src", "dst")) is not None:
+        if work.splits_by_time and (times := rows.times(work)) is not None:
             rows.known_in = db.computed(np.int8, len(pairs), lambda part: work.period(times[part], 0))
         if work.graph_of:
-            crosses = is_kept.copy()
-            crosses[is_kept] = work.graph_of[edge_type.src][pairs.src] != work.graph_of[edge_type.dst][pairs.dst]
+            crosses = work.graph_of[edge_type.src][pairs.src] != work.graph_of[edge_type.dst][pairs.dst]
             problem = f"is in another graph than its {spec.dst}"
-            table.refuse(spec.src, crosses, problem, "Correct it, or their graph_id.")
+            table.refuse(spec.src, rows.by_table_row(crosses), problem, "Correct it, or their graph_id.")
             rows.known_in = np.where(work.is_in_training_graph[edge_type.src][pairs.src], TRAIN, VAL).astype(np.int8)
         return rows
 
@@ -112,13 +111,10 @@ class EdgeRows:
         src, dst = (work.indexes[name].hashes(f"split {split.hash.seed} {name} ") for name in ends)
         return splits.by_hash(splits.pair_hashes(src[pairs.src], dst[pairs.dst]), split.hash)
 
-    def times(self, work: Workspace, *ends: str) -> np.ndarray | None:
-        """The latest of each edge's own time and those of the nodes at these ends, `src` or `dst`."""
-        timed = [
-            (work.node_times[name], getattr(self.pairs, end))
-            for end in ends
-            if (name := getattr(self.edge_type, end)) in work.node_times
-        ]
+    def times(self, work: Workspace) -> np.ndarray | None:
+        """The latest of each edge's own time and those of its ends."""
+        ends = ((self.edge_type.src, self.pairs.src), (self.edge_type.dst, self.pairs.dst))
+        timed = [(work.node_times[name], nodes) for name, nodes in ends if name in work.node_times]
         if not timed:
             return self.pairs.time
         own = [] if self.pairs.time is None else [self.pairs.time]
@@ -130,7 +126,7 @@ class EdgeRows:
 
     def example_times(self, work: Workspace) -> np.ndarray | None:
         """When each edge is predicted: at its own time, or else at that of its later end."""
-        return self.pairs.time if self.spec.time else self.times(work, "src", "dst")
+        return self.pairs.time if self.spec.time else self.times(work)
 
     def visible_times(self, work: Workspace, end: str) -> np.ndarray | None:
         """What the store keeps for the messages that go from this end, `src` or `dst`, to the other."""
@@ -151,8 +147,11 @@ class EdgeRows:
 
         return None if times_of(slice(0)) is None else work.db.computed(np.int64, len(pairs), times_of)
 
-    def is_training_row(self) -> np.ndarray:
-        """By row of the table."""
-        is_training = self.is_kept.copy()
-        is_training[self.is_kept] = self.known_in == TRAIN
-        return is_training
+    def by_table_row(self, mask: np.ndarray) -> np.ndarray:
+        """Spreads a mask of the kept rows over all the table's. It is false for the others."""
+        spread = self.is_kept.copy()
+        spread[self.is_kept] = mask
+        return spread
+
+
+EdgeTables = dict[EdgeType, EdgeRows]

@@ -10,7 +10,7 @@ from gigl_like.data.features.writer import FeatureWriter
 from gigl_like.data.ingest.edge_rows import EdgeRows
 from gigl_like.data.ingest.tally import Tally
 from gigl_like.data.ingest.workspace import Workspace
-from gigl_like.data.store.arrays import chunks, create_array
+from gigl_like.data.store.arrays import TRAIN, chunks, create_array
 
 _DTYPES = {"src": np.int32, "weight": np.float32, "time": np.int64, "row": np.int64, "origin": np.int64}
 
@@ -22,7 +22,7 @@ def write_edges(work: Workspace, rows: EdgeRows) -> dict[str, Any]:
     position, is_training = np.empty(0, np.int64), np.empty(0, bool)
     if rows.features.names:
         position = work.db.computed(np.int64, len(table), lambda part: np.where(rows.is_kept[part], np.r_[part], -1))
-        is_training = rows.is_training_row()
+        is_training = rows.by_table_row(rows.known_in == TRAIN)
     features = writer.write_columns(table, rows.features, position, is_training)
     table.drop()
     if work.config.pb.shared_config.is_graph_directed:

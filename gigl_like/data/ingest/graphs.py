@@ -75,14 +75,9 @@ class GraphBuilder:
         refuse_unread_smiles(table, dataset.graphs.smiles, rows, smiles, molecules.problems)
         places = np.flatnonzero(~molecules.is_parsed)
         places = places[np.argsort(rows[places])]
-        skipped = pa.table(
-            {
-                "id": self._index.ids().take(places),
-                "row": rows[places],
-                "smiles": smiles.take(places),
-                "reason": pa.array([f"The SMILES {problem}." for problem in molecules.problems[places]], pa.string()),
-            }
-        )
+        reasons = pa.array([f"The SMILES {problem}." for problem in molecules.problems[places]], pa.string())
+        ids = self._index.ids().take(places)
+        skipped = pa.table({"id": ids, "row": rows[places], "smiles": smiles.take(places), "reason": reasons})
         save_table(work.layout.graphs, "skipped", skipped)
         self.counts["unparsed_smiles"] = skipped.select(["row", "smiles"]).to_pylist()
         self.counts["unread_stereo"] = pc.sum(pc.match_substring_regex(smiles, chemistry.UNREAD_STEREO)).as_py() or 0

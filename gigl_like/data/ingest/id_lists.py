@@ -1,7 +1,5 @@
 """Reads `only_ids`: the nodes or graphs that inference is limited to."""
 
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,10 +7,11 @@ import numpy as np
 from gigl_like.config.config import Config
 from gigl_like.config.errors import quote, suggest
 from gigl_like.config.graph_types import GRAPHS
-from gigl_like.data.ingest.build import open_database
+from gigl_like.config.sizes import memory_limit
 from gigl_like.data.ingest.node_index import NodeIndex
 from gigl_like.data.store.graph import Graph, Nodes
 from gigl_like.data.store.lookup import Lookup
+from gigl_like.data.tables.database import temporary_database
 from gigl_like.data.tables.files import find_files
 from gigl_like.data.tables.table import Table
 
@@ -35,12 +34,10 @@ def listed_ids(config: Config, graph: Graph) -> dict[str, np.ndarray]:
 
 def _from_table(config: Config, path: str, name: str, nodes: Nodes) -> np.ndarray:
     spec = config.pb.inferencer_config.only_ids[name]
-    with tempfile.TemporaryDirectory(prefix="gigl-like-") as scratch:
-        db = open_database(config, Path(scratch))
-        with db.connection:
-            table = Table(db, find_files(config, path, spec.uri), spec, [spec.id])
-            table.load([spec.id])
-            numbers = NodeIndex.from_ids(db, nodes.ids).find(table, spec.id)
-            remedy = "Add it to the tables, or remove the row."
-            table.refuse(spec.id, numbers < 0, f"is not among the {name} ids", remedy)
-            return numbers
+    with temporary_database(memory_limit(config)) as db:
+        table = Table(db, find_files(config, path, spec.uri), spec, [spec.id])
+        table.load([spec.id])
+        numbers = NodeIndex.from_ids(db, nodes.ids).find(table, spec.id)
+        remedy = "Add it to the tables, or remove the row."
+        table.refuse(spec.id, numbers < 0, f"is not among the {name} ids", remedy)
+        return numbers

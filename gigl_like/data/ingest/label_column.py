@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 
 from gigl_like.config.errors import InputError
 from gigl_like.data.tables import values
+from gigl_like.data.tables.notation import FALSE_WORDS, TRUE_WORDS
 from gigl_like.data.tables.table import Table
 
-_TRUE_KEYS, _FALSE_KEYS = (*values.TRUE_WORDS, "1"), (*values.FALSE_WORDS, "0")
+_TRUE_KEYS, _FALSE_KEYS = (*TRUE_WORDS, "1"), (*FALSE_WORDS, "0")
 _WHOLE_TRUTH_WORDS = {"true", "false", "yes", "no"}
 _LARGEST_FLOAT32 = 3e38
 _LETTERS_OF_AN_ALPHABET = 10  # With so many in both cases, the case is no slip.

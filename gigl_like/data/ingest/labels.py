@@ -132,9 +132,8 @@ def _own_values(table: Table, name: str, words: list[str]) -> list[Any]:
         return [written.get(word, word) for word in words]
     if set(words) <= {"true", "false"}:
         return [word == "true" for word in words]
-    if sql_type not in ("FLOAT", "DOUBLE") and all(
-        re.fullmatch(values.INTEGER, word) and len(word) < 19 for word in words
-    ):
+    are_integers = all(re.fullmatch(values.INTEGER, word) and len(word) < 19 for word in words)
+    if are_integers and sql_type not in ("FLOAT", "DOUBLE"):
         return [int(word) for word in words]
     if all(re.fullmatch(r"-?(0|[1-9][0-9]*)(\.[0-9]*[1-9])?", word) and len(word) < 17 for word in words):
         return [float(word) for word in words]

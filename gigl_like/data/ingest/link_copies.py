@@ -1,11 +1,9 @@
 """Finds the edges of other tables that would give a link away: those of mirrors, and those made from its own row."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from gigl_like.config.graph_types import EdgeType
-from gigl_like.data.ingest.edge_rows import EdgeRows
+from gigl_like.data.ingest.edge_rows import EdgeRows, EdgeTables
 from gigl_like.data.store.arrays import TEST, VAL, is_among
 from gigl_like.data.tables.shared_rows import Origin, origin_of
 
@@ -36,9 +34,8 @@ def is_mirror(rows: EdgeRows, targets: EdgeRows, split: np.ndarray) -> bool:
     if are_timed(rows, targets):  # Views hold most purchases too, and their times show that they came first.
         return False
     held_out = (np.unique(target_keys[split == code]) for code in (VAL, TEST))
-    return _holds_most(own, supervised) or any(
-        len(keys) >= _LEAST_HELD_OUT and _holds_most(own, keys) for keys in held_out
-    )
+    large = (keys for keys in held_out if len(keys) >= _LEAST_HELD_OUT)
+    return _holds_most(own, supervised) or any(_holds_most(own, keys) for keys in large)
 
 
 def _holds_most(holder: np.ndarray, keys: np.ndarray) -> bool:
@@ -57,7 +54,7 @@ def first_links(mirror: EdgeRows, targets: EdgeRows) -> np.ndarray:
     return np.where(target_keys[first] == keys, first, -1)
 
 
-def sibling_rows(tables: Mapping[EdgeType, EdgeRows], source: EdgeRows) -> dict[EdgeType, np.ndarray]:
+def sibling_rows(tables: EdgeTables, source: EdgeRows) -> dict[EdgeType, np.ndarray]:
     """For the other tables that read a file of `source`: by row, the row of `source` on the same line, or -1."""
     spans = _file_spans(source)
     siblings = {}

@@ -8,12 +8,10 @@ import numpy as np
 
 from gigl_like.config.graph_types import EdgeType, link_types, message_types
 from gigl_like.data.ingest.check_links import check_mirror_times, find_non_links
-from gigl_like.data.ingest.edge_rows import EdgeRows
+from gigl_like.data.ingest.edge_rows import EdgeRows, EdgeTables
 from gigl_like.data.ingest.link_copies import are_timed, first_links, is_mirror, link_keys, sibling_rows
 from gigl_like.data.ingest.workspace import Workspace
 from gigl_like.data.store.arrays import NO_SPLIT, TEST, TRAIN, VAL
-
-Tables = Mapping[EdgeType, EdgeRows]
 
 
 @dataclass
@@ -22,41 +20,40 @@ class LinkRows:
 
     split: np.ndarray  # int8
     is_link: np.ndarray  # False where a weight or a sign says that the row is no link.
+    notes: dict[str, Any]  # What `dataset.json` says of the splitting.
     # For each table that a batch must hide by row: the supervised row that each of its rows was made from, or -1.
     origins: dict[EdgeType, np.ndarray] = field(default_factory=dict)
 
 
-def split_links(work: Workspace, tables: Tables) -> tuple[dict[EdgeType, LinkRows], dict[EdgeType, dict[str, Any]]]:
-    """Sets `known_in`, `is_held_out` and `origin` in the tables, and `links` in the schema.
-
-    Returns, by supervised type, its rows, and what `dataset.json` says of the splitting.
-    """
+def split_links(work: Workspace, tables: EdgeTables) -> dict[EdgeType, LinkRows]:
+    """Sets `known_in`, `is_held_out` and `origin` in the tables, and `links` in the schema."""
     given = {link_type: _given_split(work, tables[link_type]) for link_type in link_types(work.config.pb)}
     # By row of each table, the latest split that it is held out with.
     latest = {edge_type: np.full(len(rows.pairs), NO_SPLIT, np.int8) for edge_type, rows in tables.items()}
     mirrors = {link_type: _hold_out_pairs(work, tables, link_type, given[link_type], latest) for link_type in given}
-    link_rows, notes = {}, {}
+    link_rows = {}
     for link_type, split in given.items():
         non_links, is_link = find_non_links(tables[link_type]), np.ones(len(split), bool)
         for mask in non_links.values():
             is_link &= ~mask
-        link_rows[link_type] = LinkRows(np.maximum(split, latest[link_type]), is_link)
-        notes[link_type] = {
+        moved = np.maximum(split, latest[link_type])
+        notes = {
             "mirrored_by": list(map(str, mirrors[link_type])),
-            "moved_to_a_later_split": int((link_rows[link_type].split != split).sum()),
+            "moved_to_a_later_split": int((moved != split).sum()),
             "weight": tables[link_type].spec.weight,
             "not_links": {name: int(mask.sum()) for name, mask in non_links.items()},
         }
+        link_rows[link_type] = LinkRows(moved, is_link, notes)
     for link_type, links in link_rows.items():
         siblings = _hold_out_rows(work, tables, link_type, mirrors[link_type], links, latest)
-        notes[link_type]["shares_rows_with"] = [str(other) for other in siblings if other not in mirrors[link_type]]
+        links.notes["shares_rows_with"] = [str(other) for other in siblings if other not in mirrors[link_type]]
     for link_type, links in link_rows.items():
         # A row that another supervised type holds out must not train this one.
         links.split[(latest[link_type] > TRAIN) & (links.split == TRAIN)] = NO_SPLIT
     for edge_type, rows in tables.items():
         rows.is_held_out = latest[edge_type] > TRAIN
         rows.known_in = np.maximum(rows.known_in, latest[edge_type])
-    return link_rows, notes
+    return link_rows
 
 
 def _given_split(work: Workspace, rows: EdgeRows) -> np.ndarray:
@@ -67,7 +64,7 @@ def _given_split(work: Workspace, rows: EdgeRows) -> np.ndarray:
 
 
 def _hold_out_pairs(
-    work: Workspace, tables: Tables, link_type: EdgeType, split: np.ndarray, latest: Mapping[EdgeType, np.ndarray]
+    work: Workspace, tables: EdgeTables, link_type: EdgeType, split: np.ndarray, latest: Mapping[EdgeType, np.ndarray]
 ) -> dict[EdgeType, np.ndarray]:
     """Holds each pair's copies out with it, in its own table and in the mirrors. Returns the mirrors' `first_links`."""
     targets = tables[link_type]
@@ -92,7 +89,7 @@ def _hold_out_pairs(
 
 def _hold_out_rows(
     work: Workspace,
-    tables: Tables,
+    tables: EdgeTables,
     link_type: EdgeType,
     mirrors: Mapping[EdgeType, np.ndarray],
     links: LinkRows,

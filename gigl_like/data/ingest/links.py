@@ -8,7 +8,7 @@ import numpy as np
 from gigl_like.config.errors import InputError, quote
 from gigl_like.config.graph_types import LINK_TASK, EdgeType, link_task, message_types
 from gigl_like.data.ingest import splits
-from gigl_like.data.ingest.edge_rows import EdgeRows, read_pairs
+from gigl_like.data.ingest.edge_rows import EdgeRows, EdgeTables, read_pairs
 from gigl_like.data.ingest.link_splits import LinkRows
 from gigl_like.data.ingest.workspace import Workspace
 from gigl_like.data.store.arrays import ALWAYS, NO_SPLIT, SPLITS, TEST, TRAIN, VAL, map_array
@@ -17,7 +17,7 @@ from gigl_like.data.store.links import Links, Lists, Pairs, Siblings
 _NO_PAIRS = Pairs(np.empty(0, np.int32), np.empty(0, np.int32))
 
 
-def first_split(work: Workspace, tables: Mapping[EdgeType, EdgeRows], name: str) -> np.ndarray:
+def first_split(work: Workspace, tables: EdgeTables, name: str) -> np.ndarray:
     """By node, the first split in which it has an edge. That is one past test if it has none."""
     first = np.full(work.indexes[name].count, TEST + 1, np.int8)
     for rows, nodes in _ends(tables, name):
@@ -25,12 +25,10 @@ def first_split(work: Workspace, tables: Mapping[EdgeType, EdgeRows], name: str)
     return first
 
 
-def write_links(
-    work: Workspace, tables: Mapping[EdgeType, EdgeRows], link_type: EdgeType, decided: LinkRows | None
-) -> dict[str, Any]:
+def write_links(work: Workspace, tables: EdgeTables, link_type: EdgeType, decided: LinkRows | None) -> dict[str, Any]:
     """`decided` is None at inference. Returns counts of the rows that are not used."""
     rows, task, sources = tables[link_type], link_task(work.config.pb), work.indexes[link_type.src].count
-    decided = decided or LinkRows(np.full(len(rows.pairs), NO_SPLIT, np.int8), np.ones(len(rows.pairs), bool))
+    decided = decided or LinkRows(np.full(len(rows.pairs), NO_SPLIT, np.int8), np.ones(len(rows.pairs), bool), {})
     is_one_type = link_type.src == link_type.dst
     is_symmetric = is_one_type and not work.config.pb.shared_config.is_graph_directed
     is_pair = (rows.pairs.src != rows.pairs.dst) | (not is_one_type)
@@ -94,9 +92,8 @@ def _siblings(work: Workspace, rows: EdgeRows, origins: Mapping[EdgeType, np.nda
             time = None if time is None else np.tile(time, 2)
         order = np.argsort(keys, kind="stable")
         nodes = (indptr.searchsorted(places[order], "right") - 1).astype(np.int32)
-        siblings[message_type] = Siblings(
-            keys[order], None if time is None else time[order], nodes, places[order] - indptr[nodes]
-        )
+        time = None if time is None else time[order]
+        siblings[message_type] = Siblings(keys[order], time, nodes, places[order] - indptr[nodes])
     return siblings
 
 
@@ -108,19 +105,19 @@ def _ordered(pairs: Pairs, split: int) -> Pairs:
     return pairs if split == TRAIN else pairs[np.unique(pairs.keys, return_index=True)[1]]
 
 
-def _candidates(work: Workspace, tables: Mapping[EdgeType, EdgeRows], name: str) -> tuple[np.ndarray, np.ndarray]:
+def _candidates(work: Workspace, tables: EdgeTables, name: str) -> tuple[np.ndarray, np.ndarray]:
     """A node with no table is known only through its edges, so a held-out or later edge must not reveal it."""
     count = work.indexes[name].count
     if name in work.config.pb.dataset_config.nodes:
         return np.zeros(count, np.int8), work.node_times.get(name, np.full(count, ALWAYS))
     split, created = first_split(work, tables, name), np.full(count, -ALWAYS)
     for rows, nodes in _ends(tables, name):
-        times, is_known = rows.times(work, "src", "dst"), rows.known_in == TRAIN
+        times, is_known = rows.times(work), rows.known_in == TRAIN
         np.minimum.at(created, nodes[is_known], ALWAYS if times is None else times[is_known])
     return split, np.where(split == TRAIN, created, ALWAYS)
 
 
-def _ends(tables: Mapping[EdgeType, EdgeRows], name: str) -> list[tuple[EdgeRows, np.ndarray]]:
+def _ends(tables: EdgeTables, name: str) -> list[tuple[EdgeRows, np.ndarray]]:
     return [
         (rows, getattr(rows.pairs, end))
         for edge_type, rows in tables.items()

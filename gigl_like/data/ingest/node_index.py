@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from gigl_like.config.errors import InputError, quote
 from gigl_like.data.ingest.check_ids import is_among, null_ids, refuse_damaged_ids, refuse_null_ids
 from gigl_like.data.tables import values
 from gigl_like.data.tables.database import Database, literal
@@ -132,8 +131,3 @@ def id_hash(given: str | int) -> int:
     """What `NodeIndex.hashes` gives, for one id."""
     text = re.sub(rf"\A{values.INTEGER}\.0+\Z", r"\1", str(given))
     return int.from_bytes(hashlib.md5(text.encode(), usedforsecurity=False).digest()[8:], "little")
-
-
-def require_nodes(index: NodeIndex, name: str) -> None:
-    if not index.count:
-        raise InputError(f"{index.origin}: there are no {quote(name)} nodes. Check that the table has rows.")

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from gigl_like.config.errors import InputError
+from gigl_like.config.errors import InputError, quote
 from gigl_like.data.features.text import write_text
 from gigl_like.data.features.writer import FeatureColumns, FeatureWriter
 from gigl_like.data.ingest.graphs import GraphBuilder
 from gigl_like.data.ingest.labels import LabelledTable
-from gigl_like.data.ingest.node_index import NodeIndex, require_nodes
+from gigl_like.data.ingest.node_index import NodeIndex
 from gigl_like.data.ingest.supervision import Supervision
 from gigl_like.data.ingest.time_columns import read_time_column
 from gigl_like.data.ingest.workspace import Workspace
@@ -76,9 +76,8 @@ class NodeBuilder:
         if is_reached is not None and name in self._has_training_label:
             is_reached = is_reached | self._has_training_label[name]
         writer = FeatureWriter(work.layout.nodes[name], work.transforms, index.count, held=work.held)
-        work.schema.nodes[name] = writer.write_identity(
-            index.ids(), is_reached, work.saved.nodes[name] if work.saved else None
-        )
+        fitted = work.saved.nodes[name] if work.saved else None
+        work.schema.nodes[name] = writer.write_identity(index.ids(), is_reached, fitted)
         self.counts[name] |= writer.counts
 
     def write_novelty(self, name: str) -> None:
@@ -96,7 +95,7 @@ class NodeBuilder:
         self.counts[name]["new"] = int(is_new.sum())
 
     def _write_features(self, name: str, table: Table, columns: FeatureColumns, row_of_node: np.ndarray) -> None:
-        work, count = self._work, len(row_of_node)
+        work, folder, count = self._work, self._work.layout.nodes[name], len(row_of_node)
         is_reachable = work.is_in_training_graph.get(name)
         if is_reachable is None:
             is_reachable = work.period(work.node_times.get(name), count) == TRAIN
@@ -108,16 +107,14 @@ class NodeBuilder:
         # A node of one small graph is never seen again, so with no features it gets a constant and no learned vector.
         more = Features(text=columns.text, computed_dim=int(not columns.names))
         more.text_width = work.text_model.width if columns.text else 0
-        writer = FeatureWriter(
-            work.layout.nodes[name], work.transforms, count, self._dataset.feature_dtype, work.start_of(name), work.held
-        )
+        dtype = self._dataset.feature_dtype
+        writer = FeatureWriter(folder, work.transforms, count, dtype, work.start_of(name), work.held)
         features = writer.write_columns(table, columns, node_of_row, is_training, more, is_visible)
         if not (features.dense_dim or features.coded or features.text):
             raise InputError(f"{table.name}: the feature columns hold no values. Fill them, or remove features.")
         if columns.text:
-            writer.counts["missing"] |= write_text(
-                work.text_model, table, columns.text, row_of_node, work.layout.nodes[name], writer.rest, work.held
-            )
+            blanks = write_text(work.text_model, table, columns.text, row_of_node, folder, writer.rest, work.held)
+            writer.counts["missing"] |= blanks
         elif more.computed_dim:
             writer.rest[:] = 1
         work.schema.nodes[name] = features
@@ -155,7 +152,8 @@ class NodeBuilder:
     ) -> list[Table]:
         """The arrays have an entry for each example. Returns the tables whose labels have been written."""
         index = self._work.indexes[name]
-        require_nodes(index, name)
+        if not index.count:
+            raise InputError(f"{index.origin}: there are no {quote(name)} nodes. Check that the table has rows.")
         split = self._supervision.split(table, rows, index, nodes, times)
         self._has_training_label[name] = np.zeros(index.count, bool)
         self._has_training_label[name][nodes[self._supervision.is_training(split)]] = True

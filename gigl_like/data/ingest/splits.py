@@ -36,10 +36,6 @@ def pair_hashes(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return z ^ (z >> np.uint64(31))
 
 
-def by_time(times: np.ndarray, instants: tuple[int, int]) -> np.ndarray:
-    return np.searchsorted(instants, times, side="right").astype(np.int8)
-
-
 def by_column(table: Table, name: str) -> np.ndarray:
     text = f"lower(trim(coalesce({values.category(table, name)}, '')))"
     cases = " ".join(f"WHEN {text} IN {names} THEN {code}" for code, names in _NAMES.items())

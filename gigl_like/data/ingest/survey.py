@@ -1,9 +1,7 @@
 """Checks every column of every table on its own, so that all their problems are found and not just the first."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,16 +9,16 @@ import numpy as np
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError
 from gigl_like.config.graph_types import EdgeType, label_task, link_types
+from gigl_like.config.sizes import memory_limit
 from gigl_like.config.tables import graph_tables, labelled_tables
 from gigl_like.data.features.numeric import NumericColumns
 from gigl_like.data.ingest import splits
-from gigl_like.data.ingest.build import open_database
 from gigl_like.data.ingest.check_ids import null_ids, refuse_null_ids
 from gigl_like.data.ingest.edge_rows import read_weights
 from gigl_like.data.ingest.node_index import NodeIndex
 from gigl_like.data.tables import values
 from gigl_like.data.tables.columns import is_glob
-from gigl_like.data.tables.database import Database
+from gigl_like.data.tables.database import Database, temporary_database
 from gigl_like.data.tables.files import find_files
 from gigl_like.data.tables.table import Table
 from gigl_like.data.tables.times import read_times
@@ -32,20 +30,19 @@ _FEATURES = ("text", "categorical", "features")
 def survey(given: Config) -> tuple[list[str], Config]:
     """The problems, and a config that passes over as many of them as its fields can."""
     config = given.copy()
-    with tempfile.TemporaryDirectory(prefix="gigl-like-") as scratch:
-        surveyor = _Survey(config, open_database(config, Path(scratch)))
-        # Nodes and graphs come before the tables that name them.
-        tables = sorted(graph_tables(config.pb).items(), key=lambda item: "graphs" not in item[0].split(".")[1])
-        with surveyor.db.connection:
-            for path, spec in tables:
-                with surveyor.noting():
-                    surveyor.check(path, spec)
+    # Nodes and graphs come before the tables that name them.
+    tables = sorted(graph_tables(config.pb).items(), key=lambda item: "graphs" not in item[0].split(".")[1])
+    with temporary_database(memory_limit(config)) as db:
+        surveyor = _Survey(config, db)
+        for path, spec in tables:
+            with surveyor.noting():
+                surveyor.check(path, spec)
     return list(dict.fromkeys(surveyor.problems)), config
 
 
 class _Survey:
     def __init__(self, config: Config, db: Database) -> None:
-        self._config, self.db = config, db
+        self._config, self._db = config, db
         self._indexes: dict[str, NodeIndex] = {}  # By the path of their table.
         self.problems: list[str] = []
 
@@ -58,15 +55,14 @@ class _Survey:
 
     def check(self, path: str, spec: Any) -> None:
         config, roles = self._config, {role: name for role in _ROLES if (name := getattr(spec, role, ""))}
-        is_supervised = path in labelled_tables(config.pb) or (
-            ".edges." in path and EdgeType.of(spec) in link_types(config.pb)
-        )
+        holds_links = ".edges." in path and EdgeType.of(spec) in link_types(config.pb)
+        is_supervised = holds_links or path in labelled_tables(config.pb)
         if is_supervised and config.pb.dataset_config.split.HasField("column"):
             roles["split"] = config.pb.dataset_config.split.column
         patterns = {"labels": label_task(config.pb).labels if is_supervised else []}
         patterns |= {field: getattr(spec, field) for field in _FEATURES if hasattr(spec, field)}
         named = [*roles.values(), *(name for field_patterns in patterns.values() for name in field_patterns)]
-        table = Table(self.db, find_files(config, path, spec.uri), spec, named)
+        table = Table(self._db, find_files(config, path, spec.uri), spec, named)
         roles = {role: name for role, name in roles.items() if self._select(table, name, [])}
         taken, columns = [name for name in named if not is_glob(name)], {}
         for field, field_patterns in patterns.items():

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gigl_like.config.graph_types import EdgeType
+from gigl_like.config.graph_types import EDGE_TYPE_FIELDS, EdgeType
 from gigl_like.data.store.arrays import create_array
 
 
@@ -54,9 +54,7 @@ class Tally:
         """For `dataset.json`. Of the table's `rows`, `kept` have known ends."""
         return {
             "name": str(edge_type),
-            "src_node_type": edge_type.src,
-            "relation": edge_type.relation,
-            "dst_node_type": edge_type.dst,
+            **dict(zip(EDGE_TYPE_FIELDS, edge_type)),
             "by_partition": self._by_partition.tolist(),
             "count": self.edges + held_out,
             "held_out": held_out,

@@ -71,7 +71,6 @@ def _midnights(table: Table, name: str, times: np.ndarray) -> list[int]:
         local = (pc.local_timestamp(pa.array(times[part], pa.timestamp("us", zone))) for part in chunks(len(times)))
         are_midnights = not any((part.cast(pa.int64()).to_numpy() % DAY).any() for part in local)
     else:
-        are_midnights = (
-            share_matching(table, text_of(table, name), r"[^:]*[T ]00:00(:00(\.0+)?)? ?(Z|[-+][0-9:]+)") == 1
-        )
+        midnight = r"[^:]*[T ]00:00(:00(\.0+)?)? ?(Z|[-+][0-9:]+)"
+        are_midnights = share_matching(table, text_of(table, name), midnight) == 1
     return sorted(times_of_day) if are_midnights else []

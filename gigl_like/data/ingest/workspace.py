@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from gigl_like.config.config import Config
+from gigl_like.config.errors import quote, suggest
 from gigl_like.config.graph_types import RootType
 from gigl_like.config.times import split_instants
 from gigl_like.data.features.text import OpenTextModel, TextModel
 from gigl_like.data.ingest import splits
-from gigl_like.data.ingest.check_tables import check_settings
 from gigl_like.data.ingest.node_index import NodeIndex
 from gigl_like.data.store.clock import Timeline
 from gigl_like.data.store.graph import Layout
@@ -64,7 +64,7 @@ class Workspace:
         named = [name for field in ("features", "categorical", "text") for name in getattr(spec, field, ())]
         features = fitted.columns if fitted else named
         self.tables[path] = Table(self.db, self.files[path], spec, [*names, *features])
-        check_settings(self.config, path, self.tables[path])
+        _check_settings(self.config, path, self.tables[path])
         return self.tables[path]
 
     @property
@@ -88,4 +88,20 @@ class Workspace:
         """The split in which each time falls. Without times or a time split, that is training."""
         if times is None or not self.has_supervision or not (instants := split_instants(self.config)):
             return np.zeros(count, np.int8)
-        return splits.by_time(times, instants)
+        return np.searchsorted(instants, times, side="right").astype(np.int8)
+
+
+def _check_settings(config: Config, path: str, table: Table) -> None:
+    """Refuses settings that do not fit the table's file."""
+    spec = table.spec
+    for name in getattr(spec, "sets", ()):
+        if name not in table.header:
+            raise config.error(f"{path}.sets", f"there is no column {quote(name)}. {suggest(name, table.header.names)}")
+    if table.is_symmetric_matrix and hasattr(spec, "src_node_type"):
+        is_one_way = config.pb.shared_config.is_graph_directed or spec.src_node_type != spec.dst_node_type
+        if is_one_way:
+            raise config.error(
+                path,
+                f"{table.name} is a symmetric Matrix Market file, which lists only half of its entries. "
+                "Give both ends one node type and set is_graph_directed: false, or save the matrix as general.",
+            )

@@ -1,7 +1,9 @@
 """The DuckDB that tables are loaded into, and the arrays that are kept beside it."""
 
 import itertools
-from collections.abc import Callable, Iterator
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ import pyarrow as pa
 from gigl_like.data.store.arrays import chunks, scratch_array
 
 _SMALL = 1 << 22
+_DUCKDB_SHARE = 0.45  # Of the job's memory. The rest is for the arrays around DuckDB, and what it does not count.
 
 
 def literal(text: str) -> str:
@@ -22,7 +25,7 @@ def literal(text: str) -> str:
 class Database:
     """A private DuckDB that spills into `scratch`, and never uses the network."""
 
-    def __init__(self, scratch: Path) -> None:
+    def __init__(self, scratch: Path, memory_limit: int | None = None) -> None:
         self.scratch = scratch
         settings: dict[str, Any] = {
             "autoinstall_known_extensions": False,
@@ -34,6 +37,8 @@ class Database:
         self.connection.execute(
             "SET enable_progress_bar = false; SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'"
         )
+        if memory_limit:
+            self.connection.execute("SET memory_limit = ?", [f"{int(_DUCKDB_SHARE * memory_limit)}B"])
         self._numbers = itertools.count()
 
     def new_name(self) -> str:
@@ -47,21 +52,21 @@ class Database:
         """Zeros. Many are kept on disk."""
         return scratch_array(self.scratch, dtype, count) if count > _SMALL else np.zeros(count, dtype)
 
-    def computed(self, dtype: Any, count: int, compute: Callable[[slice], np.ndarray]) -> np.ndarray:
+    def joined(self, dtype: Any, count: int, parts: Iterable[np.ndarray]) -> np.ndarray:
         """Such an array, filled a part at a time."""
-        array = self.array(dtype, count)
-        for part in chunks(count):
-            array[part] = compute(part)
+        array, start = self.array(dtype, count), 0
+        for part in parts:
+            array[start : (start := start + len(part))] = part
         return array
+
+    def computed(self, dtype: Any, count: int, compute: Callable[[slice], np.ndarray]) -> np.ndarray:
+        return self.joined(dtype, count, map(compute, chunks(count)))
 
     def kept(self, values: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
         """`values[is_kept]`, as such an array."""
         if (count := int(np.count_nonzero(is_kept))) == len(values):
             return values
-        array, start = self.array(values.dtype, count), 0
-        for own in (values[part][is_kept[part]] for part in chunks(len(values))):
-            array[start : (start := start + len(own))] = own
-        return array
+        return self.joined(values.dtype, count, (values[part][is_kept[part]] for part in chunks(len(values))))
 
     def run(self, sql: str) -> None:
         self.connection.execute(sql)
@@ -77,3 +82,11 @@ class Database:
         # On a cursor of its own, so that other queries can run between batches.
         with self.connection.cursor() as cursor:
             yield from cursor.sql(sql).to_arrow_reader(size)
+
+
+@contextmanager
+def temporary_database(memory_limit: int | None = None) -> Iterator[Database]:
+    with tempfile.TemporaryDirectory(prefix="gigl-like-") as scratch:
+        db = Database(Path(scratch), memory_limit)
+        with db.connection:
+            yield db

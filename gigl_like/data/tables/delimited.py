@@ -12,6 +12,7 @@ import duckdb
 
 from gigl_like.config.errors import InputError, quote
 from gigl_like.data.tables.columns import fold
+from gigl_like.data.tables.database import Database
 from gigl_like.data.tables.dialect import BLANKS, INNER_CR, INNER_LF, RowScanner, count_file_lines
 from gigl_like.data.tables.files import File
 from gigl_like.data.tables.footers import MAX_FOOTER_ROWS, TotalsRow, count_footer_rows, drop_footer, last_lines
@@ -37,14 +38,14 @@ class DelimitedPart:
         self.header, self.delimiter = self.layout.header, self.layout.dialect.delimiter
         self.lines_skipped: Counter[str] = Counter()
 
-    def insert(self, db: duckdb.DuckDBPyConnection, table: str, names: Sequence[str], scratch: Path) -> int:
+    def insert(self, db: Database, table: str, names: Sequence[str]) -> int:
         """Returns the number of rows."""
         fields = [f"f{index}" for index in range(len(self.header.names))]
         values = [fields[self.header.index(name)] for name in names]
         signs, may_have_blanks, line_count = set(BLANKS + '"') - {self.delimiter}, False, 0
         scanner = self._scanner()
         # DuckDB reads a plain UTF-8 copy under a name of ours, whatever the encoding, compression and file system.
-        copy = scratch / "part.csv"
+        copy = db.scratch / "part.csv"
         try:
             with copy.open("w", encoding="utf-8", newline="") as out:
                 for _, chunk in self._chunks(scanner):
@@ -56,7 +57,7 @@ class DelimitedPart:
                 values = [f"nullif(trim({value}, '{BLANKS}'), '')" for value in values]
             if scanner.has_values_of_several_lines:
                 values = [f"translate({value}, '{INNER_LF}{INNER_CR}', chr(10) || chr(13))" for value in values]
-            ((row_count,),) = db.execute(
+            ((row_count,),) = db.connection.execute(
                 f"""INSERT INTO {table} SELECT {", ".join(values)} FROM read_csv(
                     $path, auto_detect = false, header = false, hive_partitioning = false, columns = $columns,
                     delim = $delimiter, quote = $quote, escape = $quote, max_line_size = {MAX_LINE},

@@ -5,13 +5,13 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import duckdb
 
 from gigl_like.config.errors import InputError
 from gigl_like.data.tables.columns import MAX_COLUMNS, Header, fold
+from gigl_like.data.tables.database import Database
 from gigl_like.data.tables.delimited import literal_path
 from gigl_like.data.tables.files import File
 from gigl_like.data.tables.footers import drop_footer, last_lines
@@ -26,8 +26,8 @@ _REMEDY = "Write one object on each line, or one array of objects."
 
 
 class JsonPart:
-    def __init__(self, file: File, spec: Any, db: duckdb.DuckDBPyConnection, scratch: Path) -> None:
-        self.file, self._spec, self._db, self._scratch = file, spec, db, scratch
+    def __init__(self, file: File, spec: Any, db: Database) -> None:
+        self.file, self._spec, self._db = file, spec, db
         self.lines_skipped: Counter[str] = Counter()
         with file.text(spec.encoding) as text:
             self._is_array = text.read(1 << 12).lstrip().startswith("[")
@@ -43,7 +43,7 @@ class JsonPart:
         self.header = Header(list(self._keys_of), file.name, f" {_REMEDY}" if file.suffix == ".json" else "")
         self.is_empty = not keys
 
-    def insert(self, db: duckdb.DuckDBPyConnection, table: str, names: Sequence[str], scratch: Path) -> int:
+    def insert(self, db: Database, table: str, names: Sequence[str]) -> int:
         """Returns the number of rows."""
         groups, places = [self._keys_of[self.header.resolve(name)] for name in names], itertools.count(1)
         keys = [key.replace("~", "~0").replace("/", "~1") for group in groups for key in group]
@@ -79,7 +79,7 @@ class JsonPart:
         return columns
 
     def _query(self, sql: str, parameters: dict[str, Any], should_quote: bool = False) -> list[Any]:
-        copy = self._scratch / "part.jsonl"
+        copy = self._db.scratch / "part.jsonl"
         try:
             with copy.open("w", encoding="utf-8", newline="") as out:
                 for _, chunk in self._chunks():
@@ -87,7 +87,7 @@ class JsonPart:
             if any(last_lines(copy, " \t")):
                 drop_footer(copy, self.file, self._spec.footer_rows, " \t")
                 self.lines_skipped["footer_rows"] = self._spec.footer_rows
-            return self._db.execute(sql, parameters | {"path": literal_path(copy)}).fetchall()
+            return self._db.connection.execute(sql, parameters | {"path": literal_path(copy)}).fetchall()
         except duckdb.InvalidInputException as error:
             raise self._explain(str(error)) from None
         finally:

@@ -19,13 +19,9 @@ class Matrix:
     is_symmetric: bool  # If so, the file lists each edge in one direction only.
 
 
-def is_matrix_market(file: File, lines: list[str]) -> bool:
-    return file.suffix == ".mtx" or _has_banner(lines)
-
-
 def find_matrix(file: File, lines: list[str], encoding: str) -> Matrix | None:
     """`lines` are the file's first. With no banner, a size line is known by agreeing with the rows below it."""
-    banner = lines[0].lower() if _has_banner(lines) else ""
+    banner = lines[0].lower() if lines and _BANNER.match(lines[0]) else ""
     rows = [(number, line) for number, line in enumerate(lines, 1) if line.strip() and not line.startswith("%")]
     size = _SIZE.fullmatch(rows[0][1]) if rows else None
     if banner and not (size and "coordinate" in banner):
@@ -44,16 +40,12 @@ def find_matrix(file: File, lines: list[str], encoding: str) -> Matrix | None:
     count = _count_rows(file, encoding, size_line)
     if count == expected:
         return Matrix(size_line, "symmetric" in banner or "hermitian" in banner)
-    if is_matrix_market(file, lines):
+    if banner or file.suffix == ".mtx":
         raise InputError(
             f"{file.place(size_line)}: this Matrix Market size line gives {expected:,} entries, but {count:,} follow. "
             "Check that the file is whole. If the line is an edge, give the file another suffix than .mtx."
         )
     return None
-
-
-def _has_banner(lines: list[str]) -> bool:
-    return bool(lines and _BANNER.match(lines[0]))
 
 
 def _count_rows(file: File, encoding: str, skip: int) -> int:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import duckdb
 import pyarrow as pa
@@ -11,6 +10,7 @@ import pyarrow.parquet as pq
 
 from gigl_like.config.errors import InputError, quote
 from gigl_like.data.tables.columns import MAX_VECTOR, Header
+from gigl_like.data.tables.database import Database
 from gigl_like.data.tables.files import File
 from gigl_like.data.tables.lines import MAX_LINE
 
@@ -28,14 +28,13 @@ class ParquetPart:
     def type_of(self, name: str) -> pa.DataType:
         return _plain(self._schema.field(self.header.index(name)).type)
 
-    def insert(self, db: duckdb.DuckDBPyConnection, table: str, names: Sequence[str], scratch: Path) -> int:
+    def insert(self, db: Database, table: str, names: Sequence[str]) -> int:
         """Returns the number of rows."""
         values_in_row = sum(256 if pa.types.is_nested(self.type_of(name)) else 1 for name in names)
         for columns in self.batches(names, max(1024, (1 << 22) // values_in_row)):
+            batch = pa.table({f"c{index}": column for index, column in enumerate(columns)})
             try:
-                db.from_arrow(pa.table({f"c{index}": column for index, column in enumerate(columns)})).insert_into(
-                    table
-                )
+                db.connection.from_arrow(batch).insert_into(table)
             except (duckdb.ConversionException, duckdb.InvalidInputException) as error:
                 raise InputError(
                     f"{self.file.name}: a value does not fit its column's type in the other parts: {str(error)[:300]}. "

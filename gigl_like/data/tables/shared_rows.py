@@ -47,9 +47,8 @@ class SharedRows:
 
     def _origins_of(self, path: str) -> set[Origin]:
         if path not in self._origins:
-            self._origins[path] = {
-                (origin_of(file)[0], sheet) for file in self._files[path] for sheet in self._sheets(path, file)
-            }
+            files = self._files[path]
+            self._origins[path] = {(origin_of(file)[0], sheet) for file in files for sheet in self._sheets(path, file)}
         return self._origins[path]
 
     def _sheets(self, path: str, file: File) -> list[str]:
@@ -72,9 +71,8 @@ def share_row_times(config: Config) -> list[EdgeTable]:
     """
     tables, changed = graph_tables(config.pb), []
     timed = {path: table for path, table in tables.items() if getattr(table, "time", "")}
-    untimed = [
-        path for path, table in tables.items() if isinstance(table, EdgeTable) and not (table.time or table.timeless)
-    ]
+    edge_tables = {path: table for path, table in tables.items() if isinstance(table, EdgeTable)}
+    untimed = [path for path, table in edge_tables.items() if not (table.time or table.timeless)]
     if not (untimed and timed):
         return []
     shared = SharedRows(config.pb, {path: find_files(config, path, table.uri) for path, table in tables.items()})

@@ -130,7 +130,7 @@ class Table:
             ) from None
         self._types = dict(zip(names, map(str, empty.types)))
         for part in self._parts:
-            self._starts.append(len(self) + part.insert(self.db.connection, self.sql, names, self.db.scratch))
+            self._starts.append(len(self) + part.insert(self.db, self.sql, names))
             self._require_few_rows(len(self))
             self.lines_skipped += part.lines_skipped
             if repeats := part.lines_skipped["repeated_headers"]:
@@ -186,10 +186,8 @@ class Table:
 
     def numbers(self, expression: str, dtype: Any) -> np.ndarray:
         """As `fetch`, into one of the database's arrays."""
-        array, start = self.db.array(dtype, len(self)), 0
-        for batch in self.db.batches(f"SELECT {expression} FROM {self.sql}"):
-            array[start : (start := start + len(batch))] = batch.column(0).to_numpy(zero_copy_only=False)
-        return array
+        batches = self.db.batches(f"SELECT {expression} FROM {self.sql}")
+        return self.db.joined(dtype, len(self), (batch.column(0).to_numpy(zero_copy_only=False) for batch in batches))
 
     def place(self, row: int) -> str:
         index = bisect.bisect_right(self._starts, row) - 1
@@ -233,7 +231,7 @@ class Table:
     def _open(self, file: File, spec: Any, wanted: Sequence[str]) -> Part:
         file_format = format_of(file)
         if file_format == "json":
-            return JsonPart(file, spec, self.db.connection, self.db.scratch)
+            return JsonPart(file, spec, self.db)
         if file_format == "parquet":
             return ParquetPart(file)
         if file_format == "excel":

@@ -11,6 +11,7 @@ from gigl_like.config.times import MAX_SECONDS
 from gigl_like.data.tables import values
 from gigl_like.data.tables.database import literal
 from gigl_like.data.tables.date_shapes import EVIDENT_FORMATS, MOST, SPREADSHEET_DAY
+from gigl_like.data.tables.notation import notation_of
 from gigl_like.data.tables.table import Table
 from gigl_like.data.tables.written_dates import UNREAD, find_order, read_written
 
@@ -126,9 +127,8 @@ def _formatted(table: Table, name: str, time_format: str) -> str:
     if "Z" in codes:
         in_utc = ", ".join(literal(time_format.replace("%Z", zone)) for zone in ("UTC", "GMT", "UTC%z", "GMT%z"))
         has_place = rf"regexp_matches({text}, '[A-Za-z]{{2,}}/[A-Za-z]{{2,}}|(GMT|UTC)[-+]\d')"
-        _refuse_abbreviations(
-            table, name, f"{time} IS NOT NULL AND try_strptime({text}, [{in_utc}]) IS NULL AND NOT {has_place}"
-        )
+        is_abbreviated = f"{time} IS NOT NULL AND try_strptime({text}, [{in_utc}]) IS NULL AND NOT {has_place}"
+        _refuse_abbreviations(table, name, is_abbreviated)
     if "y" in codes:
         time = f"CASE WHEN year({time}) > {latest_short_year()} THEN {time} - INTERVAL 100 YEAR ELSE {time} END"
     return f"epoch_us({time})"
@@ -177,6 +177,6 @@ def _count(table: Table, name: str, unit: str) -> str:
         table.refuse(name, f"abs({column}) >= {2**24} AND isfinite({column})", problem, remedy)
     if values.is_integer(table.type_of(name)):
         return f"(({column}::HUGEINT - {origin}) * {nanoseconds} // 1000)::BIGINT"
-    text = values.plain_number_text(table, name)
+    text = notation_of(table, name, must_be_sure=True).digits
     billionths = f"(({text}::DECIMAL(28, 9) - {origin}) * 1000000000)::HUGEINT"
     return f"({billionths} * {nanoseconds} // {10**12})::BIGINT"

@@ -1,9 +1,7 @@
 """SQL that reads a column in a role: as ids, numbers, vectors or categories."""
 
 from gigl_like.config.errors import InputError, quote
-from gigl_like.data.tables.notation import FALSE_WORDS as FALSE_WORDS
 from gigl_like.data.tables.notation import MISSING_LIST, notation_of
-from gigl_like.data.tables.notation import TRUE_WORDS as TRUE_WORDS
 from gigl_like.data.tables.table import Table
 
 INTEGER = r"(0|-?[1-9][0-9]*)"  # The one way to write each integer: `09` is not 9.
@@ -33,20 +31,16 @@ def identifier(table: Table, name: str) -> tuple[str, str]:
     column, sql_type = table.column(name), table.type_of(name)
     if sql_type in ("FLOAT", "DOUBLE"):
         limit = 2 ** (24 if table.has_float32(name) else 53)
-        table.refuse(
-            name,
-            f"NOT isnan({column}) AND ({column} <> floor({column}) OR abs({column}) >= {limit})",
-            "is a floating-point number that may have lost digits",
-            "Write the ids as integers or text.",
-        )
+        is_inexact = f"NOT isnan({column}) AND ({column} <> floor({column}) OR abs({column}) >= {limit})"
+        problem = "is a floating-point number that may have lost digits"
+        table.refuse(name, is_inexact, problem, "Write the ids as integers or text.")
         return f"try_cast({column} AS BIGINT)", "BIGINT"
     if is_integer(sql_type):
         return (column, sql_type) if sql_type == "UBIGINT" else (f"{column}::BIGINT", "BIGINT")
     _require_scalar(table, name, "an id")
     if sql_type == "BLOB":
-        table.refuse(
-            name, f"{column} IS NOT NULL AND try(decode({column})) IS NULL", "is not text", "Write ids as text."
-        )
+        is_binary = f"{column} IS NOT NULL AND try(decode({column})) IS NULL"
+        table.refuse(name, is_binary, "is not text", "Write ids as text.")
         column = f"decode({column})"
     return f"nullif({column}::VARCHAR, '')", "VARCHAR"
 
@@ -81,11 +75,6 @@ def number(table: Table, name: str, must_be_sure: bool = True) -> str:
     if notation.true_words:
         cases += f" WHEN {word} IN {notation.true_words} THEN 1 WHEN {word} IN {notation.false_words} THEN 0"
     return f"coalesce(try_cast({notation.digits} AS DOUBLE), CASE {cases} END)"
-
-
-def plain_number_text(table: Table, name: str) -> str:
-    """Text with a decimal point and no other marks, to cast exactly. NULL where the value is no number."""
-    return notation_of(table, name, must_be_sure=True).digits
 
 
 def vector(table: Table, name: str) -> str:
