@@ -1,7 +1,6 @@
 """Writes a first config for some tables, and marks each guess. Unlike ingest, it may guess: the user reads it."""
 
 import re
-import tempfile
 from pathlib import Path
 
 from gigl_like.commands.init.config_fields import config_fields
@@ -10,7 +9,7 @@ from gigl_like.commands.init.structure import guess_graph
 from gigl_like.commands.init.task import guess_task
 from gigl_like.commands.init.yaml_text import config_text
 from gigl_like.config.errors import InputError
-from gigl_like.data.tables.database import Database
+from gigl_like.data.tables.database import temporary_database
 from gigl_like.runtime import terminal
 
 
@@ -18,15 +17,11 @@ def init(tables: list[str], labels: list[str], output: Path) -> None:
     """Raises InputError if `output` exists, or if the tables make no job."""
     if output.exists() or output.is_symlink():
         raise InputError(f"{output} exists. Remove it, or give another --output.")
-    with tempfile.TemporaryDirectory(prefix="gigl-like-") as scratch:
-        db = Database(Path(scratch))
-        try:
-            sources, remarks = read_sources(db, tables, labels)
-            graph = guess_graph(sources, labels)
-            task = guess_task(graph, labels)
-            text = config_text(config_fields(graph, task, remarks), output.absolute().parent.resolve())
-        finally:
-            db.connection.close()
+    with temporary_database() as db:
+        sources, remarks = read_sources(db, tables, labels)
+        graph = guess_graph(sources, labels)
+        task = guess_task(graph, labels)
+        text = config_text(config_fields(graph, task, remarks), output.absolute().parent.resolve())
     try:
         content = text.encode()
         output.parent.mkdir(parents=True, exist_ok=True)

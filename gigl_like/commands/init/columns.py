@@ -117,7 +117,7 @@ def describe(table: Table, name: str, may_be_times: bool) -> Column:
     text = table.fetch(f"nullif({table.column(name)}::VARCHAR, '')")
     distinct = pc.unique(pc.replace_substring_regex(pc.unique(text), rf"^{values.INTEGER}\.0+$", r"\1")).drop_null()
     column = Column(name, Holds.NOTHING, len(table), text.null_count, distinct)
-    given = distinct.filter(pc.invert(_is_null(distinct)))
+    given = distinct.filter(pc.invert(pc.is_in(pc.utf8_lower(distinct), pa.array(MISSING_WORDS, distinct.type))))
     if not len(given):
         return column
     is_plain = _share(given, _PLAIN_NUMBER) == 1 and not _may_be_in_thousands(table, name, given)
@@ -213,10 +213,6 @@ def _text(table: Table, column: Column, given: pa.Array) -> Holds:
     if column.separator and not (is_text and column.separator == " "):
         return Holds.SETS
     return Holds.TEXT if is_text else Holds.WORDS
-
-
-def _is_null(texts: pa.Array) -> pa.Array:
-    return pc.is_in(pc.utf8_lower(texts), pa.array(MISSING_WORDS, texts.type))
 
 
 def _share(texts: pa.Array, pattern: str, ignore_case: bool = True) -> float:

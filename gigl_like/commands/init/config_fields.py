@@ -1,31 +1,24 @@
 """Chooses the fields of the whole config, around those of `dataset_config`."""
 
 from gigl_like.commands.init.columns import Holds
-from gigl_like.commands.init.dataset_fields import Dataset, Fields
+from gigl_like.commands.init.dataset_fields import Dataset
 from gigl_like.commands.init.graph import Edges, Graph, Nodes
 from gigl_like.commands.init.labels import missing_values, why_amounts
 from gigl_like.commands.init.sources import Guess
 from gigl_like.commands.init.task import Task
-from gigl_like.commands.init.yaml_text import REMARKS, listed
+from gigl_like.commands.init.yaml_text import REMARKS, Fields, listed
 from gigl_like.config.errors import quote
-from gigl_like.config.graph_types import LINK_TASK
+from gigl_like.config.graph_types import EDGE_TASK, EDGE_TYPE_FIELDS, GRAPH_TASK, LINK_TASK, NODE_TASK
 from gigl_like.data.ingest.check_labels import placeholders
 
-_TASK_NAMES = {
-    "node": "node_based_task_metadata",
-    "edge": "link_based_task_metadata",
-    "graph": "graph_based_task_metadata",
-    "link": LINK_TASK,
-}
+_TASK_NAMES = {"node": NODE_TASK, "edge": EDGE_TASK, "graph": GRAPH_TASK, "link": LINK_TASK}
 
 
 def config_fields(graph: Graph, task: Task, remarks: list[str]) -> Fields:
     """`remarks` are on the files that gave no table."""
     dataset = Dataset(graph, task)
-    config = {
-        "dataset_config": dataset.fields(remarks),
-        "task_metadata": {_TASK_NAMES[task.level]: _task(task, dataset)},
-    }
+    config: Fields = {"dataset_config": dataset.fields(remarks)}
+    config["task_metadata"] = {_TASK_NAMES[task.level]: _task(task, dataset)}
     if spec := _spec(task):
         config["trainer_config"] = {"cls_path": spec}
     if graph.edges:
@@ -38,9 +31,7 @@ def _task(task: Task, dataset: Dataset) -> Fields:
     if isinstance(owner := task.owner, Nodes):
         fields["supervision_node_types"] = [owner.name]
     elif isinstance(owner, Edges):
-        types = [
-            {"src_node_type": owner.src.node_type, "relation": owner.relation, "dst_node_type": owner.dst.node_type}
-        ]
+        types = [dict(zip(EDGE_TYPE_FIELDS, (owner.src.node_type, owner.relation, owner.dst.node_type)))]
         fields["supervision_edge_types"] = types if task.labels else Guess(types, task.reason)
     if names := [column.name for column in task.labels]:
         fields["labels"] = Guess(names, task.reason) if task.reason else names

@@ -1,7 +1,6 @@
 """Chooses the fields of `dataset_config`."""
 
 from collections.abc import Collection
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,10 +13,9 @@ from gigl_like.commands.init.keys import named_ends
 from gigl_like.commands.init.sources import Guess, Source
 from gigl_like.commands.init.task import Task
 from gigl_like.commands.init.timing import choose_times, event_time
-from gigl_like.commands.init.yaml_text import REMARKS, listed
+from gigl_like.commands.init.yaml_text import REMARKS, Fields, listed
 from gigl_like.config.errors import quote
 
-Fields = dict[Any, Any]
 _NO_TIME = (
     "could not tell when these rows became known, so every prediction sees them. If some came after what is "
     "predicted, they give it away: add a column of times and set time, or remove the table"
@@ -144,9 +142,8 @@ class Dataset:
         if task.level == "graph" and task.source.holding(Holds.SMILES):
             return Guess({"scaffold": {"val": 0.1, "test": 0.1}}, "held-out molecules then differ in structure")
         if self._examples_have_times:
-            return Guess(
-                {"time": {}}, "the last tenth of the examples is for test, and the tenth before for validation"
-            )
+            reason = "the last tenth of the examples is for test, and the tenth before for validation"
+            return Guess({"time": {}}, reason)
         reason = "no split was found"
         if sum(word in column.words for column in task.source.columns for word in ("year", "month")) > 1:
             reason = "could not tell the times, which are in several columns. Join them into one, to split by time"
@@ -226,9 +223,8 @@ def _end_fields(edges: Edges) -> Fields:
         dropped.append(f"one of {unknown:,} ids that no node table lists")
     if any(end.column.blanks for end in ends):
         dropped.append("blank")
-    dropped += sorted(
-        {quote(null) for end in ends if not end.nodes for null in end.column.nulls if null not in real_ids}
-    )
+    nulls = {null for end in ends if not end.nodes for null in end.column.nulls}
+    dropped += sorted({quote(null) for null in nulls if null not in real_ids})
     if dropped:
         fields["on_unknown_node"] = Guess("drop", f"this drops each edge whose end is {' or '.join(dropped)}")
     return fields
@@ -250,6 +246,5 @@ def _year_column(source: Source) -> Column | None:
 
 def _is_weight(column: Column, task: Task) -> bool:
     is_complete = column.holds in (Holds.INTEGERS, Holds.NUMBERS) and not column.blanks and not column.nulls
-    return (
-        column.words == ["weight"] and is_complete and column not in task.labels and bool((column.numbers >= 0).all())
-    )
+    is_named = column.words == ["weight"] and column not in task.labels
+    return is_named and is_complete and bool((column.numbers >= 0).all())

@@ -38,9 +38,8 @@ def _molecules(sources: list[Source], labels: Labels) -> Graph:
     chosen = max(sources, key=lambda source: bool(labels[source]))
     key = find_key(chosen)
     graph = Graph(graphs=chosen, graph_key=key if key and key.is_named_as_ids and key.is_unique else None)
-    for source in sources:
-        if source is not chosen:
-            graph.unused[source] = "each table of molecules makes a job of its own, so give it to init alone"
+    reason = "each table of molecules makes a job of its own, so give it to init alone"
+    graph.unused = {source: reason for source in sources if source is not chosen}
     return graph
 
 
@@ -140,9 +139,8 @@ def _add_edge_tables(graph: Graph, sources: list[Source], keys: Keys, labels: La
         elif known:
             graph.attachments.append(Attachment(source, *next(iter(known.items()))))
         else:
-            graph.unused[source] = (
-                "no column tells the rows apart, as a node's id does, and no two could be the ends of an edge"
-            )
+            reason = "no column tells the rows apart, as a node's id does, and no two could be the ends of an edge"
+            graph.unused[source] = reason
     if not (graph.nodes or graph.edges):
         source, reason = next(iter(graph.unused.items()))
         raise InputError(f"{source.table.name}: {reason}. Add a column of ids, or give the tables that it refers to.")

@@ -132,10 +132,8 @@ def _unlabelled(graph: Graph, candidates: list[Task]) -> Task:
         elif task.level == "graph" and len(flags) == 1:
             task.labels, task.reason = flags, "the only column of two numbers"
         elif task.level == "node" and columns and has_classes(columns[-1]) and may_end_in_label:
-            task.labels = columns[-1:]
-            task.reason = (
-                "could not tell the label, and took the last column, which holds classes; --label names another"
-            )
+            reason = "could not tell the label, and took the last column, which holds classes; --label names another"
+            task.labels, task.reason = columns[-1:], reason
         if task.labels:
             return task
     if graph.graphs:
@@ -176,16 +174,14 @@ def _place_attachments(graph: Graph, task: Task) -> None:
         owner, ids = table.nodes.source.name, quote(table.ids.name)
         if _holds_splits(table, task) and not task.split_column and not task.label_table:
             task.split_table = table
-        elif table.ids.is_unique:
-            graph.unused[table.source] = (
-                f"it has more columns for the rows of {owner}. To use them, join it on by {ids}"
-            )
+            continue
+        if table.ids.is_unique:
+            reason = f"it has more columns for the rows of {owner}. To use them, join it on by {ids}"
         elif event_time(table.source):
-            graph.unused[table.source] = (
+            reason = (
                 f"its rows tell of {owner} at several times, and link it to nothing. To predict one of its columns, "
                 "give init --label COLUMN. To learn from its rows, give them an id"
             )
         else:
-            graph.unused[table.source] = (
-                f"could not tell what its rows link to {owner}. To learn from them, give them an id"
-            )
+            reason = f"could not tell what its rows link to {owner}. To learn from them, give them an id"
+        graph.unused[table.source] = reason

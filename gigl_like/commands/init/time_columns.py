@@ -1,7 +1,7 @@
 """Finds out whether a column holds times, and in which format."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +11,7 @@ from gigl_like.commands.init.names import AMOUNT_WORDS, ENTITY_WORDS, ID_WORDS, 
 from gigl_like.config.errors import InputError
 from gigl_like.data.tables.date_shapes import MOST, are_dates, digit_formats, telling_digit_formats
 from gigl_like.data.tables.table import Table
-from gigl_like.data.tables.times import find_format, read_times
+from gigl_like.data.tables.times import find_format, is_typed, read_times
 
 _UNITS = {"seconds": 1, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 _STEP_WORDS = {"time", "timestamp", "ts", "t", "step", "timestep"}
@@ -29,8 +29,7 @@ class Times:
 
 def written_times(table: Table, name: str, texts: pa.Array) -> Times | None:
     """For a column that is not numbers. `texts` are its distinct values."""
-    is_typed = table.type_of(name).startswith(("TIMESTAMP", "DATE"))
-    if not is_typed and not are_dates(texts[:_SAMPLE].to_pylist()):
+    if not is_typed(table, name) and not are_dates(texts[:_SAMPLE].to_pylist()):
         return None
     try:
         time_format = find_format(table, name)
@@ -57,7 +56,7 @@ def numeric_times(table: Table, name: str, texts: pa.Array, numbers: np.ndarray)
     if "date" in words and numbers.min() >= 20_000 and numbers.max() < 60_000:
         return _checked(table, name, "spreadsheet_days")
     if words and _STEP_WORDS.issuperset(words) and words != ["t"] and len(numbers) > 2:
-        return Times("seconds", _problem(table, name, "seconds"), are_steps=True)
+        return replace(_checked(table, name, "seconds"), are_steps=True)
     if {"date", "timestamp", "datetime"}.intersection(words[-1:]) and len(numbers) > 2:
         return Times(problem="the numbers are in no format that is known")
     return None
@@ -75,7 +74,7 @@ def _digit_dates(table: Table, name: str, texts: pa.Array, numbers: np.ndarray, 
     periods = {
         time_format: np.ptp(read_times(table, name, time_format))
         for time_format in fitting
-        if not _problem(table, name, time_format)
+        if not _checked(table, name, time_format).problem
     }
     if not periods:
         return _checked(table, name, fitting[0])
@@ -85,12 +84,8 @@ def _digit_dates(table: Table, name: str, texts: pa.Array, numbers: np.ndarray, 
 
 
 def _checked(table: Table, name: str, time_format: str) -> Times:
-    return Times(time_format, _problem(table, name, time_format))
-
-
-def _problem(table: Table, name: str, time_format: str) -> str:
     try:
         read_times(table, name, time_format)
     except InputError as error:
-        return str(error)
-    return ""
+        return Times(time_format, problem=str(error))
+    return Times(time_format)

@@ -14,6 +14,7 @@ from gigl_like.commands.init.sources import Guess, Source
 from gigl_like.config.errors import quote
 from gigl_like.config.parser import BOOLEANS
 
+Fields = dict[Any, Any]
 REMARKS = ("#",)  # The key of a list of comments. It is no text, so that no column can have this name.
 _HEADER = """\
 # Written by gigl-like init. Check each line that is marked `guess`.
@@ -23,7 +24,7 @@ _MIN_RUN = 8
 _MAX_LISTED = 50
 
 
-def config_text(config: dict[Any, Any], folder: Path) -> str:
+def config_text(config: Fields, folder: Path) -> str:
     """`folder` is where the file will be."""
     return _HEADER + "".join(f"{line}\n" for line in _lines(config, folder))
 
@@ -35,7 +36,7 @@ def listed(names: list[str]) -> str:
     return ", ".join(map(quote, runs[:_MAX_LISTED])) + more
 
 
-def _lines(fields: dict[Any, Any], folder: Path) -> Iterator[str]:
+def _lines(fields: Fields, folder: Path) -> Iterator[str]:
     for name, value in fields.items():
         if name == REMARKS:
             yield from map(_comment, value)
