@@ -6,7 +6,7 @@ from gigl_like.config.config import Config
 from gigl_like.config.errors import quote, suggest
 from gigl_like.config.graph_types import EdgeType, message_types, node_types
 from gigl_like.config.sizes import memory_limit
-from gigl_like.config.tables import graph_tables, supervision_tables
+from gigl_like.config.tables import all_tables, graph_tables
 from gigl_like.config.tasks import check_task
 from gigl_like.config.text import check_text
 from gigl_like.config.times import split_instants, window
@@ -21,26 +21,25 @@ def check(config: Config) -> None:
     memory_limit(config)
     check_task(config)
     check_text(config)
-    _check_folders(config)
+    if "://" in config.pb.shared_config.cache_dir:
+        raise config.error("shared_config.cache_dir", "cache_dir must be a local or mounted folder, not a URL.")
     for field, share in config.pb.trainer_config.ratio.ListFields():
         if share > 1 or (not share and field.name == "train"):
-            raise config.error(
-                f"trainer_config.ratio.{field.name}", f"a ratio is a share of the split, such as 0.1, not {share:g}."
-            )
+            problem = f"a ratio is a share of the split, such as 0.1, not {share:g}."
+            raise config.error(f"trainer_config.ratio.{field.name}", problem)
 
 
 def check_fanouts(config: Config) -> None:
     """To be called once the number of hops is known."""
     sampling, known = config.pb.dataset_config.sampling, message_types(config.pb)
+    hops = len(sampling.num_neighbors)
     for index, entry in enumerate(sampling.by_edge_type):
         path, edge_type = f"dataset_config.sampling.by_edge_type.{index}", EdgeType.of(entry)
         if edge_type not in known:
             raise config.error(path, f"there is no edge type {edge_type}. {suggest(str(edge_type), map(str, known))}")
-        if len(entry.num_neighbors) != len(sampling.num_neighbors):
-            hops = len(sampling.num_neighbors)
-            raise config.error(
-                path, f"{edge_type} needs {hops} numbers in num_neighbors, one for each hop of the model."
-            )
+        if len(entry.num_neighbors) != hops:
+            problem = f"{edge_type} needs {hops} numbers in num_neighbors, one for each hop of the model."
+            raise config.error(path, problem)
 
 
 def _check_graphs(config: Config) -> None:
@@ -105,7 +104,7 @@ def _check_graph_metadata(config: Config) -> None:
 
 def _check_tables(config: Config) -> None:
     dataset = config.pb.dataset_config
-    for path, table in (graph_tables(config.pb) | supervision_tables(config.pb)).items():
+    for path, table in all_tables(config.pb).items():
         try:
             "".encode(codecs.lookup(table.encoding).name)
         except (LookupError, UnicodeError):
@@ -145,8 +144,3 @@ def _check_times(config: Config) -> None:
         if name not in node_types(config.pb):
             problem = f"there is no node type {quote(name)}. {suggest(name, node_types(config.pb))}"
             raise config.error(f"dataset_config.label_tables.{name}", problem)
-
-
-def _check_folders(config: Config) -> None:
-    if "://" in config.pb.shared_config.cache_dir:
-        raise config.error("shared_config.cache_dir", "cache_dir must be a local or mounted folder, not a URL.")

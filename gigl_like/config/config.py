@@ -55,9 +55,8 @@ class Config:
         """The folder itself; or for a URL, the one in the cache where its files are made or fetched."""
         if "://" not in uri:
             return Path(uri)
-        return Path(
-            self.pb.shared_config.cache_dir, "remote", hashlib.sha256(uri.rstrip("/").encode()).hexdigest()[:20]
-        )
+        digest = hashlib.sha256(uri.rstrip("/").encode()).hexdigest()
+        return Path(self.pb.shared_config.cache_dir, "remote", digest[:20])
 
     def copy(self) -> "Config":
         return copy.deepcopy(self)

@@ -34,3 +34,14 @@ def holds_sections(field: Any) -> bool:
     """Whether its values are messages of the config, with fields and rules of their own."""
     message_type = element(field).message_type
     return message_type is not None and message_type.full_name not in (STRUCT, TEXT_LIST)
+
+
+def sections(field: Any, value: Any) -> list[tuple[str, Any]]:
+    """The messages of the config in a field's value, each with what it adds to the field's dotted path."""
+    if not holds_sections(field):
+        return []
+    if is_map(field):
+        return [(f".{key}", item) for key, item in sorted(value.items())]
+    if is_list(field):
+        return [(f".{index}", item) for index, item in enumerate(value)]
+    return [("", value)]

@@ -13,7 +13,7 @@ from gigl_like.config.check import check
 from gigl_like.config.compose import MAX_BYTES
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError, quote, require_known_format
-from gigl_like.config.fields import STRUCT, TEXT_LIST, holds_sections, is_list, is_map, rule_of
+from gigl_like.config.fields import STRUCT, TEXT_LIST, is_list, is_map, rule_of, sections
 from gigl_like.config.gigl import Translation, translate
 from gigl_like.config.graph_types import LINK_TASK
 from gigl_like.config.parser import Parser
@@ -181,14 +181,10 @@ def _complete(config: Config, message: Any, path: str) -> None:
     given = {field.name for field, _ in message.ListFields()}
     for field in message.DESCRIPTOR.fields:
         rule, inner, value = rule_of(field), f"{path}.{field.name}".lstrip("."), getattr(message, field.name)
-        if field.name not in given:
-            if rule.required:
-                raise config.error(path, f"{inner} is required. Add it.")
-            if (default := default_of(field)) is not None:
-                setattr(message, field.name, default)
-        elif holds_sections(field) and (is_map(field) or is_list(field)):
-            items = sorted(value.items()) if is_map(field) else enumerate(value)
-            for key, item in items:
-                _complete(config, item, f"{inner}.{key}")
-        elif holds_sections(field):
-            _complete(config, value, inner)
+        if field.name in given:
+            for suffix, section in sections(field, value):
+                _complete(config, section, inner + suffix)
+        elif rule.required:
+            raise config.error(path, f"{inner} is required. Add it.")
+        elif (default := default_of(field)) is not None:
+            setattr(message, field.name, default)

@@ -6,6 +6,10 @@ from gigl_like.config.graph_types import LINK_TASK, EdgeType, labelled_edge_type
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
 
 
+def all_tables(config: GbmlConfig) -> dict[str, Any]:
+    return graph_tables(config) | supervision_tables(config)
+
+
 def graph_tables(config: GbmlConfig) -> dict[str, Any]:
     """Those that the trainer and the inferencer both read."""
     dataset = config.dataset_config

@@ -5,13 +5,13 @@ from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
 
 
 def is_same_task(first: GbmlConfig, second: GbmlConfig) -> bool:
-    return _identity(first) == _identity(second)
+    return _has_same_roots(first, second) and label_names(first) == label_names(second)
 
 
 def is_same_or_edited(first: GbmlConfig, second: GbmlConfig) -> bool:
     """A job that gains or loses labels is still that job, as long as it keeps one."""
-    has_same_roots = target_name(first) == target_name(second) and _supervised_types(first) == _supervised_types(second)
-    return is_same_task(first, second) or (has_same_roots and bool(label_names(first) & label_names(second)))
+    shares_label = bool(label_names(first) & label_names(second))
+    return is_same_task(first, second) or (_has_same_roots(first, second) and shares_label)
 
 
 def describe_task(config: GbmlConfig) -> str:
@@ -29,8 +29,8 @@ def label_names(config: GbmlConfig) -> set[str]:
     return {name.casefold() for name in label_task(config).labels}
 
 
-def _identity(config: GbmlConfig) -> tuple[str, list[str], set[str]]:
-    return target_name(config), _supervised_types(config), label_names(config)
+def _has_same_roots(first: GbmlConfig, second: GbmlConfig) -> bool:
+    return target_name(first) == target_name(second) and _supervised_types(first) == _supervised_types(second)
 
 
 def _supervised_types(config: GbmlConfig) -> list[str]:

@@ -43,9 +43,8 @@ def set_default_hash_split(config: Config) -> None:
 def has_times(config: GbmlConfig, table: EdgeTable) -> bool:
     """An edge with no time of its own is as late as its later end."""
     nodes = config.dataset_config.nodes
-    return bool(table.time) or any(
-        nodes[end].time for end in (table.src_node_type, table.dst_node_type) if end in nodes
-    )
+    ends = (table.src_node_type, table.dst_node_type)
+    return bool(table.time) or any(nodes[end].time for end in ends if end in nodes)
 
 
 def is_timed(config: GbmlConfig) -> bool:

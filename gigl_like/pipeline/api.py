@@ -14,6 +14,8 @@ import pyarrow.parquet as pq
 
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError, quote, suggest
+from gigl_like.config.graph_types import EDGE_TYPE_FIELDS
+from gigl_like.config.load import read_config
 from gigl_like.pipeline import driver
 from gigl_like.pipeline.setup import prepare as preparing
 from gigl_like.pipeline.setup.job_config import load_job
@@ -71,7 +73,7 @@ class InferResult:
         return self._read("top_k")
 
     def _of_type(self, group: str, name: str | None) -> pa.Table:
-        known = sorted({Path(each).parent.name for each in self._parts(group)})
+        known = sorted({Path(file).parent.name for file in self._parts(group)})
         if known and name not in known and (name is not None or len(known) != 1):
             raise InputError(f"there are no {group} of type {quote(name)} in {self.uri}. {suggest(name or '', known)}")
         return self._read(f"{group}/{name or known[0]}" if known else group)
@@ -118,16 +120,17 @@ def from_pyg(data: Any) -> dict[str, Any]:
 def prepare(config: Source, *, device: str = "auto") -> PrepareResult:
     """Prepares the graph, unless it is cached. `config` is a loaded config, or what `load_config` takes."""
     with file_errors(Path((job := as_config(config)).pb.shared_config.cache_dir)):
-        found = preparing.prepare(job, device)[1].statistics()
-    edges = {(each["src_node_type"], each["relation"], each["dst_node_type"]): each["count"] for each in found["edges"]}
-    return PrepareResult({name: each["count"] for name, each in found["nodes"].items()}, edges, found["splits"], found)
+        statistics = preparing.prepare(job, device)[1].statistics()
+    num_nodes = {name: nodes["count"] for name, nodes in statistics["nodes"].items()}
+    num_edges = {tuple(edges[field] for field in EDGE_TYPE_FIELDS): edges["count"] for edges in statistics["edges"]}
+    return PrepareResult(num_nodes, num_edges, statistics["splits"], statistics)
 
 
 def train(config: Source, *, nproc: int = 1, device: str = "auto") -> TrainResult:
     """Trains, evaluates and saves the model, as `trainer` does."""
     driver.run(job := as_config(config), ["train"], nproc, device)
-    found = json.loads((job.output_dir / "metrics.json").read_bytes())
-    return TrainResult(**found, model_uri=job.model_uri, report_uri=f"{job.output_uri}/report.html")
+    metrics = json.loads((job.output_dir / "metrics.json").read_bytes())
+    return TrainResult(**metrics, model_uri=job.model_uri, report_uri=f"{job.output_uri}/report.html")
 
 
 def infer(config: Source, *, nproc: int = 1, device: str = "auto") -> InferResult:
@@ -141,8 +144,6 @@ def as_config(source: Source) -> Config:
 
 
 def _cache_dir(source: Any, file: Path, overrides: Mapping[str, Any]) -> Path:
-    from gigl_like.config.load import read_config
-
     if isinstance(source, Mapping):
         given = source.get("shared_config", {}).get("cache_dir")
     else:

@@ -31,11 +31,10 @@ def run(
 ) -> None:
     for notice in config.notices:
         terminal.say(notice, "yellow")
-    skipped = [
-        stage for stage in stages if stage in _SKIPPED_BY and getattr(config.pb.shared_config, _SKIPPED_BY[stage])
-    ]
-    for stage in skipped:
-        terminal.say(f"Not running {stage}, as {_SKIPPED_BY[stage]} asks")
+    skipped = [stage for stage, flag in _SKIPPED_BY.items() if getattr(config.pb.shared_config, flag)]
+    for stage in stages:
+        if stage in skipped:
+            terminal.say(f"Not running {stage}, as {_SKIPPED_BY[stage]} asks")
     if not (stages := [stage for stage in stages if stage not in skipped]):
         return
     is_launcher = nproc > 1 or in_fresh_processes
@@ -73,7 +72,9 @@ def _run_rank(config: Config, stages: Sequence[Stage], device_name: str) -> None
 
     with file_errors(*_folders(config)), Host(device_name, config.pb.shared_config.rank_timeout_seconds) as host:
         for stage in stages:
-            if stage.startswith("evaluate"):
-                evaluate(config, host, stage.split()[1])
+            if stage == "train":
+                train(config, host)
+            elif stage == "infer":
+                infer(config, host)
             else:
-                (train if stage == "train" else infer)(config, host)
+                evaluate(config, host, stage.split()[1])

@@ -8,7 +8,7 @@ from gigl_like.config.config import HEADER, Config
 from gigl_like.config.errors import InputError
 from gigl_like.config.graph_types import target_name
 from gigl_like.config.load import read_config
-from gigl_like.config.tables import graph_tables, supervision_tables
+from gigl_like.config.tables import all_tables
 from gigl_like.config.task_identity import describe_task, is_same_or_edited
 from gigl_like.pipeline.outputs.model_folder import CONFIG, MANIFEST
 from gigl_like.pipeline.outputs.output_folder import TRAINING_FILES
@@ -16,6 +16,7 @@ from gigl_like.runtime import remote
 from gigl_like.runtime.staging import make_folder, staging
 
 INFERENCE_MARKER = "_GIGL_LIKE"  # Spark writes _SUCCESS too.
+_REMEDY = "Set shared_config.output_dir to another folder."
 
 
 def claim(config: Config) -> None:
@@ -32,14 +33,10 @@ def claim(config: Config) -> None:
 def _claim_files(config: Config, out: Any, model: Any) -> None:
     resolved = out / "config.yaml"
     if resolved.exists() and not (resolved.is_file() and resolved.read_bytes().startswith(HEADER.strip().encode())):
-        raise InputError(
-            f"{resolved}: the resolved config would replace this file. Set shared_config.output_dir to another folder."
-        )
+        raise InputError(f"{resolved}: the resolved config would replace this file. {_REMEDY}")
     for file in (out / name for name in TRAINING_FILES[1:]):
         if file.exists() and not resolved.exists():
-            raise InputError(
-                f"{file}: the results would replace this file. Set shared_config.output_dir to another folder."
-            )
+            raise InputError(f"{file}: the results would replace this file. {_REMEDY}")
         _refuse_inputs(config, file)
     _refuse_inputs(config, model)
     if metrics_uri := config.pb.shared_config.trained_model_metadata.eval_metrics_uri:
@@ -99,15 +96,13 @@ def claim_results(config: Config, name: str) -> None:
 
 
 def _refuse_inputs(config: Config, target: Any) -> None:
-    for uri in (table.uri for table in (graph_tables(config.pb) | supervision_tables(config.pb)).values()):
-        if _is_within(uri, target):
-            raise InputError(
-                f"{uri}: the results would replace this table. Set shared_config.output_dir to another folder."
-            )
+    for table in all_tables(config.pb).values():
+        if _is_within(table.uri, target):
+            raise InputError(f"{table.uri}: the results would replace this table. {_REMEDY}")
 
 
 def _is_within(uri: str, folder: Any) -> bool:
-    inner, outer = (each.removeprefix("file://") for each in (uri, str(folder)))
+    inner, outer = uri.removeprefix("file://"), str(folder).removeprefix("file://")
     if "://" in inner or "://" in outer:
         return f"{inner}/".startswith(outer.rstrip("/") + "/")
     return Path(inner).resolve().is_relative_to(Path(outer).resolve())

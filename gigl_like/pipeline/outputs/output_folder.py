@@ -79,8 +79,9 @@ def replace_training(config: Config, model: Path, files: Path) -> None:
     with remote.storage_errors(out):
         _move_in(out, record["metrics_copy"])
         _drop_pending(out)
-    for name in TRAINING_FILES if remote.is_remote(out) else ():  # Trackers and the Python API read these copies.
-        publish(files / name, config.output_dir / name)
+    if remote.is_remote(out):  # Trackers and the Python API read these copies.
+        for name in TRAINING_FILES:
+            publish(files / name, config.output_dir / name)
 
 
 def _upload_model(model: Path, target: Any, is_shared: bool) -> None:

@@ -54,7 +54,7 @@ def _uploading(config: Config, target: Any, ranks: Ranks) -> Iterator[Path]:
         yield folder
         own = remote.upload(folder, staged)
         ranks.barrier(is_patient=True)
-        files = {file: checksum for each in ranks.all_gather_object(own) for file, checksum in each.items()}
+        files = {file: checksum for part in ranks.all_gather_object(own) for file, checksum in part.items()}
         if ranks.is_first:
             if config.pb.inferencer_config.embedding_formats:  # They are made from every rank's parts.
                 remote.download(staged, folder)

@@ -62,11 +62,12 @@ def _require_own_model(given: Config, trained: GbmlConfig) -> None:
 
 def _take_task(config: Config, saved: SavedModel, with_supervision: bool) -> None:
     """The task, model and spec are the saved ones. Negatives, `repeats` and `missing_labels` may be today's."""
-    own_label_task, own_trainer = label_task(config.copy().pb), config.copy().pb.trainer_config
-    own_link_task = link_task(config.copy().pb) if link_types(config.pb) else None
+    own = config.copy().pb
+    own_label_task, own_link_task, own_trainer = label_task(own), link_task(own), own.trainer_config
     for name in ("task_metadata", "model_config", "trainer_config"):
         getattr(config.pb, name).CopyFrom(getattr(saved.config.pb, name))
-    if own_link_task and link_types(config.pb) and own_link_task.repeats != "auto":
+    are_link_tasks = bool(link_types(own) and link_types(config.pb))
+    if are_link_tasks and own_link_task.repeats != "auto":
         link_task(config.pb).repeats = own_link_task.repeats
     if own_label_task.HasField("missing_labels") and saved.schema.labels:
         label_task(config.pb).missing_labels.CopyFrom(own_label_task.missing_labels)
@@ -74,7 +75,7 @@ def _take_task(config: Config, saved: SavedModel, with_supervision: bool) -> Non
         for name in ("eval_batch_size", "eval_loading"):
             if own_trainer.HasField(name):
                 config.pb.trainer_config.MergeFrom(TrainerConfig(**{name: getattr(own_trainer, name)}))
-        if own_link_task and link_types(config.pb):
+        if are_link_tasks:
             for name in ("hard_negatives", "eval_negatives"):
                 link_task(config.pb).ClearField(name)
                 if (table := getattr(own_link_task, name)).uri:
@@ -87,27 +88,20 @@ def _take_task(config: Config, saved: SavedModel, with_supervision: bool) -> Non
 
 def _check_tables(config: Config, saved: SavedModel) -> None:
     dataset, trained = config.pb.dataset_config, saved.config.pb
-    for path, now, then in (
-        ("nodes", node_types(config.pb), node_types(trained)),
-        (
-            "edges",
-            *(sorted(str(EdgeType.of(table)) for table in each.edges) for each in (dataset, trained.dataset_config)),
-        ),
-    ):
+    for path, types_of in (("nodes", node_types), ("edges", _edge_types)):
+        now, then = types_of(config.pb), types_of(trained)
         if now != then:
             problem = f"the model was trained on the types {then}, not {now}. Name the same ones; a table may be empty."
             raise config.error(f"dataset_config.{path}", problem)
-    if dataset.HasField("graphs") != bool(saved.schema.graphs) or bool(dataset.graphs.smiles) != bool(
-        trained.dataset_config.graphs.smiles
-    ):
+    has_same_source = bool(dataset.graphs.smiles) == bool(trained.dataset_config.graphs.smiles)
+    if dataset.HasField("graphs") != bool(saved.schema.graphs) or not has_same_source:
         raise config.error("dataset_config.graphs", "give graphs, and their smiles, as they were in training.")
     for name, features in saved.schema.nodes.items():
         if features.columns and name not in dataset.nodes:
             raise config.error("dataset_config.nodes", f"the model reads features of {name} nodes. Add their table.")
     for name in sorted(set(dataset.label_tables) - set(saved.schema.with_examples)):
-        raise config.error(
-            f"dataset_config.label_tables.{name}", f"the model was trained with no label table for {name}. Remove it."
-        )
+        problem = f"the model was trained with no label table for {name}. Remove it."
+        raise config.error(f"dataset_config.label_tables.{name}", problem)
     timed = _timed(trained)
     for name in sorted(timed ^ _timed(config.pb)):
         problem = f"the model was trained {'with' if name in timed else 'without'} times on {name}."
@@ -119,8 +113,10 @@ def _check_tables(config: Config, saved: SavedModel) -> None:
             raise config.error(f"dataset_config.edges.{number}.weight", f"{problem} Set weight as it was in training.")
 
 
+def _edge_types(config: GbmlConfig) -> list[str]:
+    return sorted(str(EdgeType.of(table)) for table in config.dataset_config.edges)
+
+
 def _timed(config: GbmlConfig) -> set[str]:
-    dataset = config.dataset_config
-    return {name for name, table in dataset.nodes.items() if table.time} | {
-        str(EdgeType.of(table)) for table in dataset.edges if table.time
-    }
+    nodes = {name for name, table in config.dataset_config.nodes.items() if table.time}
+    return nodes | {str(EdgeType.of(table)) for table in config.dataset_config.edges if table.time}

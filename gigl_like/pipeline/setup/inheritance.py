@@ -12,7 +12,7 @@ from gigl_like.config.fields import rule_of
 from gigl_like.config.graph_types import EdgeType
 from gigl_like.config.load import default_of
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
-from gigl_like.config.tables import graph_tables, supervision_tables
+from gigl_like.config.tables import all_tables
 
 # They describe a file's layout, and so do not carry over to a file of another format.
 _LAYOUT_FIELDS = ("columns", "delimiter", "encoding", "footer_rows", "sheet")
@@ -41,14 +41,10 @@ def inherit_table(config: Config, path: str, table: Any, trained: Any, skipped: 
 
 def paired_tables(config: GbmlConfig, trained: GbmlConfig) -> Iterator[tuple[str, Any, Any]]:
     """Each table that both configs have: its path in `config`, its message there, and its message in `trained`."""
-    trained_tables = {_role(path, table): table for path, table in _tables(trained).items()}
-    for path, table in _tables(config).items():
+    trained_tables = {_role(path, table): table for path, table in all_tables(trained).items()}
+    for path, table in all_tables(config).items():
         if _role(path, table) in trained_tables:
             yield path, table, trained_tables[_role(path, table)]
-
-
-def _tables(config: GbmlConfig) -> dict[str, Any]:
-    return graph_tables(config) | supervision_tables(config)
 
 
 def _role(path: str, table: Any) -> str | EdgeType:

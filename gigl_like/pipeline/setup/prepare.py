@@ -68,10 +68,8 @@ def prepare(given: Config, device: str, start: "SavedModel | None" = None) -> tu
     """
     config = given.copy()
     if not config.pb.task_metadata.WhichOneof("task"):
-        problem = (
-            "training needs a task, such as task_metadata: {node_based_task_metadata: {labels: [COLUMN]}}. Add it."
-        )
-        raise config.error("task_metadata", problem)
+        example = "task_metadata: {node_based_task_metadata: {labels: [COLUMN]}}"
+        raise config.error("task_metadata", f"training needs a task, such as {example}. Add it.")
     if config.pb.trainer_config.warm_start_uri and not start:
         from gigl_like.pipeline.setup.warm_start import inherit_from_start, starting_model  # It imports torch.
 
@@ -79,9 +77,8 @@ def prepare(given: Config, device: str, start: "SavedModel | None" = None) -> tu
     if not start:  # A warm start reads the tables as its model did.
         for table in share_row_times(config):
             terminal.say(f"{EdgeType.of(table)} takes its time from {table.time}, as another table of its file does")
-    graph = prepared_graph(
-        config, None, True, partial(_text_model, config, device), start.transforms_dir if start else None
-    )
+    start_transforms = start.transforms_dir if start else None
+    graph = prepared_graph(config, None, True, partial(_text_model, config, device), start_transforms)
     config = with_split(config, graph)
     _record_date_orders(config, graph)
     record_revision(config, graph.transforms_dir / TEXT_ENCODER)

@@ -15,18 +15,15 @@ from gigl_like.runtime.staging import checksum, make_folder, publish, staging
 
 
 def as_yaml(value: Any, cache: Path) -> str:
-    return (
-        yaml.safe_dump(_plain(value, cache), default_flow_style=True, allow_unicode=True, width=float("inf"))
-        .removesuffix("...\n")
-        .strip()
-    )
+    text = yaml.safe_dump(_plain(value, cache), default_flow_style=True, allow_unicode=True, width=float("inf"))
+    return text.removesuffix("...\n").strip()
 
 
 def _plain(value: Any, cache: Path) -> Any:
     if (hasattr(value, "__arrow_c_stream__") and hasattr(value, "columns")) or isinstance(value, pa.RecordBatchReader):
         return str(_save(value, cache))
     if isinstance(value, Mapping):
-        return {str(key): _plain(each, cache) for key, each in value.items()}
+        return {str(key): _plain(item, cache) for key, item in value.items()}
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if isinstance(value, type):
@@ -36,7 +33,7 @@ def _plain(value: Any, cache: Path) -> Any:
     if isinstance(value, os.PathLike) or hasattr(value, "isoformat"):
         return str(value)
     if isinstance(value, list | tuple | range) or hasattr(value, "to_list"):
-        return [_plain(each, cache) for each in value]
+        return [_plain(item, cache) for item in value]
     raise InputError(f"a config cannot hold a {type(value).__name__}. Give a table, a class or a plain value.")
 
 

@@ -15,7 +15,7 @@ from google.protobuf.json_format import MessageToDict, ParseDict
 from torch import nn
 
 from gigl_like.config.config import Config
-from gigl_like.config.fields import TEXT_LIST, element, holds_sections, is_list, is_map, rule_of
+from gigl_like.config.fields import TEXT_LIST, element, is_list, is_map, rule_of, sections
 from gigl_like.config.graph_types import label_task
 from gigl_like.config.load import default_of
 from gigl_like.config.tables import scaled_tables
@@ -110,7 +110,7 @@ def _settings(config: Config) -> dict[str, Any]:
         label_task(pb).ClearField("trusted_features")
     encoder, args = pb.model_config.text_encoder, pb.model_config.text_encoder.args
     if (folder := Path(encoder.name)).is_absolute():
-        encoder.name = _digest(sorted(checksum(each) for each in folder.glob("*") if each.is_file()))
+        encoder.name = _digest(sorted(checksum(file) for file in folder.glob("*") if file.is_file()))
     for name, value in asdict(TextArgs()).items():
         if name in args and args[name] == value:
             del args[name]
@@ -122,12 +122,10 @@ def _strip(message: Any) -> None:
     """Clears paths and default values, so that a field which a later release adds leaves no trace."""
     for field, value in message.ListFields():
         child, is_many = element(field).message_type, is_map(field) or is_list(field)
-        if holds_sections(field):
-            for each in value.values() if is_map(field) else value if is_many else [value]:
-                _strip(each)
-        is_empty = (
-            child and child.full_name != TEXT_LIST and not (is_many or field.containing_oneof or value.ListFields())
-        )
+        for _, section in sections(field, value):
+            _strip(section)
+        is_single = child and child.full_name != TEXT_LIST and not is_many
+        is_empty = is_single and not field.containing_oneof and not value.ListFields()
         if is_empty or rule_of(field).path or (not child and value == default_of(field)):
             message.ClearField(field.name)
 

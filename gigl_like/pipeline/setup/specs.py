@@ -34,24 +34,18 @@ def make_spec(config: Config, for_inference: bool = False) -> ModelingTaskSpec:
     is_replaced = for_inference and bool(inferencer.cls_path)
     path, name = ("inferencer_config", inferencer.cls_path) if is_replaced else ("trainer_config", trainer.cls_path)
     spec_class, target = find_class(config, f"{path}.cls_path", name, _PATHS, ModelingTaskSpec), target_name(config.pb)
-    if target and any(
-        issubclass(spec_class, built_in) and target not in targets for built_in, targets in _BUILT_IN.values()
-    ):
+    suited = [targets for built_in, targets in _BUILT_IN.values() if issubclass(spec_class, built_in)]
+    if target and any(target not in targets for targets in suited):
         raise config.error(f"{path}.cls_path", f"{name} is not for {target} tasks. Change it, or task_metadata.")
     if "__annotations__" in vars(spec_class.Args) and "__dataclass_fields__" not in vars(spec_class.Args):
-        raise config.error(
-            f"{path}.cls_path", f"{spec_class.__name__}.Args is not a dataclass. Put @dataclass above it."
-        )
+        problem = f"{spec_class.__name__}.Args is not a dataclass. Put @dataclass above it."
+        raise config.error(f"{path}.cls_path", problem)
     # GiGL's specs take their arguments in the constructor.
     receiver = spec_class if parameters(spec_class) else spec_class.Args
     given = Struct()
-    given.update(
-        {
-            name: value
-            for name, value in trainer.trainer_args.items()
-            if not is_replaced or spec_class._takes_text_args or name in parameters(receiver)
-        }
-    )
+    for name, value in trainer.trainer_args.items():
+        if not is_replaced or spec_class._takes_text_args or name in parameters(receiver):
+            given[name] = value
     if for_inference:
         given.update(dict(inferencer.inferencer_args.items()))
     is_overridden = for_inference and len(inferencer.inferencer_args)

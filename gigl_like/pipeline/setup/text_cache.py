@@ -59,8 +59,8 @@ class CachedEncoder:
             keys[start : start + _PART] = [hashlib.blake2b(text, digest_size=16).digest() for text in part]
         distinct, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
         is_missing = np.ones(len(distinct), bool)
-        for folder in self._folder.glob("part-*") if len(distinct) else ():
-            if not is_whole(folder):
+        for folder in self._folder.glob("part-*"):
+            if not len(distinct) or not is_whole(folder):
                 continue
             known, vectors = map_array(folder, "keys"), map_array(folder, "vectors")
             places = distinct.searchsorted(known).clip(max=len(distinct) - 1)

@@ -56,9 +56,8 @@ def leave_out(trained: np.ndarray, target: Target, split: str) -> int:
     left_out = size - target.graph.split_size(split)
     if left_out and left_out == size:
         problem = f"the saved model was trained on all {size:,} examples of the {split} split, so none can be scored."
-        raise target.config.error(
-            "dataset_config.split", f"{problem} Use its own split, or hold out examples that are new."
-        )
+        remedy = "Use its own split, or hold out examples that are new."
+        raise target.config.error("dataset_config.split", f"{problem} {remedy}")
     if left_out:
         terminal.say(
             f"Leaving {left_out:,} of {size:,} {split} examples out, since the saved model was trained on them"

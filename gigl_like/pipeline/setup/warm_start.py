@@ -1,7 +1,5 @@
 """Starts a model from a saved one's weights."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -96,7 +94,7 @@ def _inherit_task(config: Config, trained: GbmlConfig) -> None:
 def warm_start(config: Config, graph: Graph, model: nn.Module, saved: SavedModel) -> None:
     """Weights are matched by name and shape, and the rows of learned vectors by their original id or category."""
     folder, own, notes = config.pb.trainer_config.warm_start_uri, model.state_dict(), {}
-    tables = {name: (now, then) for name, now, then in _tables(model, graph.schema, saved.schema)}
+    tables = _tables(model, graph.schema, saved.schema)
     saved_weights, loaded = saved.weights(lambda: model), 0
     for name, weight in own.items():
         source = saved_weights.get(name)
@@ -121,17 +119,18 @@ def warm_start(config: Config, graph: Graph, model: nn.Module, saved: SavedModel
     for name, note in (notes | {name: "not used" for name in saved_weights if name not in own}).items():
         if note != "loaded" or ".text.model." not in name:  # A text encoder has hundreds.
             terminal.say(f"  {name}: {note}")
-    if saved.schema.labels and [label.classes for label in saved.schema.labels] != [
-        label.classes for label in graph.schema.labels
-    ]:
+    saved_classes = [label.classes for label in saved.schema.labels]
+    if saved_classes and saved_classes != [label.classes for label in graph.schema.labels]:
         terminal.tip("the saved model had other labels or classes, so any head that was loaded must be relearned.")
 
 
-def _tables(model: nn.Module, now: Schema, then: Schema) -> Iterator[tuple[str, Category, Category | None]]:
+def _tables(model: nn.Module, now: Schema, then: Schema) -> dict[str, tuple[Category, Category | None]]:
     """Each table of learned vectors by its weight's name, with its column here and in the saved model."""
+    tables = {}
     for prefix, module in model.named_modules():
         if isinstance(module, Input):
             old = then.root_features(module.owner).coded if module.owner in then.root_types else []
             for number, column in enumerate(now.root_features(module.owner).coded):
-                same = [each for each in old[number : number + 1] if each.name == column.name]
-                yield f"{prefix}.vectors.{number}.weight", column, next(iter(same), None)
+                is_same = number < len(old) and old[number].name == column.name
+                tables[f"{prefix}.vectors.{number}.weight"] = column, old[number] if is_same else None
+    return tables
