@@ -16,6 +16,7 @@ from gigl_like.nn import buffers, kernels
 from gigl_like.nn.by_type import ByType
 from gigl_like.nn.conv import Conv, EdgeTensors, NodeTensors, Sizes, activate, default_heads
 from gigl_like.nn.fused import can_fuse
+from gigl_like.nn.terms import sum_by
 from gigl_like.runtime.jit import thread_count
 from gigl_like.sampling.batch.sample import Block, Neighbours
 
@@ -30,20 +31,12 @@ class Gat(Conv):
         if (heads is not None and heads < 1) or not 0 <= dropout < 1:
             raise ValueError("heads must be 1 or more, and dropout from 0 to below 1")
         heads = heads or default_heads(sizes.out)
-        self.relations = ByType(
-            {
-                edge_type: _Attention(
-                    sizes.nodes[edge_type.src],
-                    None if edge_type.src == edge_type.dst else sizes.nodes[edge_type.dst],
-                    edge_dim,
-                    sizes.out,
-                    heads,
-                    negative_slope,
-                    dropout,
-                )
-                for edge_type, edge_dim in sizes.edges.items()
-            }
-        )
+        relations = {}
+        for edge_type, edge_dim in sizes.edges.items():
+            src_dim = sizes.nodes[edge_type.src]
+            dst_dim = None if edge_type.src == edge_type.dst else sizes.nodes[edge_type.dst]
+            relations[edge_type] = _Attention(src_dim, dst_dim, edge_dim, sizes.out, heads, negative_slope, dropout)
+        self.relations = ByType(relations)
         lonely = [name for name in sizes.nodes if not sizes.has_own_relation(name)]
         self.roots = ByType({name: nn.Linear(sizes.nodes[name], sizes.out) for name in lonely})
 
@@ -51,9 +44,8 @@ class Gat(Conv):
         own = {name: block.own_rows(x[name], name) for name in block.nodes}
         parts = {name: [self.roots[name](rows)] if name in self.roots else [] for name, rows in own.items()}
         for edge_type, edges in block.edges.items():
-            parts[edge_type.dst].append(
-                self.relations[edge_type](x[edge_type.src], own[edge_type.dst], edge_x.get(edge_type), edges)
-            )
+            attention = self.relations[edge_type]
+            parts[edge_type.dst].append(attention(x[edge_type.src], own[edge_type.dst], edge_x.get(edge_type), edges))
         return activate(parts, activations)
 
 
@@ -90,7 +82,7 @@ class _Attention(nn.Module):
             is_loop, nodes, loops = (col == row)[:, None], torch.arange(count, device=x.device), from_source[:count]
             if from_edge is not None:  # Its features are the mean of the other edges'.
                 others = (~is_loop).to(from_edge.dtype)
-                loops = loops + _totals(from_edge * others, row, count) / _totals(others, row, count).clamp(min=1)
+                loops = loops + sum_by(from_edge * others, row, count) / sum_by(others, row, count).clamp(min=1)
             order = torch.empty(len(col) + count, dtype=torch.int64, device=x.device)
             places = torch.cat([torch.arange(len(col), device=x.device) + row, ptr[1:] + nodes])
             order[places] = torch.arange(len(order), device=x.device)
@@ -101,7 +93,7 @@ class _Attention(nn.Module):
         scores = torch.where(scores.isinf(), scores, F.leaky_relu(scores, self._slope)).float()
         peaks = torch.segment_reduce(scores.detach(), "max", offsets=ptr, unsafe=True)
         shares = (scores - peaks.index_select(0, row)).exp()
-        shares = F.dropout(shares / _totals(shares, row, count).index_select(0, row), self._dropout, self.training)
+        shares = F.dropout(shares / sum_by(shares, row, count).index_select(0, row), self._dropout, self.training)
         weights = self.lin.weight.view(*self.att_src.shape[1:], -1)
         heads = torch.bmm(head_sums(x, shares, ptr, col.int()), weights.transpose(1, 2))
         return heads.mean(dim=0) + self.bias if self._is_averaged else heads.transpose(0, 1).flatten(1) + self.bias
@@ -112,22 +104,14 @@ def _scores(x: Tensor, linear: nn.Linear, vectors: Tensor) -> Tensor:
     return F.linear(x, torch.einsum("hc,hcf->hf", vectors[0], linear.weight.view(*vectors.shape[1:], -1)))
 
 
-def _totals(values: Tensor, row: Tensor, count: int) -> Tensor:
-    return values.new_zeros(count, values.shape[1]).index_add_(0, row, values)
-
-
 def head_sums(x: Tensor, shares: Tensor, ptr: Tensor, col: Tensor) -> Tensor:
     """[heads, destinations, width]: for each head, the neighbours' rows weighted by `shares`, [edges, heads]."""
     if can_fuse(x, shares):
         return _HeadSums.apply(x.contiguous(), shares.contiguous(), ptr, col)
     x = x.to(torch.promote_types(x.dtype, shares.dtype))  # On CUDA, bfloat16 weights may have no backward.
     options: dict[str, Any] = {"mode": "sum", "include_last_offset": True}
-    return torch.stack(
-        [
-            F.embedding_bag(col.long(), x, ptr, per_sample_weights=head_shares.to(x.dtype), **options)
-            for head_shares in shares.t()
-        ]
-    )
+    sums = [F.embedding_bag(col.long(), x, ptr, per_sample_weights=head.to(x.dtype), **options) for head in shares.t()]
+    return torch.stack(sums)
 
 
 class _HeadSums(torch.autograd.Function):

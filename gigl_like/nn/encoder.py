@@ -43,13 +43,11 @@ class Layer(nn.Module):
         self.skips = ByType(skips)
 
     def forward(self, x: NodeTensors, edge_inputs: ByType, block: Block) -> NodeTensors:
-        edge_x = {}
+        data, edge_x = block.data, {}
         for edge_type, edges in block.edges.items():
             if edge_type in edge_inputs:
-                attributes = block.data.graph.edges[edge_type].attributes
-                edge_x[edge_type] = edge_inputs[edge_type](
-                    block.data, attributes, *edges.features(block.data, edge_type)
-                )
+                attributes = data.graph.edges[edge_type].attributes
+                edge_x[edge_type] = edge_inputs[edge_type](data, attributes, *edges.features(data, edge_type))
         out = self.conv(x, edge_x, block, self.activations)
         for name in out:
             if name in self.skips:

@@ -25,23 +25,20 @@ _NO_FLOATS, _NO_INDICES, _NO_OFFSETS = np.empty(0, np.float32), np.empty(0, np.i
 
 def can_fuse(*tensors: Tensor) -> bool:
     """Whether the compiled CPU kernels apply."""
-    return all(tensor.is_cpu and tensor.dtype == torch.float32 for tensor in tensors) and not torch.is_autocast_enabled(
-        "cpu"
-    )
+    are_cpu_floats = all(tensor.is_cpu and tensor.dtype == torch.float32 for tensor in tensors)
+    return are_cpu_floats and not torch.is_autocast_enabled("cpu")
 
 
 def fused_linear(terms: Sequence[Term], weight: Tensor, bias: Tensor, activation: Activation | None) -> Tensor:
     is_fusable = can_fuse(weight, *(term.x for term in terms)) and (activation is None or _is_fusable(activation))
     if not is_fusable or any(term.runs for term in terms):
         return plain_linear(terms, weight, bias, activation)
-    norm = activation.norm if activation else None
     if not (torch.is_grad_enabled() or (activation and activation.training)) and len(terms[0]) <= _FEW_ROWS:
         return _few_rows(terms, weight, bias, activation)
     tables = {id(term.x): term.x for term in terms}
     plan = _Plan(terms, list(tables), activation, torch.is_grad_enabled())
-    return _FusedLinear.apply(
-        plan, weight, bias, *((norm.weight, norm.bias) if norm else (None, None)), *tables.values()
-    )
+    gamma, beta = (activation.norm.weight, activation.norm.bias) if activation and activation.norm else (None, None)
+    return _FusedLinear.apply(plan, weight, bias, gamma, beta, *tables.values())
 
 
 def _is_fusable(activation: Activation) -> bool:
@@ -70,13 +67,8 @@ def _few_rows(terms: Sequence[Term], weight: Tensor, bias: Tensor, activation: A
 
 
 def term_arrays(term: Term) -> tuple[np.ndarray, ...]:
-    edges = (
-        as_array(term.ptr, _NO_OFFSETS),
-        as_array(term.col, _NO_INDICES),
-        as_array(term.coef),
-        as_array(term.scale),
-    )
-    return *edges, as_array(term.own, _NO_INDICES), as_array(term.own_scale)
+    ptr, col, own = as_array(term.ptr, _NO_OFFSETS), as_array(term.col, _NO_INDICES), as_array(term.own, _NO_INDICES)
+    return ptr, col, as_array(term.coef), as_array(term.scale), own, as_array(term.own_scale)
 
 
 def as_array(tensor: Tensor | None, absent: np.ndarray = _NO_FLOATS) -> np.ndarray:
@@ -120,10 +112,8 @@ class _FusedLinear(torch.autograd.Function):
     def forward(ctx: Any, plan: _Plan, weight: Tensor, bias: Tensor, gamma: Any, beta: Any, *tables: Tensor) -> Tensor:
         out_dim, in_dim = weight.shape
         kept = plan.rows if plan.is_recorded else plan.run
-        inputs, out = (
-            tables[0].detach() if plan.is_x else buffers.empty(kept, in_dim),
-            buffers.empty(plan.rows, out_dim),
-        )
+        inputs = tables[0].detach() if plan.is_x else buffers.empty(kept, in_dim)
+        out = buffers.empty(plan.rows, out_dim)
         products = out if gamma is None else buffers.empty(kept, out_dim)
         rstd = _NO_FLOATS if gamma is None else np.empty(plan.rows, np.float32)
         arrays, transposed = [as_array(table) for table in tables], weight.t()

@@ -68,22 +68,16 @@ class NodeInputs(nn.Module):
 
     def __init__(self, config: GbmlConfigPbWrapper) -> None:
         super().__init__()
-        inputs = {
-            name: Input(
-                config._schema, name, config._schema.activity_dim(name), config.gbml_config_pb.model_config.hidden_dim
-            )
-            for name in config._schema.nodes
-        }
-        for name, module in inputs.items():
-            if (config._schema.links or config._schema.labelled_edges) and config._schema.nodes[name].identity:
+        schema, hidden_dim = config._schema, config.gbml_config_pb.model_config.hidden_dim
+        inputs = {name: Input(schema, name, schema.activity_dim(name), hidden_dim) for name in schema.nodes}
+        for module in inputs.values():
+            if (schema.links or schema.labelled_edges) and module.is_identity:
                 nn.init.normal_(module.vectors[0].weight[FIRST_CODE:], std=_LINK_SCALE)  # type: ignore[index]
         self.types = ByType(inputs)
-        tuned = {name: len(features.text) for name, features in config._schema.nodes.items() if features.is_text_tuned}
+        tuned = {name: len(features.text) for name, features in schema.nodes.items() if features.is_text_tuned}
         self.text = TextEncoder(config._transforms / TEXT_ENCODER, text_args(config._config)) if tuned else None
-        self.dims = {
-            name: module.dim + (tuned.get(name, 0) * self.text.width if self.text else 0)
-            for name, module in inputs.items()
-        }
+        text_width = self.text.width if self.text else 0
+        self.dims = {name: module.dim + tuned.get(name, 0) * text_width for name, module in inputs.items()}
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         """[nodes, dims[type]] by node type, for the nodes of `batch.graph` in order."""

@@ -35,10 +35,8 @@ def make_conv(config: Config, sizes: Sizes) -> Conv:
         _check_sizes(config, conv_class, args)
         return _pyg_convs.adapt(conv_class, args, sizes)
     except (TypeError, ValueError, AssertionError, ImportError, ZeroDivisionError, RuntimeError) as error:
-        problem = (
-            f"{given.name} cannot be set up here: {error}. Mend its args, or run it in a task spec on batch.graph."
-        )
-        raise config.error(path, problem) from None
+        remedy = "Mend its args, or run it in a task spec on batch.graph."
+        raise config.error(path, f"{given.name} cannot be set up here: {error}. {remedy}") from None
 
 
 def _check_sizes(config: Config, conv: type, args: dict[str, Any]) -> None:

@@ -66,9 +66,8 @@ class PerRelation(Conv):
         parts = {name: [self.roots[name](rows)] if name in self.roots else [] for name, rows in own.items()}
         for edge_type, edges in block.edges.items():
             extra = {"edge_attr": edge_x[edge_type]} if self._takes_edge_attr and edge_type in edge_x else {}
-            parts[edge_type.dst].append(
-                self.convs[edge_type]((x[edge_type.src], own[edge_type.dst]), edges.edge_index(), **extra)
-            )
+            ends = (x[edge_type.src], own[edge_type.dst])
+            parts[edge_type.dst].append(self.convs[edge_type](ends, edges.edge_index(), **extra))
         return activate(parts, activations)
 
 
@@ -100,13 +99,12 @@ class Typed(Conv):
             for edge_type, own in self._edge_types.items()
         }
         results = self.conv({self._names[name]: rows for name, rows in x.items()}, edges) if edges else {}
-        out = {}
+        parts = {}
         for name, nodes in block.nodes.items():
-            parts = [self.roots[name](x[name][: len(nodes)])] if name in self.roots else []
+            parts[name] = [self.roots[name](x[name][: len(nodes)])] if name in self.roots else []
             if results.get(self._names[name]) is not None:
-                parts.append(results[self._names[name]][: len(nodes)])
-            out[name] = parts
-        return activate(out, activations)
+                parts[name].append(results[self._names[name]][: len(nodes)])
+        return activate(parts, activations)
 
 
 class Stacked(Conv):
@@ -126,11 +124,10 @@ class Stacked(Conv):
         if getattr(self.conv, "cached", False):
             raise ValueError("cached: true would reuse the first batch's graph for every batch")
         # A trial gives the width of the result, and shows now whether the conv needs arguments that it will not get.
+        self.conv.eval()
         with torch.no_grad():
-            pair = torch.tensor([[0, 1], [1, 0]])
-            width = self._run(
-                self.conv.eval(), torch.ones(2, dim), pair, pair[0] * 0, torch.ones(2, self._edge_dim), torch.ones(2)
-            ).shape[1]
+            x, pair, edge_attr = torch.ones(2, dim), torch.tensor([[0, 1], [1, 0]]), torch.ones(2, self._edge_dim)
+            width = self._run(x, pair, pair[0] * 0, edge_attr, torch.ones(2)).shape[1]
         self.conv.train()
         self.output = nn.Identity() if width == sizes.out else nn.Linear(width, sizes.out)
 
@@ -139,26 +136,17 @@ class Stacked(Conv):
         counts = [len(part) for part in rows.values()]
         first = {name: sum(counts[:index]) for index, name in enumerate(rows)}
         device = block.data.device
-        parts: list[tuple[Tensor, ...]] = [
-            (torch.zeros(0, 2).long(), torch.zeros(0).long(), torch.zeros(0, self._edge_dim), torch.zeros(0))
-        ]
-        parts[0] = tuple(part.to(device) for part in parts[0])
+        no_edges = torch.zeros(0, 2).long(), torch.zeros(0).long(), torch.zeros(0, self._edge_dim), torch.zeros(0)
+        parts = [tuple(part.to(device) for part in no_edges)]
         for number, edge_type in enumerate(self._sizes.edges):
             if edge_type in block.edges and edge_type.src in rows:
-                pairs = block.edges[edge_type].edge_index().t() + torch.tensor(
-                    [first[edge_type.src], first[edge_type.dst]], device=device
-                )
+                offsets = torch.tensor([first[edge_type.src], first[edge_type.dst]], device=device)
+                pairs = block.edges[edge_type].edge_index().t() + offsets
                 numbers = torch.full((len(pairs),), number, device=device)
-                parts.append(
-                    (
-                        pairs,
-                        numbers,
-                        self._attributes(edge_type, edge_x, len(pairs), device),
-                        _weights(edge_type, block),
-                    )
-                )
+                attributes = self._attributes(edge_type, edge_x, len(pairs), device)
+                parts.append((pairs, numbers, attributes, _weights(edge_type, block)))
         pairs, numbers, attributes, weights = map(torch.cat, zip(*parts))
-        out = self._run(self.conv, torch.cat(list(rows.values())), pairs.t().contiguous(), numbers, attributes, weights)
+        out = self._run(torch.cat(list(rows.values())), pairs.t().contiguous(), numbers, attributes, weights)
         return activate({name: [part] for name, part in zip(rows, self.output(out).split(counts))}, activations)
 
     def _attributes(self, edge_type: EdgeType, edge_x: EdgeTensors, count: int, device: torch.device) -> Tensor:
@@ -168,11 +156,9 @@ class Stacked(Conv):
         before = sum(dim for other, dim in self._sizes.edges.items() if other < edge_type)
         return F.pad(edge_x[edge_type], (before, self._edge_dim - before - edge_x[edge_type].shape[1]))
 
-    def _run(
-        self, conv: Any, x: Tensor, edge_index: Tensor, edge_type: Tensor, edge_attr: Tensor, weight: Tensor
-    ) -> Tensor:
+    def _run(self, x: Tensor, edge_index: Tensor, edge_type: Tensor, edge_attr: Tensor, weight: Tensor) -> Tensor:
         offered = {"edge_type": edge_type, "edge_weight": weight} | ({"edge_attr": edge_attr} if self._edge_dim else {})
-        return conv(x, edge_index, **{name: value for name, value in offered.items() if name in self._takes})
+        return self.conv(x, edge_index, **{name: value for name, value in offered.items() if name in self._takes})
 
 
 def _weights(edge_type: EdgeType, block: Block) -> Tensor:

@@ -9,7 +9,7 @@ from gigl_like.data.store.graph import Attributes
 from gigl_like.nn.by_type import ByType
 from gigl_like.nn.conv import NodeTensors
 from gigl_like.nn.inputs import Input
-from gigl_like.nn.terms import Activation
+from gigl_like.nn.terms import Activation, sum_by
 from gigl_like.sampling.batch.edge_batch import EdgeBatch
 from gigl_like.sampling.batch.graph_batch import GraphBatch
 from gigl_like.sampling.batch.tensors import GraphTensors
@@ -27,9 +27,9 @@ class _Join(nn.Module):
 
     def forward(self, parts: list[Tensor], data: GraphTensors, attributes: Attributes, rows: Tensor) -> Tensor:
         out = self.nodes(torch.cat(parts, dim=1))
-        return (
-            out + self.own(self.inputs(data, attributes, rows, data.take(attributes.dense, rows))) if self.own else out
-        )
+        if not self.own:
+            return out
+        return out + self.own(self.inputs(data, attributes, rows, data.take(attributes.dense, rows)))
 
 
 class Pairs(nn.Module):
@@ -60,20 +60,15 @@ class Readout(nn.Module):
         parts = []
         for name, rows in x.items():
             rows, owner, ptr = self.activations[name](rows).float(), batch._owner[name], batch._ptr[name]
-            total = _totals(rows, owner, len(batch))
+            total = sum_by(rows, owner, len(batch))
             # A sum is in units of the mean training graph, so that it has the scale of a mean.
             pooled = {"sum": total / self._size, "mean": total / ptr.diff().clamp(min=1)[:, None]}
             if name in self.gates:
                 scores = self.gates[name](rows).float()
                 shares = (scores - torch.segment_reduce(scores.detach(), "max", offsets=ptr, unsafe=True)[owner]).exp()
                 # A graph's largest share is 1, so the clamp touches only graphs with no nodes.
-                pooled["attention"] = _totals(rows * shares, owner, len(batch)) / _totals(
-                    shares, owner, len(batch)
-                ).clamp(min=1)
+                total_share = sum_by(shares, owner, len(batch)).clamp(min=1)
+                pooled["attention"] = sum_by(rows * shares, owner, len(batch)) / total_share
             parts += [pooled[way] for way in self._ways]
         assert batch._data.graph.graphs is not None
         return self.join(parts, batch._data, batch._data.graph.graphs.attributes, batch._rows)
-
-
-def _totals(rows: Tensor, owner: Tensor, count: int) -> Tensor:
-    return rows.new_zeros(count, rows.shape[1]).index_add_(0, owner, rows)

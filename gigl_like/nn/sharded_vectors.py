@@ -46,10 +46,8 @@ class ShardedVectors(nn.Embedding):
         nothing = torch.zeros(0, dtype=torch.int64, device=self.weight.device), self.weight.detach()[:0]
         codes, values = map(torch.cat, zip(nothing, *used))
         self._fetched = []
-        order, sent = (
-            (codes % self._size).argsort(stable=True),
-            (codes % self._size).bincount(minlength=self._size).cpu(),
-        )
+        owners = codes % self._size
+        order, sent = owners.argsort(stable=True), owners.bincount(minlength=self._size).cpu()
         dist.all_to_all_single(received := torch.empty_like(sent), sent)
         inbox = [tensor.new_empty(int(received.sum()), *tensor.shape[1:]) for tensor in (codes, values)]
         for out, given in zip(inbox, (codes, values)):
@@ -79,11 +77,8 @@ def sharded_vectors(model: nn.Module) -> list[ShardedVectors]:
 
 def whole_state(model: nn.Module) -> dict[str, Tensor]:
     """The `state_dict` that one process would have."""
-    tables = {
-        name: module
-        for name, module in model.named_modules(remove_duplicate=False)
-        if isinstance(module, ShardedVectors)
-    }
-    return model.state_dict() | {
-        f"{name}.weight": torch.from_numpy(np.asarray(table.rows)) for name, table in tables.items()
-    }
+    state = model.state_dict().copy()
+    for name, module in model.named_modules(remove_duplicate=False):
+        if isinstance(module, ShardedVectors):
+            state[f"{name}.weight"] = torch.from_numpy(np.asarray(module.rows))
+    return state

@@ -26,13 +26,8 @@ def _mean(x: Tensor, edges: Neighbours) -> Term:
     """Weighted where edges have weights, and 0 where a node has none."""
     if edges.weight is None and edges.ptr.is_cpu:  # An empty sum is 0 whatever its scale. numpy's calls cost less.
         ptr = edges.ptr.numpy()
-        return Term(
-            x,
-            edges.ptr,
-            edges.col,
-            None,
-            torch.from_numpy(np.reciprocal(np.maximum(ptr[1:] - ptr[:-1], 1), dtype=np.float32)),
-        )
+        scale = np.reciprocal(np.maximum(ptr[1:] - ptr[:-1], 1), dtype=np.float32)
+        return Term(x, edges.ptr, edges.col, None, torch.from_numpy(scale))
     if edges.weight is None:
         total = edges.ptr.diff().float()
     elif edges.runs:
@@ -49,9 +44,8 @@ def _sum(x: Tensor, edge_type: EdgeType, block: Block) -> Term:
 
 def _over_edges(term: Term, messages: Tensor) -> Term:
     """The same sum, of a row for each edge."""
-    return replace(
-        term, x=messages, col=torch.arange(len(messages), dtype=torch.int32, device=messages.device), own=None
-    )
+    col = torch.arange(len(messages), dtype=torch.int32, device=messages.device)
+    return replace(term, x=messages, col=col, own=None)
 
 
 class _SumConv(Conv):
@@ -92,16 +86,12 @@ class _SumConv(Conv):
 
     def project(self, x: NodeTensors) -> EdgeTensors:
         """A narrower row is cheaper to read for each edge. GINE cannot do this: its ReLU comes before its weights."""
-        linears = {
-            edge_type: self.neighbours[edge_type]
-            for edge_type in self._edge_types
-            if edge_type.src in x and not self.has_edge_messages
-        }
-        return {
-            edge_type: linear(x[edge_type.src])
-            for edge_type, linear in linears.items()
-            if 2 * linear.out_features <= linear.in_features
-        }
+        projected = {}
+        for edge_type in self._edge_types:
+            linear = self.neighbours[edge_type]
+            if edge_type.src in x and not self.has_edge_messages and 2 * linear.out_features <= linear.in_features:
+                projected[edge_type] = linear(x[edge_type.src])
+        return projected
 
     def _term(self, x: Tensor, edge_x: Tensor | None, edge_type: EdgeType, block: Block) -> Term:
         raise NotImplementedError

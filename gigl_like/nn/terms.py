@@ -47,6 +47,11 @@ class Term:
         return sum(parts[1:], parts[0])
 
 
+def sum_by(rows: Tensor, group: Tensor, count: int) -> Tensor:
+    """[count, width]: the sum of each group's rows."""
+    return rows.new_zeros(count, rows.shape[1]).index_add_(0, group, rows)
+
+
 def sum_runs(values: Tensor, runs: Runs) -> Tensor:
     """The sum of each destination's slots."""
     parts = values.split([rows * slots for rows, slots in runs])
