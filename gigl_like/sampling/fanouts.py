@@ -29,13 +29,10 @@ class Fanouts:
 
     def unsampled(self) -> "Fanouts":
         """Every hop whole, as layer-wise inference reads them."""
-        return replace(
-            self,
-            by_type={edge_type: by_hop * self.num_hops for edge_type, by_hop in self.all_neighbours().by_type.items()},
-        )
+        by_type = {edge_type: by_hop * self.num_hops for edge_type, by_hop in self.all_neighbours().by_type.items()}
+        return replace(self, by_type=by_type)
 
     def all_neighbours(self) -> "Fanouts":
         """One whole hop, along the edge types that are in use."""
-        return Fanouts(
-            1, {edge_type: [-1 if any(by_hop) else 0] for edge_type, by_hop in self.by_type.items()}, self.strategy
-        )
+        by_type = {edge_type: [-1 if any(by_hop) else 0] for edge_type, by_hop in self.by_type.items()}
+        return Fanouts(1, by_type, self.strategy)

@@ -13,9 +13,7 @@ from gigl_like.sampling.batch.tensors import GraphTensors
 from gigl_like.sampling.view import Drawn
 
 # SplitMix64's constants, as int64, whose products wrap as those of uint64 do.
-_GOLDEN, _FIRST, _SECOND = (
-    constant - 2**64 for constant in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
-)
+_GOLDEN, _FIRST, _SECOND = 0x9E3779B97F4A7C15 - 2**64, 0xBF58476D1CE4E5B9 - 2**64, 0x94D049BB133111EB - 2**64
 
 
 def _shift(z: Tensor, bits: int) -> Tensor:
@@ -70,9 +68,8 @@ class OnDevice:
             position = indptr[nodes][owner] + slot
         weight = None if edges.weight is None else data.take(edges.weight, position)
         if is_weighted and weight is not None:
-            clocks = torch.where(
-                weight > 0, -torch.log1p(-_uniform(_mix(key[nodes] ^ seed)[owner], slot)) / weight, torch.inf
-            )
+            uniform = _uniform(_mix(key[nodes] ^ seed)[owner], slot)
+            clocks = torch.where(weight > 0, -torch.log1p(-uniform) / weight, torch.inf)
             cutoff = torch.full((len(nodes),), torch.inf, dtype=torch.float64, device=data.device)
             if fanout >= 0:
                 order = clocks.argsort()

@@ -51,19 +51,16 @@ def padded_sample(data: GraphTensors, fanouts: Fanouts, name: str, roots: Tensor
         reached = {node_type: [roots[:0]] for node_type in nodes}
         for edge_type, edges in graph.edges.items():
             frontier, fanout = nodes[edge_type.dst][hop], fanouts.by_type[edge_type][hop] if len(edges.source) else 0
-            tables = data.table(edges.indptr), data.table(graph.nodes[edge_type.dst].key)
-            assert tables[0] is not None and tables[1] is not None
-            position, is_real = (
-                slots.flatten()
-                for slots in draw_slots(tables[0], tables[1], frontier, fanout, seed ^ derive_seed(edge_type))
-            )
+            indptr, key = data.table(edges.indptr), data.table(graph.nodes[edge_type.dst].key)
+            assert indptr is not None and key is not None
+            position, is_real = draw_slots(indptr, key, frontier, fanout, seed ^ derive_seed(edge_type))
+            position, is_real = position.flatten(), is_real.flatten()
             weight = is_real.float() if edges.weight is None else data.take(edges.weight, position) * is_real
             first = counts[edge_type.src][hop] + sum(map(len, reached[edge_type.src]))
             col = torch.arange(first, first + len(position), dtype=torch.int32, device=data.device)
-            reached[edge_type.src].append(data.take(edges.source, position))
-            drawn[edge_type].append(
-                (torch.full_like(frontier, fanout), reached[edge_type.src][-1], col, position, weight)
-            )
+            source = data.take(edges.source, position)
+            reached[edge_type.src].append(source)
+            drawn[edge_type].append((torch.full_like(frontier, fanout), source, col, position, weight))
             runs[edge_type].append((len(frontier), fanout))
         for node_type, parts in reached.items():
             nodes[node_type].append(torch.cat(parts))
@@ -72,7 +69,6 @@ def padded_sample(data: GraphTensors, fanouts: Fanouts, name: str, roots: Tensor
     for edge_type, hops in drawn.items():
         sizes, source, col, position, weight = map(torch.cat, zip(*hops))
         ends = tuple(itertools.accumulate(rows * slots for rows, slots in runs[edge_type]))
-        neighbours[edge_type] = Neighbours(
-            F.pad(sizes.cumsum(0), (1, 0)), source, col, position, weight, ends, tuple(runs[edge_type])
-        )
+        ptr = F.pad(sizes.cumsum(0), (1, 0))
+        neighbours[edge_type] = Neighbours(ptr, source, col, position, weight, ends, tuple(runs[edge_type]))
     return Sample({node_type: torch.cat(parts) for node_type, parts in nodes.items()}, counts, neighbours)

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -20,7 +19,7 @@ from gigl_like.sampling.on_device import OnDevice
 from gigl_like.sampling.on_host import OnHost
 from gigl_like.sampling.partitioned import view_of
 from gigl_like.sampling.seeds import derive_seed
-from gigl_like.sampling.view import View
+from gigl_like.sampling.view import Drawn, View
 
 Array = Any  # A numpy array on the host, and a tensor on a device.
 _seed_of = cache(derive_seed)
@@ -61,18 +60,6 @@ def within_reach(graph: Graph, fanouts: Fanouts, nodes: Mapping[str, np.ndarray]
         if any(fanouts.by_type[edge_type]) and edge_type.dst in nodes and not is_marked[edge_type.src].all():
             kernels.mark_sources(edges.indptr, edges.source, np.array(nodes[edge_type.dst]), is_marked[edge_type.src])
     return is_marked
-
-
-@dataclass
-class _Hop:
-    """The edges of one type that one hop drew."""
-
-    ptr: Array
-    source: Array
-    position: Array
-    weight: Array | None
-    age: Array | None
-    col: Array
 
 
 class _Derived:
@@ -134,7 +121,8 @@ class _Walk:
                 tags |= np.arange(first, first := first + len(tags)) << 32
             self._tags[name] = self._ops.load(tags)
         self._counts = {name: [len(tags)] for name, tags in self._tags.items()}
-        self._hops: dict[EdgeType, list[_Hop]] = {edge_type: [] for edge_type in data.graph.edges}
+        self._hops: dict[EdgeType, list[Drawn]] = {edge_type: [] for edge_type in data.graph.edges}
+        self._cols: dict[EdgeType, list[Array]] = {edge_type: [] for edge_type in data.graph.edges}  # Once numbered.
         self._is_open = False
 
     def expand(self, hop: int) -> None:
@@ -142,39 +130,36 @@ class _Walk:
         for edge_type, hops in self._hops.items():
             nodes, times = self._locate(self._frontier(edge_type.dst))
             fanout, seed = self._fanouts.by_type[edge_type][hop], self._seed ^ _seed_of(edge_type)
-            drawn = self._ops.draw(edge_type, nodes, times, fanout, seed, self._fanouts.strategy)
-            hops.append(_Hop(drawn.ptr, drawn.source, drawn.position, drawn.weight, drawn.age, drawn.source[:0]))
+            hops.append(self._ops.draw(edge_type, nodes, times, fanout, seed, self._fanouts.strategy))
         self._is_open = True
 
     def number(self) -> None:
         """Adds the nodes that the latest hop reached, and points its edges at them."""
         ops = self._ops
-        reached: dict[str, list[tuple[_Hop, Array]]] = {name: [] for name in self._tags}
+        reached: dict[str, list[tuple[EdgeType, Array]]] = {name: [] for name in self._tags}
         for edge_type, hops in self._hops.items():
             tags = ops.cast(hops[-1].source, ops.int64)
             if self._disjoint:
                 tags |= ops.repeat(self._frontier(edge_type.dst) >> 32 << 32, hops[-1].ptr)
-            reached[edge_type.src].append((hops[-1], tags))
+            reached[edge_type.src].append((edge_type, tags))
         for name, arrivals in reached.items():
             if arrivals:
                 self._tags[name], places = ops.number(self._tags[name], ops.concat([tags for _, tags in arrivals]))
                 start = 0
-                for hop, tags in arrivals:
-                    hop.col = places[start : (start := start + len(tags))]
+                for edge_type, tags in arrivals:
+                    self._cols[edge_type].append(places[start : (start := start + len(tags))])
             self._counts[name].append(len(self._tags[name]))
         self._is_open = False
 
     def result(self) -> Sample:
         edges, join = {}, self._join
         for edge_type, hops in self._hops.items():
-            stored, offsets = (
-                self._graph.edges[edge_type],
-                tuple(itertools.accumulate((len(hop.source) for hop in hops), initial=0)),
-            )
+            stored = self._graph.edges[edge_type]
+            offsets = tuple(itertools.accumulate((len(hop.source) for hop in hops), initial=0))
             edges[edge_type] = Neighbours(
                 ptr=join([hops[0].ptr[:1]] + [hop.ptr[1:] + offset for hop, offset in zip(hops, offsets)]),
                 source=join([hop.source for hop in hops]),
-                col=join([hop.col for hop in hops]),
+                col=join(self._cols[edge_type] or [hops[0].source[:0]]),
                 position=None if stored.weight is None and stored.row is None else join([hop.position for hop in hops]),
                 weight=None if stored.weight is None else join([hop.weight for hop in hops]),
                 ends=offsets[1:],

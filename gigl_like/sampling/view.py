@@ -49,16 +49,11 @@ class View:
         graph, hidden = self.graph, {}
         for other in graph.schema.links[edge_type]:
             edges = graph.edges[other]
-            ways = [
-                way
-                for name, way in ((edge_type.src, targets), (edge_type.dst, targets.reversed()))
-                if name == other.src
-            ]
+            by_source = ((edge_type.src, targets), (edge_type.dst, targets.reversed()))
+            ways = [way for name, way in by_source if name == other.src]
             keys = np.unique(np.concatenate([way.reversed().keys for way in ways]))
-            hidden[other] = (
-                kernels.find_edges(edges.indptr, edges.source, keys, edges.time is None),
-                kernels.filter_of(keys >> 32),
-            )
+            places = kernels.find_edges(edges.indptr, edges.source, keys, edges.time is None)
+            hidden[other] = (places, kernels.filter_of(keys >> 32))
         for other, siblings in graph.links[edge_type].siblings.items():
             places, nodes = siblings.of(targets, graph.edges[other].indptr)
             copies, may_have = hidden.get(other, (places, False))
@@ -110,9 +105,8 @@ class View:
             return self.in_degree(back, sources, times)
         if (clock := self.graph.schema.clock) and (edge_type in clock.edges or edge_type.dst in clock.nodes):
             return None
-        return (
-            (self.out_degree(edge_type, sources) - self.hidden_out(edge_type, sources)).clip(min=0).astype(np.float32)
-        )
+        visible = self.out_degree(edge_type, sources) - self.hidden_out(edge_type, sources)
+        return visible.clip(min=0).astype(np.float32)
 
     def out_degree(self, edge_type: EdgeType, sources: np.ndarray) -> np.ndarray:
         return self.graph.edges[edge_type].out_degree[sources]
@@ -146,9 +140,8 @@ class View:
     def _later_end_times(self, edge_type: EdgeType) -> np.ndarray | None:
         """The times of the destinations, for an edge type whose stored times are only those of its sources."""
         clock = self.graph.schema.clock
-        return (
-            self.graph.nodes[edge_type.dst].time if clock and f"edges.{edge_type}" in clock.timeline.untimed else None
-        )
+        is_untimed = clock and f"edges.{edge_type}" in clock.timeline.untimed
+        return self.graph.nodes[edge_type.dst].time if is_untimed else None
 
     def _scaled(self, ages: np.ndarray) -> np.ndarray:
         """From -2 for a new event to 1 for one as old as training's whole span."""

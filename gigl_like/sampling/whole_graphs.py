@@ -17,9 +17,8 @@ def whole_graphs(graph: Graph, rows: np.ndarray, num_hops: int) -> tuple[Sample,
     for edge_type, stored in graph.edges.items():
         ptr, position = runs(stored.indptr[nodes[edge_type.dst]], stored.indptr[nodes[edge_type.dst] + 1])
         source = stored.source[position]
-        col = graph.members[edge_type.src].place[source] + np.repeat(
-            offsets[edge_type.src][:-1], np.diff(ptr[offsets[edge_type.dst]])
-        )
+        edges_by_graph = np.diff(ptr[offsets[edge_type.dst]])
+        col = graph.members[edge_type.src].place[source] + np.repeat(offsets[edge_type.src][:-1], edges_by_graph)
         edges[edge_type] = Neighbours(
             ptr=torch.from_numpy(ptr),
             source=torch.from_numpy(source),

@@ -52,10 +52,9 @@ class Neighbours:
         if len(ptr) <= count:  # Nodes of the last hop, which have no neighbours drawn.
             ptr = torch.cat([ptr, ptr[-1:].expand(count + 1 - len(ptr))])
         size = self.ends[: hops + 1][-1]
-        parts = (None if values is None else values[:size] for values in (self.position, self.weight, self.age))
-        return Neighbours(
-            ptr, self.source[:size], self.col[:size], next(parts), next(parts), self.ends, runs, next(parts)
-        )
+        optional = (self.position, self.weight, self.age)
+        position, weight, age = (None if values is None else values[:size] for values in optional)
+        return Neighbours(ptr, self.source[:size], self.col[:size], position, weight, self.ends, runs, age)
 
     def map(self, function: Callable[[Tensor], Any]) -> "Neighbours":
         return replace(self, **{name: function(part) for name, part in vars(self).items() if isinstance(part, Tensor)})

@@ -32,19 +32,17 @@ class GraphTensors:
         if budget is None:
             return
         tables = {name: nodes.attributes.dense for name, nodes in graph.nodes.items()}
-        left_out = {
-            name: table
-            for name, table in sorted(tables.items(), key=lambda item: item[1].nbytes)
-            if not self._place([table])
-        }
+        left_out = {}
+        for name, table in sorted(tables.items(), key=lambda item: item[1].nbytes):
+            if not self._place([table]):
+                left_out[name] = table
         has_edge_features = self._place([edges.attributes.dense for edges in graph.edges.values()])
         self.is_whole &= has_edge_features and not left_out
         for name, table in left_out.items():
             rows = (self.spare // len(left_out) - 4 * len(table)) // table[0].nbytes
             if rows > 0:
-                self._cached[id(table)] = _HotRows(
-                    self.mapped(table), torch.from_numpy(np.argsort(-graph.heat(name), kind="stable")[:rows]), device
-                )
+                hottest = torch.from_numpy(np.argsort(-graph.heat(name), kind="stable")[:rows])
+                self._cached[id(table)] = _HotRows(self.mapped(table), hottest, device)
         if left_out:
             self.spare = 0
 
@@ -115,12 +113,6 @@ def _structure(graph: Graph) -> Iterator[np.ndarray]:
     for nodes in graph.nodes.values():
         yield from (nodes.key, nodes.attributes.codes)
     for edges in graph.edges.values():
-        yield from (
-            edges.indptr,
-            edges.source,
-            edges.in_degree,
-            edges.out_degree,
-            edges.has_loop,
-            edges.attributes.codes,
-        )
+        yield from (edges.indptr, edges.source, edges.attributes.codes)
+        yield from (edges.in_degree, edges.out_degree, edges.has_loop)
         yield from (array for array in (edges.weight, edges.row) if array is not None)
