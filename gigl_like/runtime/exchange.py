@@ -92,10 +92,8 @@ class Exchange:
             large.append(buffer.raw())
             return False
 
-        parts = [
-            np.frombuffer(buffer, np.uint8)
-            for buffer in (bytearray(pickle.dumps(value, 5, buffer_callback=is_small)), *large)
-        ]
+        pickled = bytearray(pickle.dumps(value, 5, buffer_callback=is_small))
+        parts = [np.frombuffer(buffer, np.uint8) for buffer in (pickled, *large)]
         parts = [part if part.flags.writeable else part.copy() for part in parts]
         header = np.array([tag, *map(len, parts), *[0] * (_PARTS - len(parts))], np.int64)
         tagged = [(header, header_tag), *zip(parts, itertools.count(tag))]

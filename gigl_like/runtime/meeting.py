@@ -39,9 +39,8 @@ def assemble(rank: int, size: int) -> dist.Store:
         return dist.PrefixStore(prefix, store)
     awaited, answered = list(range(1, size)), set[str]()
     while awaited := [other for other in awaited if not store.check([f"{prefix}/here/{other}"])]:
-        for key in {
-            store.get(f"hello/{other}").decode() for other in awaited if store.check([f"hello/{other}"])
-        } - answered:
+        keys = {store.get(f"hello/{other}").decode() for other in awaited if store.check([f"hello/{other}"])}
+        for key in keys - answered:
             store.set(f"answer/{key}", prefix)
             answered.add(key)
         time.sleep(0.01)
@@ -62,9 +61,9 @@ def roll_call(store: dist.Store, rank: int, size: int, timeout: timedelta, error
     try:
         store.set_timeout(timedelta(seconds=_ROLL_CALL))
         store.set(f"answered/{rank}", "")
-        while (
-            missing := [other for other in missing if not store.check([f"answered/{other}"])]
-        ) and time.monotonic() < deadline:
+        while missing := [other for other in missing if not store.check([f"answered/{other}"])]:
+            if time.monotonic() >= deadline:
+                break
             time.sleep(0.1)
     except RuntimeError:
         return RunError(f"rank {rank} lost the host of the rendezvous, which is usually that of rank 0.")

@@ -31,9 +31,8 @@ class Mlflow(Tracker):
         if existing := client.get_experiment_by_name(self._experiment):
             experiment = existing.experiment_id
         else:
-            experiment = client.create_experiment(
-                self._experiment, None if self._uri else (output_dir / "mlflow").as_uri()
-            )
+            artifacts = None if self._uri else (output_dir / "mlflow").as_uri()
+            experiment = client.create_experiment(self._experiment, artifacts)
         self._run = client.create_run(experiment, run_name=self._run_name).info.run_id
         flat = {_key(name): str(value) for name, value in _flatten("", parameters)}
         client.log_batch(self._run, params=[self._mlflow.entities.Param(*pair) for pair in flat.items()])
@@ -41,9 +40,8 @@ class Mlflow(Tracker):
 
     def log(self, metrics: Mapping[str, float], step: int) -> None:
         now = int(1000 * time.time())
-        self._client.log_batch(
-            self._run, [self._mlflow.entities.Metric(_key(name), value, now, step) for name, value in metrics.items()]
-        )
+        entries = [self._mlflow.entities.Metric(_key(name), value, now, step) for name, value in metrics.items()]
+        self._client.log_batch(self._run, entries)
 
     def finish(self, model_dir: Path | None) -> None:
         try:

@@ -99,9 +99,8 @@ class StepSync(Joinable):
         dist.all_reduce(flat)
         counts, users = tally[: ranks.size].tolist(), tally[ranks.size :].tolist()
         flat /= sum(counts)
-        for weight, grad, is_used in zip(
-            parameters, flat.split([parameter.numel() for parameter in parameters] or 1), users
-        ):
+        gradients = flat.split([weight.numel() for weight in parameters] or 1)
+        for weight, grad, is_used in zip(parameters, gradients, users):
             # One that no rank used gets no gradient, as in one process, so momentum and decay leave it alone.
             weight.grad = grad.view_as(weight).to(weight.dtype) if is_used else None
         for table in self._tables:

@@ -44,9 +44,8 @@ class Meter:
     def _read(self) -> None:
         losses = torch.stack([loss for _, loss, _ in self._unread]).tolist() if self._unread else []
         own, self._unread = [(step, loss, count) for (step, _, count), loss in zip(self._unread, losses)], []
-        for step, loss, count in sorted(
-            (entry for part in self._ranks.all_gather_object(own) for entry in part), key=lambda entry: entry[0]
-        ):
+        entries = [entry for part in self._ranks.all_gather_object(own) for entry in part]
+        for step, loss, count in sorted(entries, key=lambda entry: entry[0]):
             if not math.isfinite(loss):
                 raise RunError(
                     f"the training loss is {loss} at step {step:,}. Lower the optimizer's lr, or check the loss."

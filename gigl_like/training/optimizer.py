@@ -32,9 +32,8 @@ def make_optimizer(config: Config, model: nn.Module, ranks: Ranks) -> torch.opti
     given, path = config.pb.trainer_config.optimizer, "trainer_config.optimizer"
     optimizer_class = find_class(config, f"{path}.name", given.name, _BUILT_IN, torch.optim.Optimizer)
     if optimizer_class in (torch.optim.LBFGS, torch.optim.SparseAdam):
-        raise config.error(
-            f"{path}.name", f"{given.name} needs a closure or sparse gradients alone. Use one such as adamw."
-        )
+        problem = f"{given.name} needs a closure or sparse gradients alone. Use one such as adamw."
+        raise config.error(f"{path}.name", problem)
     args = arguments(config, f"{path}.args", given.args, optimizer_class, supplied=["params"])
     if optimizer_class in (torch.optim.Adam, torch.optim.AdamW) and not args.keys() & {"fused", "foreach"}:
         args["fused"] = True  # One pass over each parameter.
@@ -53,12 +52,8 @@ def make_optimizer(config: Config, model: nn.Module, ranks: Ranks) -> torch.opti
 
 def _groups(model: nn.Module) -> Any:
     """A text encoder's weights have a rate of their own."""
-    rates = {
-        id(weight): module.args.lr
-        for module in model.modules()
-        if isinstance(module, TextEncoder)
-        for weight in module.parameters()
-    }
+    encoders = [module for module in model.modules() if isinstance(module, TextEncoder)]
+    rates = {id(weight): encoder.args.lr for encoder in encoders for weight in encoder.parameters()}
     groups: dict[float | None, list[nn.Parameter]] = {None: []}
     for weight in model.parameters():
         if weight.requires_grad:

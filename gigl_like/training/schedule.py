@@ -40,10 +40,8 @@ class Schedule:
         self._length, self._owed = total_steps, 0.0
         given = config.pb.trainer_config.scheduler
         if given.name.lower() in _CURVES:
-            args, curve = (
-                _CurveArgs(**arguments(config, f"{_PATH}.args", given.args, _CurveArgs)),
-                _CURVES[given.name.lower()],
-            )
+            args = _CurveArgs(**arguments(config, f"{_PATH}.args", given.args, _CurveArgs))
+            curve = _CURVES[given.name.lower()]
             warmup = args.warmup_steps
             if warmup is None:
                 warmup = total_steps // 20 if curve is _CURVES["warmup"] else 0
@@ -51,9 +49,8 @@ class Schedule:
                 raise config.error(f"{_PATH}.args", "warmup_steps must be 0 or more, and min_factor from 0 to 1.")
 
             def factor(step: int) -> float:
-                return min(1, (step + 1) / max(warmup, 1)) * (
-                    args.min_factor + (1 - args.min_factor) * curve(share_done())
-                )
+                decay = args.min_factor + (1 - args.min_factor) * curve(share_done())
+                return min(1, (step + 1) / max(warmup, 1)) * decay
 
             self._scheduler = LambdaLR(optimizer, factor)
         elif given.name:
@@ -81,11 +78,8 @@ class Schedule:
             self._scheduler.step(score.value)
 
     def state_dict(self) -> dict[str, Any]:
-        return {
-            "scheduler": self._scheduler and self._scheduler.state_dict(),
-            "length": self._length,
-            "owed": self._owed,
-        }
+        scheduler = self._scheduler and self._scheduler.state_dict()
+        return {"scheduler": scheduler, "length": self._length, "owed": self._owed}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._length, self._owed = state["length"], state["owed"]
@@ -95,13 +89,11 @@ class Schedule:
 
 def _construct(config: Config, optimizer: torch.optim.Optimizer, total_steps: int) -> LRScheduler:
     given = config.pb.trainer_config.scheduler
-    scheduler_class = find_class(
-        config, f"{_PATH}.name", given.name, dict.fromkeys(_CURVES, "") | _CLASSES, LRScheduler
-    )
+    built_in = dict.fromkeys(_CURVES, "") | _CLASSES
+    scheduler_class = find_class(config, f"{_PATH}.name", given.name, built_in, LRScheduler)
     lengths = {"total_steps": total_steps, "T_max": total_steps, "step_size": math.ceil(total_steps / 3)}
-    supplied = {
-        name: value for name, value in lengths.items() if name in parameters(scheduler_class) and name not in given.args
-    }
+    takes = parameters(scheduler_class)
+    supplied = {name: value for name, value in lengths.items() if name in takes and name not in given.args}
     reserved = ["optimizer", *supplied]
     if scheduler_class is ReduceLROnPlateau:
         reserved.append("mode")

@@ -12,18 +12,9 @@ from torch import Tensor, nn, optim
 
 from gigl_like.nn.inputs import Input
 
+_ADAM_FAMILY = (optim.Adam, optim.AdamW, optim.Adamax, optim.NAdam, optim.RAdam)
 # These keep their state element by element, and start it from zeros.
-_ELEMENTWISE = (
-    optim.Adam,
-    optim.AdamW,
-    optim.Adamax,
-    optim.NAdam,
-    optim.RAdam,
-    optim.SGD,
-    optim.RMSprop,
-    optim.Adadelta,
-    optim.Adagrad,
-)
+_ELEMENTWISE = (*_ADAM_FAMILY, optim.SGD, optim.RMSprop, optim.Adadelta, optim.Adagrad)
 
 
 @contextmanager
