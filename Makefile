@@ -4,6 +4,8 @@ BIN := .venv/bin
 TORCH ?= torch==2.13.0
 # uv takes a fifth of pip's time, but does not read pip's settings. If you need those: INSTALL='.venv/bin/pip install'
 INSTALL ?= $(BIN)/uv pip install --quiet --python $(BIN)/python
+# The folder that `make data` fills with public data sets, for the scores and the benchmark.
+DATA ?= data
 # Generated code loads only on a protobuf runtime at least as new as its compiler, so the compiler is pinned to the
 # oldest runtime that the package allows. It is kept apart because it would hold the runtime down to that version.
 PROTOC := grpcio-tools==1.71.0
@@ -13,7 +15,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 PYTEST := --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: seaweedfs install demo test test-quick same-bytes lint proto bench gpu scores dist oldest release
+.PHONY: seaweedfs install demo test test-quick same-bytes lint docs proto data bench gpu scores dist oldest release
 
 install: .venv/installed
 
@@ -42,28 +44,38 @@ test-quick: install
 same-bytes: install
 	$(BIN)/python tests/same_bytes.py $(FILE)
 
-lint: install
+lint: install docs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python -m tools.generate --check
 
+# The manual as a site, in build/site. A broken link, or a page that mkdocs.yml does not list, is an error.
+docs: install
+	rm -rf build/manual
+	mkdir -p build/manual
+	cp -R README.md CHANGELOG.md docs configs task_specs build/manual
+	$(BIN)/mkdocs build
+
 proto: install
 	$(BIN)/python -m tools.generate
 
+data: install
+	$(BIN)/python -m tools.datasets --data $(DATA) $(ARGS)
+
 bench: install
-	$(BIN)/python -m tools.bench $(ARGS)
+	$(BIN)/python -m tools.bench --data $(DATA) $(ARGS)
 
 # The tests that need CUDA, then the benchmark on a graph of ogbn-products' size.
 # `make gpu BIN=DIR` uses the environment whose programs are in DIR, and installs nothing.
 gpu: $(if $(filter .venv/bin,$(BIN)),install)
 	$(BIN)/python -c "import sys, torch; sys.exit(0 if torch.cuda.is_available() else 'torch sees no GPU.')"
 	$(BIN)/pytest -m cuda
-	$(BIN)/python -m tools.bench gpu --device cuda --nodes 2450000
+	$(BIN)/python -m tools.bench gpu --data $(DATA) --device cuda --nodes 2450000
 
 scores: install
-	$(BIN)/python -m tools.scores $(ARGS)
+	$(BIN)/python -m tools.scores --data $(DATA) $(ARGS)
 
 dist: install
 	$(BIN)/python -m tools.installs dist --torch '$(TORCH)'
