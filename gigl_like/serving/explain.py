@@ -56,10 +56,10 @@ def explain(network: Network, batch: Batch, score: Callable[[Tensor], Tensor] | 
     """`score` is a link's, from the root's embedding."""
     attributing = import_extra("captum.attr", "explain", "Explaining")
     spec = network.spec
-    groups = list(_groups(spec, batch))
+    groups = _groups(spec, batch)
 
     def outputs(*gates: Tensor) -> Tensor:
-        masks = {each.owner: gate[0].repeat_interleave(each.widths, dim=1) for each, gate in zip(groups, gates)}
+        masks = {group.owner: gate[0].repeat_interleave(group.widths, dim=1) for group, gate in zip(groups, gates)}
         with _gated(spec, batch, masks) as gated:
             results = spec.infer_batch(gated, batch._data.device)
         if score and results.embeddings is not None:
@@ -68,43 +68,40 @@ def explain(network: Network, batch: Batch, score: Callable[[Tensor], Tensor] | 
             raise InputError(
                 "this model gives no probabilities or numbers for that type, so there is nothing to explain."
             )
-        found = results.predictions[0]
-        return found.flatten() if found.dim() < 2 else found[0]
+        first = results.predictions[0]
+        return first.flatten() if first.dim() < 2 else first[0]
 
-    gates = tuple(torch.ones(1, len(each.nodes), len(each.names), device=batch._data.device) for each in groups)
+    gates = tuple(torch.ones(1, len(group.nodes), len(group.names), device=batch._data.device) for group in groups)
     whole = outputs(*gates)
     target = int(network.decide(whole[None]).flatten()[0]) if network.run.target.label_kind == "classes" else 0
-    found = attributing.IntegratedGradients(
-        lambda *each: outputs(*each)[target, None] + sum(gate.sum() for gate in each) * 0
+    attributions = attributing.IntegratedGradients(
+        lambda *varied: outputs(*varied)[target, None] + sum(gate.sum() for gate in varied) * 0
     ).attribute(gates, n_steps=_STEPS, internal_batch_size=1)
-    graph, columns = batch._data.graph, []
+    columns = []
     by_type: dict[str, list[tuple[np.ndarray, np.ndarray]]] = {}
-    for each, shares in zip(groups, (each[0].detach().cpu().numpy() for each in found)):
-        columns += [
-            (str(each.owner).lstrip("/"), name, float(share)) for name, share in zip(each.names, shares.sum(axis=0))
-        ]
-        if each.owner != GRAPHS:
-            by_type.setdefault(each.owner if isinstance(each.owner, str) else each.owner.src, []).append(
-                (each.nodes, shares.sum(axis=1))
-            )
+    for group, attribution in zip(groups, attributions):
+        shares, owner = attribution[0].detach().cpu().numpy(), str(group.owner).lstrip("/")
+        columns += [(owner, name, float(share)) for name, share in zip(group.names, shares.sum(axis=0))]
+        if group.owner != GRAPHS:
+            node_type = group.owner if isinstance(group.owner, str) else group.owner.src
+            by_type.setdefault(node_type, []).append((group.nodes, shares.sum(axis=1)))
     nodes = []
-    for name, parts in by_type.items():
-        numbers, places = np.unique(np.concatenate([each for each, _ in parts]), return_inverse=True)
-        totals = np.bincount(places, np.concatenate([each for _, each in parts]))
+    for node_type, parts in by_type.items():
+        numbers, places = np.unique(np.concatenate([rows for rows, _ in parts]), return_inverse=True)
+        totals = np.bincount(places, np.concatenate([shares for _, shares in parts]))
         best = np.argsort(-np.abs(totals))[:limit]
-        nodes += [
-            (name, *each) for each in zip(graph.nodes[name].ids.take(numbers[best]).to_pylist(), totals[best].tolist())
-        ]
-    return Explanation(
-        float(whole[target]), *(sorted(each, key=lambda item: -abs(item[2]))[:limit] for each in (nodes, columns))
-    )
+        ids = batch._data.graph.nodes[node_type].ids.take(numbers[best]).to_pylist()
+        nodes += [(node_type, node_id, total) for node_id, total in zip(ids, totals[best].tolist())]
+    for contributions in (nodes, columns):
+        contributions.sort(key=lambda item: -abs(item[2]))
+    return Explanation(float(whole[target]), nodes[:limit], columns[:limit])
 
 
-def _modules(spec: ModelingTaskSpec, kind: type) -> list[Any]:
-    return [each for each in spec.model.modules() if isinstance(each, kind)]
+def _modules(spec: ModelingTaskSpec, module_type: type) -> list[Any]:
+    return [module for module in spec.model.modules() if isinstance(module, module_type)]
 
 
-def _groups(spec: ModelingTaskSpec, batch: Batch) -> Iterator[_Inputs]:
+def _groups(spec: ModelingTaskSpec, batch: Batch) -> list[_Inputs]:
     """A model that reads `batch.graph` alone has no learned vectors, and only its nodes' inputs are varied."""
     schema, sample = batch._data.graph.schema, batch._closed_sample()
     inputs, encoders = _modules(spec, NodeInputs), _modules(spec, Encoder)
@@ -112,24 +109,25 @@ def _groups(spec: ModelingTaskSpec, batch: Batch) -> Iterator[_Inputs]:
     def group(owner: Any, rows: Tensor, derived: list[tuple[str, int]], learned: Any) -> _Inputs:
         features = schema.root_features(owner)
         widths = [(name, span.stop - span.start) for name, span in features.spans] + derived
-        widths += [
-            (each.name, table.embedding_dim) for each, table in zip(features.coded, learned.vectors if learned else ())
-        ]
-        kept = [each for each in widths if each[1]]
+        if learned:
+            widths += [(column.name, table.embedding_dim) for column, table in zip(features.coded, learned.vectors)]
+        kept = [(name, width) for name, width in widths if width]
         sizes = torch.tensor([width for _, width in kept], device=batch._data.device)
         return _Inputs(owner, rows.cpu().numpy(), [name for name, _ in kept], sizes)
 
-    found = []
+    groups = []
     for name, nodes in sample.nodes.items():
         derived = [("(recent activity)", schema.activity_dim(name))]
         if inputs and inputs[0].text:
-            derived += [(each, inputs[0].text.width) for each in schema.nodes[name].text]
-        found.append(group(name, nodes, derived, inputs[0].types[name] if inputs else None))
-    for kind, edges in sample.edges.items() if encoders else ():
-        found.append(group(kind, edges.source, [("(age)", schema.age_dim(kind))], encoders[0].edge_inputs.get(kind)))
-    if encoders and encoders[0].readout:
-        found.append(group(GRAPHS, batch._rows, [], encoders[0].readout.join.inputs))
-    return (each for each in found if each.names and len(each.nodes))
+            derived += [(column, inputs[0].text.width) for column in schema.nodes[name].text]
+        groups.append(group(name, nodes, derived, inputs[0].types[name] if inputs else None))
+    if encoders:
+        for edge_type, edges in sample.edges.items():
+            derived = [("(age)", schema.age_dim(edge_type))]
+            groups.append(group(edge_type, edges.source, derived, encoders[0].edge_inputs.get(edge_type)))
+        if encoders[0].readout:
+            groups.append(group(GRAPHS, batch._rows, [], encoders[0].readout.join.inputs))
+    return [owned for owned in groups if owned.names and len(owned.nodes)]
 
 
 @contextmanager
@@ -139,9 +137,9 @@ def _gated(spec: ModelingTaskSpec, batch: Batch, masks: dict[Any, Tensor]) -> It
 
     gated = copy.copy(batch)
     with ExitStack() as stack:
-        for each in _modules(spec, Input):
-            if each.owner in masks:
-                stack.enter_context(each.register_forward_hook(partial(gate, each.owner)))
+        for input_module in _modules(spec, Input):
+            if input_module.owner in masks:
+                stack.enter_context(input_module.register_forward_hook(partial(gate, input_module.owner)))
         if not _modules(spec, NodeInputs):
             gated._fetched = {name: batch._dense(name) * mask for name, mask in masks.items()}
         yield gated

@@ -1,5 +1,6 @@
 """Turns a request's row and edges into a patch."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -24,6 +25,7 @@ from gigl_like.serving.spelling import plain
 
 Row = Mapping[str, Any]
 MAX_EDGES = 500_000  # Of one relation, in one request.
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 class NewNode:
@@ -59,10 +61,8 @@ class NewNode:
         self._timeline = graph.schema.clock.timeline if graph.schema.clock else Timeline()
         read = None
         if spec:
-            features, times = (
-                replace(graph.schema.nodes[name], identity=None),
-                self._timeline.columns.get(f"nodes.{name}"),
-            )
+            features = replace(graph.schema.nodes[name], identity=None)
+            times = self._timeline.columns.get(f"nodes.{name}")
             read = reader.read("row", [row], spec, features, times, config.pb.dataset_config.feature_dtype)
         self.time = read.time if read else None
         self.edges: dict[EdgeType, NewEdges] = {}
@@ -72,12 +72,10 @@ class NewNode:
             title = f"edges.{shorten(str(relation), 80)}"
             if rows := [_as_row(title, edge) for edge in _as_list(title, given_rows)]:
                 self._add_edges(title, self._table(relation), rows)
-        nodes = {each: self._nodes(each, read if each == name else None) for each in self._new}
+        nodes = {node_type: self._nodes(node_type, read if node_type == name else None) for node_type in self._new}
         self.patch = Patch(graph, name, self.number, nodes, self.edges)
-        by_key = {f"nodes.{name}": self.time} | {f"edges.{kind}": new.time for kind, new in self.edges.items()}
-        visible = [
-            self._timeline.visible_after(key, own) for key, own in by_key.items() if own is not None and len(own)
-        ]
+        timed = {f"nodes.{name}": self.time} | {f"edges.{edge_type}": new.time for edge_type, new in self.edges.items()}
+        visible = [self._timeline.visible_after(key, own) for key, own in timed.items() if own is not None and len(own)]
         self.latest = max((int(after.max()) for after in visible), default=None)
         own = nodes[name]
         if graph.schema.nodes[name].identity:
@@ -86,81 +84,70 @@ class NewNode:
             self.is_new = not is_among(own.key[:1], map_array(graph.transforms_dir, graph.layout.known_ids[name]))[0]
 
     def _table(self, relation: str) -> EdgeTable:
-        own = [
-            each
-            for each in self._config.pb.dataset_config.edges
-            if self.name in (each.src_node_type, each.dst_node_type)
-        ]
-        found = [each for each in own if relation in (each.relation, str(EdgeType.of(each)))]
-        if len(found) != 1:
-            known = [str(EdgeType.of(each)) for each in found] or [each.relation for each in own]
+        tables = self._config.pb.dataset_config.edges
+        own = [table for table in tables if self.name in (table.src_node_type, table.dst_node_type)]
+        matches = [table for table in own if relation in (table.relation, str(EdgeType.of(table)))]
+        if len(matches) != 1:
+            known = [str(EdgeType.of(table)) for table in matches] or [table.relation for table in own]
             raise InputError(
                 f"edges: {quote(relation)} is not one relation of {self.name} nodes. {suggest(relation, known)}"
             )
-        return found[0]
+        return matches[0]
 
     def _add_edges(self, title: str, spec: EdgeTable, rows: Sequence[Row]) -> None:
-        kind = EdgeType.of(spec)
-        if kind in self.edges:
-            raise InputError(f"{title}: the rows of {kind} are given under two names. Put them in one list.")
+        edge_type = EdgeType.of(spec)
+        if edge_type in self.edges:
+            raise InputError(f"{title}: the rows of {edge_type} are given under two names. Put them in one list.")
         ends = [self._ends(f"{title}, line {number}", spec, row) for number, row in enumerate(rows, 1)]
-        read = self._reader.read(
-            title, rows, spec, self._graph.schema.edges[kind], self._timeline.columns.get(f"edges.{kind}")
-        )
+        times = self._timeline.columns.get(f"edges.{edge_type}")
+        read = self._reader.read(title, rows, spec, self._graph.schema.edges[edge_type], times)
         src, dst = np.array(ends, np.int32).T
         kept = np.flatnonzero((src >= 0) & (dst >= 0))
-        for each in (each for each, table in message_types(self._config.pb).items() if table == kind):
-            ways = [(src, dst, kept) if each == kind else (dst, src, kept)]
-            if kind.src == kind.dst and not self._graph.schema.is_directed:
+        for message_type in [name for name, table in message_types(self._config.pb).items() if table == edge_type]:
+            ways = [(src, dst, kept) if message_type == edge_type else (dst, src, kept)]
+            if edge_type.src == edge_type.dst and not self._graph.schema.is_directed:
                 ways.append((dst, src, kept[src[kept] != dst[kept]]))
-            found = (np.concatenate(parts) for parts in zip(*((a[own], b[own], own) for a, b, own in ways)))
-            self.edges[each] = _messages(*found, read=read, is_summed=spec.parallel_edges == "sum")
+            messages = (np.concatenate(parts) for parts in zip(*((a[own], b[own], own) for a, b, own in ways)))
+            self.edges[message_type] = _messages(*messages, read=read, is_summed=spec.parallel_edges == "sum")
 
     def _ends(self, place: str, spec: EdgeTable, row: Row) -> tuple[int, int]:
         """An end that is left out is the node itself. An unknown one is -1, if it is to be dropped."""
-        found, header = [], Header(list(row), place)
+        ends, header = [], Header(list(row), place)
         # One end may be left out only if the other names a different node, so that a misspelt name is no self-loop.
-        given = [
-            self._lookups[self.name].own_form(_value(row, each, place))
-            for each in (spec.src, spec.dst)
-            if each in header
-        ]
+        named = [column for column in (spec.src, spec.dst) if column in header]
+        given = [self._lookups[self.name].own_form(_value(row, column, place)) for column in named]
         for column, name in ((spec.src, spec.src_node_type), (spec.dst, spec.dst_node_type)):
             is_loop = spec.src_node_type == spec.dst_node_type and given == [self.id]
             if column not in header and name == self.name and given and not is_loop:
-                found.append(self.number)
+                ends.append(self.number)
                 continue
             lookup = self._lookups[name]
             if (own := lookup.own_form(_value(row, column, place))) is None:
                 raise InputError(f"{place}: {column} must be the id of a {name} node.")
             if (number := self._new.get(name, {}).get(own, lookup.find(own))) is not None:
-                found.append(number)
+                ends.append(number)
             elif name not in self._config.pb.dataset_config.nodes:  # Such a type is known from its edges.
                 self._new.setdefault(name, {})[own] = self._next_number[name]
-                found.append(self._next_number[name])
+                ends.append(self._next_number[name])
                 self._next_number[name] += 1
             elif spec.on_unknown_node == "drop":
-                found.append(-1)
+                ends.append(-1)
             else:
                 raise InputError(
                     f"{place}: {column} {quote(own)} is not a {name} node. Correct it, or leave the edge out."
                 )
-        if (self.name, self.number) not in zip((spec.src_node_type, spec.dst_node_type), found):
+        if (self.name, self.number) not in zip((spec.src_node_type, spec.dst_node_type), ends):
             raise InputError(f"{place}: neither {spec.src} nor {spec.dst} is the row's node. Send only its own edges.")
-        return found[0], found[1]
+        return ends[0], ends[1]
 
     def _nodes(self, name: str, read: Rows | None) -> NewNodes:
-        ids, numbers, features = (
-            list(self._new[name]),
-            np.array(list(self._new[name].values())),
-            self._graph.schema.nodes[name],
-        )
-        places = np.array([self._lookups[name].place(each) for each in ids])
+        ids, numbers = list(self._new[name]), np.array(list(self._new[name].values()))
+        features = self._graph.schema.nodes[name]
+        places = np.array([self._lookups[name].place(node_id) for node_id in ids])
         rank = np.where(numbers < len(self._graph.nodes[name]), numbers, places - 0.5)
         attributes = read.attributes if read and not features.identity else self._reader.identities(ids, features)
-        return NewNodes(
-            numbers, rank, np.array(list(map(id_hash, ids)), np.uint64), attributes, read.time if read else None
-        )
+        keys = np.array(list(map(id_hash, ids)), np.uint64)
+        return NewNodes(numbers, rank, keys, attributes, read.time if read else None)
 
 
 def _as_row(title: str, given: Any) -> dict[str, Any]:
@@ -171,12 +158,7 @@ def _as_row(title: str, given: Any) -> dict[str, Any]:
     except RecursionError:
         raise InputError(f"{title}: a value is nested too deeply. Give numbers, text and lists of them.") from None
     for name, value in row.items():
-        if any(
-            "\ud800" <= each <= "\udfff"
-            for text in (name, value)
-            if isinstance(text, str) and not text.isascii()
-            for each in text
-        ):
+        if any(isinstance(text, str) and _SURROGATE.search(text) for text in (name, value)):
             raise InputError(f"{title}: {name!a} holds half of a character. Send whole ones.")
     return row
 
@@ -197,10 +179,10 @@ def _value(row: Row, column: str, place: str) -> Any:
 
 
 def _messages(src: np.ndarray, dst: np.ndarray, rows: np.ndarray, *, read: Rows, is_summed: bool) -> NewEdges:
-    weight, time = (None if each is None else each[rows] for each in (read.weight, read.time))
+    weight, time = (None if values is None else values[rows] for values in (read.weight, read.time))
     if not is_summed:
         return NewEdges(src, dst, weight, time, rows, read.attributes)
-    edges = np.column_stack([each for each in (src, dst, time) if each is not None])
+    edges = np.column_stack([values for values in (src, dst, time) if values is not None])
     _, first, group = np.unique(edges, return_index=True, return_inverse=True, axis=0)
     total = np.bincount(group.ravel(), weight, len(first))
     return NewEdges(src[first], dst[first], total, None if time is None else time[first], rows[first], read.attributes)

@@ -6,7 +6,7 @@ store. So the node sees, and is seen, just as it would be in tables that held it
 
 import copy
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -56,41 +56,37 @@ class Patch:
         self.graph, self.nodes, self._name, self._node = graph, nodes, name, node
         self.extra: dict[int, tuple[np.ndarray, np.ndarray]] = {}
         self._gained: dict[EdgeType, tuple[np.ndarray, np.ndarray]] = {}  # Sources, and changes to their out-degrees.
-        found: dict[str, list[Any]] = {each: [nodes[each].numbers] if each in nodes else [] for each in graph.nodes}
-        for kind in graph.edges:
-            found[kind.dst] += [self._old_readers(kind), *([edges[kind].dst] if kind in edges else [])]
-        self.touched = {
-            each: np.unique(np.concatenate([np.empty(0, np.int32), *parts])).astype(np.int32)
-            for each, parts in found.items()
-        }
-        for each, new in nodes.items():
-            self._add_attributes(graph.nodes[each].attributes, new.numbers, new.attributes)
+        changed = {node_type: [np.empty(0, np.int32)] for node_type in graph.nodes}
+        for node_type, new in nodes.items():
+            changed[node_type].append(new.numbers)
+            self._add_attributes(graph.nodes[node_type].attributes, new.numbers, new.attributes)
+        for edge_type in graph.edges:
+            changed[edge_type.dst].append(self._old_readers(edge_type))
+            if edge_type in edges:
+                changed[edge_type.dst].append(edges[edge_type].dst)
         self.small = copy.copy(graph)
-        self.small.nodes = {
-            each: replace(
-                stored,
-                key=self._of_nodes(each, "key", self.touched[each]),
-                time=self._of_nodes(each, "time", self.touched[each]),
-            )
-            for each, stored in graph.nodes.items()
-        }
-        self.small.edges = {kind: self._lists(kind, edges.get(kind)) for kind in graph.edges}
+        self.touched, self.small.nodes = {}, {}
+        for node_type, stored in graph.nodes.items():
+            self.touched[node_type] = touched = np.unique(np.concatenate(changed[node_type])).astype(np.int32)
+            key, time = self._of_nodes(node_type, "key", touched), self._of_nodes(node_type, "time", touched)
+            self.small.nodes[node_type] = replace(stored, key=key, time=time)
+        self.small.edges = {edge_type: self._lists(edge_type, edges.get(edge_type)) for edge_type in graph.edges}
 
-    def out_degrees(self, kind: EdgeType, sources: np.ndarray) -> np.ndarray:
-        stored, (changed, amounts) = self.graph.edges[kind].out_degree, self._gained[kind]
+    def out_degrees(self, edge_type: EdgeType, sources: np.ndarray) -> np.ndarray:
+        stored, (changed, amounts) = self.graph.edges[edge_type].out_degree, self._gained[edge_type]
         numbers, places = np.unique(changed, return_inverse=True)
         totals = np.bincount(places, amounts, len(numbers))
         totals[numbers < len(stored)] += stored[numbers[numbers < len(stored)]]
         return overlaid(stored, sources, (numbers, totals))
 
-    def _old_readers(self, kind: EdgeType) -> np.ndarray:
+    def _old_readers(self, edge_type: EdgeType) -> np.ndarray:
         """The nodes that the replaced one had edges into."""
-        graph, stored = self.graph, self.graph.edges[kind]
-        if kind.src != self._name or self._node >= len(graph.nodes[kind.src]):
+        graph, stored = self.graph, self.graph.edges[edge_type]
+        if edge_type.src != self._name or self._node >= len(graph.nodes[edge_type.src]):
             return np.empty(0, np.int32)
         if graph.schema.is_directed:
             return stored.indptr.searchsorted(np.flatnonzero(stored.source == self._node), "right") - 1
-        back = graph.edges[graph.opposite(kind) or kind]
+        back = graph.edges[graph.opposite(edge_type) or edge_type]
         return back.source[back.indptr[self._node] : back.indptr[self._node + 1]]
 
     def _of_nodes(self, name: str, part: str, nodes: np.ndarray) -> Any:
@@ -99,49 +95,40 @@ class Patch:
         new = self.nodes.get(name)
         return overlaid(stored, nodes, (new.numbers, getattr(new, part)) if new else None)
 
-    def _lists(self, kind: EdgeType, new: NewEdges | None) -> Edges:
-        stored, touched = self.graph.edges[kind], self.touched[kind.dst]
-        known = touched[(touched < len(stored.in_degree)) & ((touched != self._node) | (kind.dst != self._name))]
+    def _lists(self, edge_type: EdgeType, new: NewEdges | None) -> Edges:
+        stored, touched = self.graph.edges[edge_type], self.touched[edge_type.dst]
+        own_list = touched[touched < len(stored.in_degree)]
+        known = own_list[(own_list != self._node) | (edge_type.dst != self._name)]
         ptr, position = runs(stored.indptr[known], stored.indptr[known + 1])
-        is_kept = (stored.source[position] != self._node) | (kind.src != self._name)
+        is_kept = (stored.source[position] != self._node) | (edge_type.src != self._name)
         parts = {"dst": np.repeat(known, np.diff(ptr))[is_kept], "source": stored.source[position[is_kept]]}
-        parts |= {
-            name: each[position[is_kept]]
-            for name in ("weight", "time", "row")
-            if (each := getattr(stored, name)) is not None
-        }
+        for name in ("weight", "time", "row"):
+            if (values := getattr(stored, name)) is not None:
+                parts[name] = values[position[is_kept]]
         if new:
             first, clock = len(stored.attributes.dense), self.graph.schema.clock
-            of_src, of_dst = self._of_nodes(kind.src, "time", new.src), self._of_nodes(kind.dst, "time", new.dst)
-            time = clock.timeline.edge_times(kind, new.time, of_src, of_dst) if clock else None
-            added: dict[str, Any] = {
-                "dst": new.dst,
-                "source": new.src,
-                "weight": new.weight,
-                "time": time,
-                "row": first + new.rows,
-            }
-            parts = {name: np.concatenate([each, added[name].astype(each.dtype)]) for name, each in parts.items()}
+            of_src = self._of_nodes(edge_type.src, "time", new.src)
+            of_dst = self._of_nodes(edge_type.dst, "time", new.dst)
+            time = clock.timeline.edge_times(edge_type, new.time, of_src, of_dst) if clock else None
+            rows = first + new.rows
+            added: dict[str, Any] = {"dst": new.dst, "source": new.src, "weight": new.weight, "time": time, "row": rows}
+            parts = {name: np.concatenate([old, added[name].astype(old.dtype)]) for name, old in parts.items()}
             self._add_attributes(stored.attributes, first + np.arange(len(new.attributes.dense)), new.attributes)
-        own_list = touched[touched < len(stored.in_degree)]
         _, before = runs(stored.indptr[own_list], stored.indptr[own_list + 1])
         lost = -np.ones(len(before)) if stored.weight is None else -stored.weight[before]
-        self._gained[kind] = (
-            np.r_[stored.source[before], parts["source"]],
-            np.r_[lost, parts.get("weight", np.ones(len(parts["dst"])))],
-        )
-        rank, own = parts["source"].astype(np.float64), self.nodes.get(kind.src)
+        gained = parts.get("weight", np.ones(len(parts["dst"])))
+        self._gained[edge_type] = np.r_[stored.source[before], parts["source"]], np.r_[lost, gained]
+        rank, own = parts["source"].astype(np.float64), self.nodes.get(edge_type.src)
         if own:
             is_new = np.isin(parts["source"], own.numbers)
             rank[is_new] = own.rank[own.numbers.searchsorted(parts["source"][is_new])]
-        order = np.lexsort(
-            [each for each in (parts.get("weight"), rank, parts.get("time"), parts["dst"]) if each is not None]
-        )
-        parts = {name: each[order] for name, each in parts.items()}
+        keys = (parts.get("weight"), rank, parts.get("time"), parts["dst"])
+        order = np.lexsort([key for key in keys if key is not None])
+        parts = {name: values[order] for name, values in parts.items()}
         dst = parts.pop("dst")
         for name in parts.keys() & {"weight", "row"}:
             self.extra[id(getattr(stored, name))] = len(stored.source) + np.arange(len(dst)), parts[name]
-        loops = dst[(dst == parts["source"]) & (kind.src == kind.dst) & ("time" not in parts)]
+        loops = dst[(dst == parts["source"]) & (edge_type.src == edge_type.dst) & ("time" not in parts)]
         self.extra[id(stored.has_loop)] = touched, np.isin(touched, loops)
         return replace(stored, indptr=np.append(dst.searchsorted(touched), len(dst)), **parts)
 
@@ -153,14 +140,14 @@ def overlaid(stored: np.ndarray, rows: np.ndarray, extra: tuple[np.ndarray, np.n
     """`stored[rows]`, but for the rows that `extra` has."""
     if extra is None:
         return stored[rows]
-    is_extra, found = np.isin(rows, extra[0]), np.empty((len(rows), *stored.shape[1:]), stored.dtype)
-    found[is_extra], found[~is_extra] = extra[1][extra[0].searchsorted(rows[is_extra])], stored[rows[~is_extra]]
-    return found
+    is_extra, values = np.isin(rows, extra[0]), np.empty((len(rows), *stored.shape[1:]), stored.dtype)
+    values[is_extra], values[~is_extra] = extra[1][extra[0].searchsorted(rows[is_extra])], stored[rows[~is_extra]]
+    return values
 
 
 @dataclass(frozen=True)
 class PatchedView(RoutedView):
-    patch: Any = field(default=None)
+    patch: Any = None
 
     @property
     def is_whole(self) -> bool:
@@ -179,8 +166,8 @@ class PatchedView(RoutedView):
             fresh = fresh._replace(position=fresh.position + len(self.graph.edges[subject].source))
         return [(old, stored), (new, fresh)]
 
-    def out_degree(self, kind: EdgeType, sources: np.ndarray) -> np.ndarray:
-        return self.patch.out_degrees(kind, sources)
+    def out_degree(self, edge_type: EdgeType, sources: np.ndarray) -> np.ndarray:
+        return self.patch.out_degrees(edge_type, sources)
 
 
 class PatchedTensors(GraphTensors):
@@ -194,18 +181,17 @@ class PatchedTensors(GraphTensors):
         return None
 
     def take(self, array: np.ndarray, rows: Tensor) -> Tensor:
-        found = torch.from_numpy(
-            overlaid(array, rows.cpu().numpy(), self._patch.extra.get(id(array)) if self._patch else None)
-        )
-        return self.send(found.float() if found.dtype == torch.float16 else found)
+        extra = self._patch.extra.get(id(array)) if self._patch else None
+        values = torch.from_numpy(overlaid(array, rows.cpu().numpy(), extra))
+        return self.send(values.float() if values.dtype == torch.float16 else values)
 
     def texts(self, name: str, nodes: np.ndarray) -> list[list[str]]:
         new = self._patch and self._patch.nodes.get(name)
         if not new or new.attributes.text is None:
             return super().texts(name, nodes)
         is_new = np.isin(nodes, new.numbers)
-        found = super().texts(name, nodes[~is_new])
+        by_column = super().texts(name, nodes[~is_new])
         for place in np.flatnonzero(is_new):
-            for texts, column in zip(found, new.attributes.text.columns):
+            for texts, column in zip(by_column, new.attributes.text.columns):
                 texts.insert(place, column[new.numbers.searchsorted(nodes[place])].as_py())
-        return found
+        return by_column

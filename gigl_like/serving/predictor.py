@@ -80,7 +80,7 @@ class Predictor:
         self._exact_encoders = self._network.exact_encoders(source)
         self._unsampled = replace(source, fanouts=source.fanouts.unsampled())
         self._owners = self._target.entities(self._network.node_types)
-        self._lookups = {name: Lookup(each) for name, each in (graph.nodes | self._owners).items()}
+        self._lookups = {name: Lookup(nodes) for name, nodes in (graph.nodes | self._owners).items()}
         self._text_model = cache(partial(CachedEncoder, self._config, str(host.device), graph.transforms_dir, False))
         self._seed, self._reader = source.inference_seed, RowReader(graph.transforms_dir, self._text_model)
         self._lock = threading.Lock()  # The compiled kernels use every core, and some thread pools allow one caller.
@@ -92,13 +92,14 @@ class Predictor:
         if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
             raise InputError(f"ids must be a list. For one id, give [{quote(ids)}].")
         name = self._type(node_type)
-        numbers, owner, found = [self._find(name, each, "ids") for each in ids], self._owners[name], {}
-        distinct = sorted(set(numbers))
-        for part in (distinct[start : start + _BATCH] for start in range(0, len(distinct), _BATCH)):
+        numbers, owner = [self._find(name, given, "ids") for given in ids], self._owners[name]
+        distinct, predictions = sorted(set(numbers)), {}
+        for start in range(0, len(distinct), _BATCH):
+            part = distinct[start : start + _BATCH]
             for number, columns in zip(part, self._results(self._batch(name, part))):
                 is_new = owner.is_new is not None and bool(owner.is_new[number])
-                found[number] = _prediction(owner.ids[number].as_py(), is_new, columns)
-        return [found[each] for each in numbers]
+                predictions[number] = _prediction(owner.ids[number].as_py(), is_new, columns)
+        return [predictions[number] for number in numbers]
 
     def predict_new(
         self, row: Row, edges: Mapping[str, Sequence[Row]] | None = None, node_type: str | None = None
@@ -171,7 +172,7 @@ class Predictor:
 
     def _type(self, given: str | None) -> str:
         schema = self._graph.schema
-        known = [given] if given else schema.supervised or {kind.src for kind in schema.links} or self._owners
+        known = [given] if given else schema.supervised or {link_type.src for link_type in schema.links} or self._owners
         if len(known) != 1 or (name := next(iter(known))) not in self._owners:
             raise InputError(f"node_type must name a type. {suggest(given or '', set(self._owners) - {GRAPHS})}")
         return name
@@ -179,10 +180,10 @@ class Predictor:
     def _link(self, relation: str | None) -> EdgeType:
         if not self._graph.links:
             raise InputError("this needs a link prediction model, and the saved one is not.")
-        found = [kind for kind in self._graph.links if relation in (None, kind.relation, str(kind))]
-        if len(found) != 1:
+        matches = [link for link in self._graph.links if relation in (None, link.relation, str(link))]
+        if len(matches) != 1:
             raise InputError(f"relation must name one. {suggest(relation or '', map(str, self._graph.links))}")
-        return found[0]
+        return matches[0]
 
     def _find(self, name: str, given: Any, field: str) -> int:
         if (number := self._lookups[name].find(given)) is None:
@@ -208,10 +209,8 @@ class Predictor:
 
     def _new_batch(self, node: NewNode) -> Batch:
         source, graph, roots = self._source, self._graph, np.array([node.number], np.int32)
-        data, view = (
-            PatchedTensors(graph, source.ranks.device, node.patch),
-            PatchedView(graph, source.window, {}, node.patch),
-        )
+        data = PatchedTensors(graph, source.ranks.device, node.patch)
+        view = PatchedView(graph, source.window, {}, node.patch)
         times: Any = source.common_time
         if node.time is not None and source.as_of is None and node.name not in graph.schema.with_examples:
             times = node.time
@@ -231,8 +230,8 @@ class Predictor:
             return self._network.columns(self._network.predict_batch(batch))
 
     def _results(self, batch: Batch) -> list[dict[str, Any]]:
-        columns = {name: _listed(each) for name, each in self._columns(batch).items()}
-        return [{name: each[row] for name, each in columns.items()} for row in range(len(batch))]
+        columns = {name: _listed(values) for name, values in self._columns(batch).items()}
+        return [{name: values[row] for name, values in columns.items()} for row in range(len(batch))]
 
     def _embedding(self, batch: Batch) -> Tensor:
         return self._columns(batch)["embedding"]
@@ -260,9 +259,9 @@ class Predictor:
 
 
 def _listed(values: Any) -> list[Any]:
-    return (
-        values.to_pylist() if hasattr(values, "to_pylist") else values.tolist() if hasattr(values, "tolist") else values
-    )
+    if hasattr(values, "to_pylist"):
+        return values.to_pylist()
+    return values.tolist() if hasattr(values, "tolist") else values
 
 
 def _prediction(id: Any, is_new: bool, columns: dict[str, Any]) -> Prediction:

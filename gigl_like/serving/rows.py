@@ -105,11 +105,8 @@ class RowReader:
             time_format = time_format_for([row.get(column) for row in rows], spec.time_format, trained_times)
             times = read_times(table, spec.time, time_format)
             check_new_times(title, times, trained_times)
-        return Rows(
-            replace(_attributes(folder), text=text),
-            times,
-            read_weights(table, spec.weight, every >= 0) if getattr(spec, "weight", "") else None,
-        )
+        weights = read_weights(table, spec.weight, every >= 0) if getattr(spec, "weight", "") else None
+        return Rows(replace(_attributes(folder), text=text), times, weights)
 
     def identities(self, ids: Sequence[Any], features: Features) -> Attributes:
         """For a type with no features."""

@@ -56,12 +56,12 @@ def _bind(host: str, port: int, has_token: bool) -> socket.socket:
     try:
         if not 0 <= port < 2**16:
             raise OverflowError("a port is from 0 to 65535")
-        family, kind, protocol, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        family, stream, protocol, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         if not (has_token or ipaddress.ip_address(address[0]).is_loopback):
             raise InputError(
                 f"--host {host}: other machines could read the predictions. Set {TOKEN} to a secret first."
             )
-        listener = socket.socket(family, kind, protocol)  # asyncio turns Nagle's delay off only if this says TCP.
+        listener = socket.socket(family, stream, protocol)  # asyncio turns Nagle's delay off only if this says TCP.
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         listener.bind(address)
     except (OSError, OverflowError, UnicodeError) as error:

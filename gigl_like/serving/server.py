@@ -64,7 +64,7 @@ def make_app(predictor: Predictor, token: str) -> FastAPI:
         if not hmac.compare_digest((given.credentials if given else "").encode(), token.encode()):
             raise HTTPException(401, "Authorization must be: Bearer TOKEN", {"WWW-Authenticate": "Bearer"})
 
-    routes = APIRouter(prefix="/v1", dependencies=[Depends(authorise)] * bool(token))
+    routes = APIRouter(prefix="/v1", dependencies=[Depends(authorise)] if token else [])
 
     @app.get("/health")
     async def health() -> dict[str, str]:
@@ -107,7 +107,7 @@ def make_app(predictor: Predictor, token: str) -> FastAPI:
 
     @app.exception_handler(RequestValidationError)
     async def refuse_shape(request: Request, error: RequestValidationError) -> JSONResponse:
-        problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors()[:10])
+        problems = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in error.errors()[:10])
         return refusal(422, " ".join(problems))
 
     app.include_router(routes)

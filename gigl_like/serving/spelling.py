@@ -77,7 +77,9 @@ class CategorySpellings:
         """A value stays as it is if no category fits, or several do. So does text, unless it is a time."""
         if isinstance(value, list):
             return [self.spell(item) for item in value]
-        for meaning in _meanings(value) if self._by_meaning else ():
+        if not self._by_meaning:
+            return value
+        for meaning in _meanings(value):
             spellings = self._by_meaning.get(meaning, [])
             if str(value) in spellings:
                 return str(value)
