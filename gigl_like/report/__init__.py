@@ -32,16 +32,13 @@ def report(outcome: Outcome, warnings: list[str], num_parameters: int) -> str:
         _drawn(*_SECTIONS["slices"], subject)  # It calls the spec's metrics, which may use collectives.
         return ""
     title, facts = _heading(outcome.run, num_parameters)
-    links = (tag("a", name, href=f"#{key}") for key, (name, _) in _SECTIONS.items())
-    body = join(
-        tag("header", tag("p", "gigl-like report", class_="brand"), tag("h1", title), note(facts), tag("nav", *links)),
-        *(
-            tag("section", tag("h2", name), _drawn(name, draw, subject), id=key)
-            for key, (name, draw) in _SECTIONS.items()
-        ),
-    )
+    nav = tag("nav", *(tag("a", name, href=f"#{key}") for key, (name, _) in _SECTIONS.items()))
+    header = tag("header", tag("p", "gigl-like report", class_="brand"), tag("h1", title), note(facts), nav)
+    sections = [
+        tag("section", tag("h2", name), _drawn(name, draw, subject), id=key) for key, (name, draw) in _SECTIONS.items()
+    ]
     # A file's name may hold bytes that are not UTF-8.
-    return _FRAME.substitute(title=join(title), body=body).encode(errors="replace").decode()
+    return _FRAME.substitute(title=join(title), body=join(header, *sections)).encode(errors="replace").decode()
 
 
 def _heading(run: Run, num_parameters: int) -> tuple[str, str]:

@@ -16,10 +16,10 @@ Finding = tuple[Literal["None found", "Look", "Note", "Not checked"], str, objec
 
 
 def section(subject: Subject) -> Html:
-    found = subject.statistics
-    findings = [*_giveaways(subject), *itertools.chain(*map(_links, found.get("links", []))), *_times(found)]
-    findings.sort(key=lambda each: each[0] != "Look")
-    items = [_item(*each) for each in findings[:_MOST_FINDINGS]]
+    statistics = subject.statistics
+    findings = [*_giveaways(subject), *itertools.chain(*map(_links, statistics.get("links", []))), *_times(statistics)]
+    findings.sort(key=lambda finding: finding[0] != "Look")
+    items = [_item(*finding) for finding in findings[:_MOST_FINDINGS]]
     if len(findings) > _MOST_FINDINGS:
         items.append(_item("Note", f"{len(findings) - _MOST_FINDINGS:,} more checks", "dataset.json has their counts."))
     unchecked = (
@@ -28,8 +28,8 @@ def section(subject: Subject) -> Html:
     )
     items.append(_item("Not checked", "Other ways to leak", unchecked))
     cards = [card("Checks", tag("ul", *items, class_="findings"), is_wide=True)]
-    if found["tips"]:
-        cards.append(card("Warnings from preparing the data", _lines(found["tips"]), is_wide=True))
+    if statistics["tips"]:
+        cards.append(card("Warnings from preparing the data", _lines(statistics["tips"]), is_wide=True))
     return grid(*cards)
 
 
@@ -39,8 +39,10 @@ def _item(verdict: str, title: str, facts: object) -> Html:
 
 
 def _lines(lines: list[str]) -> Html:
-    more = [note(f"And {len(lines) - _MOST_LINES:,} more.")] * (len(lines) > _MOST_LINES)
-    return tag("ul", *(tag("li", short(each, 600)) for each in lines[:_MOST_LINES]), *more, class_="lines")
+    items = [tag("li", short(line, 600)) for line in lines[:_MOST_LINES]]
+    if len(lines) > _MOST_LINES:
+        items.append(note(f"And {len(lines) - _MOST_LINES:,} more."))
+    return tag("ul", *items, class_="lines")
 
 
 def _giveaways(subject: Subject) -> Iterator[Finding]:
@@ -48,10 +50,10 @@ def _giveaways(subject: Subject) -> Iterator[Finding]:
     if subject.label_kind == "none" or not graph.labels:
         return
     columns = 0
-    for kind, labels in graph.labels.items():
+    for root_type, labels in graph.labels.items():
         if len(labels.splits["train"]) >= LEAST_ROWS:
-            features = graph.schema.root_features(kind)
-            columns += len(features.categorical) + sum(len(each.shift) == 1 for each in features.numeric)
+            features = graph.schema.root_features(root_type)
+            columns += len(features.categorical) + sum(len(column.shift) == 1 for column in features.numeric)
     if subject.warnings:
         yield "Look", title, _lines(subject.warnings)
     elif not columns:
@@ -66,40 +68,34 @@ def _giveaways(subject: Subject) -> Iterator[Finding]:
         yield "None found", title, facts
 
 
-def _links(found: dict[str, Any]) -> Iterator[Finding]:
-    name, held_out = found["name"], [found[split] for split in SPLITS[1:]]
-    if not (total := sum(each["count"] for each in held_out)):
-        yield "Not checked", f"Held-out links of {short(name, 100)}", "There are none."
+def _links(statistics: dict[str, Any]) -> Iterator[Finding]:
+    name, held_out = short(statistics["name"], 100), [statistics[split] for split in SPLITS[1:]]
+    if not (total := sum(counts["count"] for counts in held_out)):
+        yield "Not checked", f"Held-out links of {name}", "There are none."
         return
-    for other in found["test"]["overlap"]:
-        count = sum(each["overlap"][other] for each in held_out)
-        facts = (
-            f"{count:,} of the {total:,} held-out links of {short(name, 100)} have their ends joined by such an edge"
-        )
-        facts += " that their split can see." if found["is_split_by_time"] else " in the training graph."
+    for other in statistics["test"]["overlap"]:
+        count = sum(counts["overlap"][other] for counts in held_out)
+        facts = f"{count:,} of the {total:,} held-out links of {name} have their ends joined by such an edge"
+        facts += " that their split can see." if statistics["is_split_by_time"] else " in the training graph."
         if count:
             facts += " That is a leak unless the edge is known before the link, as an earlier event is."
         yield "Look" if count else "None found", f"Held-out pairs visible in {short(other, 100)}", facts
-    if negatives := sum(each.get("negatives", 0) for each in held_out):
-        count = found.get("eval_negatives_that_are_links", 0)
-        facts = f"{count:,} pairs of eval_negatives were links of {short(name, 100)} and were dropped. "
-        facts += f"{negatives:,} remain."
+    if negatives := sum(counts.get("negatives", 0) for counts in held_out):
+        count = statistics.get("eval_negatives_that_are_links", 0)
+        facts = f"{count:,} pairs of eval_negatives were links of {name} and were dropped. {negatives:,} remain."
         yield "Note" if count else "None found", "Negatives that are links", facts
-    if mirrors := ", ".join(found["mirrored_by"]):
+    if mirrors := ", ".join(statistics["mirrored_by"]):
         yield "Note", "Tables that repeat the links", f"A link's copies in {short(mirrors, 300)} are hidden with it."
-    if moved := found["moved_to_a_later_split"]:
+    if moved := statistics["moved_to_a_later_split"]:
         yield "Note", "Pairs in two splits", f"{moved:,} edges were moved to the later split of their reverse or copy."
 
 
-def _times(found: dict[str, Any]) -> Iterator[Finding]:
-    title, times = "Training on the future", found.get("time")
+def _times(statistics: dict[str, Any]) -> Iterator[Finding]:
+    title, times = "Training on the future", statistics.get("time")
     if not times:
         yield "Not checked", title, "No table has times."
     elif "test_begins" in times:
-        yield (
-            "Note",
-            title,
-            f"The split is by time: val begins at {times['val_begins']}, and test at {times['test_begins']}.",
-        )
+        facts = f"The split is by time: val begins at {times['val_begins']}, and test at {times['test_begins']}."
+        yield "Note", title, facts
     else:
         yield "Look", title, "The data has times and is not split by them, so training examples may follow test ones."

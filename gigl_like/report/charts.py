@@ -29,23 +29,23 @@ class Series:
 class Axis:
     label: str
     limits: tuple[float, float] | None = None
-    kind: Literal["linear", "whole", "log"] = "linear"
+    scale: Literal["linear", "whole", "log"] = "linear"
 
 
 class _Scale:
     def __init__(self, axis: Axis, values: np.ndarray, start: float, end: float) -> None:
-        self._is_log, self._start, self._end = axis.kind == "log", start, end
+        self._is_log, self._start, self._end = axis.scale == "log", start, end
         values = self._warp(np.array(axis.limits) if axis.limits else values)
         values = values[np.isfinite(values)]
         low, high = (float(values.min()), float(values.max())) if len(values) else (0, 1)
         if high - low <= 1e-9 * abs(high):
-            margin = 1 if axis.kind != "linear" else abs(high) / 10 or 1
+            margin = 1 if axis.scale != "linear" else abs(high) / 10 or 1
             low, high = low - margin, high + margin
         elif not axis.limits:
             low, high = low - (high - low) / 25, high + (high - low) / 25
         power = 10 ** math.floor(math.log10((high - low) / 6))
-        step = next(each * power for each in (1, 2, 5, 10) if each * power >= (high - low) / 6)
-        step = step if axis.kind == "linear" else max(step, 1)
+        step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= (high - low) / 6)
+        step = step if axis.scale == "linear" else max(step, 1)
         ticks = np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1) * float(step)
         self.ticks, self._low, self._high = 10**ticks if self._is_log else ticks, low, high
 
@@ -60,8 +60,8 @@ class _Scale:
 def chart(x: Axis, y: Axis, series: Sequence[Series], height: int = 280) -> Html:
     """With a legend. Values that are not finite are left out, and long lines are thinned."""
     bottom = height - _BELOW
-    across = _Scale(x, np.concatenate([each.x for each in series]), _LEFT, _RIGHT)
-    up = _Scale(y, np.concatenate([each.y for each in series]), bottom, _TOP)
+    across = _Scale(x, np.concatenate([drawn.x for drawn in series]), _LEFT, _RIGHT)
+    up = _Scale(y, np.concatenate([drawn.y for drawn in series]), bottom, _TOP)
     parts = [tag("path", d=f"M{_LEFT} {_TOP}V{bottom}H{_RIGHT}", class_="axis")]
     for value, at in zip(across.ticks, across(across.ticks).round(1)):
         parts.append(tag("path", d=f"M{at} {_TOP}V{bottom}", class_="rule"))
@@ -72,8 +72,8 @@ def chart(x: Axis, y: Axis, series: Sequence[Series], height: int = 280) -> Html
     parts.append(tag("text", short(x.label), x=(_LEFT + _RIGHT) / 2, y=height - 6, class_="label"))
     turned = f"translate(12 {(_TOP + bottom) / 2}) rotate(-90)"
     parts.append(tag("text", short(y.label, 36), transform=turned, class_="label"))
-    for each in series:
-        parts += _marks(each, np.c_[across(each.x), up(each.y)])
+    for drawn in series:
+        parts += _marks(drawn, np.c_[across(drawn.x), up(drawn.y)])
     described = f"{short(y.label)} against {short(x.label)}"
     picture = tag("svg", *parts, viewBox=f"0 0 {_WIDTH} {height}", role="img", aria_label=described, class_="chart")
     return join(picture, tag("ul", *map(_key, series), class_="legend"))
@@ -91,9 +91,10 @@ def _marks(series: Series, places: np.ndarray) -> Iterator[Html]:
     if style != "points" and len(places) > _MOST_VERTICES:
         places = places[np.linspace(0, len(places) - 1, _MOST_VERTICES).round().astype(int)]
     pairs = [f"{x:.1f} {y:.1f}" for x, y in places.tolist()]
-    dots = "".join(f"M{each}h.01" for each in pairs)
+    dots = "".join(f"M{pair}h.01" for pair in pairs)
     if style == "points":
-        yield tag("path", d=dots, class_=f"points {colour}" + " square" * (number % 2) + " many" * (len(pairs) > 300))
+        shape, density = " square" if number % 2 else "", " many" if len(pairs) > 300 else ""
+        yield tag("path", d=dots, class_=f"points {colour}{shape}{density}")
     elif style == "ring":
         yield from (tag("circle", cx=round(x, 1), cy=round(y, 1), r=5.5, class_="ring") for x, y in places.tolist())
     elif pairs:

@@ -14,7 +14,7 @@ def section(subject: Subject) -> Html:
 
     def draw(title: str, names: list[str], x: str, y: str) -> None:
         series = []
-        for colour, name in enumerate(each for each in names if each in curves):
+        for colour, name in enumerate(logged for logged in names if logged in curves):
             steps, values = zip(*sorted(curves[name].items()))
             series.append(Series(name.replace("/", " "), steps, values, colour, "marked"))
             if name == f"val/{settings.monitor}" and settings.monitor_mode:
@@ -22,7 +22,7 @@ def section(subject: Subject) -> Html:
                 _, step, value = max((sign * value, step, value) for step, value in curves[name].items())
                 series.append(Series(f"best: {number(value)} at {x} {step:,}", [step], [value], style="ring"))
         if series:
-            cards.append(card(title, chart(Axis(x.title(), kind="whole"), Axis(y), series)))
+            cards.append(card(title, chart(Axis(x.title(), scale="whole"), Axis(y), series)))
 
     draw("Loss", ["train/loss", "val/loss"], unit, "Loss")
     if len(curves.get("train/loss", ())) < 3:
@@ -31,9 +31,8 @@ def section(subject: Subject) -> Html:
     for name in sorted(scored, key=lambda name: name != f"val/{settings.monitor}")[:1]:
         draw(f"Validation {short(name[4:])}", [name], unit, name[4:])
     built_in = ("train/loss", "train/running_loss", "train/lr")
-    for name in [each for each in curves if each not in built_in and not each.startswith(("val/", "test/"))][
-        :_MOST_OWN
-    ]:
+    own = [name for name in curves if name not in built_in and not name.startswith(("val/", "test/"))]
+    for name in own[:_MOST_OWN]:
         draw(short(name), [name], "step", name)
     if not cards:
         raise Omitted("the spec's own loop logged nothing")

@@ -11,24 +11,23 @@ _MOST_LABELS, _MOST_CLASSES = 4, 8
 
 
 def section(subject: Subject) -> Html:
-    found = subject.statistics
+    statistics = subject.statistics
     nodes = (
-        [name, each["count"], each["feature_dim"] or "learned", *_degrees(each), each["isolated"], each.get("new")]
-        for name, each in found["nodes"].items()
+        [name, own["count"], own["feature_dim"] or "learned", *_degrees(own), own["isolated"], own.get("new")]
+        for name, own in statistics["nodes"].items()
     )
-    edges = (
-        [each[key] for key in ("name", "count", "feature_dim", "self_loops", "dropped")] for each in found["edges"]
-    )
+    keys = ("name", "count", "feature_dim", "self_loops", "dropped")
+    edges = ([own[key] for key in keys] for own in statistics["edges"])
     header = ["Type", "Nodes", "Features", "Mean degree", "Median", "Max", "Isolated", "New"]
     cards = [
         card("Nodes", table(header, nodes), is_wide=True),
         card("Edges", table(["Type", "Edges", "Features", "Self-loops", "Dropped"], edges), is_wide=True),
         card("Examples", table(["", *SPLITS], _examples(subject)), *_remarks(subject)),
     ]
-    if graphs := found.get("graphs"):
+    if graphs := statistics.get("graphs"):
         counts = ["Graphs", *map(graphs.get, ("count", "feature_dim", "most_nodes"))]
         cards.append(card("Graphs", table(["", "Count", "Features", "Most nodes"], [counts])))
-    if gaps := sorted(_gaps(found), key=lambda row: -row[1] - row[2]):
+    if gaps := sorted(_gaps(statistics), key=lambda row: -row[1] - row[2]):
         cards.append(card("Columns with gaps", table(["Column", "Missing", "Unseen category"], gaps)))
     return grid(*cards)
 
@@ -39,11 +38,13 @@ def _degrees(counts: dict[str, Any]) -> list[str]:
 
 def _examples(subject: Subject) -> Iterator[list[Any]]:
     yield ["All", *map(subject.graph.split_size, SPLITS)]
-    for each in subject.statistics["links"] if len(subject.graph.links) > 1 else ():
-        yield [each["name"], *(each[split]["count"] for split in SPLITS)]
-    for name, label in _labels(subject) if subject.label_kind == "classes" else ():
-        for each in sorted(label.get("classes", []), key=lambda each: -each["train"])[:_MOST_CLASSES]:
-            yield [f"{short(name, 24)} = {short(each['class'], 24)}", *(each[split] for split in SPLITS)]
+    if len(subject.graph.links) > 1:
+        for links in subject.statistics["links"]:
+            yield [links["name"], *(links[split]["count"] for split in SPLITS)]
+    if subject.label_kind == "classes":
+        for name, label in _labels(subject):
+            for counts in sorted(label.get("classes", []), key=lambda counts: -counts["train"])[:_MOST_CLASSES]:
+                yield [f"{short(name, 24)} = {short(counts['class'], 24)}", *(counts[split] for split in SPLITS)]
 
 
 def _remarks(subject: Subject) -> Iterator[Html]:
@@ -63,9 +64,9 @@ def _labels(subject: Subject) -> list[tuple[str, dict[str, Any]]]:
     return list(subject.statistics.get("labels", {}).items())[:_MOST_LABELS]
 
 
-def _gaps(found: dict[str, Any]) -> Iterator[list[Any]]:
-    owners = [*found["nodes"].items(), *((each["name"], each) for each in found["edges"])]
-    for owner, counts in [*owners, ("graphs", found.get("graphs", {}))]:
+def _gaps(statistics: dict[str, Any]) -> Iterator[list[Any]]:
+    owners = [*statistics["nodes"].items(), *((edges["name"], edges) for edges in statistics["edges"])]
+    for owner, counts in [*owners, ("graphs", statistics.get("graphs", {}))]:
         missing, unknown = counts.get("missing", {}), counts.get("unknown", {})
         for column in missing | unknown:
             yield [f"{short(owner)}: {short(column)}", missing.get(column, 0), unknown.get(column, 0)]

@@ -15,8 +15,8 @@ def section(subject: Subject) -> Html:
     if not (points := subject.record.points):
         raise Omitted("infer_batch gives no embeddings of shape [roots, width]")
     width = points[0][2].shape[1]
-    points = [each for each in points if each[2].shape[1] == width]  # Others are not in the same space.
-    vectors = np.concatenate([each for _, _, each in points]).astype(float)
+    points = [part for part in points if part[2].shape[1] == width]  # Others are not in the same space.
+    vectors = np.concatenate([embeddings for _, _, embeddings in points]).astype(float)
     if len(vectors) < 3 or width < 2 or not np.isfinite(vectors).all() or not np.ptp(vectors, axis=0).any():
         raise Omitted("a map needs three finite embeddings that differ, with a width of two or more")
     from sklearn.decomposition import PCA
@@ -24,11 +24,7 @@ def section(subject: Subject) -> Html:
     components = PCA(2, random_state=0)
     places, shares = components.fit_transform(vectors), components.explained_variance_ratio_
     title, groups = _groups(subject, points)
-    series = [
-        Series(name, places[is_in, 0], places[is_in, 1], colour, "points")
-        for name, is_in, colour in groups
-        if is_in.any()
-    ]
+    series = [Series(name, places[mask, 0], places[mask, 1], hue, "points") for name, mask, hue in groups if mask.any()]
     x, y = (Axis(f"Component {index + 1} ({share:.0%} of the variance)") for index, share in enumerate(shares))
     what = "nodes that the ranking read" if subject.record.ranked else f"{subject.record.split} examples"
     text = note(
@@ -42,14 +38,14 @@ def _groups(subject: Subject, points: list[Points]) -> tuple[str, list[tuple[str
     """What the colours mean, and each group's name, mask and colour, in the order of drawing."""
     graph = subject.graph
     if subject.record.ranked or subject.label_kind == "none":
-        names = list(dict.fromkeys(kind for kind, _, _ in points))
-        codes = np.concatenate([np.full(len(rows), names.index(kind)) for kind, rows, _ in points])
-        return "type", _commonest(codes, ["graphs" if each == GRAPHS else str(each) for each in names])
+        names = list(dict.fromkeys(owner for owner, _, _ in points))
+        codes = np.concatenate([np.full(len(rows), names.index(owner)) for owner, rows, _ in points])
+        return "type", _commonest(codes, ["graphs" if name == GRAPHS else str(name) for name in names])
     label = graph.schema.labels[0]
     if subject.label_kind == "classes":
-        codes = np.concatenate([graph.labels[kind].classes[rows, 0] for kind, rows, _ in points])
+        codes = np.concatenate([graph.labels[owner].classes[rows, 0] for owner, rows, _ in points])
         return short(label.name), _commonest(codes, label.classes)
-    values = np.concatenate([graph.labels[kind].numbers[rows, 0] for kind, rows, _ in points])
+    values = np.concatenate([graph.labels[owner].numbers[rows, 0] for owner, rows, _ in points])
     is_known = np.isfinite(values)
     band = np.quantile(values[is_known] if is_known.any() else [0], [1 / 3, 2 / 3]).searchsorted(values)
     groups: list[tuple[str, np.ndarray, int | None]] = [("no label", ~is_known, None)]
@@ -64,4 +60,4 @@ def _commonest(codes: np.ndarray, names: Sequence[object]) -> list[tuple[str, np
     counts = np.bincount(codes[(codes >= 0) & (codes < len(names))], minlength=len(names))
     shown = np.argsort(-counts, kind="stable")[:COLOURS]
     rest = ("other or no label", ~np.isin(codes, shown), None)
-    return [rest, *((short(names[each], 32), codes == each, colour) for colour, each in enumerate(shown.tolist()))]
+    return [rest, *((short(names[code], 32), codes == code, colour) for colour, code in enumerate(shown.tolist()))]

@@ -12,7 +12,7 @@ class Html(str):
 
 
 def join(*parts: object) -> Html:
-    return Html("".join(each if isinstance(each, Html) else html.escape(str(each)) for each in parts))
+    return Html("".join(part if isinstance(part, Html) else html.escape(str(part)) for part in parts))
 
 
 def tag(name: str, /, *children: object, **attributes: object) -> Html:
@@ -25,7 +25,7 @@ def short(value: object, most: int = 48) -> str:
     """A user's value, cut in the middle since long names often differ at the end, with control characters visible."""
     text = str(value)
     text = text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
 
 
 def number(value: float | None) -> str:
@@ -50,7 +50,7 @@ def grid(*cards: Html) -> Html:
     return tag("div", *cards, class_="grid")
 
 
-def table(header: Sequence[object], rows: Iterable[Sequence[object]], kind: str = "") -> Html:
+def table(header: Sequence[object], rows: Iterable[Sequence[object]], style: str = "") -> Html:
     """A row's first cell is its name. Numbers are formatted, and a long table is cut."""
 
     def cell(value: object) -> object:
@@ -59,20 +59,20 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]], kind: str 
         return value if isinstance(value, Html) else short(value, 100)
 
     shown = list(itertools.islice(rows, _MOST_ROWS + 1))
-    head = tag("tr", *(tag("th", cell(each), scope="col") for each in header))
+    head = tag("tr", *(tag("th", cell(title), scope="col") for title in header))
     body = (
-        tag("tr", tag("th", cell(name), scope="row"), *(tag("td", cell(each)) for each in values))
+        tag("tr", tag("th", cell(name), scope="row"), *(tag("td", cell(value)) for value in values))
         for name, *values in shown[:_MOST_ROWS]
     )
-    found = tag("div", tag("table", tag("thead", head), tag("tbody", *body), class_=kind), class_="scroll")
-    return join(found, note(f"Only the first {_MOST_ROWS} rows are shown.")) if len(shown) > _MOST_ROWS else found
+    whole = tag("div", tag("table", tag("thead", head), tag("tbody", *body), class_=style), class_="scroll")
+    return join(whole, note(f"Only the first {_MOST_ROWS} rows are shown.")) if len(shown) > _MOST_ROWS else whole
 
 
 def bars(values: Sequence[float | None], colours: Iterable[str] = ()) -> list[Html]:
     """Cells with a bar from 0 beside each number. Fractions are drawn against 1."""
-    most = max([1.0, *(each for each in values if each is not None)])
-    found = []
+    most = max([1.0, *(value for value in values if value is not None)])
+    cells = []
     for value, colour in zip(values, itertools.chain(colours, itertools.repeat("c0"))):
         fill = tag("i", class_=colour, style=f"width:{max(value or 0, 0) / most:.1%}")
-        found.append(tag("span", tag("span", fill), tag("b", number(value)), class_="bar"))
-    return found
+        cells.append(tag("span", tag("span", fill), tag("b", number(value)), class_="bar"))
+    return cells

@@ -27,36 +27,38 @@ def section(subject: Subject) -> Html:
         raise Omitted("infer_batch gives no predictions")
     given, count = record.predicted.predictions.detach(), len(record.predicted.labels)
     truth = record.predicted.labels.numpy().reshape(count, -1)
-    found = (given.float() if given.is_floating_point() else given.long()).numpy()
-    are_classes, width = subject.label_kind == "classes", max(len(each.classes) for each in labels)
-    each_label = (width,) * (are_classes and given.is_floating_point())
-    if found.shape[1:] not in [(len(labels), *each_label), *[each_label] * (len(labels) == 1)]:
+    outputs = (given.float() if given.is_floating_point() else given.long()).numpy()
+    are_classes, width = subject.label_kind == "classes", max(len(label.classes) for label in labels)
+    per_label = (width,) if are_classes and given.is_floating_point() else ()
+    is_one_column = len(labels) == 1 and outputs.shape[1:] == per_label
+    if not is_one_column and outputs.shape[1:] != (len(labels), *per_label):
         expected = "a class, or a score for each class," if are_classes else "one number"
-        raise Omitted(f"the spec's predictions have shape {list(found.shape)}, and not {expected} for each label")
-    found = found.reshape(count, len(labels), *each_label)
-    predicted = found
-    if each_label:
+        raise Omitted(f"the spec's predictions have shape {list(outputs.shape)}, and not {expected} for each label")
+    predicted = outputs = outputs.reshape(count, len(labels), *per_label)
+    if per_label:
         is_padding = np.arange(width) >= np.array([len(label.classes) for label in labels])[:, None]
-        predicted = subject.decide(torch.from_numpy(np.where(is_padding, -np.inf, found))).numpy()
+        predicted = subject.decide(torch.from_numpy(np.where(is_padding, -np.inf, outputs))).numpy()
     cards: list[Html] = []
     for column, label in enumerate(labels[:_MOST_COLUMNS]):
         is_there = truth[:, column] >= 0 if are_classes else np.isfinite(truth[:, column])
         if is_there.any() and are_classes:
-            cards += _classes(label, found[is_there, column], predicted[is_there, column], truth[is_there, column])
+            cards += _classes(label, outputs[is_there, column], predicted[is_there, column], truth[is_there, column])
         elif is_there.any():
-            cards += _numbers(label, found[is_there, column], truth[is_there, column])
-    more = f" The first {_MOST_COLUMNS} of {len(labels):,} label columns are shown." * (len(labels) > _MOST_COLUMNS)
-    return join(note(subject.coverage(count, "examples"), more), grid(*cards))
+            cards += _numbers(label, outputs[is_there, column], truth[is_there, column])
+    text = subject.coverage(count, "examples")
+    if len(labels) > _MOST_COLUMNS:
+        text += f" The first {_MOST_COLUMNS} of {len(labels):,} label columns are shown."
+    return join(note(text), grid(*cards))
 
 
-def _classes(label: Label, found: np.ndarray, predicted: np.ndarray, truth: np.ndarray) -> Iterator[Html]:
+def _classes(label: Label, outputs: np.ndarray, predicted: np.ndarray, truth: np.ndarray) -> Iterator[Html]:
     if predicted.min() < 0 or predicted.max() >= len(label.classes):
         raise Omitted("the spec's predictions are not the numbers of classes")
     yield _confusion(label, predicted, truth)
-    if found.ndim == 2 and len(label.classes) == 2:
-        scores = found[:, label.positive]
-        if not np.allclose(found[:, :2].sum(axis=1), 1, atol=1e-2):  # Logits mean something only beside each other.
-            scores = scores - found[:, 1 - label.positive]
+    if outputs.ndim == 2 and len(label.classes) == 2:
+        scores = outputs[:, label.positive]
+        if not np.allclose(outputs[:, :2].sum(axis=1), 1, atol=1e-2):  # Logits mean something only beside each other.
+            scores = scores - outputs[:, 1 - label.positive]
         title = f"Precision and recall: {short(label.name)} = {short(label.classes[label.positive])}"
         yield card(title, _precision_recall(scores, truth == label.positive))
 
@@ -67,34 +69,33 @@ def _confusion(label: Label, predicted: np.ndarray, truth: np.ndarray) -> Html:
     shown = np.sort(commonest[:_MOST_CLASSES])
     place = np.r_[np.full(size, len(shown)), len(shown) + 1]
     place[shown] = np.arange(len(shown))
-    names = [*(label.classes[each] for each in shown), f"({size - len(shown):,} others)", "(not in training)"]
-    counts = np.bincount(place[truth] * len(names) + place[predicted], minlength=len(names) ** 2).reshape(
-        len(names), -1
-    )
-    columns = len(shown) + (size > len(shown))
+    names = [*(label.classes[code] for code in shown), f"({size - len(shown):,} others)", "(not in training)"]
+    titles = [tag("span", short(name, 24), title=short(name, 200)) for name in names]
+    cells = place[truth] * len(names) + place[predicted]
+    counts = np.bincount(cells, minlength=len(names) ** 2).reshape(len(names), -1)
+    columns = len(shown)
+    key = "Counts, shaded by their share of the row. "
+    key += "The predicted class has the highest score, after any class weights."
+    if size > len(shown):
+        columns += 1
+        key += " The commonest classes are shown; among the others, right and wrong share a cell."
     rows = [
-        [tag("span", short(name, 24), title=short(name, 200)), *(_shaded(each, row.sum()) for each in row[:columns])]
-        for number, (name, row) in enumerate(zip(names, counts))
+        [title, *(_shaded(count, row.sum()) for count in row[:columns])]
+        for number, (title, row) in enumerate(zip(titles, counts))
         if number < columns or row.any()
     ]
-    header = [
-        "Actual ↓ Predicted →",
-        *(tag("span", short(each, 24), title=short(each, 200)) for each in names[:columns]),
-    ]
-    key = (
-        "Counts, shaded by their share of the row. The predicted class has the highest score, after any class weights."
-    )
-    key += " The commonest classes are shown; among the others, right and wrong share a cell." * (size > len(shown))
-    is_crowded = sum(len(str(each)[:24]) for each in names[:columns]) > 60
-    matrix = table(header, rows, "matrix few" if columns <= 3 else "matrix turned" if is_crowded else "matrix")
+    style = "matrix"
+    if columns <= 3:
+        style += " few"
+    elif sum(len(str(name)[:24]) for name in names[:columns]) > 60:
+        style += " turned"
+    matrix = table(["Actual ↓ Predicted →", *titles[:columns]], rows, style)
     return card(f"Confusion matrix: {short(label.name)}", matrix, note(key), is_wide=columns > 5)
 
 
 def _shaded(count: int, total: int) -> Html:
-    share = count / max(total, 1)
-    return tag(
-        "span", f"{count:,}", style=f"--share:{share:.2f}", title=f"{share:.1%}", class_="heat" + " zero" * (not count)
-    )
+    share, style = count / max(total, 1), "heat" if count else "heat zero"
+    return tag("span", f"{count:,}", style=f"--share:{share:.2f}", title=f"{share:.1%}", class_=style)
 
 
 def _precision_recall(scores: np.ndarray, is_positive: np.ndarray) -> Html:
@@ -113,37 +114,32 @@ def _precision_recall(scores: np.ndarray, is_positive: np.ndarray) -> Html:
     return chart(Axis("Recall", _SHARE), Axis("Precision", _SHARE), series)
 
 
-def _numbers(label: Label, found: np.ndarray, truth: np.ndarray) -> Iterator[Html]:
+def _numbers(label: Label, predicted: np.ndarray, truth: np.ndarray) -> Iterator[Html]:
     kept, name = np.random.default_rng(0).permutation(len(truth))[:_MOST_POINTS], short(label.name, 24)
-    both = np.r_[truth[kept], found[kept]].astype(float)
+    both = np.r_[truth[kept], predicted[kept]].astype(float)
     ends = [both[np.isfinite(both)].min(), both[np.isfinite(both)].max()]
-    points = Series(f"{len(kept):,} examples", truth[kept], found[kept], style="points")
+    points = Series(f"{len(kept):,} examples", truth[kept], predicted[kept], style="points")
     series = [points, Series("predicted = true", ends, ends, None, "guide")]
     yield card(f"Predicted against true: {name}", chart(Axis(f"True {name}"), Axis(f"Predicted {name}"), series))
-    errors = np.sort(np.abs(found.astype(float) - truth))
+    errors = np.sort(np.abs(predicted.astype(float) - truth))
     within = Series("model", errors, np.arange(1, len(errors) + 1) / len(errors))
     yield card(f"Size of the errors: {name}", chart(Axis("Absolute error"), Axis("Share within it", _SHARE), [within]))
 
 
 def _links(ranked: Ranked, baselines: dict[str, dict[str, Any]]) -> Iterator[Html]:
-    ranks = np.sort(np.concatenate([each for _, _, each in ranked.links]))
+    ranks = np.sort(np.concatenate([part for _, _, part in ranked.links]))
     series = []
     for colour, (name, values) in enumerate(baselines.items(), 1):
         hits = {int(key[5:]): value for key, value in values.items() if key.startswith("hits@") and value is not None}
         series.append(Series(name, list(hits), list(hits.values()), colour, "marked"))
-    last = max(10, np.ceil(ranks[-1]), *(cutoff for each in series for cutoff in each.x))
+    last = max(10, np.ceil(ranks[-1]), *(cutoff for baseline in series for cutoff in baseline.x))
     cutoffs = np.unique(np.geomspace(1, last, 200).round())
     series.insert(0, Series("model", cutoffs, ranks.searchsorted(cutoffs, "right") / len(ranks)))
-    yield card(
-        "Hits by cut-off",
-        chart(Axis("Cut-off K (log scale)", (1, last), "log"), Axis("Share of links in the top K", _SHARE), series),
-    )
+    x, y = Axis("Cut-off K (log scale)", (1, last), "log"), Axis("Share of links in the top K", _SHARE)
+    yield card("Hits by cut-off", chart(x, y, series))
     scores = np.r_[ranked.positives, ranked.negatives]
-    yield card(
-        "Precision and recall",
-        _precision_recall(scores, np.arange(len(scores)) < len(ranked.positives)),
-        note(
-            f"{len(ranked.positives):,} links against {len(ranked.negatives):,} negatives, as for roc_auc. "
-            "Where links are rarer than that, precision is lower."
-        ),
+    text = note(
+        f"{len(ranked.positives):,} links against {len(ranked.negatives):,} negatives, as for roc_auc. "
+        "Where links are rarer than that, precision is lower."
     )
+    yield card("Precision and recall", _precision_recall(scores, np.arange(len(scores)) < len(ranked.positives)), text)

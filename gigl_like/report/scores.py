@@ -22,15 +22,14 @@ def section(subject: Subject) -> Html:
         has_rows = metrics["val"]["count"] or metrics["test"]["count"]
         raise Omitted("no metric is defined on val or test" if has_rows else "the val and test splits are empty")
     name, baselines = names[0], metrics["baselines"]
-    rivals = {key: each[name] for key, each in baselines.items() if split == "test" and each.get(name) is not None}
+    rivals = {key: own[name] for key, own in baselines.items() if split == "test" and own.get(name) is not None}
     cards = [card("Every metric", _tables(metrics, name), _key(baselines), is_wide=True)]
     if rivals:
         values = bars([metrics[split][name], *rivals.values()], ["c0", *["grey"] * len(rivals)])
         direction = "lower" if subject.is_lower_better(name) else "higher"
         compared = table([], zip(["This model", *rivals], values), "bars")
-        cards.insert(
-            0, card(f"Test {short(name)} against the baselines ({direction} is better)", compared, is_wide=True)
-        )
+        title = f"Test {short(name)} against the baselines ({direction} is better)"
+        cards.insert(0, card(title, compared, is_wide=True))
     return join(_tiles(subject, split, name, rivals), grid(*cards))
 
 
@@ -41,9 +40,11 @@ def _tiles(subject: Subject, split: str, name: str, rivals: dict[str, float]) ->
     if rivals:
         best = (min if is_error else max)(rivals, key=rivals.__getitem__)
         gap = value - rivals[best]
-        verdict = "level with" if not gap else "better than" if (gap < 0) == is_error else "worse than"
+        verdict = "level with"
+        if gap:
+            verdict = "better than" if (gap < 0) == is_error else "worse than"
         tiles.append(("Best baseline", number(rivals[best]), best))
-        tiles.append(("Difference", "+" * (gap > 0) + number(gap), f"{verdict} the best baseline"))
+        tiles.append(("Difference", f"+{number(gap)}" if gap > 0 else number(gap), f"{verdict} the best baseline"))
     if split == "test" and metrics["val"].get(name) is not None:
         tiles.append((f"Val {what}", number(metrics["val"][name]), f"on {metrics['val']['count']:,} examples"))
     parts = (tag("div", tag("span", top), tag("b", figure), tag("span", foot)) for top, figure, foot in tiles)
@@ -53,10 +54,10 @@ def _tiles(subject: Subject, split: str, name: str, rivals: dict[str, float]) ->
 def _tables(metrics: dict[str, Any], headline: str) -> Html:
     """Of the metrics with a cut-off, most are folded away."""
     columns = {"Val": metrics["val"], "Test": metrics["test"]} | metrics["baselines"]
-    names = dict.fromkeys(name for each in columns.values() for name in each if name != "count")
+    names = dict.fromkeys(name for own in columns.values() for name in own if name != "count")
     folded = [name for name in names if "@" in name and not name.endswith("@10") and name != headline]
     first, rest = (
-        table(["Metric", *columns], ([name, *(each.get(name) for each in columns.values())] for name in part), "scores")
+        table(["Metric", *columns], ([name, *(own.get(name) for own in columns.values())] for name in part), "scores")
         for part in ([name for name in [*names, "count"] if name not in folded], folded)
     )
     return join(first, tag("details", tag("summary", "Other cut-offs"), rest)) if folded else first

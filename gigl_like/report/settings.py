@@ -2,7 +2,7 @@
 
 import re
 
-from gigl_like.report.markup import Html, join, note, tag
+from gigl_like.report.markup import Html, note, tag
 from gigl_like.report.subject import Subject
 
 _MOST_CHARACTERS = 30_000
@@ -12,6 +12,7 @@ _PRIVATE = re.compile(r"(?<=://)[^/\s]+(?=@)|(?<=[?&])[\w.-]+=[^&\s]+")
 
 def section(subject: Subject) -> Html:
     text = _PRIVATE.sub("***", subject.run.config.to_yaml())
-    cut = [note("It is cut short here. config.yaml has it all.")] * (len(text) > _MOST_CHARACTERS)
-    summary = tag("summary", "The resolved config, with every default filled in")
-    return tag("details", summary, join(tag("pre", text[:_MOST_CHARACTERS]), *cut), class_="card")
+    parts = [tag("summary", "The resolved config, with every default filled in"), tag("pre", text[:_MOST_CHARACTERS])]
+    if len(text) > _MOST_CHARACTERS:
+        parts.append(note("It is cut short here. config.yaml has it all."))
+    return tag("details", *parts, class_="card")

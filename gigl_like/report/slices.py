@@ -38,32 +38,33 @@ def section(subject: Subject) -> Html:
     ]
     text = subject.coverage(count, "links" if record.ranked else "examples") + " Small slices have noisy scores."
     if ends:
-        text += " A degree counts incoming edges of every type" + ", by weight" * bool(graph.schema.weighted)
+        text += " A degree counts incoming edges of every type"
+        if graph.schema.weighted:
+            text += ", by weight"
         text += ", at any time: the model saw only the earlier ones." if graph.schema.clock else "."
-        text += " None of these nodes is new since training." * (
-            not any(_is_new(graph, each).any() for each in ends.values())
-        )
+        if not any(_is_new(graph, nodes).any() for nodes in ends.values()):
+            text += " None of these nodes is new since training."
     return join(note(text), grid(*cards))
 
 
 def _label_score(subject: Subject) -> Score:
-    found, labels, names = subject.record.predicted, subject.graph.schema.labels, subject.scored(subject.record.split)
-    assert found is not None
-    if not names:
+    predicted, labels = subject.record.predicted, subject.graph.schema.labels
+    assert predicted is not None
+    if not (names := subject.scored(subject.record.split)):
         raise Omitted("no metric is defined on the split")
-    ranked = sum(len(each.classes) if len(each.classes) > 2 else 1 for each in labels) * ("roc_auc" in names)
-    if len(labels) > _MOST_COLUMNS or ranked > _MOST_RANKED:
+    ranked = sum(len(label.classes) if len(label.classes) > 2 else 1 for label in labels)
+    if len(labels) > _MOST_COLUMNS or ("roc_auc" in names and ranked > _MOST_RANKED):
         raise Omitted("scoring so many label columns or classes again for each slice would slow the run")
 
     def score(is_in: np.ndarray) -> Mapping[str, Any]:
         with torch.no_grad(), warnings.catch_warnings(action="ignore"):  # A slice may well hold one class.
-            return found.metrics(found.predictions[is_in], found.labels[is_in])
+            return predicted.metrics(predicted.predictions[is_in], predicted.labels[is_in])
 
     return score
 
 
 def _link_score(ranked: Ranked) -> Score:
-    ranks = np.concatenate([each for _, _, each in ranked.links])
+    ranks = np.concatenate([part for _, _, part in ranked.links])
     shown = sorted(sorted(ranked.cutoffs, key=lambda k: abs(k - 10))[:2])
     return lambda is_in: {"mrr": (1 / ranks[is_in]).mean()} | {f"hits@{k}": (ranks[is_in] <= k).mean() for k in shown}
 
@@ -71,7 +72,7 @@ def _link_score(ranked: Ranked) -> Score:
 def _by_node(graph: Graph, ends: dict[str, Ends]) -> Iterator[tuple[str, str, dict[str, np.ndarray]]]:
     novelty = {}
     for role, nodes in ends.items():
-        yield f"By the {role}'s degree", "Degree", _bands(np.concatenate([_degrees(graph, *each) for each in nodes]))
+        yield f"By the {role}'s degree", "Degree", _bands(np.concatenate([_degrees(graph, *end) for end in nodes]))
         if (is_new := _is_new(graph, nodes)).any():
             novelty[f"New {role}"] = is_new
     if novelty:
@@ -81,36 +82,37 @@ def _by_node(graph: Graph, ends: dict[str, Ends]) -> Iterator[tuple[str, str, di
 
 def _by_size(graph: Graph, rows: list[tuple[RootType, np.ndarray]]) -> Iterator[tuple[str, str, dict[str, np.ndarray]]]:
     ((_, graphs),) = rows
-    sizes = np.sum([each.indptr[graphs + 1] - each.indptr[graphs] for each in graph.members.values()], axis=0)
+    sizes = np.sum([nodes.indptr[graphs + 1] - nodes.indptr[graphs] for nodes in graph.members.values()], axis=0)
     yield "By the graph's size", "Nodes", _bands(sizes)
 
 
 def _degrees(graph: Graph, name: str, nodes: np.ndarray) -> np.ndarray:
-    return sum((each.in_degree[nodes] for kind, each in graph.edges.items() if kind.dst == name), np.zeros(len(nodes)))
+    incoming = [edges for edge_type, edges in graph.edges.items() if edge_type.dst == name]
+    return sum((edges.in_degree[nodes] for edges in incoming), np.zeros(len(nodes)))
 
 
 def _is_new(graph: Graph, ends: Ends) -> np.ndarray:
     flags = [(graph.nodes[name].is_new, nodes) for name, nodes in ends]
-    return np.concatenate([np.zeros(len(nodes), bool) if each is None else each[nodes] for each, nodes in flags])
+    return np.concatenate([np.zeros(len(nodes), bool) if is_new is None else is_new[nodes] for is_new, nodes in flags])
 
 
 def _bands(values: np.ndarray) -> dict[str, np.ndarray]:
     """Of about equal size. Zero has its own, since the graph tells nothing there."""
     tops = np.quantile(values, np.arange(1, _BANDS) / _BANDS, method="lower")
-    band, found = np.unique(np.r_[0, tops]).searchsorted(values), {}
-    for each in np.unique(band):
-        own = values[band == each]
-        found[" to ".join(dict.fromkeys(f"{float(end):,.7g}" for end in (own.min(), own.max())))] = band == each
-    return found
+    band, masks = np.unique(np.r_[0, tops]).searchsorted(values), {}
+    for index in np.unique(band):
+        own = values[band == index]
+        masks[" to ".join(dict.fromkeys(f"{float(end):,.7g}" for end in (own.min(), own.max())))] = band == index
+    return masks
 
 
 def _card(title: str, column: str, groups: dict[str, np.ndarray], score: Score, order: list[str]) -> Html:
     groups = {name: is_in for name, is_in in groups.items() if is_in.any()}
-    found = [defined(score(is_in)) for is_in in groups.values()]
+    scores = [defined(score(is_in)) for is_in in groups.values()]
     order = order[:1] + sorted(order[1:], key=lambda name: name != "acc")  # It is defined on a slice of one class too.
-    first, *rest = [name for name in order if any(name in each for each in found)][:_MOST_METRICS] or ["score"]
+    first, *rest = [name for name in order if any(name in own for own in scores)][:_MOST_METRICS] or ["score"]
     rows = (
         [name, int(is_in.sum()), bar, *map(values.get, rest)]
-        for (name, is_in), values, bar in zip(groups.items(), found, bars([each.get(first) for each in found]))
+        for (name, is_in), values, bar in zip(groups.items(), scores, bars([own.get(first) for own in scores]))
     )
     return card(title, table([column, "Count", *map(short, (first, *rest))], rows, "slices"))

@@ -73,4 +73,5 @@ class Subject(Outcome):
         split = self.record.split
         total = self.graph.split_size(split)
         start = "All" if count == total else f"A sample of {count:,} of the"
-        return f"{start} {total:,} {split} {what}{', since the test split is empty' * (split != 'test')}."
+        why = "" if split == "test" else ", since the test split is empty"
+        return f"{start} {total:,} {split} {what}{why}."
