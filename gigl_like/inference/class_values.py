@@ -12,14 +12,14 @@ def class_values(numbers: Tensor, classes: Sequence[Sequence[Any]], may_be_unkno
     """[rows] becomes a column of values, and [rows, labels] a column of lists. An unknown class is null."""
     if numbers.shape == (1,) and 0 <= (number := int(numbers)) < len(classes[0]):  # One request.
         return pa.array([classes[0][number]])
-    values = [value for each in classes for value in each]
+    values = [value for column in classes for value in column]
     if len({type(value) for value in values}) > 1:  # A list has one type.
         values = [str(value) for value in values]
-    found, sizes = numbers.cpu().long().numpy(), np.array([len(each) for each in classes])
-    is_unknown = (found < 0) | (found >= sizes)
+    codes, sizes = numbers.cpu().long().numpy(), np.array([len(column) for column in classes])
+    is_unknown = (codes < 0) | (codes >= sizes)
     if is_unknown.any() and not may_be_unknown:
         raise ValueError("integer predictions must be class numbers. For other integers, override prediction_columns")
-    flat = pa.array(values).take(pa.array((found + (np.cumsum(sizes) - sizes)).ravel(), mask=is_unknown.ravel()))
-    if found.ndim == 1:
+    flat = pa.array(values).take(pa.array((codes + (np.cumsum(sizes) - sizes)).ravel(), mask=is_unknown.ravel()))
+    if codes.ndim == 1:
         return flat
-    return pa.ListArray.from_arrays(np.arange(len(found) + 1, dtype=np.int32) * found.shape[1], flat)
+    return pa.ListArray.from_arrays(np.arange(len(codes) + 1, dtype=np.int32) * codes.shape[1], flat)

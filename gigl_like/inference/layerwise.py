@@ -23,6 +23,8 @@ _CHUNK = 1 << 19
 _SMALL_CHUNK = 1 << 16
 _GPU_FACTOR = 16
 
+_Compute = Callable[[np.ndarray], Tensor]  # From some nodes to their rows.
+
 
 def can_run_layerwise(encoder: Encoder, source: BatchSource) -> bool:
     """A node's state must be the same for every root that reads it, and all its neighbours must be what is wanted.
@@ -44,9 +46,8 @@ class Layerwise:
         for _ in range(source.fanouts.num_hops):
             masks = within_reach(self._graph, self._fanouts, self._needed[0])
             if self._graph.peers:
-                masks = {
-                    name: self._ranks.all_reduce(torch.from_numpy(mask).int()).numpy() for name, mask in masks.items()
-                }
+                for name, mask in masks.items():
+                    masks[name] = self._ranks.all_reduce(torch.from_numpy(mask).int()).numpy()
             self._needed.insert(0, {name: np.flatnonzero(mask).astype(np.int32) for name, mask in masks.items()})
 
     @torch.no_grad()
@@ -79,17 +80,14 @@ class Layerwise:
             else:
                 x[name] = fill(0, inputs.dims[name], _SMALL_CHUNK, partial(self._inputs, encoder), name)
         for depth, layer in enumerate(encoder.layers, 1):
-            reads_tables = (
-                layer.conv.reads_tables and not peers and all(table.device == data.device for table in x.values())
-            )
+            is_on_device = all(table.device == data.device for table in x.values())
+            reads_tables = layer.conv.reads_tables and not peers and is_on_device
             is_light = reads_tables and not encoder.edge_inputs._modules and not layer.conv.has_edge_messages
             # Projecting a whole table pays only if most of it is read.
             busy = [name for name in x if reads_tables and 2 * len(self._needed[depth - 1][name]) > len(x[name])]
             compute = partial(self._layer, encoder, layer, x, self._project(layer, x, busy), reads_tables)
-            x = {
-                name: fill(depth, layer.out_dim, _CHUNK if is_light else _SMALL_CHUNK, compute, name)
-                for name in self._needed[depth]
-            }
+            size = _CHUNK if is_light else _SMALL_CHUNK
+            x = {name: fill(depth, layer.out_dim, size, compute, name) for name in self._needed[depth]}
             del compute
         return x
 
@@ -135,14 +133,7 @@ class Layerwise:
         return layer(x, encoder.edge_inputs, replace(drawn.block(data, 0, reads_tables), projected=projected))[name]
 
     def _fill_share(
-        self,
-        peers: Peers,
-        key: Hashable,
-        name: str,
-        nodes: np.ndarray,
-        width: int,
-        size: int,
-        compute: Callable[[np.ndarray], Tensor],
+        self, peers: Peers, key: Hashable, name: str, nodes: np.ndarray, width: int, size: int, compute: _Compute
     ) -> SharedOut:
         """Each rank computes and keeps the rows of nodes whose edges it has."""
         count, ranks = len(self._graph.nodes[name]), self._ranks
@@ -155,13 +146,7 @@ class Layerwise:
         return table
 
     def _fill(
-        self,
-        home: torch.device,
-        name: str,
-        nodes: np.ndarray,
-        width: int,
-        size: int,
-        compute: Callable[[np.ndarray], Tensor],
+        self, home: torch.device, name: str, nodes: np.ndarray, width: int, size: int, compute: _Compute
     ) -> Tensor:
         table, ranks = self._empty(len(self._graph.nodes[name]), width, home), self._ranks
         parts = list(self._chunks(name, nodes, size * (1 if self._data.device.type == "cpu" else _GPU_FACTOR)))
@@ -169,11 +154,10 @@ class Layerwise:
             turn = parts[start : start + ranks.size]
             own = compute(turn[ranks.rank]).to(self._data.device, table.dtype) if ranks.rank < len(turn) else None
             for rank, chunk in enumerate(turn):
-                rows = (
-                    own.contiguous()
-                    if own is not None and rank == ranks.rank
-                    else torch.empty(len(chunk), width, device=self._data.device)
-                )
+                if own is not None and rank == ranks.rank:
+                    rows = own.contiguous()
+                else:
+                    rows = torch.empty(len(chunk), width, device=self._data.device)
                 ranks.broadcast(rows, rank)
                 is_range = chunk[-1] - chunk[0] + 1 == len(chunk)  # Nodes are ascending.
                 table[slice(chunk[0], chunk[-1] + 1) if is_range else torch.tensor(chunk, device=home)] = rows.to(home)

@@ -37,24 +37,21 @@ class ModelScorer:
     device: torch.device
 
     def rows(self, sources: np.ndarray) -> np.ndarray:
-        own, found = self.src[torch.tensor(sources)].to(self.device), torch.empty(len(sources), len(self.dst))
+        own, scores = self.src[torch.tensor(sources)].to(self.device), torch.empty(len(sources), len(self.dst))
         width = max(1, _TILE // len(own))
         for start in range(0, len(self.dst), width):
             part = slice(start, start + width)
-            scores = self._decode(own, self.dst[part].to(self.device))
-            found[:, part] = self._checked(scores, self.is_scored[part])
-        return found.numpy()
+            scores[:, part] = self._checked(self._decode(own, self.dst[part].to(self.device)), self.is_scored[part])
+        return scores.numpy()
 
     def pairs(self, pairs: Pairs) -> np.ndarray:
-        found = torch.empty(len(pairs))
+        scores = torch.empty(len(pairs))
         for start in range(0, len(pairs), _PAIRS):
             part = pairs[start : start + _PAIRS]
-            ends = (
-                table[torch.tensor(nodes), None].to(self.device)
-                for table, nodes in ((self.src, part.src), (self.dst, part.dst))
-            )
-            found[start : start + _PAIRS] = self._checked(self._decode(*ends).flatten(), self.is_scored[part.dst])
-        return found.numpy()
+            src = self.src[torch.tensor(part.src), None].to(self.device)
+            dst = self.dst[torch.tensor(part.dst), None].to(self.device)
+            scores[start : start + _PAIRS] = self._checked(self._decode(src, dst).flatten(), self.is_scored[part.dst])
+        return scores.numpy()
 
     def _checked(self, scores: Tensor, is_scored: np.ndarray) -> Tensor:
         if not is_scored.all():
@@ -64,17 +61,15 @@ class ModelScorer:
         return scores
 
     def _decode(self, src: Tensor, dst: Tensor) -> Tensor:
-        found, shape = self.decode(src, dst), (*src.shape[:-1], dst.shape[-2])
-        if found.shape != shape:
-            given = f"from src {list(src.shape)} and dst {list(dst.shape)}, link_scores gave shape {list(found.shape)}"
+        scores, shape = self.decode(src, dst), (*src.shape[:-1], dst.shape[-2])
+        if scores.shape != shape:
+            given = f"from src {list(src.shape)} and dst {list(dst.shape)}, link_scores gave shape {list(scores.shape)}"
             raise InputError(f"{given}. It must give {list(shape)}: a score for each pair.")
-        return found
+        return scores
 
 
 def own_blocks(num_sources: int, num_destinations: int, ranks: Ranks) -> Iterator[slice]:
     """Blocks are dealt to the ranks in turn. Their bounds do not depend on the number of ranks."""
     size = min(max(1, _BLOCK // max(num_destinations, 1)), 512)
-    return (
-        slice(start, min(start + size, num_sources))
-        for start in range(ranks.rank * size, num_sources, ranks.size * size)
-    )
+    for start in range(ranks.rank * size, num_sources, ranks.size * size):
+        yield slice(start, min(start + size, num_sources))

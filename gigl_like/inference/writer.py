@@ -52,15 +52,15 @@ class PartWriter:
     def __enter__(self) -> "PartWriter":
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(self, error_type: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         if error is None:
             self._flush()
         if self._writer:
             self._writer.close()
 
     def write(self, columns: Mapping[str, Any]) -> None:
-        found = {name: _to_arrow(values) for name, values in columns.items()}
-        self._pending.append(pa.table(found, metadata=self._metadata))
+        arrays = {name: _to_arrow(values) for name, values in columns.items()}
+        self._pending.append(pa.table(arrays, metadata=self._metadata))
         self._pending_bytes += self._pending[-1].nbytes
         if self._pending_bytes > _ROW_GROUP_BYTES:
             self._flush()

@@ -48,7 +48,9 @@ class Checkpoints:
         """Those with which this job began, if it is unfinished."""
 
         def read() -> dict[str, Any]:
-            for file in () if self._finished.exists() else self._folder.glob(f"{job}*.ckpt"):
+            if self._finished.exists():
+                return {}
+            for file in self._folder.glob(f"{job}*.ckpt"):
                 with file.open("rb") as stream:
                     if header := _header(file, stream.readline()):
                         return header["settings"]
@@ -63,9 +65,9 @@ class Checkpoints:
     def resume(self, load: Callable[[dict[str, Any]], None], unit: str = "step") -> None:
         """Calls `load` with the latest whole checkpoint of this job, if it has one and is unfinished."""
         self.is_used = True
-        if not (found := self._on_first_rank(self._read_latest)):
+        if not (latest := self._on_first_rank(self._read_latest)):
             return
-        file, content = found
+        file, content = latest
         try:
             state = torch.load(io.BytesIO(content), "cpu", weights_only=True)
         except pickle.UnpicklingError:
@@ -83,8 +85,8 @@ class Checkpoints:
         return self._ranks.broadcast_object(time.monotonic() >= max(self._saved_at + _LONGEST_GAP, self._due_at))
 
     def save(self, step: int, state: Callable[[], dict[str, Any]]) -> None:
-        start, found = time.monotonic(), state()
-        self._on_first_rank(lambda: self._write(step, found))
+        start, values = time.monotonic(), state()
+        self._on_first_rank(lambda: self._write(step, values))
         self._saved_at = time.monotonic()
         self._due_at = start + (self._saved_at - start) / _TIME_SHARE
 
@@ -100,16 +102,16 @@ class Checkpoints:
 
     def _on_first_rank(self, work: Callable[[], Any]) -> Any:
         """Every rank gets the result or the error."""
-        found, failure = None, None
+        result, failure = None, None
         try:
             with remote.storage_errors(self._folder):
-                found = work() if self._ranks.is_first else None
+                result = work() if self._ranks.is_first else None
         except (InputError, RunError) as error:
             failure = error
-        found, failure = self._ranks.broadcast_object((found, failure))
+        result, failure = self._ranks.broadcast_object((result, failure))
         if failure:
             raise failure
-        return found
+        return result
 
     def _files(self) -> list[Path]:
         """The latest comes first."""
@@ -177,9 +179,9 @@ class Checkpoints:
 def _header(file: Path, line: bytes) -> dict[str, Any] | None:
     """None if it is damaged."""
     try:
-        found = json.loads(line)
-        require_known_format(file, found["format_version"], FORMAT_VERSION)
-        return found if found["sha256"] and found["settings_sha256"] == _checksum(found["settings"]) else None
+        header = json.loads(line)
+        require_known_format(file, header["format_version"], FORMAT_VERSION)
+        return header if header["sha256"] and header["settings_sha256"] == _checksum(header["settings"]) else None
     except (ValueError, KeyError, TypeError):
         return None
 

@@ -65,12 +65,8 @@ class Loop:
         trackers: Trackers,
     ) -> None:
         self._model, self._optimizer, self._loader, self._gradient = model, optimizer, loader, gradient
-        self._validate, self._settings, self._ranks, self._trackers = (
-            validate,
-            config.pb.trainer_config,
-            ranks,
-            trackers,
-        )
+        self._validate, self._settings = validate, config.pb.trainer_config
+        self._ranks, self._trackers = ranks, trackers
         self._batches_a_step = ranks.size * self._settings.accumulation_steps
         self._total_steps = self._settings.num_epochs * math.ceil(loader.num_batches / self._batches_a_step)
         self._progress, self._meter = _Progress(), Meter(ranks)
@@ -170,9 +166,9 @@ class Loop:
         progress.is_done |= self._best.update(progress.validations, score, position)
         self._swap()
         self._schedule.after_validation(score)
-        self._note = f"{unit.title()} {position}: loss {loss:.4f}" + (
-            f", val {score.name} {score.value:.4f}" if score else ""
-        )
+        self._note = f"{unit.title()} {position}: loss {loss:.4f}"
+        if score:
+            self._note += f", val {score.name} {score.value:.4f}"
         if progress.is_done or time.monotonic() - self._said_at > _SECONDS_BETWEEN_LINES:
             terminal.say(self._note)
             self._said_at = time.monotonic()
@@ -188,9 +184,9 @@ class Loop:
             self._ranks.barrier()
 
     def _position(self) -> tuple[str, int]:
-        return (
-            ("step", self._progress.steps) if self._settings.val_every_num_steps else ("epoch", self._progress.epochs)
-        )
+        if self._settings.val_every_num_steps:
+            return "step", self._progress.steps
+        return "epoch", self._progress.epochs
 
     def _share_done(self) -> float:
         return (self._progress.epochs + self._progress.batches / self._loader.num_batches) / self._settings.num_epochs

@@ -25,24 +25,27 @@ def classification(
     [rows, columns], and by default has the most probable ones.
     """
     is_binary = None not in positives
-    names = RANKING * is_binary + ["acc", "macro_f1"] + RANKING * ranks_each_class
-    found: dict[str, list[float]] = {name: [] for name in names}
+    names = ["acc", "macro_f1"]
+    if is_binary:
+        names = RANKING + names
+    elif ranks_each_class:
+        names += RANKING
+    by_name: dict[str, list[float]] = {name: [] for name in names}
     for column, positive in enumerate(positives):
         is_there = labels[:, column] >= 0
         truth, scores = labels[is_there, column], probabilities[is_there, column]
         if not len(truth):
             continue
         predicted = scores.argmax(axis=1) if predicted_classes is None else predicted_classes[is_there, column]
-        found["acc"].append(float((predicted == truth).mean()))
+        by_name["acc"].append(float((predicted == truth).mean()))
         # Among several tags, what counts is finding each one: that is the F1 of its positive class.
-        found["macro_f1"].append(_f1(truth, predicted, positive if is_binary and len(positives) > 1 else None))
-        if "roc_auc" in found:
+        by_name["macro_f1"].append(_f1(truth, predicted, positive if is_binary and len(positives) > 1 else None))
+        if "roc_auc" in by_name:
             classes = [positive] if positive is not None else range(scores.shape[1])
-            for name, values in zip(
-                RANKING, zip(*(_ranking(truth == each, scores[:, each], min_precision) for each in classes))
-            ):
-                found[name].append(_mean(values))
-    return {name: _mean(values) for name, values in found.items()}
+            by_class = [_ranking(truth == code, scores[:, code], min_precision) for code in classes]
+            for name, values in zip(RANKING, zip(*by_class)):
+                by_name[name].append(_mean(values))
+    return {name: _mean(values) for name, values in by_name.items()}
 
 
 def regression(predictions: np.ndarray, labels: np.ndarray, stds: Sequence[float]) -> dict[str, float]:
@@ -72,11 +75,8 @@ def _ranking(is_positive: np.ndarray, scores: np.ndarray, min_precision: float) 
     from sklearn.metrics import precision_recall_curve, roc_auc_score
 
     precision, recall, _ = precision_recall_curve(is_positive, scores)  # It ends at precision 1 and recall 0.
-    return (
-        roc_auc_score(is_positive, scores),
-        -np.diff(recall) @ precision[:-1],
-        recall[precision >= min_precision].max(),
-    )
+    pr_auc = -np.diff(recall) @ precision[:-1]
+    return roc_auc_score(is_positive, scores), pr_auc, recall[precision >= min_precision].max()
 
 
 def _mean(values: Iterable[float]) -> float:

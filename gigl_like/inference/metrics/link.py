@@ -33,15 +33,15 @@ def places(positives: Array, negatives: Array) -> Places:
     return Places(len(ordered) - high, high - low, np.full(len(positives), len(ordered)))
 
 
-def ranking(found: Places, cutoffs: Sequence[int]) -> dict[str, float]:
+def ranking(placed: Places, cutoffs: Sequence[int]) -> dict[str, float]:
     """A positive with no rival says nothing, and is left out."""
-    rank = found.rank[found.rivals > 0]
+    rank = placed.rank[placed.rivals > 0]
     return {"mrr": _mean(1 / rank)} | {f"hits@{k}": _mean(rank <= k) for k in cutoffs}
 
 
-def roc_auc(found: Places) -> float:
-    has_rival = found.rivals > 0
-    return _mean(1 - (found.rank - 1)[has_rival] / found.rivals[has_rival])
+def roc_auc(placed: Places) -> float:
+    has_rival = placed.rivals > 0
+    return _mean(1 - (placed.rank - 1)[has_rival] / placed.rivals[has_rival])
 
 
 def retrieval(above: Array, level: Array, source: Array, cutoffs: Sequence[int]) -> dict[str, float]:

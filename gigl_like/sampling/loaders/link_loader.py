@@ -27,7 +27,7 @@ class LinkLoader:
     def __init__(self, source: BatchSource, split: str, periods: Sequence[Period], config: GbmlConfig) -> None:
         self.split, self.periods, self.epoch, self.skipped = split, periods, 0, 0
         self._source, self._task = source, link_task(config)
-        self._sizes = [-(-len(each.pairs) // config.trainer_config.batch_size) for each in periods]
+        self._sizes = [-(-len(period.pairs) // config.trainer_config.batch_size) for period in periods]
         self.num_batches = sum(self._sizes)
         self._pool = lru_cache(len(source.data.graph.links))(lambda index: periods[index].candidates)
 
@@ -43,19 +43,16 @@ class LinkLoader:
             for index, size in enumerate(self._sizes)
             for rows in np.array_split(random.permutation(len(self.periods[index].pairs)), size)
         ]
-        own = [
-            (number, *batches[number])
-            for number in random.permutation(len(batches))[skipped + source.ranks.rank :: source.ranks.size]
-        ]
+        own = random.permutation(len(batches))[skipped + source.ranks.rank :: source.ranks.size]
 
-        def load(item: tuple[int, int, np.ndarray]) -> Batch:
-            return self._batch(*item[1:], derive_seed(source.seed, self.split, epoch, item[0]))
+        def load(number: int) -> Batch:
+            return self._batch(*batches[number], derive_seed(source.seed, self.split, epoch, number))
 
         return prefetch(load, own, source.data.device, source.loading)
 
     def _batch(self, index: int, rows: np.ndarray, seed: int) -> LinkBatch:
         source, task, period = self._source, self._task, self.periods[index]
-        kind, pairs, random = period.link_type, period.pairs[rows], np.random.default_rng(seed % 2**64)
+        link_type, pairs, random = period.link_type, period.pairs[rows], np.random.default_rng(seed % 2**64)
         if period.links.is_symmetric:  # Either end may be the source.
             flips = random.random(len(pairs)) < 0.5
             pairs = Pairs(np.where(flips, pairs.dst, pairs.src), np.where(flips, pairs.src, pairs.dst), pairs.time)
@@ -66,21 +63,21 @@ class LinkLoader:
         candidates = np.unique(np.concatenate([pairs.dst, uniform, hard[hard >= 0]]))
         is_negative, hard_places = negatives.allowed(period, pairs, candidates), candidates.searchsorted(hard)
         is_hard = (hard >= 0) & np.take_along_axis(is_negative, hard_places, axis=1)
-        in_batch = pairs.dst[: len(pairs) * task.use_in_batch_negatives]
+        in_batch = pairs.dst if task.use_in_batch_negatives else pairs.dst[:0]
         if not (is_shared := np.isin(candidates, np.concatenate([in_batch, uniform]))).all():
             is_negative &= is_shared
-        roots = {kind.dst: candidates}
-        roots[kind.src] = np.union1d(pairs.src, roots.get(kind.src, pairs.src))
-        view = source.view.without(kind, pairs)
+        roots = {link_type.dst: candidates}
+        roots[link_type.src] = np.union1d(pairs.src, roots.get(link_type.src, pairs.src))
+        view = source.view.without(link_type, pairs)
         share = len(uniform) / max(len(pool), 1)
         return LinkBatch(
             source.data,
-            kind,
+            link_type,
             pairs.src,
             seed,
             partial(sample, source.data, source.fanouts, roots, seed, False, view, period.as_of),
-            source_indices=roots[kind.src].searchsorted(pairs.src),
-            candidate_indices=roots[kind.dst].searchsorted(candidates),
+            source_indices=roots[link_type.src].searchsorted(pairs.src),
+            candidate_indices=roots[link_type.dst].searchsorted(candidates),
             positives=candidates.searchsorted(pairs.dst),
             is_negative=is_negative,
             hard_negatives=np.where(is_hard, hard_places, -1),

@@ -38,9 +38,9 @@ def draw_hard(period: Period, sources: Array, count: int, random: np.random.Gene
     spans = Spans(lists.indptr[sources], lists.indptr[sources + 1], no_gaps, np.empty(0, np.int64))
     ptr, position = kernels.draw_unweighted(*spans, keys, count, np.uint64(0), False)
     sizes = np.diff(ptr)
-    found = np.full((len(sources), sizes.max()), -1, np.int32)
-    found[np.arange(found.shape[1]) < sizes[:, None]] = lists.dst[position]
-    return found
+    drawn = np.full((len(sources), sizes.max()), -1, np.int32)
+    drawn[np.arange(drawn.shape[1]) < sizes[:, None]] = lists.dst[position]
+    return drawn
 
 
 def log_frequency(period: Period, candidates: Array, batch_size: int, uniform_share: float) -> Array:

@@ -29,27 +29,23 @@ class Period:
     @property
     def is_revealed(self) -> np.ndarray:
         """For a destination type with no table: which of its nodes the visible edges tell of."""
-        return (self.links.candidate_split <= self.last_seen) & (
-            self.links.created < (-ALWAYS if self.as_of is None else self.as_of)
-        )
+        before = -ALWAYS if self.as_of is None else self.as_of
+        return (self.links.candidate_split <= self.last_seen) & (self.links.created < before)
 
     @property
     def candidates(self) -> np.ndarray:
         """The destinations that are known by the period's end, ascending."""
-        end = (
-            -ALWAYS
-            if self.pairs.time is None
-            else self.pairs.time[-1]
-            if self.split == TRAIN
-            else self.pairs.time.max()
-        )
+        end = -ALWAYS
+        if self.pairs.time is not None:
+            end = self.pairs.time[-1] if self.split == TRAIN else self.pairs.time.max()
         return np.flatnonzero((self.links.candidate_split <= self.split) & (self.links.created <= end)).astype(np.int32)
 
     @cached_property
     def destinations(self) -> tuple[np.ndarray, np.ndarray]:
         """Ascending, and how many links each has. In a symmetric type, either end may be one."""
         counts = np.zeros(len(self.links.created), np.int64)
-        for ends in (self.pairs.dst, self.pairs.src)[: 1 + self.links.is_symmetric]:
+        sides = [self.pairs.dst, self.pairs.src] if self.links.is_symmetric else [self.pairs.dst]
+        for ends in sides:
             for part in chunks(len(ends)):
                 np.add.at(counts, np.asarray(ends[part]), 1)
         return np.flatnonzero(counts), counts[counts > 0]
@@ -57,27 +53,26 @@ class Period:
 
 def training_periods(graph: Graph, count: int) -> list[Period]:
     periods = []
-    for kind, links in graph.links.items():
+    for link_type, links in graph.links.items():
         pairs = links.splits["train"]
         cuts = np.unique(np.linspace(0, len(pairs), (1 if pairs.time is None else count) + 1).astype(np.int64))
         for part in map(pairs.__getitem__, map(slice, cuts, cuts[1:])):
-            periods.append(Period(kind, links, TRAIN, part, graph.now if part.time is None else int(part.time[0])))
+            periods.append(Period(link_type, links, TRAIN, part, graph.now if part.time is None else int(part.time[0])))
     return periods
 
 
 def held_out_periods(graph: Graph, split: str, start: int | None) -> list[Period]:
     """`start` is the split's, under a time split. All edge types share their instants."""
     periods, code, seen = [], SPLITS.index(split), last_seen(split, start)
-    times = [each.splits[split].time for each in graph.links.values()]
-    every = np.sort(np.concatenate([np.empty(0, np.int64), *(each for each in times if each is not None)]))
+    times = [links.splits[split].time for links in graph.links.values()]
+    every = np.sort(np.concatenate([np.empty(0, np.int64), *(own for own in times if own is not None)]))
     starts = np.unique(every[:: max(1, -(-len(every) // _HELD_OUT_PERIODS))]) if start is None else np.array([start])
-    for kind, links in graph.links.items():
+    for link_type, links in graph.links.items():
         pairs = links.splits[split]
         if pairs.time is None:
-            periods.append(Period(kind, links, code, pairs, graph.now))
+            periods.append(Period(link_type, links, code, pairs, graph.now))
             continue
         number = starts.searchsorted(pairs.time, "right") - 1
-        periods += [
-            Period(kind, links, code, pairs[number == index], int(each), seen) for index, each in enumerate(starts)
-        ]
-    return [each for each in periods if len(each.pairs)]
+        for index, as_of in enumerate(starts):
+            periods.append(Period(link_type, links, code, pairs[number == index], int(as_of), seen))
+    return [period for period in periods if len(period.pairs)]

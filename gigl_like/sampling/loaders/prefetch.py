@@ -34,10 +34,8 @@ def prefetch(
         return batch
 
     workers = loading.num_workers or 1
-    pool, depth = (
-        ThreadPoolExecutor(workers, "prefetch"),
-        workers * (loading.prefetch if loading.HasField("prefetch") else 2),
-    )
+    depth = workers * (loading.prefetch if loading.HasField("prefetch") else 2)
+    pool = ThreadPoolExecutor(workers, "prefetch")
     pending: deque[Future[Batch]] = deque()
     try:
         for item in items:
