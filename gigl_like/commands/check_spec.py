@@ -44,13 +44,13 @@ def check_spec(given: Config, device: str) -> None:
         is_scored = trained["count"] and not is_self_supervised
         stages: list[driver.Stage] = ["infer", "evaluate val"] if is_scored else ["infer"]
         _run("The saved model loads on one rank, and gives what two gave", config, stages, 1, device)
-        for name, value in _metrics(config, "evaluation/val/metrics.json").items() if is_scored else ():
+        loaded = _metrics(config, "evaluation/val/metrics.json") if is_scored else {}
+        for name, value in loaded.items():
             if value is not None and not math.isclose(value, trained[name], rel_tol=_TOLERANCE, abs_tol=_TOLERANCE):
                 raise RunError(f"val {name} was {trained[name]} after training, and is {value} once loaded. {_ADVICE}")
         for name, values in _results(config).items():
-            if values.shape != written[name].shape or not np.allclose(
-                values, written[name], _TOLERANCE, _TOLERANCE, True
-            ):
+            before = written[name]
+            if values.shape != before.shape or not np.allclose(values, before, _TOLERANCE, _TOLERANCE, equal_nan=True):
                 raise RunError(f"{name} differs between one rank and two. {_ADVICE}")
         _size(config, 2 * _EXAMPLES)
         _run("A rank with no batches neither hangs nor falls behind", config, ["train"], 2, device)
@@ -72,16 +72,15 @@ def _metrics(config: Config, name: str) -> dict:
 
 def _results(config: Config) -> dict[str, np.ndarray]:
     """The inferencer's columns of numbers, flat and in order of id."""
-    found = {}
+    columns = {}
     for folder in {part.parent for part in Path(config.output_dir, "inference").rglob("*.parquet")}:
         if "rank" in (table := pq.read_table(folder)).column_names:  # A near tie may fall either way.
             continue
-        table = table.sort_by(
-            [(name, "ascending") for name in ("id", "time", "relation", "row") if name in table.column_names]
-        )
+        keys = [name for name in ("id", "time", "relation", "row") if name in table.column_names]
+        table = table.sort_by([(name, "ascending") for name in keys])
         for name in set(table.column_names) - {"id"}:
             column = table[name]
             values = (pc.list_flatten(column, recursive=True) if column.type.num_fields else column).to_numpy()
             if values.dtype.kind in "fi":
-                found[f"The {name} in {folder.relative_to(config.output_dir)}"] = values
-    return found
+                columns[f"The {name} in {folder.relative_to(config.output_dir)}"] = values
+    return columns

@@ -57,28 +57,23 @@ def _run_trials(
         results.append({"trial": number, "set": point} | _summary(runs))
     for run in folder.glob("trial-*/seed-*"):
         driver.mark_finished(run)
-    if not (scored := [each for each in results if "val" in each]):
+    if not (scored := [trial for trial in results if "val" in trial]):
         raise RunError("no trial has a validation score. Check the messages above, and the val split.")
-    if len(monitors := {(each["monitor"], each["monitor_mode"]) for each in scored}) > 1:
+    if len(monitors := {(trial["monitor"], trial["monitor_mode"]) for trial in scored}) > 1:
         raise InputError(f"the trials monitor different things, {sorted(monitors)}. Set trainer_config.monitor.")
-    best = (max if scored[0]["monitor_mode"] == "max" else min)(scored, key=lambda each: each["val"]["mean"])
-    for each in results:  # So that nobody chooses by them.
-        if each is not best:
-            each.pop("test", None)
+    best = (max if scored[0]["monitor_mode"] == "max" else min)(scored, key=lambda trial: trial["val"]["mean"])
+    for trial in results:  # So that nobody chooses by them.
+        if trial is not best:
+            trial.pop("test", None)
     with staging(folder) as work:
         summary = json.dumps({"best": best["trial"], "trials": results}, indent=1)
         (work / "sweep.json").write_text(summary, encoding="utf-8")
         publish(work / "sweep.json", folder / "sweep.json")
-    terminal.table(
-        ["Trial", f"val {best['monitor']}", "Deviation", "test", "Deviation"],
-        (
-            [
-                f"{each['trial']}: {' '.join(each['set'])}",
-                *(each.get(split, {}).get(key) for split in ("val", "test") for key in ("mean", "std")),
-            ]
-            for each in results
-        ),
-    )
+    rows = []
+    for trial in results:
+        scores = [trial.get(split, {}).get(key) for split in ("val", "test") for key in ("mean", "std")]
+        rows.append([f"{trial['trial']}: {' '.join(trial['set'])}", *scores])
+    terminal.table(["Trial", f"val {best['monitor']}", "Deviation", "test", "Deviation"], rows)
     terminal.say(f"Trial {best['trial']} is best on validation. Its runs are in {folder}/trial-{best['trial']}")
 
 
@@ -91,7 +86,7 @@ def _choices(text: str) -> list[str]:
         node = None
     if not (isinstance(node, yaml.SequenceNode) and node.value):
         raise InputError(f"--vary {text}: write it as 'a.b.c=[VALUE, VALUE]'.")
-    return [f"{path}={values[each.start_mark.index : each.end_mark.index]}" for each in node.value]
+    return [f"{path}={values[item.start_mark.index : item.end_mark.index]}" for item in node.value]
 
 
 def _points(axes: Sequence[list[str]], trials: int | None) -> list[list[str]]:
@@ -111,23 +106,20 @@ def _train(config: Config, folder: Path, seed: int, nproc: int, device: str) -> 
     except RunError as error:  # Such as a rate that diverges.
         terminal.say(f"This run failed: {error}", "yellow")
         return {"error": str(error)}
-    metrics, trainer = (
-        json.loads((folder / "metrics.json").read_bytes()),
-        read_config(folder / "config.yaml").pb.trainer_config,
-    )
+    metrics = json.loads((folder / "metrics.json").read_bytes())
+    trainer = read_config(folder / "config.yaml").pb.trainer_config
     name = "own_score" if "own_score" in metrics["val"] else trainer.monitor
-    return {"monitor": name, "monitor_mode": trainer.monitor_mode or "max"} | {
-        split: metrics[split].get(name) for split in ("val", "test")
-    }
+    scores = {split: metrics[split].get(name) for split in ("val", "test")}
+    return {"monitor": name, "monitor_mode": trainer.monitor_mode or "max"} | scores
 
 
 def _summary(runs: Sequence[dict[str, Any]]) -> dict[str, Any]:
     """A trial in which any seed failed has no score."""
-    if failed := [each for each in runs if "error" in each]:
+    if failed := [run for run in runs if "error" in run]:
         return failed[0]
-    found = {key: runs[0][key] for key in ("monitor", "monitor_mode")}
+    summary = {key: runs[0][key] for key in ("monitor", "monitor_mode")}
     for split in ("val", "test"):
-        if None not in (values := [each[split] for each in runs]):
+        if None not in (values := [run[split] for run in runs]):
             spread = statistics.stdev(values) if len(values) > 1 else None
-            found[split] = {"mean": statistics.mean(values), "std": spread, "by_seed": values}
-    return found
+            summary[split] = {"mean": statistics.mean(values), "std": spread, "by_seed": values}
+    return summary

@@ -34,11 +34,11 @@ def validate(given: Config, device: str) -> None:
             _rehearse_inference(given, saved, device)
     except InputError as error:
         # The survey has the same row's problem, though perhaps in other words.
-        if not any(each.partition(": ")[0] == str(error).partition(": ")[0] for each in problems):
+        if not any(problem.partition(": ")[0] == str(error).partition(": ")[0] for problem in problems):
             problems.append(str(error))
     if problems:
-        title = f"{len(problems)} problem{'s' * (len(problems) > 1)}:"
-        raise InputError("\n".join([title, *(f"{number}. {each}" for number, each in enumerate(problems, 1))]))
+        title = "1 problem:" if len(problems) == 1 else f"{len(problems)} problems:"
+        raise InputError("\n".join([title, *(f"{number}. {problem}" for number, problem in enumerate(problems, 1))]))
     terminal.say("The config and the tables are valid.", "bold")
 
 
@@ -49,9 +49,8 @@ def _saved_model(given: Config) -> "SavedModel":
     try:
         return SavedModel.of(given)
     except InputError as error:
-        raise given.error(
-            "task_metadata", f"to train, add task_metadata. To infer, a model is needed: {error}"
-        ) from None
+        problem = f"to train, add task_metadata. To infer, a model is needed: {error}"
+        raise given.error("task_metadata", problem) from None
 
 
 def _as_read(given: Config, saved: "SavedModel | None") -> Config:
@@ -69,11 +68,8 @@ def _with_saved_columns(config: Config, schema: Schema) -> Config:
     config.pb.ClearField("task_metadata")  # Inference reads no labels.
     dataset = config.pb.dataset_config
     dataset.ClearField("split")
-    tables: dict[Any, Any] = {
-        **dataset.nodes,
-        **{EdgeType.of(table): table for table in dataset.edges},
-        GRAPHS: dataset.graphs,
-    }
+    edges = {EdgeType.of(table): table for table in dataset.edges}
+    tables: dict[Any, Any] = {**dataset.nodes, **edges, GRAPHS: dataset.graphs}
     for root_type in set(tables) & set(schema.root_types):
         groups = FeatureColumns.of(schema.root_features(root_type)).groups
         for field, names in zip(("features", "categorical", "text"), groups):
@@ -103,10 +99,8 @@ def _rehearse(given: Config, device: str) -> None:
         network.set_up_training()
         if hasattr(spec, "optimizer"):
             Schedule(config, spec.optimizer, 1000, lambda: 0)
-        store_size = sum(file.stat().st_size for file in graph.folder.rglob("*") if file.is_file())
-        terminal.say(
-            f"The graph takes {shown_size(store_size)}, and the model has {network.num_parameters:,} parameters"
-        )
+        size = shown_size(sum(file.stat().st_size for file in graph.folder.rglob("*") if file.is_file()))
+        terminal.say(f"The graph takes {size}, and the model has {network.num_parameters:,} parameters")
         next(iter(spec.data_loader("train")))._closed_sample()  # A sample past the limit is refused.
         listed_ids(config, graph)
         if config.pb.trainer_config.monitor:

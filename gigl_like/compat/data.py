@@ -88,9 +88,9 @@ class SupervisedNodeClassificationDatasetDataloaders:
         """A loader holds nothing between its passes, so there is nothing to release."""
 
     def _loader(self, wrapper: GiglConfigWrapper, split: str) -> Collection[Batch]:
-        trainer, kind = wrapper.gbml_config_pb.trainer_config, DataloaderTypes[f"{split}_main"]
-        if kind in self._sizes:
-            setattr(trainer, "batch_size" if split == "train" else "eval_batch_size", self._sizes[kind])
-        if self._workers.get(kind):
-            (trainer.loading if split == "train" else trainer.eval_loading).num_workers = self._workers[kind]
+        trainer, loader_type = wrapper.gbml_config_pb.trainer_config, DataloaderTypes[f"{split}_main"]
+        if loader_type in self._sizes:
+            setattr(trainer, "batch_size" if split == "train" else "eval_batch_size", self._sizes[loader_type])
+        if self._workers.get(loader_type):
+            (trainer.loading if split == "train" else trainer.eval_loading).num_workers = self._workers[loader_type]
         return wrapper._spec.data_loader(split)

@@ -28,7 +28,7 @@ class TwoLayerGCN(nn.Module):
     ) -> None:
         super().__init__()
         self.conv1, self.conv2 = (GCNConv(*widths, **kwargs) for widths in ((in_dim, hid_dim), (hid_dim, out_dim)))
-        self._dropout, self._has_unit_length = nn.Dropout(0.5 * is_training), should_l2_normalize_output
+        self._dropout, self._has_unit_length = nn.Dropout(0.5 if is_training else 0.0), should_l2_normalize_output
 
     def forward(self, data: Any) -> Tensor:
         out = self.conv2(self._dropout(self.conv1(data.x, data.edge_index).relu()), data.edge_index)

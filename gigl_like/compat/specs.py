@@ -42,7 +42,7 @@ class _GiglSpec(ModelingTaskSpec):
 
     def prediction_columns(self, predictions: Tensor) -> Mapping[str, Any]:
         # GiGL's labels are class numbers already, and its `out_dim` may be more than there are classes.
-        are_numbers = all(each == list(range(len(each))) and type(each[0]) is int for each in self.config.classes)
+        are_numbers = all(own == list(range(len(own))) and type(own[0]) is int for own in self.config.classes)
         return {"prediction": predictions} if are_numbers else super().prediction_columns(predictions)
 
     def _bind(self, run: RunView) -> None:

@@ -63,13 +63,11 @@ class Classification(ModelingTaskSpec):
         return InferBatchResults(embeddings, logits.softmax(dim=2).squeeze(1))
 
     def metrics(self, predictions: Tensor, labels: Tensor) -> Mapping[str, float]:
-        positives, rows, config = self._positives(), len(labels), self.config.gbml_config_pb
-        is_asked = config.trainer_config.monitor in label_metrics.RANKING
+        positives, rows, min_precision = self._positives(), len(labels), self.config.min_precision
+        is_asked = self.config.gbml_config_pb.trainer_config.monitor in label_metrics.RANKING
         probabilities = predictions.view(rows, len(positives), -1).numpy()
         truth, predicted = labels.view(rows, -1).numpy(), self._decide(predictions).view(rows, -1).numpy()
-        return label_metrics.classification(
-            probabilities, truth, positives, self.config.min_precision, is_asked, predicted
-        )
+        return label_metrics.classification(probabilities, truth, positives, min_precision, is_asked, predicted)
 
     def prediction_columns(self, predictions: Tensor) -> Mapping[str, Any]:
         columns, positives = super().prediction_columns(self._decide(predictions)), self._positives()

@@ -33,15 +33,15 @@ class LinkModel(nn.Module):
 
     def forward(self, batch: Batch) -> Any:
         """As the encoder's."""
-        found = self.encoder(batch)
-        return tuple(map(self._finish, found)) if isinstance(found, tuple) else self._finish(found)
+        encoded = self.encoder(batch)
+        return tuple(map(self._finish, encoded)) if isinstance(encoded, tuple) else self._finish(encoded)
 
     def decode(self, src: Tensor, dst: Tensor, edge_type: tuple[str, str, str]) -> Tensor:
         return self.decoders[self._edge_types.index(edge_type)](src, dst)
 
     def _finish(self, embeddings: Tensor) -> Tensor:
-        found = F.normalize(embeddings, dim=1) if self._is_normalised else embeddings
-        return found * (self.gate(embeddings) + _OPEN).sigmoid() if self.gate else found
+        scaled = F.normalize(embeddings, dim=1) if self._is_normalised else embeddings
+        return scaled * (self.gate(embeddings) + _OPEN).sigmoid() if self.gate else scaled
 
 
 class _Dot(nn.Module):

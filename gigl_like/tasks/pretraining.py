@@ -32,11 +32,11 @@ class _MaskedModel(nn.Module):
         inputs = self.encoder.node_inputs(batch)
         is_masked = {name: torch.rand(len(x), device=x.device) < mask_rate for name, x in inputs.items()}
         masked = {name: mask.where(is_masked[name][:, None], x) for (name, x), mask in zip(inputs.items(), self.masks)}
-        found = []
+        cosines = []
         for (name, embeddings), decoder in zip(self.encoder.embed_nodes(batch, masked).items(), self.decoders):
             rows = is_masked[name][: len(embeddings)].nonzero().flatten()
-            found.append(F.cosine_similarity(decoder(embeddings[rows]), inputs[name][rows].detach()))
-        return torch.cat(found)
+            cosines.append(F.cosine_similarity(decoder(embeddings[rows]), inputs[name][rows].detach()))
+        return torch.cat(cosines)
 
 
 class _ContrastiveModel(nn.Module):
@@ -53,7 +53,7 @@ class _ContrastiveModel(nn.Module):
             return x * (torch.rand(x.shape[1], device=x.device) >= mask_rate) * (torch.rand_like(x[:, :1]) >= mask_rate)
 
         views = ({name: view(x) for name, x in inputs.items()} for _ in range(2))
-        return [F.normalize(self.projection(self.encoder(batch, each)), dim=1) for each in views]
+        return [F.normalize(self.projection(self.encoder(batch, noisy)), dim=1) for noisy in views]
 
 
 class _Pretraining(ModelingTaskSpec):
