@@ -10,7 +10,9 @@ from gigl_like.pipeline.setup.specs import make_spec
 from gigl_like.report.subject import OWN_SCORE, Outcome
 from gigl_like.runtime import terminal
 from gigl_like.targets.record import Evaluation, Metrics, defined
-from gigl_like.tasks.spec import overrides
+from gigl_like.tasks.classification import Classification
+from gigl_like.tasks.regression import Regression
+from gigl_like.tasks.spec import ModelingTaskSpec, overrides
 from gigl_like.training.modes import evaluating
 
 _SHOWN = ("hits@10", "recall@20", "ndcg@20")  # Of the metrics with a cut-off. metrics.json has them all.
@@ -21,7 +23,10 @@ def final_metrics(trained: Network) -> Outcome:
     run, network, validation = trained.run, _as_inferred(trained), trained.lifecycle.validation
     skips_test = run.config.pb.shared_config.should_skip_model_evaluation
     on_val = network.lifecycle.validation.evaluate(network.spec.data_loader("val"))
-    val = on_val.metrics | _monitored_metrics(trained, on_val.metrics)
+    val = on_val.metrics | _own_score(trained, "val")
+    if validation.monitor.name == "loss":
+        val |= defined({"loss": validation.mean_loss(trained.spec.data_loader("val"))})
+    _settle_monitor(trained, val)
     test: Metrics = {}
     if not skips_test:
         with evaluating(network.spec.model):
@@ -29,6 +34,7 @@ def final_metrics(trained: Network) -> Outcome:
         test = defined({name: metric.value for name, metric in tested.items()})
         if "loss" in val and not test:
             test = defined({"loss": validation.mean_loss(trained.spec.data_loader("test"))})
+        test |= _own_score(trained, "test")
     trained.lifecycle.log_scores("test", test)
     names, count = dict.fromkeys([*val, *test]), 0 if skips_test else run.graph.split_size("test")
     record = network.lifecycle.validation.record
@@ -55,26 +61,38 @@ def _as_inferred(trained: Network) -> Network:
     return network
 
 
-def _monitored_metrics(trained: Network, val: Metrics) -> Metrics:
-    """What training went by, if it is not among `val`. For an own loop, this also settles its name and direction."""
-    validation, loader, metrics = trained.lifecycle.validation, trained.spec.data_loader("val"), {}
-    monitor = validation.monitor
-    if monitor.name == "loss":
-        metrics["loss"] = validation.mean_loss(loader)
-    if not trained.run.graph.split_size("val"):
-        return defined(metrics)
-    if overrides(trained.spec, "score"):
-        metrics[OWN_SCORE] = validation.score(loader)
-        validation.settle_direction(loader, metrics[OWN_SCORE])
-    elif (monitor.name or val) and not monitor.mode:
-        monitor.name = monitor.name or next(iter(val))
-        validation.settle_direction(loader, 0)
-    return defined(metrics)
+def _own_score(trained: Network, split: str) -> Metrics:
+    """What training went by, for a spec that overrides `score`."""
+    if not (overrides(trained.spec, "score") and trained.run.graph.split_size(split)):
+        return {}
+    try:
+        return defined(
+            {OWN_SCORE: trained.lifecycle.validation.score(trained.spec.data_loader(split), is_logged=False)}
+        )
+    except Exception as error:  # An own loop may use `score` in a way of its own, and the model is not saved yet.
+        terminal.say(f"The spec's score of {split} is not recorded: {error}")
+        return {}
+
+
+def _settle_monitor(trained: Network, val: Metrics) -> None:
+    """The built-in loop does this at its first validation. A sweep needs it of an own loop too."""
+    validation, loader = trained.lifecycle.validation, trained.spec.data_loader("val")
+    if validation.monitor.mode or not (val and trained.run.graph.split_size("val")):
+        return
+    if (own_score := val.get(OWN_SCORE)) is not None:
+        validation.monitor.mode = validation.direction(loader, own_score)
+    else:
+        validation.monitor.name = validation.monitor.name or next(iter(val))
+        validation.monitor.mode = validation.metric_direction(loader)
 
 
 def _baselines(network: Network, on_val: Evaluation) -> dict[str, dict[str, Any]]:
     run, scores = network.run, {}
-    has_own_metrics = not type(network.spec).metrics.__module__.startswith("gigl_like.tasks")
+    has_own_metrics = type(network.spec).metrics not in (
+        Classification.metrics,
+        Regression.metrics,
+        ModelingTaskSpec.metrics,
+    )
     spec_scored = on_val.scored
     if has_own_metrics and not spec_scored:
         spec_scored = network.lifecycle.validation.evaluate(network.spec.data_loader("test"), is_final=False).scored
@@ -83,7 +101,7 @@ def _baselines(network: Network, on_val: Evaluation) -> dict[str, dict[str, Any]
         baseline.fit()
         evaluation = run.target.evaluate(baseline, run.eval_source, "test")
         own = own_metrics(network.metrics, evaluation.scored, spec_scored) if has_own_metrics and spec_scored else {}
-        scores[name] = evaluation.metrics | own | {"count": run.graph.split_size("test")}
+        scores[name] = own | evaluation.metrics | {"count": run.graph.split_size("test")}
     return scores
 
 
@@ -100,5 +118,5 @@ def show_metrics(outcome: Outcome) -> None:
         if None not in (own, baseline.get(monitor)) and sign * baseline[monitor] > sign * own:
             terminal.tip(f"the baseline {name} has a better test {monitor} than the model.")
     for split in ("val", "test"):
-        if metrics[split]["count"] and metrics[split].get("roc_auc", 0) is None and "mrr" not in names:
+        if metrics[split]["count"] and metrics[split].get("roc_auc", 0) is None and outcome.run.graph.labels:
             terminal.tip(f"roc_auc is undefined on {split}, whose labels are all of one class. Enlarge that split.")

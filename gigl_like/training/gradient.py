@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from gigl_like.config.proto.gbml_config_pb2 import TrainerConfig
 from gigl_like.runtime.ranks import Ranks
@@ -19,9 +19,7 @@ def is_summed(settings: TrainerConfig, ranks: Ranks) -> bool:
 class Gradient:
     """Calling it adds to the gradients as `StepSync.step` expects them, and returns the batch's mean loss."""
 
-    def __init__(
-        self, model: nn.Module, loss_of: Callable[[Batch], Tensor], settings: TrainerConfig, ranks: Ranks
-    ) -> None:
+    def __init__(self, loss_of: Callable[[Batch], Tensor], settings: TrainerConfig, ranks: Ranks) -> None:
         self._loss_of, self._is_bf16, self._ranks = loss_of, settings.precision == "bf16", ranks
         self._is_summed = is_summed(settings, ranks)
 

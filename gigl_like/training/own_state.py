@@ -1,11 +1,13 @@
 """Checkpoints for a spec's own state, and for its own loop."""
 
+import io
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import torch
 from torch.optim import Optimizer
 
-from gigl_like.config.errors import Stopped
+from gigl_like.config.errors import InputError, Stopped
 from gigl_like.runtime.ranks import Ranks
 from gigl_like.runtime.signals import stop_requests
 from gigl_like.sampling.loaders.link_loader import LinkLoader
@@ -29,7 +31,11 @@ class RegisteredState:
         self._parts |= parts
 
     def state_dict(self) -> dict[str, Any]:
-        return {name: dict(part) if isinstance(part, dict) else part.state_dict() for name, part in self._parts.items()}
+        state = {name: dict(part) if isinstance(part, dict) else part.state_dict() for name, part in self._parts.items()}
+        torch.save(state, content := io.BytesIO())
+        if unsafe := torch.serialization.get_unsafe_globals_in_checkpoint(io.BytesIO(content.getbuffer())):
+            raise InputError(f"register_state: a checkpoint cannot hold {unsafe[0]}. Use tensors and plain values.")
+        return state
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         for name, saved in state.items():

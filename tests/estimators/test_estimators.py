@@ -36,6 +36,7 @@ def test_an_estimator_that_is_saved_and_loaded_scores_as_it_did(job, spec):
     ("predictions", "predicted_class"),
     [
         ("scores.argmax(dim=1)", "predictions"),
+        ("scores.argmax(dim=1).float()", "predictions"),
         ("scores.log()", "predictions.argmax(dim=1)"),
         ("scores[:, 0]", "predictions < 0.5"),
     ],

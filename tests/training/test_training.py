@@ -293,7 +293,7 @@ def test_a_sweep_ranks_by_what_training_monitored(job, overridden):
         """,
         "score": """
             def score(self, data_loader, device):
-                return 2 * super().score(data_loader, device)
+                return 1 - super().score(data_loader, device)
         """,
     }
     job.spec(f"""
@@ -302,5 +302,17 @@ def test_a_sweep_ranks_by_what_training_monitored(job, overridden):
     job.command("gigl-like sweep --seeds 0 --vary trainer_config.optimizer.args.lr=[0,0.02]")
     summary = job.json("sweep/sweep.json")
     chosen = summary["best"], summary["trials"][0]["monitor"], summary["trials"][0]["monitor_mode"]
-    # This score is higher for a worse model, which shows that the sweep obeys it.
-    assert chosen == {"train": (2, "rmse", "min"), "score": (1, "own_score", "max")}[overridden]
+    assert chosen == {"train": (2, "rmse", "min"), "score": (2, "own_score", "max")}[overridden]
+    assert "test" in summary["trials"][1]
+
+
+@pytest.mark.parametrize(("score", "mode"), [("round({}, 3)", "min"), ("-{}", "max"), ("1 / (1 + {})", "max")])
+def test_a_score_that_is_made_from_an_error_is_followed_in_its_own_direction(job, score, mode):
+    job.communities()
+    job.spec(f"""
+        class Spec(NodeRegression):
+            def score(self, data_loader, device):
+                return {score.format("super().score(data_loader, device)")}
+    """)
+    job.train("trainer_config.monitor=mae")
+    assert f"monitor_mode: {mode}" in (job.out / "config.yaml").read_text()

@@ -17,13 +17,13 @@ from gigl_like.config.proto.dataset_pb2 import FileSplit, NodeTable
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
 from gigl_like.data.ingest import splits
 from gigl_like.data.tables.database import Database
-from gigl_like.data.tables.excel import open_sheet, sheet_names
+from gigl_like.data.tables.excel import WORKBOOK_SUFFIXES, open_sheet, sheet_names
 from gigl_like.data.tables.files import File, find_files
 from gigl_like.data.tables.footers import TotalsRow
 from gigl_like.data.tables.table import Table, format_of
 
 # A file with another suffix may well be no table, so it is passed over if it cannot be read.
-_TABLE_SUFFIXES = re.compile(r"\.(csv|tsv|parquet|pq|jsonl|ndjson|xlsx)(\.\w+)?$", re.IGNORECASE)
+_TABLE_SUFFIXES = re.compile(r"\.(csv|tsv|parquet|pq|jsonl|ndjson|xls[xm])(\.\w+)?$", re.IGNORECASE)
 
 
 class _NoRows(InputError):
@@ -94,7 +94,7 @@ def _title(uri: str, sheet: str) -> str:
 
 def _sheets(uri: str) -> list[str]:
     """Each sheet of a workbook is a table. A table that needs no `sheet` has a blank one."""
-    if not uri.lower().endswith(".xlsx"):
+    if not uri.lower().endswith(WORKBOOK_SUFFIXES):
         return [""]
     names = sheet_names(_files(uri)[0])
     return names if len(names) > 1 else [""]

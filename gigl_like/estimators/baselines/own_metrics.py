@@ -23,14 +23,18 @@ def own_metrics(
 
 def _in_form_of(predictions: Tensor, labels: Tensor, example: Tensor, example_labels: Tensor) -> Tensor:
     shape = (len(predictions), *example.shape[1:])
+    if labels.is_floating_point():
+        known = example_labels[~example_labels.isnan()]
+        if abs(example.float().mean() - known.mean()) > known.std() / 2:
+            raise ValueError("the spec's seem not to be in the label's unit")
     if predictions.shape == labels.shape:  # Numbers, or the scores of links. A number stands for each of its quantiles.
         return (
             predictions.reshape(*labels.shape, 1)
             .expand(*labels.shape, example[0].numel() // labels[0].numel())
             .reshape(shape)
         )
-    if not example.is_floating_point():
-        return predictions.argmax(dim=-1).reshape(shape)
+    if example.numel() == example_labels.numel() and (example == example.long()).all():  # Class numbers.
+        return predictions.argmax(dim=-1).reshape(shape).to(example.dtype)
     are_probabilities = example.min() >= 0 and example.max() <= 1
     if example[0].numel() == predictions[0].numel():
         return (predictions if are_probabilities else predictions.clamp(min=1e-12).log()).reshape(shape)

@@ -72,7 +72,7 @@ class Lifecycle(RunView):
         validate = partial(self.validation.validate, spec.data_loader("val"))
         # An override that calls this method has a wrapped model, and this loop does its own reductions.
         spec.model = unwrapped(given)
-        gradient = Gradient(spec.model, spec.loss, self.config.pb.trainer_config, ranks)
+        gradient = Gradient(spec.loss, self.config.pb.trainer_config, ranks)
         loader = self.training_loader()
         loop = Loop(spec.model, spec.optimizer, loader, gradient, validate, self.config, ranks, self.trackers)
         assert self._run.checkpoints

@@ -150,7 +150,7 @@ class Network(Estimator):
         return ModelScorer(decode, src, dst, is_scored, self.run.ranks.device)
 
     def metrics(self, predictions: Tensor, labels: Tensor) -> Mapping[str, float]:
-        with torch.no_grad():
+        with evaluating(self.spec.model):
             return self.spec.metrics(predictions, labels)
 
     def columns(self, part: Predictions) -> dict[str, Any]:

@@ -37,6 +37,8 @@ class Validation:
         self.monitor = Monitor(run.config.pb.trainer_config.monitor, run.config.pb.trainer_config.monitor_mode)
         self.record: Record | None = None
         self._last_monitored = math.nan
+        self._trial_value: float | None = None  # What `monitored` gives while the spec's own `score` is tried.
+        self._is_logged = True
 
     def evaluate(self, loader: Iterable[Batch], is_final: bool = True) -> Evaluation:
         run, predicted = self._run, self._network.predict_batches(loader)
@@ -71,6 +73,8 @@ class Validation:
 
     def monitored(self, loader: Iterable[Batch]) -> float:
         """The monitored metric, or NaN. Where the config names none, the spec's first becomes it."""
+        if self._trial_value is not None:
+            return self._trial_value
         monitor = self.monitor
         metrics = {} if monitor.name == "loss" else self.evaluate(loader, is_final=False).metrics
         monitor.name = monitor.name or next(iter(metrics), "loss")
@@ -79,7 +83,8 @@ class Validation:
         elif monitor.name not in metrics and self._run.graph.split_size("val"):
             problem = f"the task has no metric {quote(monitor.name)}. {suggest(monitor.name, [*metrics, 'loss'])}"
             raise self._run.config.error("trainer_config.monitor", problem)
-        self._log_scores("val", metrics)
+        if self._is_logged:
+            self._log_scores("val", metrics)
         value = metrics.get(monitor.name)
         self._last_monitored = math.nan if value is None else value
         return self._last_monitored
@@ -91,24 +96,30 @@ class Validation:
         if math.isnan(value := self.score(loader)):
             loss = self.mean_loss(loader)
             return None if math.isnan(loss) else Score("loss", loss, is_higher_better=False, stands_in=True)
-        name = self.settle_direction(loader, value)
+        self.monitor.mode = self.monitor.mode or self.direction(loader, value)
+        name = "score" if overrides(self._spec, "score") else self.monitor.name
         return Score(name, value, self.monitor.mode == "max")
 
-    def score(self, loader: Iterable[Batch]) -> float:
+    def score(self, loader: Iterable[Batch], is_logged: bool = True) -> float:
+        self._is_logged = is_logged
         with evaluating(self._spec.model):
             return self._run.ranks.broadcast_object(float(self._spec.score(loader, self._run.ranks.device)))
 
-    def settle_direction(self, loader: Iterable[Batch], value: float) -> str:
-        """`value` is what `score` gave. Returns its name, which is "score" if it is no metric but the spec's own."""
-        is_named = bool(self._run.config.pb.trainer_config.monitor)
-        is_metric = self._run.ranks.broadcast_object(value == self._last_monitored)
-        name = self.monitor.name if is_named or is_metric or not overrides(self._spec, "score") else "score"
-        self.monitor.mode = self.monitor.mode or direction_by_name(name) or self._direction_by_trial(loader, name)
-        return name
+    def direction(self, loader: Iterable[Batch], value: float) -> str:
+        """Whether `score`, which has just given this value, is to be maximised or minimised."""
+        if not overrides(self._spec, "score"):
+            return self.metric_direction(loader)
+        if math.isnan(metric := self._last_monitored):  # It does not call the default. As in GiGL, more is then better.
+            is_error = direction_by_name(self.monitor.name) == "min" and value >= 0
+            return "min" if is_error else "max"
+        # It is made from the monitored metric, so it is tried on a larger one, to see whether it rises or falls.
+        self._trial_value = metric + 0.1 * abs(metric) + 0.1
+        falls, self._trial_value = self.score(loader) < value, None
+        return "max" if (self.metric_direction(loader) == "min") == falls else "min"
 
-    def _direction_by_trial(self, loader: Iterable[Batch], name: str) -> str:
-        if name == "score":  # A spec's own `score` is higher for a better model, as in GiGL.
-            return "max"
+    def metric_direction(self, loader: Iterable[Batch]) -> str:
+        if direction := direction_by_name(name := self.monitor.name):
+            return direction
         scored = self.evaluate(loader, is_final=False).scored
         if scored and (direction := direction_by_trial(self._network.metrics, name, *scored)):
             better = "higher" if direction == "max" else "lower"
