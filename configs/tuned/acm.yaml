@@ -2,13 +2,13 @@
 dataset_config:
   nodes:
     paper:
-      uri: ../../../shared/data/acm/paper.parquet
+      uri: ../../data/acm/paper.parquet
       id: id
       features: [features]
   edges:
-  - {src_node_type: paper, relation: by, dst_node_type: author, uri: ../../../shared/data/acm/paper_author.csv, src: paper_id,
+  - {src_node_type: paper, relation: by, dst_node_type: author, uri: ../../data/acm/paper_author.csv, src: paper_id,
     dst: author_id}
-  - {src_node_type: paper, relation: about, dst_node_type: subject, uri: ../../../shared/data/acm/paper_subject.csv, src: paper_id,
+  - {src_node_type: paper, relation: about, dst_node_type: subject, uri: ../../data/acm/paper_subject.csv, src: paper_id,
     dst: subject_id}
   split: {column: split}
   sampling:

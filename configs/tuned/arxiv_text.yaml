@@ -2,11 +2,11 @@
 dataset_config:
   nodes:
     paper:
-      uri: ../../../shared/data/arxiv_2023/nodes.parquet
+      uri: ../../data/arxiv_2023/nodes.parquet
       id: id
       text: [text]
   edges:
-  - {src_node_type: paper, relation: cites, dst_node_type: paper, uri: ../../../shared/data/arxiv_2023/edges.csv.gz, src: src,
+  - {src_node_type: paper, relation: cites, dst_node_type: paper, uri: ../../data/arxiv_2023/edges.csv.gz, src: src,
     dst: dst}
   split: {column: split}
 task_metadata:

@@ -2,11 +2,11 @@
 dataset_config:
   nodes:
     paper:
-      uri: ../../../shared/data/cora/nodes.parquet
+      uri: ../../data/cora/nodes.parquet
       id: id
       features: [features]
   edges:
-  - {src_node_type: paper, relation: cites, dst_node_type: paper, uri: ../../../shared/data/cora/edges.csv, src: src, dst: dst}
+  - {src_node_type: paper, relation: cites, dst_node_type: paper, uri: ../../data/cora/edges.csv, src: src, dst: dst}
   split: {column: split}
   sampling:
     num_neighbors: [-1, -1]

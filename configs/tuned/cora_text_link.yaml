@@ -2,11 +2,11 @@
 dataset_config:
   nodes:
     paper:
-      uri: ../../../shared/data/cora_text/nodes.parquet
+      uri: ../../data/cora_text/nodes.parquet
       id: id
       text: [text]
   edges:
-  - {src_node_type: paper, relation: cites, dst_node_type: paper, uri: ../../../shared/data/cora_text/edges.csv, src: src,
+  - {src_node_type: paper, relation: cites, dst_node_type: paper, uri: ../../data/cora_text/edges.csv, src: src,
     dst: dst}
   split:
     hash: {val: 0.05, test: 0.1}

@@ -1,6 +1,6 @@
 # The defaults stand. Validation did not gain from averaged weights, or a narrower model with an attention read-out.
 dataset_config:
-  graphs: {uri: ../../../shared/data/moleculenet/delaney-processed.csv, id: Compound ID, smiles: smiles}
+  graphs: {uri: ../../data/moleculenet/delaney-processed.csv, id: Compound ID, smiles: smiles}
   split:
     scaffold: {val: 0.1, test: 0.1}
 task_metadata:

@@ -1,6 +1,6 @@
 # The defaults stand. Validation did not gain from a narrower model with a Morgan fingerprint.
 dataset_config:
-  graphs: {uri: ../../../shared/data/moleculenet/HIV.csv.gz, smiles: smiles}
+  graphs: {uri: ../../data/moleculenet/HIV.csv.gz, smiles: smiles}
   split:
     scaffold: {val: 0.1, test: 0.1}
 task_metadata:

@@ -1,9 +1,9 @@
 # Validation accuracy over three seeds: 0.932, against 0.906 with the defaults.
 dataset_config:
-  graphs: {uri: ../../../shared/data/mutag/graphs.csv, id: graph_id}
+  graphs: {uri: ../../data/mutag/graphs.csv, id: graph_id}
   nodes:
     atom:
-      uri: ../../../shared/data/mutag/nodes.csv
+      uri: ../../data/mutag/nodes.csv
       id: id
       graph_id: graph_id
       categorical: [atom]
@@ -11,7 +11,7 @@ dataset_config:
   - src_node_type: atom
     relation: bond
     dst_node_type: atom
-    uri: ../../../shared/data/mutag/edges.csv
+    uri: ../../data/mutag/edges.csv
     src: src
     dst: dst
     categorical: [bond]

@@ -1,11 +1,11 @@
 # The defaults stand. Validation did not gain from a wider model with averaged weights, or monitoring mrr.
 dataset_config:
   nodes:
-    paper: {uri: ../../../shared/data/pubmed_link/nodes.csv, id: id}
+    paper: {uri: ../../data/pubmed_link/nodes.csv, id: id}
   edges:
-  - {src_node_type: paper, relation: cites, dst_node_type: paper, uri: ../../../shared/data/pubmed_link/edges.csv, src: src,
+  - {src_node_type: paper, relation: cites, dst_node_type: paper, uri: ../../data/pubmed_link/edges.csv, src: src,
     dst: dst}
   split: {column: split}
 task_metadata:
   node_anchor_based_link_prediction_task_metadata:
-    eval_negatives: {uri: ../../../shared/data/pubmed_link/negatives.csv, src: src, dst: dst}
+    eval_negatives: {uri: ../../data/pubmed_link/negatives.csv, src: src, dst: dst}

@@ -2,15 +2,15 @@
 dataset_config:
   nodes:
     worker:
-      uri: ../../../shared/data/tolokers/nodes.tsv
+      uri: ../../data/tolokers/nodes.tsv
       id: id
       features: ['*_rate', english_profile, english_tested]
       categorical: [education]
   edges:
-  - {src_node_type: worker, relation: shares_task, dst_node_type: worker, uri: ../../../shared/data/tolokers/edges.parquet,
+  - {src_node_type: worker, relation: shares_task, dst_node_type: worker, uri: ../../data/tolokers/edges.parquet,
     src: src, dst: dst}
   split:
-    table: {uri: ../../../shared/data/tolokers/splits.csv.gz, id: id, column: split_1}
+    table: {uri: ../../data/tolokers/splits.csv.gz, id: id, column: split_1}
 task_metadata:
   node_based_task_metadata:
     supervision_node_types: [worker]

@@ -1,0 +1,22 @@
+# Predicts whether a crowd worker was banned, from their record and the workers who did the same tasks.
+dataset_config:
+  nodes:
+    worker:
+      uri: ../../data/tolokers/nodes.tsv
+      id: id
+      features: ["*_rate", english_profile, english_tested]
+      categorical: [education]
+  edges:
+    - src_node_type: worker
+      relation: shares_task
+      dst_node_type: worker
+      uri: ../../data/tolokers/edges.parquet
+      src: src
+      dst: dst
+  split:
+    table: {uri: ../../data/tolokers/splits.csv.gz, id: id, column: split_1}
+task_metadata:
+  node_based_task_metadata:
+    supervision_node_types: [worker]
+    labels: [banned]
+trainer_config: {monitor: roc_auc}
