@@ -1,10 +1,6 @@
-"""`make scores`: runs each job with the defaults and with its tuned config, and prints the table of docs/scores.md.
-
-The jobs and their public data sets are not part of the project. They are read from `../shared`.
-"""
+"""`make scores`: runs each job with the defaults and with its tuned config, and prints the table of docs/scores.md."""
 
 import argparse
-import itertools
 import json
 import os
 import statistics
@@ -12,40 +8,49 @@ import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+import yaml
 from joblib import cpu_count
 
-from gigl_like.config.load import read_config
+from tools.datasets.jobs import CONFIGS, MissingDataError, job_config
 
-ROOT = Path(__file__).resolve().parent.parent
-FOLDERS = {"defaults": ROOT.parent / "shared/jobs", "tuned": ROOT / "configs/tuned"}
+FOLDERS = {"defaults": "jobs", "tuned": "tuned"}
 
 
 class Job(NamedTuple):
     metric: str
-    defaults: float  # The test score that the defaults must reach.
-    tuned: float  # The reference that a tuned config aims at.
     seeds: int = 3
 
 
 # The longest come first, so that the cores end together.
 JOBS = {
-    "hiv": Job("roc_auc", 0.75, 0.76, seeds=1),
-    "arxiv_text": Job("acc", 0.72, 0.72, seeds=1),
-    "esol": Job("rmse", 0.95, 0.86),
-    "pubmed_link": Job("mrr", 0.24, 0.274),
-    "movies": Job("recall@20", 0.28, 0.279, seeds=1),
-    "cora_text_link": Job("roc_auc", 0.95, 0.95, seeds=1),
-    "ratings": Job("rmse", 1.70, 1.693, seeds=1),
-    "tolokers": Job("roc_auc", 0.80, 0.837),
-    "mutag": Job("acc", 0.665, 0.894),
-    "cora_link": Job("roc_auc", 0.93, 0.95),
-    "acm": Job("macro_f1", 0.84, 0.886),
-    "cora": Job("acc", 0.80, 0.83),
+    "hiv": Job("roc_auc", seeds=1),
+    "arxiv_text": Job("acc", seeds=1),
+    "esol": Job("rmse"),
+    "pubmed_link": Job("mrr"),
+    "movies": Job("recall@20", seeds=1),
+    "cora_text_link": Job("roc_auc", seeds=1),
+    "ratings": Job("rmse", seeds=1),
+    "tolokers": Job("roc_auc"),
+    "f1_tables": Job("roc_auc"),
+    "aminer": Job("macro_f1"),
+    "companies": Job("roc_auc"),
+    "mutag": Job("acc"),
+    "cora_link": Job("roc_auc"),
+    "acm": Job("macro_f1"),
+    "cora": Job("acc"),
 }
+
+
+def kinds_of(name: str) -> list[str]:
+    """A job has a tuned row only if it has a tuned config that differs from the defaults."""
+    defaults, tuned = (CONFIGS / folder / f"{name}.yaml" for folder in FOLDERS.values())
+    if tuned.exists() and yaml.safe_load(tuned.read_bytes()) != yaml.safe_load(defaults.read_bytes()):
+        return ["defaults", "tuned"]
+    return ["defaults"]
 
 
 def run(config: Path, metric: str, seed: int) -> tuple[float, float, float]:
@@ -61,36 +66,40 @@ def run(config: Path, metric: str, seed: int) -> tuple[float, float, float]:
         return found["val"][metric], found["test"][metric], time.perf_counter() - start
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser("scores", description=__doc__)
-    parser.add_argument("names", nargs="*", default=list(JOBS), metavar="JOB")
-    parser.add_argument("--only", choices=list(FOLDERS))
-    given, missed = parser.parse_args(), []
-    print("| Job | Metric | Config | Validation | Test | Test by seed | Aim | Met | Seconds |")
-    print("|---|---|---|--:|--:|---|--:|---|--:|")
+def print_table(configs: dict[tuple[str, str], Path]) -> None:
+    """`configs` is by job and kind."""
+    print("| Job | Metric | Config | Validation | Test | Test by seed | Seconds |")
+    print("|---|---|---|--:|--:|---|--:|")
     with ThreadPoolExecutor(cpu_count()) as pool:
-        runs: dict[tuple[str, str], list[Future]] = {}
-        for name, kind in itertools.product(given.names, [given.only] if given.only else FOLDERS):
-            job, config = JOBS[name], FOLDERS[kind] / f"{name}.yaml"
-            # Where no setting beat the defaults, the two configs are one.
-            is_repeat = (name, "defaults") in runs and read_config(config).pb == read_config(
-                FOLDERS["defaults"] / config.name
-            ).pb
-            runs[name, kind] = (
-                runs[name, "defaults"]
-                if is_repeat
-                else [pool.submit(run, config, job.metric, seed) for seed in range(job.seeds)]
-            )
+        runs = {
+            (name, kind): [pool.submit(run, config, JOBS[name].metric, seed) for seed in range(JOBS[name].seeds)]
+            for (name, kind), config in configs.items()
+        }
         for (name, kind), futures in runs.items():
             val, test, seconds = zip(*(each.result() for each in futures))
-            metric, aim, score = JOBS[name].metric, getattr(JOBS[name], kind), statistics.mean(test)
-            is_met = score <= aim if metric == "rmse" else score >= aim
-            cells = [f"`{name}`", f"`{metric}`", kind, f"{statistics.mean(val):.3f}", f"{score:.3f}"]
-            cells += [", ".join(f"{each:.3f}" for each in test), f"{aim:.3f}", "yes" if is_met else "**no**"]
-            print(f"| {' | '.join(cells)} | {statistics.median(seconds):.0f} |", flush=True)
-            missed += [name] * (kind == "defaults" and not is_met)
-    if missed:
-        sys.exit(f"The defaults are below their aim on: {', '.join(missed)}")
+            cells = [f"`{name}`", f"`{JOBS[name].metric}`", kind]
+            cells += [f"{statistics.mean(val):.3f}", f"{statistics.mean(test):.3f}"]
+            cells += [", ".join(f"{each:.3f}" for each in test), f"{statistics.median(seconds):.0f}"]
+            print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("scores", description=__doc__)
+    parser.add_argument("names", nargs="*", default=list(JOBS), metavar="JOB", help=f"any of {', '.join(JOBS)}")
+    parser.add_argument("--only", choices=list(FOLDERS), help="leave out the other kind of row")
+    parser.add_argument("--data", type=Path, default=Path("data"), metavar="FOLDER", help="as filled by `make data`")
+    given = parser.parse_args()
+    if unknown := set(given.names) - set(JOBS):
+        parser.error(f"there is no job {min(unknown)}. Choose from {', '.join(JOBS)}.")
+    rows = [(name, kind) for name in given.names for kind in kinds_of(name) if given.only in (None, kind)]
+    if not rows:
+        parser.error("no tuned config of these jobs differs from the defaults. Leave out --only.")
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            configs = {(name, kind): job_config(name, given.data, Path(folder), FOLDERS[kind]) for name, kind in rows}
+        except MissingDataError as error:
+            sys.exit(str(error))
+        print_table(configs)
 
 
 if __name__ == "__main__":

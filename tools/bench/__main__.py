@@ -20,10 +20,13 @@ def main() -> None:
     parser.add_argument("--nodes", type=int, default=500_000, help="the graph's size; it has 50 edges for each node")
     parser.add_argument("--rounds", type=int, default=3, help="turns for each contender")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="for the gpu suite")
+    parser.add_argument(
+        "--data", type=Path, default=Path("data"), metavar="FOLDER", help="public data sets, for small and molecules"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SUITES):
         parser.error(f"there is no suite {min(unknown)}")
-    bench = Bench(Path(".bench").absolute(), arguments.nodes, arguments.rounds, arguments.device)
+    bench = Bench(Path(".bench").absolute(), arguments.nodes, arguments.rounds, arguments.device, arguments.data)
     print(f"## {arguments.nodes:,} nodes")
     for name in arguments.suites or [suite.__name__ for suite in DEFAULT]:
         SUITES[name](bench)

@@ -12,13 +12,14 @@ from typing import Any
 from gigl_like.config.graph_types import LINK_TASK
 from tools.bench.environments import python_of
 from tools.bench.race import TUNED, Contender, race_commands, race_units, report
+from tools.datasets.jobs import MissingDataError, job_config
 
 BIN, WORKERS = Path(sys.executable).parent, Path(__file__).parent / "workers"
 
 
 class Bench:
-    def __init__(self, folder: Path, nodes: int, rounds: int, device: str) -> None:
-        self.device = device
+    def __init__(self, folder: Path, nodes: int, rounds: int, device: str, data: Path) -> None:
+        self.device, self.data = device, data
         self.folder, self.nodes, self.rounds, self.graph = folder, nodes, rounds, folder / str(nodes)
         # Not in this process, whose peak memory every child would inherit as its own.
         subprocess.run([sys.executable, "-m", "tools.bench.workload", self.graph, str(nodes)], check=True)
@@ -64,6 +65,14 @@ class Bench:
         file.write_text(json.dumps(config))
         subprocess.run([BIN / "gigl-like", "prepare", "--gbml-config", file], check=True, capture_output=True)
         return file
+
+    def public_job(self, name: str) -> Path | None:
+        """A config of `configs/jobs`. If its data is missing, this says so and returns None."""
+        try:
+            return job_config(name, self.data, self.folder)
+        except MissingDataError as error:
+            print(f"\nThe {name} job is skipped: {error}")
+            return None
 
     def ours(self, name: str, spec: str, *sets: str, config: Path | None = None) -> Contender:
         flags = [
@@ -218,14 +227,13 @@ def ingest(bench: Bench) -> None:
 
 
 def small(bench: Bench) -> None:
-    if not (config := Path("../shared/jobs/cora.yaml")).exists():
-        print(f"\nThe small job is skipped: {config} is not there.")
+    if not (config := bench.public_job("cora")):
         return
     sets = ["--set", f"shared_config={{output_dir: {bench.folder / 'cora'}, cache_dir: {bench.folder / 'cache'}}}"]
     ours = [BIN / "trainer", "--device", "cpu", "--gbml-config", config, *sets]
     contenders = [
         Contender("gigl-like", ours),
-        Contender("A full-batch PyG script", [sys.executable, WORKERS / "plain_cora.py", "../shared/data/cora"]),
+        Contender("A full-batch PyG script", [sys.executable, WORKERS / "plain_cora.py", bench.data / "cora"]),
     ]
     subprocess.run([str(part) for part in ours], check=True, capture_output=True)  # Warms the caches.
     race_commands(contenders, bench.rounds)
@@ -233,8 +241,7 @@ def small(bench: Bench) -> None:
 
 
 def molecules(bench: Bench) -> None:
-    if not (config := Path("../shared/jobs/hiv.yaml")).exists():
-        print(f"\nThe molecules are skipped: {config} is not there.")
+    if not (config := bench.public_job("hiv")):
         return
     ours = bench.ours("gigl-like", "GraphEpoch", f"shared_config.output_dir={bench.folder / 'hiv'}", config=config)
     peer = Contender("PyG", [sys.executable, "-m", "tools.bench.workers.peer_pyg_molecules", config])
