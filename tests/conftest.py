@@ -1,10 +1,14 @@
 import multiprocessing.process
 import os
 import subprocess
+from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 from harness import Job
 from hypothesis import HealthCheck, settings
+
+from tools.datasets.jobs import MissingDataError, job_config
 
 # Tests run side by side, so a thread that spins while it waits takes its core from another test.
 os.environ.update(OMP_WAIT_POLICY="PASSIVE", OPENBLAS_NUM_THREADS="1")
@@ -18,6 +22,33 @@ settings.load_profile("quick")
 @pytest.fixture
 def job(tmp_path):
     return Job(tmp_path)
+
+
+@dataclass
+class PublicData:
+    """The data sets that `make data` downloads. Asking for one that is missing skips the test."""
+
+    folder: Path
+    scratch: Path
+
+    def path(self, name):
+        if not (path := self.folder / name).exists():
+            pytest.skip(f"{path} is not there. Download it with `make data DATA={self.folder}`.")
+        return path
+
+    def job(self, name):
+        """A config of `configs/jobs` that reads this folder."""
+        try:
+            return job_config(name, self.folder, self.scratch)
+        except MissingDataError as error:
+            pytest.skip(str(error))
+
+
+@pytest.fixture
+def public_data(request, tmp_path):
+    if not (folder := os.environ.get("GIGL_LIKE_DATA")):
+        pytest.skip("it needs public data: run `make data`, and set GIGL_LIKE_DATA to that folder")
+    return PublicData(request.config.invocation_params.dir / Path(folder).expanduser(), tmp_path)
 
 
 def pytest_addoption(parser):

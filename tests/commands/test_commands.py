@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import BIN, ROOT
+from harness import BIN
 
 
 @pytest.mark.parametrize("command", ["trainer", "inferencer", "gigl-like"])
@@ -66,10 +66,8 @@ def test_the_cache_can_be_deleted_between_any_two_runs(job):
     assert job.json("metrics.json")["test"]["count"] == 1
 
 
-def test_the_shared_cora_job_runs_unedited(job):
-    config = ROOT.parent / "shared/jobs/cora.yaml"
-    if not config.exists():
-        pytest.skip("the public data sets are not beside this checkout")
+def test_the_cora_job_runs_with_the_defaults(job, public_data):
+    config = public_data.job("cora")
     job.run("shared_config.output_dir=out", config=config)
     assert job.json("metrics.json")["val"]["acc"] > 0.77
     assert sorted(job.results("paper")) == list(range(2708))

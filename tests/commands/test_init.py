@@ -7,7 +7,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 import yaml
-from harness import ROOT
 
 from gigl_like import InputError
 from gigl_like.commands.init import init
@@ -130,12 +129,9 @@ def test_tables_that_make_no_job_are_refused_and_nothing_is_written(job):
         assert not (job.folder / "configs").exists()
 
 
-def test_public_data(tmp_path):
-    data = ROOT.parent / "shared/data"
-    if not data.is_dir():
-        pytest.skip("the public data is not beside the repository")
+def test_public_data(tmp_path, public_data):
     for name, types, task in [("acm", ["author", "paper", "subject"], "node"), ("mutag", ["node"], "graph")]:
-        init([str(data / name)], [], tmp_path / name)
+        init([str(public_data.path(name))], [], tmp_path / name)
         config = read_config(tmp_path / name).pb
         assert sorted(config.dataset_config.nodes) == types
         assert getattr(config.task_metadata, f"{task}_based_task_metadata").labels == ["label"]

@@ -1,8 +1,6 @@
 """`gigl-like validate`."""
 
 import numpy as np
-import pytest
-from harness import ROOT
 
 
 def test_every_problem_is_listed_at_once_with_the_tips(job):
@@ -50,9 +48,8 @@ def test_a_batch_that_would_not_fit_is_refused(job):
     assert "over the limit" in job.refused(*sets, "model_config.conv=sage", command="trainer")
 
 
-def test_pic50_gives_baces_label_away(job):
-    if not (file := ROOT.parent / "shared/data/moleculenet/bace.csv.gz").exists():
-        pytest.skip("the public data sets are not beside this checkout")
+def test_pic50_gives_baces_label_away(job, public_data):
+    file = public_data.path("moleculenet/bace.csv.gz")
     job.dataset.clear()
     job.dataset["graphs"] = {"uri": str(file), "smiles": "smiles", "features": ["pIC50", "MW", "AlogP"]}
     job.config["task_metadata"] = {"graph_based_task_metadata": {"labels": ["Class"]}}

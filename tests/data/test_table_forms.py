@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pyarrow as pa
 import pytest
-from harness import ROOT, stored_edges, stored_features
+from harness import stored_edges, stored_features
 from hypothesis import given
 from hypothesis import strategies as st
 from table_reading import numbers, rows
@@ -156,10 +156,8 @@ def test_a_snap_edge_list_and_a_totals_row_through_the_command(job):
     ],
     ids=["cora_raw", "facebook"],
 )
-def test_public_files_are_read_as_published(job, name, nodes, edges, label, expected):
-    folder = ROOT.parent / "shared/data" / name
-    if not folder.is_dir():
-        pytest.skip("the public data is not beside the repository")
+def test_public_files_are_read_as_published(job, public_data, name, nodes, edges, label, expected):
+    folder = public_data.path(name)
     job.nodes.update(nodes, uri=str(folder / nodes["uri"]))
     job.edges.update(edges, uri=str(folder / edges["uri"]))
     del job.dataset["split"]

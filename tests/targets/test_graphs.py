@@ -6,7 +6,7 @@ import pytest
 import torch
 import torch_geometric.nn as pyg
 from graph_jobs import RINGS, table_graphs, use_graphs
-from harness import ROOT, assert_close
+from harness import assert_close
 from hypothesis import given
 from hypothesis import strategies as st
 from in_process import fanout, load, temporary_job
@@ -155,9 +155,8 @@ def test_the_graph_specs_keep_the_contract(job, spec):
     assert "keeps the contract" in job.command("gigl-like check-spec", f"trainer_config.cls_path={spec}")
 
 
-def test_bbbp_runs_as_published(job):
-    if not (file := ROOT.parent / "shared/data/moleculenet/BBBP.csv").exists():
-        pytest.skip("the public data sets are not beside this checkout")
+def test_bbbp_runs_as_published(job, public_data):
+    file = public_data.path("moleculenet/BBBP.csv")
     use_graphs(job, {"uri": str(file), "id": "num", "smiles": "smiles"}, ["p_np"], {"scaffold": {}})
     job.run("trainer_config={num_epochs: 1, batch_size: 256}")
     assert len(results(job)) + len(job.json("dataset.json")["graphs"]["unparsed_smiles"]) == 2050

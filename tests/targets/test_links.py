@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from harness import ROOT, assert_close
+from harness import assert_close
 from link_jobs import BUYS, TASK, add_table, as_links, as_shop, purchases, top_k
 
 from gigl_like import Predictor
@@ -315,10 +315,8 @@ def test_what_cannot_be_a_link_job_is_refused(job):
         ("movies", {"popularity": ("recall@20", 0.158, 5e-4), "recent_popularity": ("recall@20", 0.279, 5e-4)}),
     ],
 )
-def test_the_baselines_give_the_published_figures(job, name, expected):
-    config = ROOT.parent / f"shared/jobs/{name}.yaml"
-    if not config.exists():
-        pytest.skip("the public data sets are not beside this checkout")
+def test_the_baselines_give_the_published_figures(job, public_data, name, expected):
+    config = public_data.job(name)
     job.spec("""
         class Spec(LinkPrediction):
             def train(self, config, device, profiler=None): ...

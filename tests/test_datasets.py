@@ -1,0 +1,99 @@
+"""The data tool, on made-up source files behind a file URL."""
+
+import gzip
+import hashlib
+import pickle
+import re
+from fractions import Fraction
+
+import pytest
+
+from gigl_like.config.load import checked_config
+from tools import scores
+from tools.datasets import downloads
+from tools.datasets.__main__ import DATA_SETS, main
+from tools.datasets.jobs import CONFIGS, MissingDataError, job_config
+from tools.datasets.people import MOVIETWEETINGS
+from tools.datasets.pickles import read_pickle
+
+RATINGS = "snapshots/100K/ratings.dat"
+SOURCE_FILES = {
+    RATINGS: b"1::0000007::8::1365000000\n1::0000009::3::1365000001\n2::0000007::10::1365000002\n",
+    "snapshots/100K/movies.dat": "0000007::Zoë, Again (1999)::Drama|War\n0000009::Plain (2001)::\n".encode(),
+    "LICENSE": b"Made up.\n",
+}
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    """The folder of the pinned commit, on the server."""
+    folder, pins = tmp_path / "server" / MOVIETWEETINGS / "abc", [f'["{MOVIETWEETINGS}"]', 'commit = "abc"']
+    for path, content in SOURCE_FILES.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(content)
+        pins.append(f'sha256."{path}" = "{hashlib.sha256(content).hexdigest()}"')
+    (tmp_path / "sources.toml").write_text("\n".join(pins))
+    monkeypatch.setattr(downloads, "SOURCES", tmp_path / "sources.toml")
+    return folder
+
+
+def make_movies(tmp_path):
+    data = tmp_path / "my data, #1"
+    main(["movietweetings", "--data", str(data), "--server", (tmp_path / "server").as_uri()])
+    return data
+
+
+def test_a_data_set_is_downloaded_once_and_converted(tmp_path, served):
+    make_movies(tmp_path)
+    (served / RATINGS).unlink()
+    folder = make_movies(tmp_path) / "movietweetings"
+    assert gzip.decompress((folder / "ratings.csv.gz").read_bytes()).splitlines()[:2] == [
+        b"user_id,movie_id,rating,timestamp",
+        b"1,0000007,8,1365000000",
+    ]
+    assert (folder / "movies.csv").read_text("utf-8").splitlines()[1:] == [
+        '0000007,"Zoë, Again (1999)",Drama|War',
+        "0000009,Plain (2001),",
+    ]
+    assert (folder / "users.csv").read_text() == "user_id\n1\n2\n"
+
+
+@pytest.mark.parametrize(("content", "message"), [(b"1::00", "has the SHA-256"), (None, "cannot download")])
+def test_a_failed_download_leaves_nothing(tmp_path, served, capsys, content, message):
+    (served / RATINGS).unlink()
+    if content:
+        (served / RATINGS).write_bytes(content)
+    with pytest.raises(SystemExit, match="not written: movietweetings"):
+        make_movies(tmp_path)
+    assert message in capsys.readouterr().err
+    assert not list(tmp_path.glob("my data*"))
+
+
+def test_a_file_that_was_already_downloaded_is_checked_too(tmp_path, served, capsys):
+    (make_movies(tmp_path) / "downloads" / MOVIETWEETINGS / RATINGS).write_bytes(b"")
+    with pytest.raises(SystemExit):
+        make_movies(tmp_path)
+    assert "Delete it" in capsys.readouterr().err
+
+
+def test_a_pickle_may_hold_only_arrays_and_containers(tmp_path):
+    (file := tmp_path / "graph").write_bytes(pickle.dumps({0: [1]}, protocol=2))
+    assert read_pickle(file) == {0: [1]}
+    file.write_bytes(pickle.dumps(Fraction(1, 2), protocol=2))
+    with pytest.raises(pickle.UnpicklingError, match="Fraction is not allowed"):
+        read_pickle(file)
+
+
+def test_a_job_reads_the_folder_that_it_is_given(tmp_path, served):
+    data = make_movies(tmp_path)
+    config = checked_config(job_config("movies", data, tmp_path))
+    assert str(data / "movietweetings/ratings.csv.gz") in str(config.pb.dataset_config.edges[0].uri)
+    with pytest.raises(MissingDataError, match="make data"):
+        job_config("cora", data, tmp_path)
+
+
+def test_every_job_is_scored_and_its_data_can_be_downloaded():
+    assert {file.stem for file in CONFIGS.glob("jobs/*.yaml")} == set(scores.JOBS)
+    for file in [*CONFIGS.glob("jobs/*.yaml"), *CONFIGS.glob("tuned/*.yaml")]:
+        for uri in re.findall(r"uri: ([^\s,}]+)", file.read_text()):
+            assert re.fullmatch(rf"\.\./\.\./data/({'|'.join(DATA_SETS)}|rel_f1_labels)/[\w.-]+", uri), file
