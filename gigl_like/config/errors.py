@@ -56,7 +56,7 @@ def import_extra(module: str, extra: str, purpose: str) -> Any:
         return importlib.import_module(module)
     except ImportError as error:
         raise InputError(
-            f"{purpose} needs the {extra} extra ({error}). Run: pip install 'gigl-like[{extra}]'"
+            f"{purpose} needs the {extra} extra ({error}). In gigl-like's checkout, run: pip install '.[{extra}]'"
         ) from None
 
 

@@ -1,4 +1,4 @@
-"""The built-in task specs. They use nothing that a user's spec cannot, and can be subclassed."""
+"""The built-in task specs. Each is a `ModelingTaskSpec` that a user's spec can subclass."""
 
 from gigl_like.tasks.classification import EdgeClassification, GraphClassification, NodeClassification
 from gigl_like.tasks.link_prediction import LinkPrediction

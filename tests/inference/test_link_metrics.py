@@ -93,11 +93,11 @@ def test_common_neighbours_are_exact_but_for_a_capped_estimate_through_a_hub(job
     links = np.zeros(sizes)
     links[period.pairs.src, period.pairs.dst] = 1
     paths = links @ links.T @ links if is_bipartite else (links + links.T) @ (links + links.T)
-    scorer = baselines._CommonNeighbours(graph, period)
+    scorer = baselines._Paths(graph, period.link_type, period.pairs)
     np.testing.assert_array_equal(scorer.rows(np.arange(sizes[0])), paths)
     np.testing.assert_array_equal(scorer.pairs(Pairs(*np.indices(sizes).reshape(2, -1))), paths.ravel())
     monkeypatch.setattr(baselines, "_MOST_PATHS", 10)
-    capped = baselines._CommonNeighbours(graph, period)
+    capped = baselines._Paths(graph, period.link_type, period.pairs)
     assert capped._reach(np.array([1])).nnz <= 14
     assert capped.rows(np.arange(sizes[0])).sum() == pytest.approx(paths.sum())
 

@@ -77,4 +77,4 @@ def test_a_missing_encoder_or_extra_is_explained(job, texts):
     job.write("empty/readme.txt", "")
     assert "hf download" in job.refused("model_config.text_encoder.name=empty")
     job.spec("import sys\nsys.modules['transformers'] = None\nclass Spec(NodeClassification): ...")
-    assert "pip install 'gigl-like[text]'" in job.refused(command="trainer")
+    assert "pip install '.[text]'" in job.refused(command="trainer")

@@ -1,4 +1,7 @@
-"""Finds the header line and the separator of delimited text. The config's column names fix both; nothing is sniffed."""
+"""Finds the header line and the separator of delimited text.
+
+The usual separators are tried in a fixed order, until a line holds the columns that the config names.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
