@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from gigl_like.data.store.arrays import SPLITS
+from gigl_like.data.store.giveaways import LEAST_ROWS, checked_labels
 from gigl_like.report.markup import Html, card, grid, note, short, tag
 from gigl_like.report.subject import Subject
-from gigl_like.targets.giveaways import LEAST_ROWS, checked_labels
 
 _MOST_FINDINGS, _MOST_LINES = 30, 20
 _STYLES = {"None found": "good", "Look": "warn", "Note": "plain", "Not checked": "plain"}

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gigl_like.config.errors import InputError
+from gigl_like.config.errors import InputError, RunError
 from gigl_like.runtime.file_errors import file_errors, removed
 from gigl_like.runtime.locks import locked
 
@@ -33,8 +33,8 @@ def staging(parent: Path, field: str = "") -> Iterator[Path]:
 
     `field` is the setting that chose `parent`.
     """
-    for old in parent.glob(f"{_PREFIX}*/new"):
-        with suppress(InputError, OSError), locked(old.parent / "lock", refusal="It is in use."):
+    for old in parent.glob(f"{_PREFIX}*/new"):  # One may be in use, or be removed meanwhile by its own process.
+        with suppress(InputError, RunError, OSError), locked(old.parent / "lock", refusal="It is in use."):
             shutil.rmtree(old.parent)
     holder = parent / f"{_PREFIX}{uuid.uuid4().hex}"
     try:

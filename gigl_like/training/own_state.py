@@ -31,7 +31,9 @@ class RegisteredState:
         self._parts |= parts
 
     def state_dict(self) -> dict[str, Any]:
-        state = {name: dict(part) if isinstance(part, dict) else part.state_dict() for name, part in self._parts.items()}
+        state = {
+            name: dict(part) if isinstance(part, dict) else part.state_dict() for name, part in self._parts.items()
+        }
         torch.save(state, content := io.BytesIO())
         if unsafe := torch.serialization.get_unsafe_globals_in_checkpoint(io.BytesIO(content.getbuffer())):
             raise InputError(f"register_state: a checkpoint cannot hold {unsafe[0]}. Use tensors and plain values.")

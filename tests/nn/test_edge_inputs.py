@@ -7,6 +7,7 @@ from in_process import fanout, load
 
 from gigl_like.config.graph_types import EdgeType
 from gigl_like.nn import EdgeInputs, Encoder
+from gigl_like.targets import target_of
 
 TO, PLAIN = EdgeType("node", "to", "node"), EdgeType("node", "plain", "node")
 
@@ -26,7 +27,8 @@ def test_each_category_has_its_vector_in_the_graph_and_among_the_roots(job):
         }
     }
     config, source = load(job, fanout(-1))
-    inputs, batch = EdgeInputs(config), source.batch(TO, np.arange(100), "classes", 0, False, {})
+    target = target_of(config._config, source.data.graph, "classes")
+    inputs, batch = EdgeInputs(config), target.batch(source, TO, np.arange(100), "classes", 0, False, {})
     edge_x, own = inputs(batch), inputs.of_roots(batch)
     assert (inputs.dims[TO], inputs.dims[PLAIN]) == (1 + 8, 0)
     assert edge_x[PLAIN].shape == (batch.graph[tuple(PLAIN)].num_edges, 0)

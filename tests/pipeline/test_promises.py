@@ -9,9 +9,10 @@ import pytest
 import yaml
 
 import gigl_like
-from gigl_like.pipeline.setup import defaults
 from gigl_like.pipeline.setup.specs import _BUILT_IN
 from gigl_like.runtime import remote
+from gigl_like.targets.defaults import fill
+from gigl_like.targets.nodes import NodeTarget
 from tools.release import RELEASED, config_defaults
 
 STORED = sorted(each.parent.relative_to(RELEASED).as_posix() for each in RELEASED.glob("*/*/job.yaml"))
@@ -76,11 +77,11 @@ def test_a_stored_model_predicts_and_a_stored_checkpoint_resumes_as_they_did(job
 def test_a_checkpoint_resumes_as_it_began_when_the_defaults_have_changed(job, monkeypatch):
     folder = stored_job(job, name := "0.1.0/node_classification")
 
-    def later(config, *_):
-        defaults._fill(config.pb.trainer_config, max_grad_norm=1e-9)
+    def later(target):
+        fill(target.config.pb.trainer_config, max_grad_norm=1e-9)
         return 0.5, 0.5
 
-    monkeypatch.setattr(defaults, "_choose_for_nodes", later)
+    monkeypatch.setattr(NodeTarget, "choose_settings", later)
     gigl_like.train(folder / "job.yaml", device="cpu")
     gigl_like.infer(folder / "job.yaml", device="cpu")
     assert_same_results(folder / "out/inference", RELEASED / name / "out/inference", 2e-3)

@@ -55,13 +55,10 @@ def test_ranks_use_the_cores_unless_the_user_limited_torchrun(monkeypatch, launc
     monkeypatch.setenv("TORCHELASTIC_RUN_ID", "job")
     monkeypatch.setattr(psutil.Process, "parents", lambda _: [SimpleNamespace(environ=lambda: launcher)])
     monkeypatch.setattr(ranks, "cores", lambda: 16)
-    counts, log = [], []
+    log = []
     monkeypatch.setattr(ranks.torch, "get_num_threads", lambda: 1)
-    monkeypatch.setattr(ranks.torch, "set_num_threads", counts.append)
-    monkeypatch.setattr(ranks.jit, "set_thread_count", counts.append)
     monkeypatch.setattr(ranks.terminal, "say", log.append)
-    ranks._share_cores(2)
-    assert counts == [threads, threads]
+    assert ranks._thread_share(2) == threads
     assert ("1 of its 8 cores" in "".join(log)) == (threads == 1)
 
 

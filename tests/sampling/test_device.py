@@ -21,9 +21,9 @@ on_each_device = pytest.mark.parametrize("name", ["cpu", pytest.param("cuda:0", 
 # Makes a CPU run place its graph as a GPU run does.
 AS_DEVICE = """
     from gigl_like.sampling.batch.tensors import GraphTensors
-    from gigl_like.pipeline.setup import binding
+    from gigl_like.pipeline.setup import runs
 
-    binding._place = lambda config, graph, device: GraphTensors(graph, device, 10**9)
+    runs._place = lambda config, graph, device: GraphTensors(graph, device, 10**9)
 """
 
 

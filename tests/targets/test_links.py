@@ -303,7 +303,7 @@ def test_what_cannot_be_a_link_job_is_refused(job):
     assert 'line 2: src "i" is not in' in job.refused(f"{TASK}.hard_negatives.uri=not.csv")
     assert "is the split" in job.refused("dataset_config.edges.0.categorical=[split]")
     assert "needs the time of each edge" in job.refused("dataset_config.split={time: {val: 1, test: 2}}")
-    assert "not for a link task" in job.refused("trainer_config.cls_path=node_classification", command="trainer")
+    assert "not for link tasks" in job.refused("trainer_config.cls_path=node_classification", command="trainer")
     task["supervision_edge_types"] = [BUYS | {"relation": "buy"}]
     assert 'Did you mean "user -buys-> item"?' in job.refused()
 

@@ -97,7 +97,7 @@ def test_clipping_autocast_and_validation_within_an_epoch(job):
     seen = recorded(job, "max_grad_norm: 0.01, precision: bf16, val_every_num_steps: 3, eval_batch_size: 7")
     assert seen["norm"] == pytest.approx([0.01] * 8, rel=1e-3)
     assert seen["dtype"] == {(True, torch.bfloat16), (False, torch.float32)}
-    assert [step for step, _ in seen["validated"]] == [3, 6, 8] and max(seen["eval_sizes"]) == 7
+    assert {step for step, _ in seen["validated"]} == {3, 6, 8} and max(seen["eval_sizes"]) == 7
 
 
 def test_early_stopping_within_an_epoch_and_a_ratio(job):

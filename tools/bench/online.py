@@ -64,14 +64,14 @@ class _Client:
 
 
 def _measure(port: int, pid: int, nodes: int) -> None:
-    print("\n### Over HTTP, from one client\n\n| | Median, ms | 99th percentile | Ratio |\n|---|--:|--:|--:|")
+    print("\n### Over HTTP, from one client\n\n| | Median, ms | 99th percentile |\n|---|--:|--:|")
     for title, is_new, count in (
         ("A known node", False, _REQUESTS),
         ("A new node with 10 edges", True, _REQUESTS // 10),
     ):
         client = _Client(port, nodes, 0)
         median, tail = 1000 * np.percentile([client.ask(is_new)[0] for _ in range(count)], [50, 99])
-        print(f"| {title} | {median:.1f} | {tail:.1f} | {tail / median:.1f} |", flush=True)
+        print(f"| {title} | {median:.1f} | {tail:.1f} |", flush=True)
     end = time.monotonic() + _LOAD_SECONDS
 
     def load(seed: int) -> list[int]:

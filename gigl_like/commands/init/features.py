@@ -14,8 +14,8 @@ from gigl_like.commands.init.task import Task
 from gigl_like.commands.init.yaml_text import REMARKS, Fields, listed
 from gigl_like.config.errors import quote
 from gigl_like.data.ingest.splits import named_in
+from gigl_like.data.store.giveaways import LEAST_ROWS, gives_away
 from gigl_like.data.tables.table import Table
-from gigl_like.targets.giveaways import LEAST_ROWS, gives_away
 
 _FIELDS = {
     "features": "numbers, booleans or vectors; move any codes to categorical",

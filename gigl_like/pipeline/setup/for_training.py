@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gigl_like.config.config import Config
+from gigl_like.data.store.giveaways import refuse_giveaways
 from gigl_like.estimators.network.network import Network
 from gigl_like.pipeline.outputs.claims import claim
 from gigl_like.pipeline.setup import defaults, partitions, resuming, specs, trained_examples
@@ -17,7 +18,6 @@ from gigl_like.pipeline.setup.warm_start import inherit_from_start, starting_mod
 from gigl_like.runtime.ranks import Host
 from gigl_like.runtime.trackers import Tracker
 from gigl_like.targets import Target, target_of
-from gigl_like.targets.giveaways import refuse_giveaways
 from gigl_like.tasks.spec import ModelingTaskSpec, overrides
 from gigl_like.training.checkpoints import Checkpoints
 
