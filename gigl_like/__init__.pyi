@@ -2,6 +2,9 @@ from .config.config import Config as Config
 from .config.errors import InputError as InputError
 from .config.errors import RunError as RunError
 from .data.store.config_wrapper import GbmlConfigPbWrapper as GbmlConfigPbWrapper
+from .estimators.estimator import Estimator as Estimator
+from .estimators.estimator import Unsuited as Unsuited
+from .estimators.examples import Examples as Examples
 from .pipeline.api import InferResult as InferResult
 from .pipeline.api import PrepareResult as PrepareResult
 from .pipeline.api import TrainResult as TrainResult

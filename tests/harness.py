@@ -62,7 +62,7 @@ class Job:
         self.config = {
             "dataset_config": {"nodes": {"node": self.nodes}, "edges": [self.edges], "split": {"column": "split"}},
             "task_metadata": {"node_based_task_metadata": {"labels": ["y"], "supervision_node_types": ["node"]}},
-            "model_config": {"hidden_dim": 8},
+            "model_config": {"hidden_dim": 8, "estimators": ["network"]},
             "trainer_config": {"num_epochs": 2, "should_run_baselines": False},
             "shared_config": {"output_dir": "out", "cache_dir": "cache"},
         }

@@ -94,7 +94,7 @@ def _rehearse(given: Config, device: str) -> None:
     from gigl_like.training.schedule import Schedule
 
     with Host(device) as host:
-        network = set_up_training(given, host).network
+        network = set_up_training(given, host).blend.network
         config, graph, spec = network.run.config, network.run.graph, network.spec
         network.set_up_training()
         if hasattr(spec, "optimizer"):

@@ -1,49 +1,59 @@
-"""The interface of anything that can be fitted to a run and asked for predictions."""
+"""The public contract of an estimator that is blended with the network."""
 
-from collections.abc import Iterator, Mapping
+import dataclasses
+from collections.abc import Mapping
 from typing import Any
 
-from torch import Tensor
+import numpy as np
 
-from gigl_like.run import Run
-from gigl_like.sampling.loaders.source import BatchSource, Roots
-from gigl_like.targets.model import LinkPredictions, Model, Predictions
+from gigl_like.data.store.config_wrapper import GbmlConfigPbWrapper
+from gigl_like.estimators.examples import Examples
 
 
-class Estimator(Model):
-    """A subclass writes `predict` for labels, or `predict_links` for links. All ranks call each method but `save`."""
+class Unsuited(Exception):
+    """An estimator cannot learn from this job, and is left out. The message is the reason, as a clause."""
 
-    def __init__(self, run: Run) -> None:
-        self.run = run
 
-    def fit(self) -> None:
-        """Learns from the training split, and leaves the same state on every rank. Validation may guide it."""
+class Estimator:
+    """A model of labels, listed under `model_config.estimators`. There is one instance for each labelled type.
 
-    def save(self) -> Mapping[str, Tensor]:
-        """What was learned. It is tensors alone, so that a model folder needs no pickle."""
+    It is fitted in one process. A new instance then loads what it saved, and that one is scored and blended.
+
+    Attributes:
+        args: An instance of the nested dataclass `Args`, filled from the entry's `args`.
+        config: As a task spec's.
+        has_classes: Whether the labels are classes. Otherwise they are amounts.
+    """
+
+    @dataclasses.dataclass
+    class Args:
+        """A subclass declares its own arguments by replacing this class."""
+
+    def __init__(self, config: GbmlConfigPbWrapper, has_classes: bool, **args: Any) -> None:
+        self.config, self.has_classes = config, has_classes
+        self.args: Any = self.Args(**args)
+
+    def fit(self, train: Examples, val: Examples) -> None:
+        """`val` may be empty. It is for choices such as when to stop, and its labels must not be learned."""
+        raise NotImplementedError(f"{type(self).__name__} must define fit")
+
+    def predict(self, examples: Examples) -> np.ndarray:
+        """Probabilities [rows, classes] or amounts [rows]. Several labels make it [rows, labels, most classes] or
+        [rows, labels]. A row's result must not depend on the other rows.
+        """
+        raise NotImplementedError(f"{type(self).__name__} must define predict")
+
+    def save(self) -> Mapping[str, np.ndarray | str]:
+        """All that was learned, as arrays of numbers and as text. Nothing is pickled."""
+        raise NotImplementedError(f"{type(self).__name__} must define save")
+
+    def load(self, state: Mapping[str, Any]) -> None:
+        raise NotImplementedError(f"{type(self).__name__} must define load")
+
+    def useful_inputs(self) -> dict[str, float]:
+        """For the report: the inputs that helped most, each with its share."""
         return {}
 
-    def load(self, state: Mapping[str, Tensor]) -> None:
-        """Takes the place of `fit`."""
-
-    @property
-    def node_types(self) -> list[str]:
-        return [name for name in self.run.graph.nodes if name in self.run.target.root_types]
-
-    def predict(self, source: BatchSource, roots: Roots) -> Iterator[Predictions]:
-        raise NotImplementedError(f"{type(self).__name__} does not predict labels")
-
-    def predict_links(
-        self, source: BatchSource, nodes: Roots, embeddings: Mapping[str, Tensor] | None = None
-    ) -> LinkPredictions:
-        raise NotImplementedError(f"{type(self).__name__} does not predict links")
-
-    def metrics(self, predictions: Tensor, labels: Tensor) -> Mapping[str, float]:
+    def contributions(self, example: Examples, output: int) -> dict[str, float]:
+        """For one row: how much each input raised the first label's prediction, or its probability of a class."""
         return {}
-
-    def columns(self, part: Predictions) -> dict[str, Any]:
-        columns = {"embedding": part.embeddings, "prediction": part.predictions}
-        return {name: values for name, values in columns.items() if values is not None}
-
-    def method(self, source: BatchSource) -> str:
-        return ""

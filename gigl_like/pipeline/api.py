@@ -46,6 +46,7 @@ class TrainResult:
 
     val: dict[str, float | None]
     test: dict[str, float | None]
+    estimators: dict[str, dict[str, Any]]
     baselines: dict[str, dict[str, float | None]]
     model_uri: str
     report_uri: str

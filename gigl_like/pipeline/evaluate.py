@@ -7,7 +7,7 @@ from gigl_like.config.config import Config
 from gigl_like.pipeline.outputs.claims import claim_results
 from gigl_like.pipeline.outputs.publishing import replacing
 from gigl_like.pipeline.setup import trained_examples
-from gigl_like.pipeline.setup.for_inference import load_network, meet_with_model, open_saved_job
+from gigl_like.pipeline.setup.for_inference import load_model, meet_with_model, open_saved_job
 from gigl_like.pipeline.setup.prepare import graph_of, subsample, with_split
 from gigl_like.runtime import terminal
 from gigl_like.runtime.ranks import Host
@@ -29,9 +29,9 @@ def evaluate(given: Config, host: Host, split: str) -> None:
     subsample(given, graph)
     if not graph.split_size(split):
         raise job.config.error("dataset_config.split", f"the {split} split is empty. Check the split, and the labels.")
-    network = load_network(job, target, ranks)
+    model = load_model(job, target, ranks)
     with replacing(job.config, name, ranks) as folder:
-        evaluation = target.write_labelled(network, network.run.eval_source, split, folder)
+        evaluation = target.write_labelled(model, model.run.eval_source, split, folder)
         metrics = evaluation.metrics | {"count": graph.split_size(split)}
         if left_out:
             metrics["left_out_as_trained"] = left_out

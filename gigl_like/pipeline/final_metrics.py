@@ -1,15 +1,17 @@
-"""Scores a trained network on validation and test, beside the baselines, and prints the result."""
+"""Scores a fitted blend on validation and test, beside the baselines, and prints the result."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from gigl_like.estimators.baselines import BASELINES
 from gigl_like.estimators.baselines.own_metrics import own_metrics
+from gigl_like.estimators.blend import NETWORK, Blend
 from gigl_like.estimators.network.network import Network
+from gigl_like.pipeline.blend_scores import choose_weights, evaluate_blend, evaluate_estimators
 from gigl_like.pipeline.setup.specs import make_spec
 from gigl_like.report.subject import OWN_SCORE, Outcome
 from gigl_like.runtime import terminal
-from gigl_like.targets.record import Evaluation, Metrics, defined
+from gigl_like.targets.record import Evaluation, Metrics, Record, defined
 from gigl_like.tasks.classification import Classification
 from gigl_like.tasks.regression import Regression
 from gigl_like.tasks.spec import ModelingTaskSpec, overrides
@@ -18,10 +20,44 @@ from gigl_like.training.modes import evaluating
 _SHOWN = ("hits@10", "recall@20", "ndcg@20")  # Of the metrics with a cut-off. metrics.json has them all.
 
 
-def final_metrics(trained: Network) -> Outcome:
-    """All ranks take part."""
-    run, network, validation = trained.run, _as_inferred(trained), trained.lifecycle.validation
+@dataclass(frozen=True)
+class _Scores:
+    on_val: Evaluation
+    test: Metrics
+    record: Record | None
+    by_estimator: dict[str, dict[str, Metrics]]  # By name, and then by split.
+
+
+def final_metrics(blend: Blend) -> Outcome:
+    """Weighs the estimators too. All ranks take part."""
+    run, trained = blend.run, blend.network
+    blend.network = network = _as_inferred(trained)
     skips_test = run.config.pb.shared_config.should_skip_model_evaluation
+    scores = _of_blend(blend, trained, skips_test) if blend.members else _of_network(network, trained, skips_test)
+    val, test, monitor = scores.on_val.metrics, scores.test, trained.lifecycle.validation.monitor
+    trained.lifecycle.log_scores("test", test)
+    names, count = dict.fromkeys([*val, *test]), 0 if skips_test else run.graph.split_size("test")
+    has_baselines = count and run.config.pb.trainer_config.should_run_baselines
+    metrics = {
+        "val": names | val | {"count": run.graph.split_size("val")},
+        "test": names | test | {"count": count},
+        "estimators": {
+            name: {"weight": weight, "seconds": blend.seconds[name], **scores.by_estimator[name]}
+            for name, weight in blend.weights.items()
+        },
+        "baselines": _baselines(network, scores.on_val) if has_baselines else {},
+    }
+    blend.network, config = trained, run.config.copy()
+    for field, value in (("monitor", monitor.name), ("monitor_mode", monitor.mode)):
+        if value:
+            setattr(config.pb.trainer_config, field, value)
+    resolved = replace(run, target=replace(run.target, config=config))
+    return Outcome(resolved, metrics, scores.record, network.decide, _useful_inputs(blend))
+
+
+def _of_network(network: Network, trained: Network, skips_test: bool) -> _Scores:
+    """By the spec's own loaders, `score` and `eval`."""
+    validation = trained.lifecycle.validation
     on_val = network.lifecycle.validation.evaluate(network.spec.data_loader("val"))
     val = on_val.metrics | _own_score(trained, "val")
     if validation.monitor.name == "loss":
@@ -30,25 +66,33 @@ def final_metrics(trained: Network) -> Outcome:
     test: Metrics = {}
     if not skips_test:
         with evaluating(network.spec.model):
-            tested = network.spec.eval(network.spec.config, run.ranks.device).metrics
+            tested = network.spec.eval(network.spec.config, network.run.ranks.device).metrics
         test = defined({name: metric.value for name, metric in tested.items()})
         if "loss" in val and not test:
             test = defined({"loss": validation.mean_loss(trained.spec.data_loader("test"))})
         test |= _own_score(trained, "test")
-    trained.lifecycle.log_scores("test", test)
-    names, count = dict.fromkeys([*val, *test]), 0 if skips_test else run.graph.split_size("test")
     record = network.lifecycle.validation.record
-    has_baselines = count and run.config.pb.trainer_config.should_run_baselines
-    metrics = {
-        "val": names | val | {"count": run.graph.split_size("val")},
-        "test": names | test | {"count": count},
-        "baselines": _baselines(network, on_val) if has_baselines else {},
-    }
-    config = run.config.copy()
-    for field, value in (("monitor", validation.monitor.name), ("monitor_mode", validation.monitor.mode)):
-        if value:
-            setattr(config.pb.trainer_config, field, value)
-    return Outcome(replace(run, target=replace(run.target, config=config)), metrics, record, network.decide)
+    return _Scores(replace(on_val, metrics=val), test, record, {NETWORK: {"val": val, "test": test}})
+
+
+def _of_blend(blend: Blend, trained: Network, skips_test: bool) -> _Scores:
+    monitor = trained.lifecycle.validation.monitor
+    val = evaluate_estimators(blend, "val", monitor)
+    _settle_monitor(trained, next(iter(val.values())).metrics)
+    blend.weights = choose_weights(blend, val, monitor)
+    test = dict.fromkeys(val, Evaluation({})) if skips_test else evaluate_estimators(blend, "test", monitor)
+    on_val, on_test = evaluate_blend(blend, val, monitor), evaluate_blend(blend, test, monitor)
+    by_estimator = {name: {"val": val[name].metrics, "test": test[name].metrics} for name in val}
+    return _Scores(on_val, on_test.metrics, on_test.record or on_val.record, by_estimator)
+
+
+def _useful_inputs(blend: Blend) -> dict[str, dict[str, float]]:
+    inputs = {}
+    for name, member in blend.members.items():
+        for root_type, estimator in member.estimators.items():
+            if shares := estimator.useful_inputs():
+                inputs[f"{name} for {root_type}" if len(member.estimators) > 1 else name] = shares
+    return inputs
 
 
 def _as_inferred(trained: Network) -> Network:
@@ -107,6 +151,12 @@ def _baselines(network: Network, on_val: Evaluation) -> dict[str, dict[str, Any]
 
 def show_metrics(outcome: Outcome) -> None:
     metrics, monitor = outcome.metrics, outcome.run.config.pb.trainer_config.monitor
+    if list(metrics["estimators"]) != [NETWORK]:
+        rows = (
+            [name, own["weight"], own["val"].get(monitor), own["test"].get(monitor), f"{own['seconds']:.1f}"]
+            for name, own in metrics["estimators"].items()
+        )
+        terminal.table(["estimator", "weight", f"val {monitor}", f"test {monitor}", "seconds"], rows)
     columns = {split: metrics[split] for split in ("val", "test")} | metrics["baselines"]
     names = [*dict.fromkeys(name for column in columns.values() for name in column if name != "count"), "count"]
     names = [name for name in names if "@" not in name or name in (*_SHOWN, monitor)]

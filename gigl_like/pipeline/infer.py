@@ -8,7 +8,7 @@ from gigl_like.data.store import statistics
 from gigl_like.pipeline.outputs.claims import claim_results
 from gigl_like.pipeline.outputs.publishing import replacing
 from gigl_like.pipeline.setup.broken_feed import refuse_broken_feed
-from gigl_like.pipeline.setup.for_inference import listed_rows, load_network, meet_with_model, open_saved_job
+from gigl_like.pipeline.setup.for_inference import listed_rows, load_model, meet_with_model, open_saved_job
 from gigl_like.pipeline.setup.prepare import graph_of
 from gigl_like.runtime import terminal
 from gigl_like.runtime.ranks import Host
@@ -24,11 +24,11 @@ def infer(given: Config, host: Host) -> None:
     listed = listed_rows(job.config, graph)
     ranks = meet_with_model(host, graph, job.saved)
     listed = ranks.broadcast_object(listed)  # Each rank read the list on its own, and it may have changed in between.
-    network = load_network(job, job.target(graph), ranks)
+    model = load_model(job, job.target(graph), ranks)
     if graph.now is not None:
         terminal.say(f"Roots with no time of their own are seen as of {iso(graph.now)}")
     with replacing(job.config, "inference", ranks) as folder:
-        written = network.run.target.write_results(network, network.run.source, folder, listed)
+        written = model.run.target.write_results(model, model.run.source, folder, listed)
         if ranks.is_first:
             shutil.copyfile(graph.folder / "dataset.json", folder / "dataset.json")
     terminal.say(f"Wrote results for {written} to {job.config.output_uri}/inference")

@@ -13,15 +13,17 @@ from gigl_like.runtime.ranks import Host
 
 def train(given: Config, host: Host) -> None:
     training = set_up_training(given, host)
-    network, run = training.network, training.network.run
-    terminal.say(f"Training {network.num_parameters:,} parameters on {run.describe_ranks()}")
+    blend, run = training.blend, training.blend.run
+    num_parameters = blend.network.num_parameters if blend.has_network else 0
+    if blend.has_network:
+        terminal.say(f"Training {num_parameters:,} parameters on {run.describe_ranks()}")
     with tracking(training.trackers, run):
-        network.fit()
-        outcome = final_metrics(network)
-        page = report(outcome, training.warnings, network.num_parameters)
+        blend.fit()
+        outcome = final_metrics(blend)
+        page = report(outcome, training.warnings, num_parameters)
         if run.ranks.is_first:
             examples = trained_examples.of_target(run.target, training.earlier_examples)
-            publish_training(outcome.run.config, run.graph, network, examples, outcome.metrics, page)
+            publish_training(outcome.run.config, run.graph, blend, examples, outcome.metrics, page)
         run.ranks.barrier(is_patient=True)
         training.checkpoints.drop_others()
     show_metrics(outcome)

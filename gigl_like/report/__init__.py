@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from string import Template
 
-from gigl_like.report import audit, curves, data, embeddings, predictions, scores, settings, slices
+from gigl_like.report import audit, curves, data, embeddings, estimators, predictions, scores, settings, slices
 from gigl_like.report.markup import Html, join, note, short, tag
 from gigl_like.report.subject import Omitted, Outcome, Subject
 from gigl_like.run import Run
@@ -15,6 +15,7 @@ Section = Callable[[Subject], Html]
 _FRAME = Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
 _SECTIONS: dict[str, tuple[str, Section]] = {
     "scores": ("Scores", scores.section),
+    "estimators": ("Estimators", estimators.section),
     "curves": ("Learning curves", curves.section),
     "predictions": ("Predictions", predictions.section),
     "slices": ("Scores by slice", slices.section),
@@ -48,7 +49,9 @@ def _heading(run: Run, num_parameters: int) -> tuple[str, str]:
     if len(predicted) > 3:
         title += f" and {len(predicted) - 3:,} more"
     facts = [short(run.config.file.name), short(run.config.pb.trainer_config.cls_path, 80)]
-    return title, " · ".join([*facts, f"{num_parameters:,} parameters", run.describe_ranks()])
+    if num_parameters:
+        facts.append(f"{num_parameters:,} parameters")
+    return title, " · ".join([*facts, run.describe_ranks()])
 
 
 def _drawn(name: str, draw: Section, subject: Subject) -> Html:

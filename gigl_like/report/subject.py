@@ -27,6 +27,7 @@ class Outcome:
     metrics: dict[str, Any]  # As in metrics.json.
     recorded: Record | None
     decide: Callable[[Tensor], Tensor]  # From a score for each class to the predicted class.
+    useful_inputs: dict[str, dict[str, float]]  # By estimator: each input's share.
 
     def is_lower_better(self, name: str) -> bool:
         """With a spec's own `score`, `monitor_mode` is the direction of that."""

@@ -89,7 +89,11 @@ class View:
         else:
             ptr, position = kernels.draw_unweighted(*arguments, strategy == "recent" and edges.time is not None)
             weight = None if edges.weight is None else kernels.gather(edges.weight, position)
-        age = None if edges.time is None else self._scaled(time_kernels.ages(edges.time, ptr, position, times))[:, None]
+        age = (
+            None
+            if edges.time is None
+            else self.scaled_ages(time_kernels.ages(edges.time, ptr, position, times))[:, None]
+        )
         return Drawn(ptr, kernels.gather(edges.source, position), position, weight, age)
 
     def in_degree(self, edge_type: EdgeType, nodes: np.ndarray, times: np.ndarray | None) -> np.ndarray:
@@ -128,13 +132,13 @@ class View:
                 continue
             arguments = (*self.span(edge_type, nodes, times), times, np.array(clock.windows))
             counts = time_kernels.count_recent(self.graph.edges[edge_type].time, *arguments, clock.span)
-            latest = self._scaled(counts[:, -1])
+            latest = self.scaled_ages(counts[:, -1])
             np.log1p(counts, out=counts)
             counts *= 0.5
             counts[:, -1] = latest
             parts.append(counts)
         if (created := self.graph.nodes[name].time) is not None:
-            parts.append(self._scaled((times - created[nodes]).clip(min=0).astype(np.float32))[:, None])
+            parts.append(self.scaled_ages((times - created[nodes]).clip(min=0).astype(np.float32))[:, None])
         return parts[1] if len(parts) == 2 else np.concatenate(parts, axis=1)
 
     def _later_end_times(self, edge_type: EdgeType) -> np.ndarray | None:
@@ -143,7 +147,7 @@ class View:
         is_untimed = clock and f"edges.{edge_type}" in clock.timeline.untimed
         return self.graph.nodes[edge_type.dst].time if is_untimed else None
 
-    def _scaled(self, ages: np.ndarray) -> np.ndarray:
+    def scaled_ages(self, ages: np.ndarray) -> np.ndarray:
         """From -2 for a new event to 1 for one as old as training's whole span."""
         clock = self.graph.schema.clock
         assert clock is not None

@@ -1,4 +1,4 @@
-"""Why a prediction was made, by Captum's integrated gradients.
+"""Why a prediction was made. The network is explained by Captum's integrated gradients.
 
 Each column of each node and edge in the root's neighbourhood gets a gate, which runs from 0 to 1. At 0 a number is at
 its training mean, and a category or a learned vector is absent.
@@ -7,7 +7,7 @@ its training mean, and a category or a learned vector is absent.
 import copy
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -17,13 +17,16 @@ from torch import Tensor
 
 from gigl_like.config.errors import InputError, import_extra
 from gigl_like.config.graph_types import GRAPHS, EdgeType
-from gigl_like.estimators.network.network import Network
+from gigl_like.estimators.blend import NETWORK, Blend
 from gigl_like.nn import Encoder, NodeInputs
 from gigl_like.nn.inputs import Input
 from gigl_like.sampling.batch.batch import Batch
+from gigl_like.sampling.loaders.source import BatchSource
+from gigl_like.targets.model import Predictions
 from gigl_like.tasks.spec import ModelingTaskSpec
 
 _STEPS = 32
+_NOTHING = "this model gives no probabilities or numbers for that type, so there is nothing to explain."
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,10 @@ class Explanation:
     Attributes:
         value: What is explained: the probability of the predicted class, the predicted number, or a link's score. With
             several label columns, it is that of the first.
-        nodes: (node type, id, contribution), for the root and its neighbours. An edge counts for its source.
-        columns: (node type or edge type, column, contribution), over all of them.
+        nodes: (node type, id, contribution) through the network, for the root and its neighbours. An edge counts for
+            its source.
+        columns: (node type or edge type, column, contribution) through the network, over all of them; and (estimator,
+            input, contribution) through the others.
     """
 
     value: float
@@ -52,35 +57,70 @@ class _Inputs:
     widths: Tensor
 
 
-def explain(network: Network, batch: Batch, score: Callable[[Tensor], Tensor] | None, limit: int) -> Explanation:
-    """`score` is a link's, from the root's embedding."""
-    attributing = import_extra("captum.attr", "explain", "Explaining")
-    spec = network.spec
-    groups = _groups(spec, batch)
+Score = Callable[[Tensor], Tensor]  # A link's, from the root's embedding.
 
-    def outputs(*gates: Tensor) -> Tensor:
+
+def explain(blend: Blend, source: BatchSource, batch: Batch, score: Score | None, limit: int) -> Explanation:
+    """Each estimator's contributions count by its weight in the blend."""
+    spec, weight = blend.network.spec, blend.weights.get(NETWORK, 0)
+    part, groups = Predictions(batch._root_type, batch._rows.numpy()), _groups(spec, batch)
+    if blend.has_network:
+        part = replace(part, predictions=_outputs(spec, batch, score, {}).detach())
+    (part,) = blend.blended(source, [part])
+    if part.predictions is None:
+        raise InputError(_NOTHING)
+    values = _of_first_label(part.predictions)
+    output = 0
+    if blend.run.target.label_kind == "classes":
+        output = int(blend.network.decide(part.predictions).flatten()[0])
+    nodes, columns = [], []
+    if weight:
+        nodes, columns = _summed(batch, groups, _attributions(spec, batch, score, groups, output, weight), limit)
+    for name, member in blend.members.items():
+        contributions = member.contributions(source, part.root_type, part.rows, output)
+        columns += [(name, key, blend.weights[name] * share) for key, share in contributions.items() if share]
+    for ranked in (nodes, columns):
+        ranked.sort(key=lambda item: -abs(item[2]))
+    return Explanation(float(values[output]), nodes[:limit], columns[:limit])
+
+
+def _outputs(spec: ModelingTaskSpec, batch: Batch, score: Score | None, masks: dict[Any, Tensor]) -> Tensor:
+    """The network's predictions, or a link's score, with a first axis for the one root."""
+    with _gated(spec, batch, masks) as gated:
+        results = spec.infer_batch(gated, batch._data.device)
+    if score and results.embeddings is not None:
+        return score(results.embeddings).view(1, -1)
+    if results.predictions is None or not results.predictions.is_floating_point():
+        raise InputError(_NOTHING)
+    return results.predictions
+
+
+def _of_first_label(predictions: Tensor) -> Tensor:
+    first = predictions[0]
+    return first.flatten() if first.dim() < 2 else first[0]
+
+
+def _attributions(
+    spec: ModelingTaskSpec, batch: Batch, score: Score | None, groups: list[_Inputs], output: int, weight: float
+) -> list[np.ndarray]:
+    """For each group, [rows, columns]."""
+
+    def explained(*gates: Tensor) -> Tensor:
         masks = {group.owner: gate[0].repeat_interleave(group.widths, dim=1) for group, gate in zip(groups, gates)}
-        with _gated(spec, batch, masks) as gated:
-            results = spec.infer_batch(gated, batch._data.device)
-        if score and results.embeddings is not None:
-            return score(results.embeddings).flatten()
-        if results.predictions is None or not results.predictions.is_floating_point():
-            raise InputError(
-                "this model gives no probabilities or numbers for that type, so there is nothing to explain."
-            )
-        first = results.predictions[0]
-        return first.flatten() if first.dim() < 2 else first[0]
+        unused = sum(gate.sum() for gate in gates) * 0  # Captum needs a gradient for every gate.
+        return weight * _of_first_label(_outputs(spec, batch, score, masks))[output, None] + unused
 
     gates = tuple(torch.ones(1, len(group.nodes), len(group.names), device=batch._data.device) for group in groups)
-    whole = outputs(*gates)
-    target = int(network.decide(whole[None]).flatten()[0]) if network.run.target.label_kind == "classes" else 0
-    attributions = attributing.IntegratedGradients(
-        lambda *varied: outputs(*varied)[target, None] + sum(gate.sum() for gate in varied) * 0
-    ).attribute(gates, n_steps=_STEPS, internal_batch_size=1)
+    method = import_extra("captum.attr", "explain", "Explaining").IntegratedGradients(explained)
+    return [own[0].detach().cpu().numpy() for own in method.attribute(gates, n_steps=_STEPS, internal_batch_size=1)]
+
+
+def _summed(batch: Batch, groups: list[_Inputs], attributions: list[np.ndarray], limit: int) -> tuple[list, list]:
+    """By node, and by column."""
     columns = []
     by_type: dict[str, list[tuple[np.ndarray, np.ndarray]]] = {}
-    for group, attribution in zip(groups, attributions):
-        shares, owner = attribution[0].detach().cpu().numpy(), str(group.owner).lstrip("/")
+    for group, shares in zip(groups, attributions):
+        owner = str(group.owner).lstrip("/")
         columns += [(owner, name, float(share)) for name, share in zip(group.names, shares.sum(axis=0))]
         if group.owner != GRAPHS:
             node_type = group.owner if isinstance(group.owner, str) else group.owner.src
@@ -92,9 +132,7 @@ def explain(network: Network, batch: Batch, score: Callable[[Tensor], Tensor] | 
         best = np.argsort(-np.abs(totals))[:limit]
         ids = batch._data.graph.nodes[node_type].ids.take(numbers[best]).to_pylist()
         nodes += [(node_type, node_id, total) for node_id, total in zip(ids, totals[best].tolist())]
-    for contributions in (nodes, columns):
-        contributions.sort(key=lambda item: -abs(item[2]))
-    return Explanation(float(whole[target]), nodes[:limit], columns[:limit])
+    return nodes, columns
 
 
 def _modules(spec: ModelingTaskSpec, module_type: type) -> list[Any]:

@@ -181,7 +181,8 @@ def _value(row: Row, column: str, place: str) -> Any:
 def _messages(src: np.ndarray, dst: np.ndarray, rows: np.ndarray, *, read: Rows, is_summed: bool) -> NewEdges:
     weight, time = (None if values is None else values[rows] for values in (read.weight, read.time))
     if not is_summed:
-        return NewEdges(src, dst, weight, time, rows, read.attributes)
+        is_reversed = np.arange(len(rows)) >= len(np.unique(rows))  # A row's second message follows all the first ones.
+        return NewEdges(src, dst, weight, time, rows, read.attributes, is_reversed)
     edges = np.column_stack([values for values in (src, dst, time) if values is not None])
     _, first, group = np.unique(edges, return_index=True, return_inverse=True, axis=0)
     total = np.bincount(group.ravel(), weight, len(first))

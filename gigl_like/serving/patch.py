@@ -17,6 +17,7 @@ from gigl_like.config.graph_types import EdgeType
 from gigl_like.data.store.arrays import runs
 from gigl_like.data.store.graph import Attributes, Edges, Graph
 from gigl_like.sampling.batch.tensors import GraphTensors
+from gigl_like.sampling.loaders.source import BatchSource
 from gigl_like.sampling.routed import RoutedView, some
 from gigl_like.sampling.view import Drawn, View
 
@@ -42,6 +43,7 @@ class NewEdges:
     time: np.ndarray | None
     rows: np.ndarray
     attributes: Attributes
+    is_reversed: np.ndarray | None = None
 
 
 class Patch:
@@ -60,6 +62,8 @@ class Patch:
         for node_type, new in nodes.items():
             changed[node_type].append(new.numbers)
             self._add_attributes(graph.nodes[node_type].attributes, new.numbers, new.attributes)
+            if new.time is not None:
+                self.extra[id(graph.nodes[node_type].time)] = new.numbers, new.time
         for edge_type in graph.edges:
             changed[edge_type.dst].append(self._old_readers(edge_type))
             if edge_type in edges:
@@ -102,7 +106,7 @@ class Patch:
         ptr, position = runs(stored.indptr[known], stored.indptr[known + 1])
         is_kept = (stored.source[position] != self._node) | (edge_type.src != self._name)
         parts = {"dst": np.repeat(known, np.diff(ptr))[is_kept], "source": stored.source[position[is_kept]]}
-        for name in ("weight", "time", "row"):
+        for name in ("weight", "time", "row", "is_reversed"):
             if (values := getattr(stored, name)) is not None:
                 parts[name] = values[position[is_kept]]
         if new:
@@ -112,6 +116,7 @@ class Patch:
             time = clock.timeline.edge_times(edge_type, new.time, of_src, of_dst) if clock else None
             rows = first + new.rows
             added: dict[str, Any] = {"dst": new.dst, "source": new.src, "weight": new.weight, "time": time, "row": rows}
+            added["is_reversed"] = new.is_reversed
             parts = {name: np.concatenate([old, added[name].astype(old.dtype)]) for name, old in parts.items()}
             self._add_attributes(stored.attributes, first + np.arange(len(new.attributes.dense)), new.attributes)
         _, before = runs(stored.indptr[own_list], stored.indptr[own_list + 1])
@@ -122,11 +127,11 @@ class Patch:
         if own:
             is_new = np.isin(parts["source"], own.numbers)
             rank[is_new] = own.rank[own.numbers.searchsorted(parts["source"][is_new])]
-        keys = (parts.get("weight"), rank, parts.get("time"), parts["dst"])
+        keys = (parts.get("is_reversed"), parts.get("weight"), rank, parts.get("time"), parts["dst"])
         order = np.lexsort([key for key in keys if key is not None])
         parts = {name: values[order] for name, values in parts.items()}
         dst = parts.pop("dst")
-        for name in parts.keys() & {"weight", "row"}:
+        for name in parts.keys() & {"weight", "row", "is_reversed"}:
             self.extra[id(getattr(stored, name))] = len(stored.source) + np.arange(len(dst)), parts[name]
         loops = dst[(dst == parts["source"]) & (edge_type.src == edge_type.dst) & ("time" not in parts)]
         self.extra[id(stored.has_loop)] = touched, np.isin(touched, loops)
@@ -181,9 +186,11 @@ class PatchedTensors(GraphTensors):
         return None
 
     def take(self, array: np.ndarray, rows: Tensor) -> Tensor:
-        extra = self._patch.extra.get(id(array)) if self._patch else None
-        values = torch.from_numpy(overlaid(array, rows.cpu().numpy(), extra))
+        values = torch.from_numpy(self.host_rows(array, rows.cpu().numpy()))
         return self.send(values.float() if values.dtype == torch.float16 else values)
+
+    def host_rows(self, array: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return overlaid(array, rows, self._patch.extra.get(id(array)) if self._patch else None)
 
     def texts(self, name: str, nodes: np.ndarray) -> list[list[str]]:
         new = self._patch and self._patch.nodes.get(name)
@@ -195,3 +202,17 @@ class PatchedTensors(GraphTensors):
             for texts, column in zip(by_column, new.attributes.text.columns):
                 texts.insert(place, column[new.numbers.searchsorted(nodes[place])].as_py())
         return by_column
+
+
+@dataclass(frozen=True)
+class PatchedSource(BatchSource):
+    """Its root is the request's node, seen from `as_of`."""
+
+    patch: Any = None
+
+    @property
+    def view(self) -> View:
+        return PatchedView(self.data.graph, self.window, {}, self.patch)
+
+    def locate(self, name: str, rows: np.ndarray) -> tuple[np.ndarray, None]:
+        return rows, None

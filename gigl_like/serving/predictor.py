@@ -18,18 +18,20 @@ from gigl_like.config.graph_types import GRAPHS, EdgeType
 from gigl_like.data.store.lookup import Lookup
 from gigl_like.pipeline.api import Source, as_config
 from gigl_like.pipeline.setup.broken_feed import refuse_broken_feed
-from gigl_like.pipeline.setup.for_inference import load_network, open_saved_job
+from gigl_like.pipeline.setup.for_inference import load_model, open_saved_job
 from gigl_like.pipeline.setup.prepare import graph_of
 from gigl_like.pipeline.setup.text_cache import CachedEncoder
 from gigl_like.runtime.ranks import Host, Ranks
 from gigl_like.sampling.batch.batch import Batch
 from gigl_like.sampling.fanouts import Fanouts
+from gigl_like.sampling.loaders.source import BatchSource
 from gigl_like.sampling.sampler import sample
 from gigl_like.serving.explain import Explanation, explain
 from gigl_like.serving.new_node import NewNode, Row
-from gigl_like.serving.patch import PatchedTensors, PatchedView
+from gigl_like.serving.patch import PatchedSource, PatchedTensors
 from gigl_like.serving.rows import RowReader
 from gigl_like.targets.links import LinkTarget
+from gigl_like.targets.model import Predictions
 
 _BATCH = 256
 
@@ -74,12 +76,13 @@ class Predictor:
         refuse_broken_feed(job.config, graph)
         self._target = job.target(graph)
         with torch.random.fork_rng([]):
-            self._network = load_network(job, self._target, Ranks(0, 1, host.device))
+            self._blend = load_model(job, self._target, Ranks(0, 1, host.device))
+        self._network = self._blend.network
         job.spec.model.eval().requires_grad_(False)
         self._source = source = replace(self._network.run.source, reads_examples=False)
         self._exact_encoders = self._network.exact_encoders(source)
         self._unsampled = replace(source, fanouts=source.fanouts.unsampled())
-        self._owners = self._target.entities(self._network.node_types)
+        self._owners = self._target.entities(self._blend.node_types)
         self._lookups = {name: Lookup(nodes) for name, nodes in (graph.nodes | self._owners).items()}
         self._text_model = cache(partial(CachedEncoder, self._config, str(host.device), graph.transforms_dir, False))
         self._seed, self._reader = source.inference_seed, RowReader(graph.transforms_dir, self._text_model)
@@ -110,7 +113,7 @@ class Predictor:
         column that would name the node itself may be left out.
         """
         node = self._new(self._type(node_type), row, edges)
-        return _prediction(node.id, node.is_new, self._results(self._new_batch(node))[0])
+        return _prediction(node.id, node.is_new, self._results(self._new_batch(node), self._new_source(node))[0])
 
     def top_k(self, id: Any, k: int = 10, relation: str | None = None) -> list[Recommendation]:
         """For a link model: a source's best destinations. The task's `repeats` says whether linked ones count."""
@@ -152,7 +155,7 @@ class Predictor:
         source = replace(self._source if is_sampled else self._unsampled, data=data)
         batch = self._target.batch(source, name, np.array(numbers, np.int32), None, self._seed, is_sampled, {})
         with self._running_model(), torch.enable_grad():
-            return explain(self._network, batch, score, limit)
+            return explain(self._blend, self._source, batch, score, limit)
 
     @contextmanager
     def _running_model(self) -> Iterator[None]:
@@ -207,15 +210,19 @@ class Predictor:
             batch._unsampled = dict.fromkeys(self._exact_encoders, whole)
         return batch
 
-    def _new_batch(self, node: NewNode) -> Batch:
-        source, graph, roots = self._source, self._graph, np.array([node.number], np.int32)
-        data = PatchedTensors(graph, source.ranks.device, node.patch)
-        view = PatchedView(graph, source.window, {}, node.patch)
-        times: Any = source.common_time
+    def _new_source(self, node: NewNode) -> PatchedSource:
+        source, graph = self._source, self._graph
+        time: Any = source.common_time
         if node.time is not None and source.as_of is None and node.name not in graph.schema.with_examples:
-            times = node.time
+            time = int(node.time[0])
         elif graph.schema.clock and node.latest is not None:
-            times = max(times, node.latest + graph.schema.clock.tick)
+            time = max(time, node.latest + graph.schema.clock.tick)
+        data = PatchedTensors(graph, source.ranks.device, node.patch)
+        return PatchedSource(**vars(source) | {"data": data, "as_of": time}, patch=node.patch)
+
+    def _new_batch(self, node: NewNode) -> Batch:
+        source, roots = self._new_source(node), np.array([node.number], np.int32)
+        data, view, times = source.data, source.view, source.as_of
 
         def batch_with(fanouts: Fanouts) -> Batch:
             draw = partial(sample, data, fanouts, {node.name: roots}, self._seed, False, view, times)
@@ -225,16 +232,18 @@ class Predictor:
         batch._unsampled = dict.fromkeys(self._exact_encoders, batch_with(self._unsampled.fanouts))
         return batch
 
-    def _columns(self, batch: Batch) -> dict[str, Any]:
+    def _results(self, batch: Batch, source: BatchSource | None = None) -> list[dict[str, Any]]:
         with self._running_model():
-            return self._network.columns(self._network.predict_batch(batch))
-
-    def _results(self, batch: Batch) -> list[dict[str, Any]]:
-        columns = {name: _listed(values) for name, values in self._columns(batch).items()}
+            part = Predictions(batch._root_type, batch._rows.numpy())
+            if self._blend.has_network:
+                part = self._network.predict_batch(batch)
+            (part,) = self._blend.blended(source or self._source, [part])
+            columns = {name: _listed(values) for name, values in self._blend.columns(part).items()}
         return [{name: values[row] for name, values in columns.items()} for row in range(len(batch))]
 
     def _embedding(self, batch: Batch) -> Tensor:
-        return self._columns(batch)["embedding"]
+        with self._running_model():
+            return self._network.columns(self._network.predict_batch(batch))["embedding"]
 
     @cached_property
     def _catalogue(self) -> Mapping[str, Tensor]:

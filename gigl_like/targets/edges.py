@@ -15,7 +15,7 @@ from gigl_like.sampling.loaders.source import BatchSource, LabelKind, Roots
 from gigl_like.sampling.sampler import sample
 from gigl_like.targets.defaults import fill, fill_hops, fill_length, within
 from gigl_like.targets.example_hashes import pair_hashes, told_apart
-from gigl_like.targets.labelled import LabelTarget
+from gigl_like.targets.labelled import Anchors, LabelTarget, times_of
 from gigl_like.targets.model import Model, Predictions
 from gigl_like.targets.pair_ends import distinct_ends, ends_by_role
 from gigl_like.targets.record import Record
@@ -78,6 +78,12 @@ class EdgeTarget(LabelTarget):
 
     def nodes_of(self, source: BatchSource, roots: Roots) -> dict[str, np.ndarray]:
         return distinct_ends(self._pairs(list(roots.items()))) or super().nodes_of(source, roots)
+
+    def anchors(self, source: BatchSource, root_type: RootType, rows: np.ndarray) -> Anchors:
+        edge_type = EdgeType(*root_type)
+        pairs = self.graph.labelled_edges[edge_type].pairs[rows]
+        nodes = {"src": (edge_type.src, pairs.src), "dst": (edge_type.dst, pairs.dst)}
+        return Anchors(nodes, times_of(source, pairs.time, len(rows)), self.graph.own_attributes(edge_type, rows))
 
     def ends(self, record: Record) -> dict[str, Ends]:
         return ends_by_role(self._pairs(record.rows))

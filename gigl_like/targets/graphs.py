@@ -17,7 +17,7 @@ from gigl_like.sampling.loaders.source import BatchSource, LabelKind
 from gigl_like.sampling.whole_graphs import whole_graphs
 from gigl_like.targets.defaults import fill, fill_hops, fill_length
 from gigl_like.targets.example_hashes import hash_columns, told_apart
-from gigl_like.targets.labelled import LabelTarget
+from gigl_like.targets.labelled import Anchors, LabelTarget
 from gigl_like.targets.model import Model, Predictions
 from gigl_like.targets.record import Record
 from gigl_like.targets.target import Ends, Listed
@@ -67,6 +67,9 @@ class GraphTarget(LabelTarget):
     ) -> GraphBatch:
         labels = source.labels(GRAPHS, rows, label_kind)
         return GraphBatch(source.data, rows, labels, seed, *whole_graphs(self.graph, rows, source.fanouts.num_hops))
+
+    def anchors(self, source: BatchSource, root_type: RootType, rows: np.ndarray) -> Anchors:
+        return Anchors({}, None, self.graph.own_attributes(GRAPHS, rows))
 
     def ends(self, record: Record) -> dict[str, Ends]:
         return {}

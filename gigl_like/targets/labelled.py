@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from torch import Tensor
 from gigl_like.config.errors import InputError, quote
 from gigl_like.config.graph_types import RootType, task_path
 from gigl_like.data.store.arrays import is_among
+from gigl_like.data.store.graph import Attributes
 from gigl_like.data.store.label_problems import refuse_misread_labels
 from gigl_like.runtime import terminal
 from gigl_like.sampling.loaders.loaders import InferenceLoader, TrainingLoader
@@ -23,12 +24,33 @@ from gigl_like.targets.record import Evaluation, Recorder, defined, recorded_spl
 from gigl_like.targets.target import Embed, Target
 
 
+class Anchors(NamedTuple):
+    """Where some roots lie in the graph."""
+
+    nodes: dict[str, tuple[str, np.ndarray]]  # A node type and one node for each root, by role. A node's own is blank.
+    times: np.ndarray | None  # The instant from which each root sees the graph.
+    own: tuple[Attributes, np.ndarray] | None  # The columns of a root that is no node, and its rows there.
+
+
+def times_of(source: BatchSource, own_times: np.ndarray | None, count: int) -> np.ndarray | None:
+    if own_times is not None or source.common_time is None:
+        return own_times
+    return np.full(count, source.common_time, np.int64)
+
+
 class LabelTarget(Target):
     folder_name: ClassVar[str]  # Where the results of its examples go.
 
     @abstractmethod
     def _hashes(self, root_type: RootType) -> np.ndarray:
         """One for each row of the type's labels."""
+
+    @abstractmethod
+    def anchors(self, source: BatchSource, root_type: RootType, rows: np.ndarray) -> Anchors: ...
+
+    @property
+    def estimators(self) -> list[str]:
+        return ["network"] if self.label_kind == "none" else ["network", "trees", "propagation"]
 
     def choose_task(self) -> None:
         trainer = self.config.pb.trainer_config

@@ -10,7 +10,7 @@ from gigl_like.sampling.loaders.source import BatchSource
 from gigl_like.targets.defaults import WEIGHS_ACTIVITY, fill, fill_length
 from gigl_like.targets.example_hashes import hash_columns
 from gigl_like.targets.label_signal import label_agreement, own_feature_skill
-from gigl_like.targets.labelled import LabelTarget
+from gigl_like.targets.labelled import Anchors, LabelTarget, times_of
 from gigl_like.targets.model import Model
 from gigl_like.targets.record import Record
 from gigl_like.targets.target import Ends, Listed
@@ -82,6 +82,10 @@ class NodeTarget(LabelTarget):
         if nodes.examples:
             return hash_columns(node_type, nodes.key[nodes.examples.node], nodes.examples.time)
         return hash_columns(node_type, nodes.key)
+
+    def anchors(self, source: BatchSource, root_type: RootType, rows: np.ndarray) -> Anchors:
+        nodes, own_times = source.locate(str(root_type), rows)
+        return Anchors({"": (str(root_type), nodes)}, times_of(source, own_times, len(rows)), None)
 
     def ends(self, record: Record) -> dict[str, Ends]:
         return {"node": [(str(name), self.graph.nodes[str(name)].locate(rows)[0]) for name, rows in record.rows]}

@@ -118,6 +118,11 @@ class Target(ABC):
         """The types that the task's model predicts for. Other nodes get embeddings at most."""
 
     @property
+    def estimators(self) -> list[str]:
+        """Those that `auto` stands for."""
+        return ["network"]
+
+    @property
     @abstractmethod
     def baselines(self) -> list[str]: ...
 
@@ -168,7 +173,7 @@ class Target(ABC):
     ) -> str:
         entities = self.entities(model.node_types)
         if skipped := sorted(self.entities(self.graph.nodes).keys() - entities.keys()):
-            terminal.say(f"No results for {', '.join(skipped)}: the spec's model embeds only the supervised types")
+            terminal.say(f"No results for {', '.join(skipped)}: the model gives results only for the supervised types")
         roots: Roots = {name: np.arange(len(rows), dtype=np.int32) for name, rows in entities.items()}
         if listed:
             roots = {name: rows for name, rows in listed.items() if name in entities}

@@ -21,7 +21,7 @@ def test_an_estimator_that_is_saved_and_loaded_scores_as_it_did(job, spec):
         as_shop(job)
         job.write("edges.csv", purchases())
     with Host("cpu") as host:
-        network = set_up_training(checked_config(job.save(), [f"trainer_config.cls_path={spec}"]), host).network
+        network = set_up_training(checked_config(job.save(), [f"trainer_config.cls_path={spec}"]), host).blend.network
         run = network.run
         pairs = [(BASELINES[name](run), BASELINES[name](run)) for name in run.target.baselines]
         assert len(pairs) >= 2

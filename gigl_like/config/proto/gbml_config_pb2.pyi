@@ -87,50 +87,56 @@ class TaskMetadata(_message.Message):
     def __init__(self, node_based_task_metadata: _Optional[_Union[NodeBasedTaskMetadata, _Mapping]] = ..., node_anchor_based_link_prediction_task_metadata: _Optional[_Union[NodeAnchorBasedLinkPredictionTaskMetadata, _Mapping]] = ..., link_based_task_metadata: _Optional[_Union[LinkBasedTaskMetadata, _Mapping]] = ..., graph_based_task_metadata: _Optional[_Union[GraphBasedTaskMetadata, _Mapping]] = ...) -> None: ...
 
 class NodeBasedTaskMetadata(_message.Message):
-    __slots__ = ("supervision_node_types", "labels", "positive_class", "min_precision", "missing_labels", "trusted_features")
+    __slots__ = ("supervision_node_types", "labels", "positive_class", "min_precision", "missing_labels", "trusted_features", "known_at")
     SUPERVISION_NODE_TYPES_FIELD_NUMBER: _ClassVar[int]
     LABELS_FIELD_NUMBER: _ClassVar[int]
     POSITIVE_CLASS_FIELD_NUMBER: _ClassVar[int]
     MIN_PRECISION_FIELD_NUMBER: _ClassVar[int]
     MISSING_LABELS_FIELD_NUMBER: _ClassVar[int]
     TRUSTED_FEATURES_FIELD_NUMBER: _ClassVar[int]
+    KNOWN_AT_FIELD_NUMBER: _ClassVar[int]
     supervision_node_types: _containers.RepeatedScalarFieldContainer[str]
     labels: _containers.RepeatedScalarFieldContainer[str]
     positive_class: str
     min_precision: float
     missing_labels: _struct_pb2.ListValue
     trusted_features: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, supervision_node_types: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ..., missing_labels: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., trusted_features: _Optional[_Iterable[str]] = ...) -> None: ...
+    known_at: str
+    def __init__(self, supervision_node_types: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ..., missing_labels: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., trusted_features: _Optional[_Iterable[str]] = ..., known_at: _Optional[str] = ...) -> None: ...
 
 class LinkBasedTaskMetadata(_message.Message):
-    __slots__ = ("supervision_edge_types", "labels", "positive_class", "min_precision", "missing_labels", "trusted_features")
+    __slots__ = ("supervision_edge_types", "labels", "positive_class", "min_precision", "missing_labels", "trusted_features", "known_at")
     SUPERVISION_EDGE_TYPES_FIELD_NUMBER: _ClassVar[int]
     LABELS_FIELD_NUMBER: _ClassVar[int]
     POSITIVE_CLASS_FIELD_NUMBER: _ClassVar[int]
     MIN_PRECISION_FIELD_NUMBER: _ClassVar[int]
     MISSING_LABELS_FIELD_NUMBER: _ClassVar[int]
     TRUSTED_FEATURES_FIELD_NUMBER: _ClassVar[int]
+    KNOWN_AT_FIELD_NUMBER: _ClassVar[int]
     supervision_edge_types: _containers.RepeatedCompositeFieldContainer[EdgeType]
     labels: _containers.RepeatedScalarFieldContainer[str]
     positive_class: str
     min_precision: float
     missing_labels: _struct_pb2.ListValue
     trusted_features: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, supervision_edge_types: _Optional[_Iterable[_Union[EdgeType, _Mapping]]] = ..., labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ..., missing_labels: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., trusted_features: _Optional[_Iterable[str]] = ...) -> None: ...
+    known_at: str
+    def __init__(self, supervision_edge_types: _Optional[_Iterable[_Union[EdgeType, _Mapping]]] = ..., labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ..., missing_labels: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., trusted_features: _Optional[_Iterable[str]] = ..., known_at: _Optional[str] = ...) -> None: ...
 
 class GraphBasedTaskMetadata(_message.Message):
-    __slots__ = ("labels", "positive_class", "min_precision", "missing_labels", "trusted_features")
+    __slots__ = ("labels", "positive_class", "min_precision", "missing_labels", "trusted_features", "known_at")
     LABELS_FIELD_NUMBER: _ClassVar[int]
     POSITIVE_CLASS_FIELD_NUMBER: _ClassVar[int]
     MIN_PRECISION_FIELD_NUMBER: _ClassVar[int]
     MISSING_LABELS_FIELD_NUMBER: _ClassVar[int]
     TRUSTED_FEATURES_FIELD_NUMBER: _ClassVar[int]
+    KNOWN_AT_FIELD_NUMBER: _ClassVar[int]
     labels: _containers.RepeatedScalarFieldContainer[str]
     positive_class: str
     min_precision: float
     missing_labels: _struct_pb2.ListValue
     trusted_features: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ..., missing_labels: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., trusted_features: _Optional[_Iterable[str]] = ...) -> None: ...
+    known_at: str
+    def __init__(self, labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ..., missing_labels: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., trusted_features: _Optional[_Iterable[str]] = ..., known_at: _Optional[str] = ...) -> None: ...
 
 class NodeAnchorBasedLinkPredictionTaskMetadata(_message.Message):
     __slots__ = ("supervision_edge_types", "hard_negatives", "eval_negatives", "use_in_batch_negatives", "num_uniform_negatives", "num_hard_negatives", "metric_cutoffs", "num_snapshots", "repeats")
@@ -163,7 +169,7 @@ class Component(_message.Message):
     def __init__(self, name: _Optional[str] = ..., args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ...) -> None: ...
 
 class ModelConfig(_message.Message):
-    __slots__ = ("conv", "hidden_dim", "out_dim", "dropout", "norm", "residual", "text_encoder", "readout")
+    __slots__ = ("conv", "hidden_dim", "out_dim", "dropout", "norm", "residual", "text_encoder", "readout", "estimators")
     CONV_FIELD_NUMBER: _ClassVar[int]
     HIDDEN_DIM_FIELD_NUMBER: _ClassVar[int]
     OUT_DIM_FIELD_NUMBER: _ClassVar[int]
@@ -172,6 +178,7 @@ class ModelConfig(_message.Message):
     RESIDUAL_FIELD_NUMBER: _ClassVar[int]
     TEXT_ENCODER_FIELD_NUMBER: _ClassVar[int]
     READOUT_FIELD_NUMBER: _ClassVar[int]
+    ESTIMATORS_FIELD_NUMBER: _ClassVar[int]
     conv: Component
     hidden_dim: int
     out_dim: int
@@ -180,7 +187,8 @@ class ModelConfig(_message.Message):
     residual: bool
     text_encoder: Component
     readout: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, conv: _Optional[_Union[Component, _Mapping]] = ..., hidden_dim: _Optional[int] = ..., out_dim: _Optional[int] = ..., dropout: _Optional[float] = ..., norm: _Optional[str] = ..., residual: bool = ..., text_encoder: _Optional[_Union[Component, _Mapping]] = ..., readout: _Optional[_Iterable[str]] = ...) -> None: ...
+    estimators: _containers.RepeatedCompositeFieldContainer[Component]
+    def __init__(self, conv: _Optional[_Union[Component, _Mapping]] = ..., hidden_dim: _Optional[int] = ..., out_dim: _Optional[int] = ..., dropout: _Optional[float] = ..., norm: _Optional[str] = ..., residual: bool = ..., text_encoder: _Optional[_Union[Component, _Mapping]] = ..., readout: _Optional[_Iterable[str]] = ..., estimators: _Optional[_Iterable[_Union[Component, _Mapping]]] = ...) -> None: ...
 
 class TrainerConfig(_message.Message):
     __slots__ = ("cls_path", "trainer_args", "num_epochs", "batch_size", "seed", "monitor", "monitor_mode", "early_stop_patience", "optimizer", "precision", "capture", "should_run_baselines", "scheduler", "ema_decay", "accumulation_steps", "max_grad_norm", "should_shard_optimizer", "val_every_num_steps", "eval_batch_size", "loading", "eval_loading", "ratio", "warm_start_uri", "trackers")

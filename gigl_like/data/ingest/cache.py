@@ -32,6 +32,7 @@ _SHAPING = (
     "labels",
     "positive_class",
     "missing_labels",
+    "known_at",
     "supervision_edge_types",
     "hard_negatives",
     "eval_negatives",

@@ -12,7 +12,14 @@ from gigl_like.data.ingest.tally import Tally
 from gigl_like.data.ingest.workspace import Workspace
 from gigl_like.data.store.arrays import TRAIN, chunks, create_array
 
-_DTYPES = {"src": np.int32, "weight": np.float32, "time": np.int64, "row": np.int64, "origin": np.int64}
+_DTYPES = {
+    "src": np.int32,
+    "weight": np.float32,
+    "time": np.int64,
+    "row": np.int64,
+    "origin": np.int64,
+    "is_reversed": np.bool_,
+}
 
 
 def write_edges(work: Workspace, rows: EdgeRows) -> dict[str, Any]:
@@ -47,9 +54,11 @@ def _write_adjacency(work: Workspace, rows: EdgeRows, edge_type: EdgeType, ends:
     columns = {"src": rows.pairs.src, "dst": rows.pairs.dst} | rows.extras
     times = {f"{end}_time": own for end in ends if (own := rows.visible_times(work, end)) is not None}
     db.register("edge_list", pa.table(columns | times | {"is_held_out": rows.is_held_out}))
-    selects = []
+    selects, is_marked = [], len(ends) > 1 and rows.spec.parallel_edges != "sum"
     for end in ends:
         selected = [f"{end} AS src", "dst" if end == "src" else "src AS dst", *rows.extras]
+        if is_marked:
+            selected.append(f"{end == 'dst'} AS is_reversed")
         if times:
             selected.append(f"{end}_time AS time")
         selects.append(f"SELECT {', '.join(selected)} FROM edge_list WHERE NOT is_held_out")
@@ -57,6 +66,8 @@ def _write_adjacency(work: Workspace, rows: EdgeRows, edge_type: EdgeType, ends:
         selects[1] += " AND src <> dst"  # A loop gives one message.
     keys = ["src", "dst", "time"] if times else ["src", "dst"]
     query, names = " UNION ALL ".join(selects), {*columns, *keys}
+    if is_marked:
+        names.add("is_reversed")
     if rows.spec.parallel_edges == "sum":
         total = "sum(weight)" if "weight" in columns else "count(*)"
         # An edge that several rows make has no one origin.
@@ -73,9 +84,9 @@ def _write_adjacency(work: Workspace, rows: EdgeRows, edge_type: EdgeType, ends:
     partitions = work.config.pb.dataset_config.num_partitions
     tally, start = Tally(sizes, edge_type.src == edge_type.dst, len(ends) > 1, partitions), 0
     # Parallel edges are ordered by their content, so that the order of rows does not matter.
-    order = ", ".join(name for name in ("dst", "time", "src", "weight", "tie") if name in names)
+    order = ", ".join(name for name in ("dst", "time", "src", "weight", "tie", "is_reversed") if name in names)
     for batch in db.sql(f"SELECT dst, {', '.join(arrays)} FROM ({query}) ORDER BY {order}").to_arrow_reader(1 << 20):
-        edges = {name: batch[name].to_numpy() for name in batch.column_names}
+        edges = {name: batch[name].to_numpy(zero_copy_only=False) for name in batch.column_names}
         for name, array in arrays.items():
             array[start : start + len(batch)] = edges[name]
         tally.add(edges)

@@ -55,7 +55,7 @@ class GraphBuilder:
         self._is_training = np.ones(len(rows), bool)
         if supervision.root_types:
             split = self._split(supervision, table, rows, kept)
-            supervision.add(GRAPHS, LabelledTable(table, rows, split, folder))
+            supervision.add(GRAPHS, LabelledTable(table, rows, split, folder), None)
             self._is_training = supervision.is_training(split)
         self._write_features(table, columns, rows, bits)
         table.drop()
@@ -79,6 +79,7 @@ class GraphBuilder:
         ids = self._index.ids().take(places)
         skipped = pa.table({"id": ids, "row": rows[places], "smiles": smiles.take(places), "reason": reasons})
         save_table(work.layout.graphs, "skipped", skipped)
+        save_table(work.layout.graphs, "smiles", pa.table({"smiles": smiles.filter(molecules.is_parsed)}))
         self.counts["unparsed_smiles"] = skipped.select(["row", "smiles"]).to_pylist()
         self.counts["unread_stereo"] = pc.sum(pc.match_substring_regex(smiles, chemistry.UNREAD_STEREO)).as_py() or 0
         return molecules

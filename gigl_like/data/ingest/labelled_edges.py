@@ -30,7 +30,8 @@ def write_labelled_edges(work: Workspace, supervision: Supervision, tables: Edge
     if edge_type in supervision.root_types:
         split = rows.split(work)
         rows.known_in = np.maximum(rows.known_in, split)
-        supervision.add(edge_type, LabelledTable(rows.table, of_table[order], split[order], folder))
+        labelled = LabelledTable(rows.table, of_table[order], split[order], folder)
+        supervision.add(edge_type, labelled, None if time is None else time[order])
 
 
 def _refuse_label_copies(work: Workspace, tables: EdgeTables, labelled_type: EdgeType, labels: Sequence[str]) -> None:

@@ -157,4 +157,4 @@ class NodeBuilder:
         split = self._supervision.split(table, rows, index, nodes, times)
         self._has_training_label[name] = np.zeros(index.count, bool)
         self._has_training_label[name][nodes[self._supervision.is_training(split)]] = True
-        return self._supervision.add(name, LabelledTable(table, rows, split, self._work.layout.nodes[name]))
+        return self._supervision.add(name, LabelledTable(table, rows, split, self._work.layout.nodes[name]), times)

@@ -7,6 +7,7 @@ import numpy as np
 from gigl_like.config.graph_types import RootType, label_task
 from gigl_like.config.tables import labelled_tables
 from gigl_like.data.ingest import splits
+from gigl_like.data.ingest.known_at import require_known_at, without_late_labels
 from gigl_like.data.ingest.labels import LabelledTable, write_labels
 from gigl_like.data.ingest.node_index import NodeIndex
 from gigl_like.data.ingest.workspace import Workspace
@@ -27,6 +28,7 @@ class Supervision:
         self._tables: dict[RootType, LabelledTable] = {}
         self.names = [label.name for label in work.saved.labels] if work.saved else []
         self.unlabelled: dict[RootType, int] = {}
+        self._known_at = label_task(work.config.pb).known_at
 
     def open(
         self, path: str, spec: Any, roles: dict[str, str], has_labels: bool, fitted: Features | None = None
@@ -35,6 +37,8 @@ class Supervision:
         work, roles = self._work, {name: role for name, role in roles.items() if name}
         patterns = label_task(work.config.pb).labels if has_labels or self._shares_labels(path, spec) else []
         roles |= work.split_column if has_labels else {}
+        if has_labels and self._known_at:
+            roles.setdefault(self._known_at, "known_at")
         table = work.open(path, spec, [*roles, *patterns], fitted)
         if has_labels:
             self.names = self.names or table.select(patterns, roles)
@@ -70,15 +74,18 @@ class Supervision:
         """With no labels, what is in no split is trained on too."""
         return split == TRAIN if self.names else split <= TRAIN
 
-    def add(self, root_type: RootType, labelled: LabelledTable) -> list[Table]:
+    def add(self, root_type: RootType, labelled: LabelledTable, times: np.ndarray | None) -> list[Table]:
         """All types share their classes, so the tables wait for the last of them. Returns those that are done with."""
         work = self._work
-        self._tables[root_type] = labelled
+        self._tables[root_type] = without_late_labels(work, labelled, times) if self._known_at else labelled
         if len(self._tables) < len(self.root_types):
             return []
         tables = [self._tables.pop(own_type) for own_type in self.root_types]
         fitted, problems = work.saved.labels if work.saved else None, LabelProblems()
         work.schema.labels, unlabelled = write_labels(work.config, self.names, tables, fitted, problems)
+        if self._known_at:
+            for part in tables:
+                require_known_at(work, part)
         problems.save(work.transforms.parent)
         self.unlabelled = dict(zip(self.root_types, unlabelled))
         return [part.table for part in tables]

@@ -14,7 +14,15 @@ from gigl_like.data.store.arrays import chunks
 from gigl_like.data.store.clock import TimeColumn, Timeline
 from gigl_like.data.tables.date_shapes import telling_digit_formats
 from gigl_like.data.tables.table import Table
-from gigl_like.data.tables.times import find_format, format_codes, is_counted, is_typed, read_times, share_matching
+from gigl_like.data.tables.times import (
+    NEVER,
+    find_format,
+    format_codes,
+    is_counted,
+    is_typed,
+    read_times,
+    share_matching,
+)
 from gigl_like.data.tables.written_dates import text_of
 
 _SAMPLE = 100_000  # Rows, to see whether numbers are dates.
@@ -40,12 +48,26 @@ def read_time_column(timeline: Timeline, key: str, table: Table, spec: Any) -> n
     is_bare = column.is_counted and not time_format
     if is_bare and (formats := telling_digit_formats(np.unique(times[:: len(times) // _SAMPLE + 1]) / SECOND)):
         column = DoubtfulColumn(**vars(column), formats=formats)
-    if "%" in time_format and not is_typed(table, name):
-        column.period = _period(time_format)
+    timeline.columns[key] = _with_period(column, table, name, times)
+    return times
+
+
+def read_period_ends(table: Table, name: str) -> np.ndarray:
+    """For a second column of times: the last instant that each value may stand for, or NEVER for a blank."""
+    time_format = table.spec.time_format or find_format(table, name)
+    times = read_times(table, name, time_format, allows_blanks=True)
+    is_given = times != NEVER
+    column = _with_period(TimeColumn(name, 0, 0, 0, 0, time_format), table, name, times[is_given])
+    times[is_given] = column.period_ends(times[is_given])
+    return times
+
+
+def _with_period(column: TimeColumn, table: Table, name: str, times: np.ndarray) -> TimeColumn:
+    if "%" in column.time_format and not is_typed(table, name):
+        column.period = _period(column.time_format)
     if column.period == "instant" and (midnights := _midnights(table, name, times)):
         column.period, column.midnights = "day", midnights
-    timeline.columns[key] = column
-    return times
+    return column
 
 
 def _period(time_format: str) -> str:

@@ -12,7 +12,8 @@ class GbmlConfigPbWrapper:
     """The resolved config, with the sizes that come from the data. It is the same at training and at inference."""
 
     def __init__(self, config: Config, graph: Graph) -> None:
-        self._config, self._schema, self._transforms = config, graph.schema, graph.transforms_dir
+        self._config, self._graph = config, graph
+        self._schema, self._transforms = graph.schema, graph.transforms_dir
 
     @property
     def gbml_config_pb(self) -> GbmlConfig:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from gigl_like.data.store.sharded import Peers
 
 # Part of every fingerprint. Raise it when the layout, or the way that tables are read, changes.
-STORE_VERSION = 10
+STORE_VERSION = 11
 CONTENTS = "contents.txt"
 
 
@@ -53,6 +53,7 @@ class Labels:
     classes: np.ndarray
     numbers: np.ndarray  # float32 [rows, labels]: NaN if missing.
     split: np.ndarray  # int8 [rows], whether they have labels or not.
+    known_at: np.ndarray | None = None  # When each row's labels became known, if the task says so.
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,8 @@ class Edges:
     in_degree: np.ndarray  # float32 [destinations], weighted
     out_degree: np.ndarray  # float32 [sources], weighted
     has_loop: np.ndarray  # bool [destinations]; all false where edges have times, since a loop may lie in the future.
+    # bool [edges]: whether it runs against its row. Only an undirected type within one node type has both ways.
+    is_reversed: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -213,7 +216,9 @@ def _open_labels(folder: Path) -> Labels | None:
     if (classes := map_if_there(folder, "classes")) is None:
         return None
     splits = {name: map_array(folder, name) for name in SPLITS}
-    return Labels(splits, classes, map_array(folder, "numbers"), map_array(folder, "split"))
+    return Labels(
+        splits, classes, map_array(folder, "numbers"), map_array(folder, "split"), map_if_there(folder, "known_at")
+    )
 
 
 def _open_labelled(folder: Path, edges: Edges) -> LabelledEdges:
@@ -237,6 +242,7 @@ def _open_edges(folder: Path, owner: Path) -> Edges:
         weight=map_if_there(folder, "weight"),
         time=map_if_there(folder, "time"),
         row=map_if_there(folder, "row"),
+        is_reversed=map_if_there(folder, "is_reversed"),
         attributes=Attributes(map_array(owner, "dense"), map_array(owner, "codes")),
         **{name: map_array(folder, name) for name in ("indptr", "source", "in_degree", "out_degree", "has_loop")},
     )

@@ -28,12 +28,15 @@ _ISO = r"\d{4}[-/]\d\d?[-/]\d\d?([T ]\d\d?:\d\d(:\d\d(\.\d+)?)? ?(Z|UTC|[-+]\d\d
 _NUMBER = r"[-+]?[0-9.,]*[0-9]\.?([eE][-+]?[0-9]+)?"
 _DOTTED_DATE = r"\d{1,4}\.\d\d?\.\d{1,4}"
 _ABBREVIATION = r":\d\d(\.\d+)? ?([AP]M )?[A-Z]{2,4}T\b|:\d\d ?MSK\b"
+NEVER = np.iinfo(np.int64).max
 _YEAR_1000 = -30_610_224_000 * SECOND
 
 
-def read_times(table: Table, name: str, time_format: str) -> np.ndarray:
-    """Raises InputError for a time that is blank, unreadable or ambiguous."""
-    table.refuse(name, f"coalesce({_text(table, name)}, '') = ''", "", "Give the row a time, or remove it.")
+def read_times(table: Table, name: str, time_format: str, allows_blanks: bool = False) -> np.ndarray:
+    """Raises InputError for a time that is unreadable or ambiguous. A blank that is allowed is read as NEVER."""
+    blank = f"coalesce({_text(table, name)}, '') = ''"
+    if not allows_blanks:
+        table.refuse(name, blank, "", "Give the row a time, or remove it.")
     time_format = time_format or find_format(table, name)
     remedy = "Write it as 2024-05-01T09:30:00Z, or set the table's time_format, such as '%d/%m/%Y %H:%M'."
     if time_format:
@@ -42,13 +45,14 @@ def read_times(table: Table, name: str, time_format: str) -> np.ndarray:
         times = _read(table, name, time_format)
     except (duckdb.InvalidInputException, duckdb.BinderException) as error:
         raise InputError(f"{table.name}: time_format {quote(time_format)} cannot be used: {error}.") from None
-    is_unread = times <= _YEAR_1000
+    is_blank = table.numbers(blank, bool) if allows_blanks else np.False_
+    is_unread = (times <= _YEAR_1000) & ~is_blank
     if is_unread.any() and re.search(_ABBREVIATION, table.value(name, int(is_unread.argmax()))):
         _refuse_abbreviations(table, name, is_unread)
     table.refuse(name, is_unread, "is not a time", remedy)
     remedy = "Correct it, or the table's time_format. If it stands for never, remove the row."
     table.refuse(name, times >= MAX_SECONDS * SECOND, "is not a time before the year 5000", remedy)
-    return times
+    return np.where(is_blank, NEVER, times) if allows_blanks else times
 
 
 def find_format(table: Table, name: str) -> str:

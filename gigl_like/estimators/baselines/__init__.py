@@ -2,9 +2,9 @@
 
 from gigl_like.estimators.baselines.labels import Constant, NoGraph
 from gigl_like.estimators.baselines.links import CommonNeighbours, Popularity, RecentPopularity
-from gigl_like.estimators.estimator import Estimator
+from gigl_like.estimators.run_estimator import RunEstimator
 
-BASELINES: dict[str, type[Estimator]] = {
+BASELINES: dict[str, type[RunEstimator]] = {
     "majority_class": Constant,
     "mean": Constant,
     "no_graph": NoGraph,

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from gigl_like.config.graph_types import RootType
 from gigl_like.data.store.config_wrapper import GbmlConfigPbWrapper
 from gigl_like.data.store.graph import Graph
-from gigl_like.estimators.estimator import Estimator
+from gigl_like.estimators.run_estimator import RunEstimator
 from gigl_like.nn.by_type import ByType
 from gigl_like.nn.inputs import Input
 from gigl_like.run import Run
@@ -39,7 +39,7 @@ class _Examples(NamedTuple):
     labels: Tensor | None = None
 
 
-class _LabelBaseline(Estimator):
+class _LabelBaseline(RunEstimator):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self._are_classes, labels = run.target.label_kind == "classes", run.graph.schema.labels

@@ -13,7 +13,7 @@ from gigl_like.config.times import SECOND
 from gigl_like.data.store.arrays import is_among, runs
 from gigl_like.data.store.graph import Graph
 from gigl_like.data.store.links import Pairs, pair_keys
-from gigl_like.estimators.estimator import Estimator
+from gigl_like.estimators.run_estimator import RunEstimator
 from gigl_like.inference.scores import Scorer
 from gigl_like.run import Run
 from gigl_like.sampling.loaders.source import BatchSource, Roots
@@ -24,7 +24,7 @@ _PAIRS = 256
 _MOST_PATHS = 2000  # Through one node.
 
 
-class _Counting(Estimator):
+class _Counting(RunEstimator):
     """It learns nothing in `fit`, and counts the edges that are visible when it is asked."""
 
     def predict_links(

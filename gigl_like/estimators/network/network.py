@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from gigl_like.config.components import parameters
 from gigl_like.config.errors import RunError
 from gigl_like.config.graph_types import EdgeType
-from gigl_like.estimators.estimator import Estimator
 from gigl_like.estimators.network.lifecycle import Lifecycle
+from gigl_like.estimators.run_estimator import RunEstimator
 from gigl_like.inference.embeddings import Embeddings
 from gigl_like.inference.layerwise import Layerwise, can_run_layerwise
 from gigl_like.inference.scores import ModelScorer
@@ -33,7 +33,7 @@ from gigl_like.training.own_loop import JoinSafeParallel, unwrapped
 from gigl_like.training.profiling import profiling
 
 
-class Network(Estimator):
+class Network(RunEstimator):
     """`build` or `load` comes before any other use."""
 
     def __init__(self, run: Run, spec: ModelingTaskSpec) -> None:

@@ -1,10 +1,11 @@
 """The saved model: everything needed to infer elsewhere, and nothing that runs code when it is read.
 
-manifest.json         the format version, and the checksums of the files but config.yaml, which users may edit
-config.yaml           the resolved config: the task, the split, and how each table was read
-model.safetensors     the weights
-trained_examples.npy  a hash of each example that trained it
-transforms/           the schema, its vocabularies and any text encoder
+manifest.json           the format version, and the checksums of the files but config.yaml, which users may edit
+config.yaml             the resolved config: the task, the split, and how each table was read
+model.safetensors       the network's weights
+estimators.safetensors  the other estimators and the blend's weights, if there are any
+trained_examples.npy    a hash of each example that trained it
+transforms/             the schema, its vocabularies and any text encoder
 """
 
 import json
@@ -25,7 +26,8 @@ from gigl_like.config.errors import InputError, RunError, require_known_format
 from gigl_like.config.load import read_config
 from gigl_like.data.store.graph import Graph
 from gigl_like.data.store.schema import TEXT_ENCODER, Schema
-from gigl_like.estimators.network.network import Network
+from gigl_like.estimators.blend import Blend
+from gigl_like.estimators.state import State, from_bytes, to_bytes
 from gigl_like.nn.text import TextEncoder
 from gigl_like.pipeline.outputs.migrations.model import upgrade_model, upgrade_weights
 from gigl_like.runtime import remote
@@ -35,14 +37,19 @@ from gigl_like.runtime.staging import checksum, make_folder, published, staging
 FORMAT_VERSION = 2
 MANIFEST, CONFIG = "manifest.json", "config.yaml"
 _WEIGHTS, _TRAINED_EXAMPLES, _TRANSFORMS = "model.safetensors", "trained_examples.npy", "transforms"
+_ESTIMATORS = "estimators.safetensors"
 _READ_ATTEMPTS = 3
 
 
-def save_model(folder: Path, network: Network, config: Config, graph: Graph, trained_examples: np.ndarray) -> None:
+def save_model(folder: Path, blend: Blend, config: Config, graph: Graph, trained_examples: np.ndarray) -> None:
     folder.mkdir()
+    network = blend.network
+    trained = network.save() if blend.has_network else {}
     # Copies, since safetensors refuses tensors that share memory, as tied weights do.
-    weights = {name: weight.detach().cpu().contiguous().clone() for name, weight in network.save().items()}
+    weights = {name: weight.detach().cpu().contiguous().clone() for name, weight in trained.items()}
     (folder / _WEIGHTS).write_bytes(safetensors.torch.save(weights))
+    if state := blend.save():
+        (folder / _ESTIMATORS).write_bytes(to_bytes(state))
     np.save(folder / _TRAINED_EXAMPLES, trained_examples)
     shutil.copytree(graph.transforms_dir, folder / _TRANSFORMS)
     if tuned_encoders := [module for module in network.spec.model.modules() if isinstance(module, TextEncoder)]:
@@ -58,8 +65,9 @@ def save_model(folder: Path, network: Network, config: Config, graph: Graph, tra
 
 
 def file_checksums(folder: Path) -> dict[str, str]:
-    """Of the weights, the trained examples and the transforms, by their paths within a model's folder."""
-    files = [folder / _WEIGHTS, folder / _TRAINED_EXAMPLES, *sorted((folder / _TRANSFORMS).rglob("*"))]
+    """Of all that was learned, by their paths within a model's folder."""
+    files = [folder / name for name in (_WEIGHTS, _ESTIMATORS, _TRAINED_EXAMPLES)]
+    files += sorted((folder / _TRANSFORMS).rglob("*"))
     return {file.relative_to(folder).as_posix(): checksum(file) for file in files if file.is_file()}
 
 
@@ -77,7 +85,7 @@ class SavedModel:
     Attributes:
         transforms_dir: A private copy, which lasts as long as this object.
         trained_examples: Ascending hashes. It is None for a model that has no such record.
-        checksum: That of the weights.
+        checksum: That of the network's weights, and of any other estimators.
     """
 
     folder: Path
@@ -85,6 +93,7 @@ class SavedModel:
     schema: Schema
     transforms_dir: Path
     stored_weights: dict[str, Tensor]
+    estimators: State
     trained_examples: np.ndarray | None
     checksum: str
     format_version: int
@@ -159,6 +168,8 @@ def _read(folder: Path, uri: str, copy: Path) -> SavedModel:
         schema = Schema.load(transforms)
         has_record = _TRAINED_EXAMPLES in checksums
         trained_examples = np.load(folder / _TRAINED_EXAMPLES, mmap_mode="r") if has_record else None
-        return SavedModel(folder, config, schema, transforms, weights, trained_examples, checksums[_WEIGHTS], version)
+        estimators = from_bytes((folder / _ESTIMATORS).read_bytes()) if _ESTIMATORS in checksums else {}
+        digest = checksums[_WEIGHTS] + checksums.get(_ESTIMATORS, "")
+        return SavedModel(folder, config, schema, transforms, weights, estimators, trained_examples, digest, version)
     except (OSError, ValueError, KeyError, TypeError, AttributeError, safetensors.SafetensorError) as error:
         raise InputError(f"{uri}: the model is damaged or incomplete: {error}. Copy it again, or retrain.") from None

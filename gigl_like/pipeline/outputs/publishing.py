@@ -11,7 +11,7 @@ import numpy as np
 from gigl_like.config.config import Config
 from gigl_like.config.errors import RunError
 from gigl_like.data.store.graph import Graph
-from gigl_like.estimators.network.network import Network
+from gigl_like.estimators.blend import Blend
 from gigl_like.inference.exports import export_embeddings
 from gigl_like.pipeline.outputs.claims import INFERENCE_MARKER
 from gigl_like.pipeline.outputs.model_folder import save_model
@@ -70,7 +70,7 @@ def _finish(config: Config, folder: Path) -> None:
 
 
 def publish_training(
-    config: Config, graph: Graph, network: Network, trained_examples: np.ndarray, metrics: dict[str, Any], page: str
+    config: Config, graph: Graph, blend: Blend, trained_examples: np.ndarray, metrics: dict[str, Any], page: str
 ) -> None:
     """Everything is written before anything is replaced."""
     out = config.output_dir
@@ -85,7 +85,7 @@ def publish_training(
         for name, text in texts.items():
             (work / "files" / name).write_text(text, encoding="utf-8")
         with staging(config.model_dir.parent) as model_work:
-            save_model(model_work / "model", network, config, graph, trained_examples)
+            save_model(model_work / "model", blend, config, graph, trained_examples)
             if not is_whole(graph.folder):  # The model's transforms were copied from it.
                 raise RunError(f"{graph.folder}: files were removed during the run. Run the same command to resume.")
             replace_training(config, model_work / "model", work / "files")

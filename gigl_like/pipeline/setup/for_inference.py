@@ -1,4 +1,4 @@
-"""The stages from a saved model to a network that predicts. `inferencer`, `evaluate` and `Predictor` share them."""
+"""The stages from a saved model to a blend that predicts. `inferencer`, `evaluate` and `Predictor` share them."""
 
 from dataclasses import dataclass
 
@@ -7,9 +7,11 @@ import numpy as np
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError
 from gigl_like.data.store.graph import Graph
+from gigl_like.estimators.blend import Blend
 from gigl_like.estimators.network.network import Network
 from gigl_like.pipeline.outputs.model_folder import SavedModel
 from gigl_like.pipeline.setup import partitions, specs
+from gigl_like.pipeline.setup.estimators import make_blend
 from gigl_like.pipeline.setup.inference_config import inference_config
 from gigl_like.pipeline.setup.runs import make_run
 from gigl_like.runtime.ranks import Host, Ranks
@@ -47,8 +49,24 @@ def meet_with_model(host: Host, graph: Graph, saved: SavedModel) -> Ranks:
     return ranks
 
 
-def load_network(job: SavedJob, target: Target, ranks: Ranks) -> Network:
+def load_model(job: SavedJob, target: Target, ranks: Ranks) -> Blend:
     network = Network(make_run(target, ranks), job.spec)
+    blend = make_blend(network)
+    if not blend.has_network:
+        network.build()
+    elif job.config.pb.inferencer_config.cls_path:
+        blend = Blend(network, {}, has_network=True)  # That spec's predictions are asked for.
+    if blend.has_network:
+        _load_network(job, network)
+    if blend.members:
+        blend.load(job.saved.estimators)
+    if blend.members and target.graph.peers:
+        problem = f"this model's {' and '.join(blend.members)} cannot run on a partitioned graph."
+        raise job.config.error("dataset_config.num_partitions", f"{problem} Remove it, or train with it too.")
+    return blend
+
+
+def _load_network(job: SavedJob, network: Network) -> None:
     try:
         network.load(job.saved.weights(network.build))
     except RuntimeError as error:
@@ -57,4 +75,3 @@ def load_network(job: SavedJob, target: Target, ranks: Ranks) -> Network:
         problem = f"the spec no longer builds the model that was saved. Retrain. {error}"
         raise InputError(f"{job.config.model_uri}: {problem}") from None
     network.shard()
-    return network

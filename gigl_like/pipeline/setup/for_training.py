@@ -1,4 +1,4 @@
-"""The stages from the user's config to a network that can be fitted. A stage that fills in settings returns a copy."""
+"""The stages from the user's config to a blend that can be fitted. A stage that fills in settings returns a copy."""
 
 from dataclasses import dataclass, replace
 
@@ -6,9 +6,11 @@ import numpy as np
 
 from gigl_like.config.config import Config
 from gigl_like.data.store.giveaways import refuse_giveaways
+from gigl_like.estimators.blend import Blend
 from gigl_like.estimators.network.network import Network
 from gigl_like.pipeline.outputs.claims import claim
 from gigl_like.pipeline.setup import defaults, partitions, resuming, specs, trained_examples
+from gigl_like.pipeline.setup.estimators import make_blend, with_estimators
 from gigl_like.pipeline.setup.memory_needs import limited_weights, rank_memory
 from gigl_like.pipeline.setup.own_loop_settings import check_own_loop
 from gigl_like.pipeline.setup.prepare import prepare, subsample
@@ -24,7 +26,7 @@ from gigl_like.training.checkpoints import Checkpoints
 
 @dataclass(frozen=True)
 class Training:
-    network: Network
+    blend: Blend
     trackers: list[Tracker]
     checkpoints: Checkpoints
     earlier_examples: np.ndarray  # The hashes of those that trained the model of a warm start.
@@ -53,6 +55,7 @@ def set_up_training(given: Config, host: Host) -> Training:
 
     spec, target = _with_spec(defaults.with_task(target_of(resumed or config, graph)))
     check_own_loop(given, spec)
+    target = with_estimators(target, spec)
     _select_examples(target, earlier_examples)
     if not resumed:
         target = defaults.with_settings(target)
@@ -69,7 +72,7 @@ def set_up_training(given: Config, host: Host) -> Training:
         network.shard()
     resuming.describe_run(target.config, job, model, checkpoints)
     warnings = [] if resumed else refuse_giveaways(target.config, graph, ranks, target.label_kind)
-    return Training(network, trackers, checkpoints, earlier_examples, warnings)
+    return Training(make_blend(network), trackers, checkpoints, earlier_examples, warnings)
 
 
 def _with_spec(target: Target) -> tuple[ModelingTaskSpec, Target]:

@@ -29,7 +29,10 @@ def starting_model(config: Config) -> SavedModel | None:
         return None
     if not (published(folder := model_folder(config, uri)) / MANIFEST).is_file():
         raise config.error("trainer_config.warm_start_uri", f"there is no model in {uri}. Name a model/ folder.")
-    return SavedModel.load(config, folder, uri)
+    start = SavedModel.load(config, folder, uri)
+    if start.estimators and not start.stored_weights:
+        raise config.error("trainer_config.warm_start_uri", f"the model in {uri} has no network to start from.")
+    return start
 
 
 def inherit_from_start(given: Config, start: SavedModel | None) -> Config:
@@ -46,7 +49,7 @@ def inherit_from_start(given: Config, start: SavedModel | None) -> Config:
             if f"{PATH}.args.{name}" not in config.places:
                 model.text_encoder.args[name] = saved.model_config.text_encoder.args[name]
     for field, value in saved.model_config.ListFields():
-        if field.name not in ("dropout", "text_encoder") and field not in dict(model.ListFields()):
+        if field.name not in ("dropout", "text_encoder", "estimators") and field not in dict(model.ListFields()):
             model.MergeFrom(ModelConfig(**{field.name: value}))
     sampling = config.pb.dataset_config.sampling
     if not (sampling.num_neighbors or sampling.by_edge_type):

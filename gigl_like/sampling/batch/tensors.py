@@ -64,6 +64,10 @@ class GraphTensors:
             taken = _fetch(self.mapped(array), rows, self.device)
         return taken.float() if taken.dtype == torch.float16 else taken
 
+    def host_rows(self, array: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """A copy of some rows, as they are stored."""
+        return array[rows]
+
     def texts(self, name: str, nodes: np.ndarray) -> list[list[str]]:
         """For each column of text that is kept as it is."""
         table = self.graph.nodes[name].attributes.text

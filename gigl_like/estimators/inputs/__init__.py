@@ -1,0 +1,1 @@
+"""The table of inputs that estimators other than the network learn from."""

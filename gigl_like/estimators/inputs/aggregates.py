@@ -1,0 +1,211 @@
+"""Statistics of a node's edges and neighbours, as of a time. They are read through the sampler's view."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gigl_like.config.graph_types import EdgeType
+from gigl_like.config.times import SECOND
+from gigl_like.estimators.inputs import kernels
+from gigl_like.estimators.inputs.columns import Block, Columns, column, joined
+from gigl_like.sampling.loaders.source import BatchSource
+
+MOST_EDGES = 256  # Of one type into one node: the latest, or with no times, a sample that is fixed by the node's id.
+SECOND_HOP = (12, 32)  # The edges that each hop of a two-hop path follows.
+_SECOND_TYPES = 4
+_UNITS = (("y", 365 * 86_400), ("d", 86_400), ("h", 3600), ("min", 60), ("s", 1))
+
+Times = np.ndarray | None  # For each node, the instant from which it is seen.
+
+
+@dataclass(frozen=True)
+class Incoming:
+    """Some edges of one type, grouped by the node that they lead into, and oldest first if they have times."""
+
+    edge_type: EdgeType
+    ptr: np.ndarray
+    source: np.ndarray
+    position: np.ndarray
+    weight: Any
+    age: Any  # On the network's logarithmic scale.
+    times: Times  # By node.
+
+    @classmethod
+    def draw(cls, source: BatchSource, edge_type: EdgeType, nodes: np.ndarray, times: Times, most: int) -> "Incoming":
+        drawn = source.view.draw(edge_type, np.array(nodes, np.int32), times, most, 0, "recent")
+        age = None if drawn.age is None else drawn.age[:, 0]
+        return cls(edge_type, drawn.ptr, drawn.source, drawn.position, drawn.weight, age, times)
+
+    @cached_property
+    def owner(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.ptr) - 1), np.diff(self.ptr))
+
+    @cached_property
+    def neighbours(self) -> tuple[np.ndarray, Times, np.ndarray]:
+        """The distinct sources, each with the instant that it is seen from, and each edge's place among them."""
+        if self.times is None:
+            nodes, places = np.unique(self.source, return_inverse=True)
+            return nodes, None, places
+        instants, instant_of = np.unique(self.times, return_inverse=True)
+        keys, places = np.unique(instant_of[self.owner] << 32 | self.source, return_inverse=True)
+        return keys.astype(np.int32), instants[keys >> 32], places
+
+    def count(self, is_counted: np.ndarray) -> np.ndarray:
+        return np.diff(np.r_[0, np.cumsum(is_counted)][self.ptr])
+
+    def where(self, is_kept: np.ndarray) -> "Incoming":
+        parts = {name: getattr(self, name) for name in ("source", "position", "weight", "age")}
+        kept = {name: values[is_kept] for name, values in parts.items() if values is not None}
+        return replace(self, ptr=np.r_[0, np.cumsum(self.count(is_kept))], **kept)
+
+    def statistics(self, rows: np.ndarray, values: np.ndarray, latest: np.ndarray | int = MOST_EDGES) -> np.ndarray:
+        """Over each node's `latest` edges."""
+        starts = np.maximum(self.ptr[:-1], self.ptr[1:] - latest)
+        return kernels.statistics(starts, self.ptr[1:], rows, np.ascontiguousarray(values))
+
+
+@dataclass(frozen=True)
+class Aggregates:
+    """`budget`, wherever it is given, is about the most columns that are wanted."""
+
+    source: BatchSource
+    columns: Columns
+    edge_types: list[EdgeType]  # Those that are followed, the largest first.
+    has_second_hop: bool
+
+    def of_nodes(self, node_type: str, nodes: np.ndarray, times: Times, budget: int) -> Iterator[Block]:
+        yield from self._degrees(node_type, nodes, times)
+        edge_types = self._into(node_type)
+        for edge_type in edge_types:
+            edges = Incoming.draw(self.source, edge_type, nodes, times, MOST_EDGES)
+            yield from self._by_direction(edges, budget // len(edge_types))
+            if self.has_second_hop:
+                yield from self._second_hop(edge_type, nodes, times, budget // len(edge_types) // 3)
+
+    def of_pairs(
+        self, edge_type: EdgeType, src: np.ndarray, dst: np.ndarray, times: Times, budget: int
+    ) -> Iterator[Block]:
+        """The edges between each pair, in each direction."""
+        if (opposite := self.source.data.graph.opposite(edge_type)) is not None:  # A source has the shorter list.
+            edge_type, src, dst = opposite, dst, src
+        edges = Incoming.draw(self.source, edge_type, dst, times, MOST_EDGES)
+        for name, own in self._directions(edges.where(edges.source == src[edges.owner])):
+            yield from self._counts(name, own)
+            yield from self._summarised(name, own, np.arange(len(own.source)), self._edge_columns(own), budget // 2)
+
+    def _into(self, node_type: str) -> list[EdgeType]:
+        return [edge_type for edge_type in self.edge_types if edge_type.dst == node_type]
+
+    def _degrees(self, node_type: str, nodes: np.ndarray, times: Times) -> Iterator[Block]:
+        for edge_type in self._into(node_type):
+            degrees = self.source.view.in_degree(edge_type, np.array(nodes, np.int32), times)
+            yield column(f"degree({self._name(edge_type)})", degrees)
+        if times is not None and (created := self.source.data.graph.nodes[node_type].time) is not None:
+            yield column("age", (times - self.source.data.host_rows(created, nodes)) / SECOND)
+
+    def _name(self, edge_type: EdgeType) -> str:
+        """The relation as the user named it."""
+        stored = self.source.data.graph.schema.edges
+        forward = EdgeType(edge_type.dst, edge_type.relation.removeprefix("rev_"), edge_type.src)
+        return forward.relation if forward in stored else edge_type.relation
+
+    def _directions(self, edges: Incoming) -> list[tuple[str, Incoming]]:
+        """Within a node type, a node's edges run both ways. Those that it sent are told from those that it received."""
+        name, is_reversed = self._name(edges.edge_type), self.source.data.graph.edges[edges.edge_type].is_reversed
+        if is_reversed is None:
+            return [(name, edges)]
+        is_outgoing = self.source.data.host_rows(is_reversed, edges.position)
+        return [(f"{name} in", edges.where(~is_outgoing)), (f"{name} out", edges.where(is_outgoing))]
+
+    def _by_direction(self, edges: Incoming, budget: int) -> Iterator[Block]:
+        groups = self._directions(edges)
+        for name, own in groups:
+            yield from self._counts(name, own)
+        if edges.age is None and edges.weight is None and self.source.data.graph.edges[edges.edge_type].row is None:
+            groups = [(self._name(edges.edge_type), edges)]  # Bare pairs are often listed in no meaningful direction.
+        for name, own in groups:
+            of_edges, (nodes, times, places) = self._edge_columns(own), own.neighbours
+            degrees = self._degrees(own.edge_type.src, nodes, times)
+            of_nodes = joined([*degrees, self._node_columns(own.edge_type.src, nodes)], len(nodes))
+            share = budget // len(groups) // (2 if of_edges.names else 1)
+            yield from self._summarised(name, own, np.arange(len(own.source)), of_edges, share)
+            yield from self._summarised(f"{name}.{own.edge_type.src}", own, places, of_nodes, share)
+
+    def _counts(self, name: str, edges: Incoming) -> Iterator[Block]:
+        counts = np.diff(edges.ptr)
+        yield column(f"count({name})", counts)
+        if edges.age is None:
+            return
+        distinct = np.unique(edges.owner << 32 | edges.source) >> 32
+        yield column(f"distinct({name})", np.bincount(distinct, minlength=len(counts)))
+        ages = np.r_[edges.age, np.nan]
+        yield column(f"since_last({name})", ages[np.where(counts, edges.ptr[1:] - 1, -1)])
+        yield column(f"since_first({name})", ages[np.where(counts, edges.ptr[:-1], -1)])
+        for window, within in self._windows(edges):
+            yield column(f"count({name}, {window})", within)
+
+    def _windows(self, edges: Incoming) -> list[tuple[str, np.ndarray]]:
+        """Each window's name, and how many of each node's edges lie in it. The longest comes first."""
+        clock = self.source.data.graph.schema.clock
+        assert clock
+        windows = [window for window in reversed(clock.windows) if window >= clock.tick]
+        limits = self.source.view.scaled_ages(np.array(windows, np.float32))
+        return [(_duration(window), edges.count(edges.age <= limit)) for window, limit in zip(windows, limits)]
+
+    def _summarised(self, name: str, edges: Incoming, rows: np.ndarray, block: Block, budget: int) -> Iterator[Block]:
+        """As many statistics as the budget allows, the most telling first."""
+        if not (block := block.first(budget)).names:
+            return
+        wanted: list[tuple[str, str, Any]] = [(statistic, "", MOST_EDGES) for statistic in kernels.STATISTICS]
+        if edges.age is not None:
+            windows = [("mean", f", {window}", within) for window, within in self._windows(edges)[1:5]]
+            recent = [("mean", f", last {count}", count) for count in (1, 4, 16)]
+            wanted[1:1] = [*recent[:2], *windows[1:2], *recent[2:]]
+            wanted += [*windows[:1], *windows[2:], *(("sum", span, within) for _, span, within in windows)]
+        computed: dict[str, np.ndarray] = {}
+        for statistic, span, latest in wanted[: budget // len(block.names)]:
+            if span not in computed:
+                computed[span] = edges.statistics(rows, block.values, latest)
+            values = computed[span][kernels.STATISTICS.index(statistic)]
+            yield Block(block.names, values).renamed("{1}({2}.{0}{3})", statistic, name, span)
+
+    def _second_hop(self, edge_type: EdgeType, nodes: np.ndarray, times: Times, budget: int) -> Iterator[Block]:
+        edges = Incoming.draw(self.source, edge_type, nodes, times, SECOND_HOP[0])
+        neighbours, neighbour_times, places = edges.neighbours
+        further_types = self._into(edge_type.src)[:_SECOND_TYPES]
+        for further_type in further_types:
+            further = Incoming.draw(self.source, further_type, neighbours, neighbour_times, SECOND_HOP[1])
+            ends, end_places = np.unique(further.source, return_inverse=True)
+            path = f"{self._name(edge_type)}.{self._name(further_type)}"
+            for rows, block, name in (
+                (np.arange(len(further.source)), self._edge_columns(further), path),
+                (end_places, self._node_columns(further_type.src, ends), f"{path}.{further_type.src}"),
+            ):
+                block = block.first(budget // len(further_types))
+                means = further.statistics(rows, block.values)[0]
+                yield Block(block.names, edges.statistics(places, means)[0]).renamed("mean({1}.{0})", name)
+                if edges.age is not None:
+                    yield Block(block.names, edges.statistics(places, means, 1)[0]).renamed("last({1}.{0})", name)
+
+    def _node_columns(self, node_type: str, nodes: np.ndarray) -> Block:
+        return self.columns.averageable(
+            self.source, node_type, self.source.data.graph.nodes[node_type].attributes, nodes
+        )
+
+    def _edge_columns(self, edges: Incoming) -> Block:
+        stored, blocks = self.source.data.graph.edges[edges.edge_type], []
+        if edges.weight is not None:
+            blocks.append(column("weight", edges.weight))
+        if stored.row is not None:
+            rows = self.source.data.host_rows(stored.row, edges.position)
+            blocks.append(self.columns.averageable(self.source, edges.edge_type, stored.attributes, rows))
+        return joined(blocks, len(edges.source))
+
+
+def _duration(microseconds: int) -> str:
+    seconds = microseconds / SECOND
+    unit, length = next((unit for unit in _UNITS if seconds >= 2 * unit[1]), _UNITS[-1])
+    return f"{seconds / length:.3g}{unit}"

@@ -1,0 +1,115 @@
+"""Fits one of the blend's estimators to a run: an instance for each labelled type, all fitted by the first rank."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gigl_like.config.errors import InputError
+from gigl_like.config.graph_types import RootType
+from gigl_like.estimators.estimator import Estimator, Unsuited
+from gigl_like.estimators.examples import Examples
+from gigl_like.estimators.inputs.table import Inputs
+from gigl_like.estimators.run_estimator import RunEstimator
+from gigl_like.estimators.state import State, nested, under
+from gigl_like.run import Run
+from gigl_like.sampling.loaders.source import BatchSource, Roots
+from gigl_like.targets.model import Predictions
+
+ROWS_AT_ONCE = 1 << 15
+
+
+class Member(RunEstimator):
+    """`metrics` are the spec's."""
+
+    def __init__(
+        self, run: Run, make: Callable[[], Estimator], metrics: Callable[[Tensor, Tensor], Mapping[str, float]]
+    ) -> None:
+        super().__init__(run)
+        self._make, self._metrics = make, metrics
+        self._root_types = sorted(run.target.root_types, key=str)
+        self._state: State = {}
+        self._inputs: dict[RootType, Inputs] = {}
+        self.estimators: dict[RootType, Estimator] = {}
+
+    def fit(self) -> None:
+        """Raises Unsuited on every rank, or on none."""
+        ranks, state, reason = self.run.ranks, {}, ""
+        if self.run.graph.peers:
+            raise Unsuited("it needs the whole graph on one host, and this one is partitioned")
+        if ranks.is_first:
+            try:
+                for number, root_type in enumerate(self._root_types):
+                    state |= nested(str(number), self._fitted(root_type))
+            except Unsuited as error:
+                reason = str(error) or "it does not suit this job"
+        ranks.barrier(is_patient=True)
+        state, reason = ranks.broadcast_object((state, reason))
+        if reason:
+            raise Unsuited(reason)
+        self.load(state)
+
+    def _fitted(self, root_type: RootType) -> State:
+        run, estimator, inputs = self.run, self._make(), Inputs(self.run, root_type)
+        train, val = (run.graph.labels[root_type].splits[split] for split in ("train", "val"))
+        if not len(train):
+            raise Unsuited(f"there are no training labels of {root_type}")
+        estimator.fit(*(Examples(run, run.source, root_type, rows, inputs) for rows in (train, val)))
+        state = estimator.save()
+        for name, value in state.items():
+            if not (isinstance(value, str) or (isinstance(value, np.ndarray) and value.dtype.kind in "biuf")):
+                problem = f"{type(estimator).__name__}.save gave {name} as {type(value).__name__}"
+                raise InputError(f"{problem}. Give text, or a NumPy array of numbers.")
+        return nested("inputs", inputs.save()) | nested("estimator", state)
+
+    def save(self) -> State:
+        return self._state
+
+    def load(self, state: State) -> None:
+        self._state = state
+        for number, root_type in enumerate(self._root_types):
+            self._inputs[root_type], self.estimators[root_type] = Inputs(self.run, root_type), self._make()
+            self._inputs[root_type].load(under(f"{number}/inputs", state))
+            self.estimators[root_type].load(under(f"{number}/estimator", state))
+
+    def predict(self, source: BatchSource, roots: Roots) -> Iterator[Predictions]:
+        for root_type, rows in own_parts(source, roots):
+            yield Predictions(root_type, rows, predictions=self.predict_rows(source, root_type, rows))
+
+    def predict_rows(self, source: BatchSource, root_type: RootType, rows: np.ndarray) -> Tensor:
+        """float32, on the host, in the shape that the built-in specs give."""
+        estimator, labels = self.estimators[root_type], self.run.graph.schema.labels
+        predictions = np.array(estimator.predict(self._examples(source, root_type, rows)), np.float32)
+        shape = [len(rows)]
+        if len(labels) > 1:
+            shape.append(len(labels))
+        if estimator.has_classes:
+            shape.append(max(len(label.classes) for label in labels))
+        method = f"{type(estimator).__name__}.predict"
+        if list(predictions.shape) != shape:
+            raise InputError(f"{method} gave the shape {list(predictions.shape)}. It must give {shape}.")
+        if not np.isfinite(predictions).all():
+            raise InputError(f"{method} gave values that are not finite. Missing inputs are NaN, so fill them in.")
+        return torch.from_numpy(predictions)
+
+    def contributions(self, source: BatchSource, root_type: RootType, row: np.ndarray, output: int) -> dict[str, float]:
+        return self.estimators[root_type].contributions(self._examples(source, root_type, row), output)
+
+    def metrics(self, predictions: Tensor, labels: Tensor) -> Mapping[str, float]:
+        return self._metrics(predictions, labels)
+
+    def _examples(self, source: BatchSource, root_type: RootType, rows: np.ndarray) -> Examples:
+        return Examples(self.run, source, root_type, rows, self._inputs[root_type], has_labels=False)
+
+
+def own_parts(source: BatchSource, roots: Roots) -> list[tuple[Any, np.ndarray]]:
+    """This rank's share of the roots, dealt as `Model.predict` says."""
+    parts = [
+        (root_type, part)
+        for root_type, rows in roots.items()
+        for part in np.array_split(rows, max(len(rows) // ROWS_AT_ONCE + 1, source.ranks.size))
+        if len(part)
+    ]
+    return parts[source.ranks.rank :: source.ranks.size]

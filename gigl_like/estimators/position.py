@@ -1,0 +1,45 @@
+"""Where each node lies in the whole graph, with all node types and relations as one undirected graph."""
+
+import numpy as np
+from scipy import sparse
+
+from gigl_like.data.store.graph import Graph
+
+_DIFFUSION_STEPS = 20
+
+
+class WholeGraph:
+    """Attributes:
+    spans: The rows of each node type, in every array here.
+    """
+
+    def __init__(self, graph: Graph) -> None:
+        ends = np.cumsum([len(nodes) for nodes in graph.nodes.values()])
+        self.spans = {name: slice(end - len(nodes), end) for (name, nodes), end in zip(graph.nodes.items(), ends)}
+        self.size = int(ends[-1])
+        adjacency = sparse.csr_array((self.size, self.size), dtype=np.float32)
+        for edge_type, edges in graph.edges.items():
+            dst = np.repeat(np.arange(len(edges.indptr) - 1), np.diff(edges.indptr)) + self.spans[edge_type.dst].start
+            weights = np.ones(len(dst), np.float32) if edges.weight is None else edges.weight
+            adjacency += sparse.csr_array(
+                (weights, (dst, edges.source + self.spans[edge_type.src].start)), adjacency.shape
+            )
+        adjacency = adjacency + adjacency.T
+        degrees = adjacency.sum(axis=1)
+        # The mean degree is added so that small, loosely joined clusters do not take the leading eigenvectors.
+        scale = sparse.diags_array(((degrees + degrees.mean() + 1e-12) ** -0.5).astype(np.float32))
+        self._adjacency = (scale @ adjacency @ scale).tocsr()
+
+    def embedding(self, width: int) -> np.ndarray:
+        """[nodes, at most width]: the leading singular vectors, each times its singular value."""
+        from sklearn.utils.extmath import randomized_svd
+
+        left, values, _ = randomized_svd(self._adjacency, width, n_iter=7, random_state=0)
+        return left * values
+
+    def diffuse(self, seeds: np.ndarray) -> np.ndarray:
+        """What reaches each node from the seeds, over walks of one step or more."""
+        heat = self._adjacency @ seeds
+        for _ in range(_DIFFUSION_STEPS - 1):
+            heat = self._adjacency @ (seeds + heat)
+        return heat

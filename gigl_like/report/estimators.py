@@ -1,0 +1,26 @@
+"""The estimators of the blend, and the inputs that they found most useful."""
+
+from gigl_like.report.markup import Html, bars, card, grid, note, short, table
+from gigl_like.report.subject import Omitted, Subject
+
+
+def section(subject: Subject) -> Html:
+    estimators = subject.metrics["estimators"]
+    if list(estimators) == ["network"]:
+        raise Omitted("the network is the only estimator")
+    name = next(iter(subject.scored("val") or subject.scored("test")), "")
+    rows = [
+        [short(key, 60), own["weight"], own["val"].get(name), own["test"].get(name), own["seconds"]]
+        for key, own in estimators.items()
+    ]
+    rows.append(["The blend", None, subject.metrics["val"].get(name), subject.metrics["test"].get(name), None])
+    header = ["Estimator", "Weight", f"Val {short(name)}", f"Test {short(name)}", "Seconds"]
+    method = note("The prediction is their weighted mean. The weights were chosen on validation alone.")
+    cards = [card("The blend", table(header, rows, "scores"), method, is_wide=True)]
+    for owner, shares in subject.useful_inputs.items():
+        ranked = table(
+            [], zip([short(key, 80) for key in shares], bars(list(shares.values()), ["c0"] * len(shares))), "bars"
+        )
+        meaning = note("Each input's share of what was gained on the training rows.")
+        cards.append(card(f"The most useful inputs of {short(owner, 60)}", ranked, meaning, is_wide=True))
+    return grid(*cards)
