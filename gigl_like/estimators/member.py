@@ -36,7 +36,8 @@ class Member(RunEstimator):
 
     def fit(self) -> None:
         """Raises Unsuited on every rank, or on none."""
-        ranks, state, reason = self.run.ranks, {}, ""
+        ranks, reason = self.run.ranks, ""
+        state: dict[str, Any] = {}
         if self.run.graph.peers:
             raise Unsuited("it needs the whole graph on one host, and this one is partitioned")
         if ranks.is_first:

@@ -20,9 +20,9 @@ from gigl_like.estimators.estimator import Estimator, Unsuited
 from gigl_like.estimators.examples import Examples
 from gigl_like.estimators.inputs.labels import FOLDS, MOST_OUTPUTS, ById, LabelVectors, NodeLabels
 from gigl_like.estimators.inputs.paths import Path, end_of, mean_along, paths_from
-from gigl_like.estimators.position import WholeGraph
 from gigl_like.estimators.state import nested, under
 from gigl_like.estimators.weighing import greedy_weights
+from gigl_like.estimators.whole_graph import WholeGraph, unit_rows
 from gigl_like.sampling.loaders.source import BatchSource
 
 _HOPS, _MOST_PATHS, _MOST_EDGE_TYPES = 4, 16, 12
@@ -80,7 +80,7 @@ class Propagation(Estimator):
 
     def _by_position(self, train: Examples, val: Examples) -> Iterator[tuple[_Candidate, np.ndarray]]:
         graph = train._source.data.graph
-        whole, nodes = WholeGraph(graph), np.arange(len(graph.nodes[self._node_type]))
+        whole, nodes = WholeGraph(train._source), np.arange(len(graph.nodes[self._node_type]))
         own, tables = whole.spans[self._node_type], []
         seeds = np.zeros((whole.size, FOLDS * self._vectors.width), np.float32)
         seeds[own] = self._labels.by_fold(nodes)
@@ -91,11 +91,11 @@ class Propagation(Estimator):
         if whole.size <= _MOST_SPECTRAL_NODES:
             embedding = whole.embedding(max(_SPECTRAL_WIDTHS))
             for width in _SPECTRAL_WIDTHS:
-                x = _unit_rows(embedding[:, :width])
+                x = unit_rows(embedding[:, :width])
                 weights, bias = self._ridge(x[own][train._rows], train, x[own][val._rows])
                 tables.append((x @ weights + bias).astype(np.float32))
         for scores in tables:
-            arrays = {}
+            arrays: dict[str, np.ndarray] = {}
             for name, span in whole.spans.items():
                 arrays |= {f"keys {name}": graph.nodes[name].key, f"scores {name}": scores[span]}
             yield _Candidate("saved", arrays=arrays), scores[own][val._rows]
@@ -222,8 +222,4 @@ def _affordable(graph: Graph, node_type: str, paths: list[Path], widths: Mapping
 
 def _features(source: BatchSource, node_type: str, nodes: np.ndarray) -> np.ndarray:
     x = source.data.host_rows(source.data.graph.nodes[node_type].attributes.dense, nodes).astype(np.float32)
-    return _unit_rows(x) if x.shape[1] > _WIDE else x
-
-
-def _unit_rows(x: np.ndarray) -> np.ndarray:
-    return x / np.maximum(np.linalg.norm(x, axis=1, keepdims=True), np.float32(1e-12))
+    return unit_rows(x) if x.shape[1] > _WIDE else x

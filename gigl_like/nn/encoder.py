@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from gigl_like.data.store.config_wrapper import GbmlConfigPbWrapper
 from gigl_like.nn.by_type import ByType
 from gigl_like.nn.conv import NodeTensors, Sizes
-from gigl_like.nn.inputs import EdgeInputs, NodeInputs
+from gigl_like.nn.inputs import EdgeInputs, NodeInputs, edge_rows
 from gigl_like.nn.lookup import make_conv
 from gigl_like.nn.overrides import is_built_in, is_intercepted, is_own_method
 from gigl_like.nn.roots import Pairs, Readout
@@ -46,8 +46,7 @@ class Layer(nn.Module):
         data, edge_x = block.data, {}
         for edge_type, edges in block.edges.items():
             if edge_type in edge_inputs:
-                attributes = data.graph.edges[edge_type].attributes
-                edge_x[edge_type] = edge_inputs[edge_type](data, attributes, *edges.features(data, edge_type))
+                edge_x[edge_type] = edge_rows(edge_inputs[edge_type], data, edge_type, edges)
         out = self.conv(x, edge_x, block, self.activations)
         for name in out:
             if name in self.skips:
@@ -71,7 +70,7 @@ class Encoder(nn.Module):
         super().__init__()
         model = config.gbml_config_pb.model_config
         self.out_dim, self._hops = model.out_dim, len(config.gbml_config_pb.dataset_config.sampling.num_neighbors)
-        self.node_inputs, edges = NodeInputs(config), EdgeInputs(config)
+        self.node_inputs, edges = NodeInputs(config), EdgeInputs(config, _with_direction=model.edge_direction)
         self.edge_inputs = edges.types
         layers, dims = [], self.node_inputs.dims
         for depth in range(1, self._hops + 1):

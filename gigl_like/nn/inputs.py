@@ -13,6 +13,7 @@ from gigl_like.nn.by_type import ByType
 from gigl_like.nn.text import TextEncoder
 from gigl_like.sampling.batch.batch import Batch
 from gigl_like.sampling.batch.edge_batch import EdgeBatch
+from gigl_like.sampling.batch.sample import Neighbours
 from gigl_like.sampling.batch.tensors import GraphTensors
 
 _CATEGORY_DIM = 32
@@ -30,6 +31,7 @@ class Input(nn.Module):
         super().__init__()
         self.owner, features = owner, schema.root_features(owner)
         self.is_identity = features.identity is not None
+        self.has_direction = False  # Whether an edge's direction follows its age.
         width = hidden_dim if features.identity else min(hidden_dim, _CATEGORY_DIM)
         self.vectors = nn.ModuleList(
             nn.Embedding(column.num_codes, width, padding_idx=UNKNOWN) for column in features.coded
@@ -73,6 +75,8 @@ class NodeInputs(nn.Module):
         for module in inputs.values():
             if (schema.links or schema.labelled_edges) and module.is_identity:
                 nn.init.normal_(module.vectors[0].weight[FIRST_CODE:], std=_LINK_SCALE)  # type: ignore[index]
+            if module.is_identity and config.gbml_config_pb.model_config.node_vectors == "spectral":
+                module.requires_grad_(False)
         self.types = ByType(inputs)
         tuned = {name: len(features.text) for name, features in schema.nodes.items() if features.is_text_tuned}
         self.text = TextEncoder(config._transforms / TEXT_ENCODER, text_args(config._config)) if tuned else None
@@ -114,12 +118,13 @@ class EdgeInputs(nn.Module):
         dims: The width of the result, by (source type, relation, destination type). It is 0 where there is nothing.
     """
 
-    def __init__(self, config: GbmlConfigPbWrapper) -> None:
+    def __init__(self, config: GbmlConfigPbWrapper, *, _with_direction: bool = False) -> None:
         super().__init__()
-        schema, hidden_dim = config._schema, config.gbml_config_pb.model_config.hidden_dim
-        inputs = {
-            edge_type: Input(schema, edge_type, schema.age_dim(edge_type), hidden_dim) for edge_type in schema.edges
-        }
+        schema, hidden_dim, inputs = config._schema, config.gbml_config_pb.model_config.hidden_dim, {}
+        for edge_type, edges in config._graph.edges.items():
+            has_direction = _with_direction and edges.is_reversed is not None
+            inputs[edge_type] = Input(schema, edge_type, schema.age_dim(edge_type) + has_direction, hidden_dim)
+            inputs[edge_type].has_direction = has_direction
         self.types = ByType({edge_type: module for edge_type, module in inputs.items() if module.dim})
         self.dims = {edge_type: module.dim for edge_type, module in inputs.items()}
 
@@ -128,8 +133,7 @@ class EdgeInputs(nn.Module):
         data, inputs = batch._data, {}
         for edge_type, edges in batch._closed_sample().edges.items():
             if edge_type in self.types:
-                attributes = data.graph.edges[edge_type].attributes
-                inputs[edge_type] = self.types[edge_type](data, attributes, *edges.features(data, edge_type))
+                inputs[edge_type] = edge_rows(self.types[edge_type], data, edge_type, edges)
             else:
                 inputs[edge_type] = torch.zeros(len(edges.source), 0, device=data.device)
         return inputs
@@ -140,3 +144,9 @@ class EdgeInputs(nn.Module):
         if edge_type not in self.types:
             return batch.features
         return self.types[edge_type](data, data.graph.edges[edge_type].attributes, batch._stored, batch.features)
+
+
+def edge_rows(module: nn.Module, data: GraphTensors, edge_type: EdgeType, edges: Neighbours) -> Tensor:
+    """What an edge type's `Input` makes of some edges."""
+    features = edges.features(data, edge_type, getattr(module, "has_direction", False))
+    return module(data, data.graph.edges[edge_type].attributes, *features)

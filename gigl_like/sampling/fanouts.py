@@ -11,6 +11,7 @@ class Fanouts:
     num_hops: int
     by_type: dict[EdgeType, list[int]]  # From the roots outward; -1 takes all.
     strategy: str
+    reads_direction: bool = False  # Whether a sample must be able to say which way each edge runs.
 
     @classmethod
     def of(cls, config: GbmlConfig) -> "Fanouts":
@@ -20,7 +21,7 @@ class Fanouts:
             edge_type: list(given.get(edge_type, given.get(table, sampling.num_neighbors)))
             for edge_type, table in message_types(config).items()
         }
-        return cls(len(sampling.num_neighbors), by_type, sampling.strategy)
+        return cls(len(sampling.num_neighbors), by_type, sampling.strategy, config.model_config.edge_direction)
 
     @property
     def skips_some_hops(self) -> bool:
@@ -35,4 +36,4 @@ class Fanouts:
     def all_neighbours(self) -> "Fanouts":
         """One whole hop, along the edge types that are in use."""
         by_type = {edge_type: [-1 if any(by_hop) else 0] for edge_type, by_hop in self.by_type.items()}
-        return Fanouts(1, by_type, self.strategy)
+        return replace(self, num_hops=1, by_type=by_type)

@@ -16,8 +16,8 @@ from gigl_like.sampling.view import Drawn, View
 _KEY = "view"
 
 
-def view_of(graph: Graph, window: int | None = None) -> View:
-    return PartitionedView(graph, window) if graph.peers else View(graph, window)
+def view_of(graph: Graph, window: int | None = None, reads_direction: bool = False) -> View:
+    return PartitionedView(graph, window, reads_direction=reads_direction) if graph.peers else View(graph, window)
 
 
 def answer_views(peers: Peers) -> None:
@@ -27,6 +27,7 @@ def answer_views(peers: Peers) -> None:
 @dataclass(frozen=True)
 class PartitionedView(RoutedView):
     targets: tuple[EdgeType, Pairs] | None = None  # Each partition finds its own edges to hide.
+    reads_direction: bool = False
 
     def without(self, edge_type: EdgeType, targets: Pairs) -> View:
         hides_edges = self.graph.schema.links[edge_type] or self.graph.links[edge_type].siblings
@@ -47,14 +48,18 @@ class PartitionedView(RoutedView):
             if len(places := np.flatnonzero(owner == part)) or part == peers.part
         }
         calls = {
-            rank: (self.window, self.targets, method, subject, nodes[positions], some(times, positions), *more)
+            rank: (*self._settings, method, subject, nodes[positions], some(times, positions), *more)
             for rank, positions in asked.items()
         }
         return [(asked[rank], answer) for rank, answer in peers.exchange.call(_KEY, calls).items()]
 
     def hidden_out(self, edge_type: EdgeType, sources: np.ndarray) -> np.ndarray:
-        calls = dict.fromkeys(self._peers.owners, (self.window, self.targets, "hidden_out", edge_type, sources))
+        calls = dict.fromkeys(self._peers.owners, (*self._settings, "hidden_out", edge_type, sources))
         return np.sum(list(self._peers.exchange.call(_KEY, calls).values()), axis=0)
+
+    @property
+    def _settings(self) -> tuple[Any, ...]:
+        return self.window, self.targets, self.reads_direction
 
     @property
     def _peers(self) -> Peers:
@@ -63,13 +68,18 @@ class PartitionedView(RoutedView):
 
 
 def _answer(
-    peers: Peers, window: int | None, targets: tuple[EdgeType, Pairs] | None, method: str, *arguments: Any
+    peers: Peers,
+    window: int | None,
+    targets: tuple[EdgeType, Pairs] | None,
+    reads_direction: bool,
+    method: str,
+    *arguments: Any,
 ) -> Any:
     view = View(peers.local, window)
     answer = getattr(view.without(*targets) if targets else view, method)(*arguments)
     if not isinstance(answer, Drawn):
         return answer
     edges = peers.local.edges[arguments[0]]
-    if edges.weight is None and edges.row is None:  # Nothing would be read at these places.
+    if edges.weight is None and edges.row is None and not reads_direction:  # Nothing would be read at these places.
         return answer._replace(position=None)
     return answer._replace(position=answer.position * peers.count + peers.part)  # As `Sharded` numbers them.

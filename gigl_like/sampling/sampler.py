@@ -43,7 +43,9 @@ def sample(
     disjoint |= isinstance(times, np.ndarray)
     if isinstance(times, int):
         times = np.full(sum(map(len, roots.values())) if disjoint else 1, times)
-    walk = _Walk(data, view or view_of(data.graph), fanouts, roots, times, seed, disjoint)
+    walk = _Walk(
+        data, view or view_of(data.graph, None, fanouts.reads_direction), fanouts, roots, times, seed, disjoint
+    )
     for hop in range(fanouts.num_hops):
         if hop:
             walk.number()
@@ -155,12 +157,13 @@ class _Walk:
         edges, join = {}, self._join
         for edge_type, hops in self._hops.items():
             stored = self._graph.edges[edge_type]
+            has_positions = stored.weight is not None or stored.row is not None or self._fanouts.reads_direction
             offsets = tuple(itertools.accumulate((len(hop.source) for hop in hops), initial=0))
             edges[edge_type] = Neighbours(
                 ptr=join([hops[0].ptr[:1]] + [hop.ptr[1:] + offset for hop, offset in zip(hops, offsets)]),
                 source=join([hop.source for hop in hops]),
                 col=join(self._cols[edge_type] or [hops[0].source[:0]]),
-                position=None if stored.weight is None and stored.row is None else join([hop.position for hop in hops]),
+                position=join([hop.position for hop in hops]) if has_positions else None,
                 weight=None if stored.weight is None else join([hop.weight for hop in hops]),
                 ends=offsets[1:],
                 age=None if stored.time is None else join([hop.age for hop in hops]),

@@ -73,7 +73,8 @@ def explain(blend: Blend, source: BatchSource, batch: Batch, score: Score | None
     output = 0
     if blend.run.target.label_kind == "classes":
         output = int(blend.network.decide(part.predictions).flatten()[0])
-    nodes, columns = [], []
+    nodes: list[tuple[str, Any, float]] = []
+    columns: list[tuple[str, str, float]] = []
     if weight:
         nodes, columns = _summed(batch, groups, _attributions(spec, batch, score, groups, output, weight), limit)
     for name, member in blend.members.items():
@@ -162,7 +163,9 @@ def _groups(spec: ModelingTaskSpec, batch: Batch) -> list[_Inputs]:
     if encoders:
         for edge_type, edges in sample.edges.items():
             derived = [("(age)", schema.age_dim(edge_type))]
-            groups.append(group(edge_type, edges.source, derived, encoders[0].edge_inputs.get(edge_type)))
+            learned = encoders[0].edge_inputs.get(edge_type)
+            derived.append(("(direction)", int(getattr(learned, "has_direction", False))))
+            groups.append(group(edge_type, edges.source, derived, learned))
         if encoders[0].readout:
             groups.append(group(GRAPHS, batch._rows, [], encoders[0].readout.join.inputs))
     return [owned for owned in groups if owned.names and len(owned.nodes)]

@@ -218,7 +218,7 @@ class Predictor:
         elif graph.schema.clock and node.latest is not None:
             time = max(time, node.latest + graph.schema.clock.tick)
         data = PatchedTensors(graph, source.ranks.device, node.patch)
-        return PatchedSource(**vars(source) | {"data": data, "as_of": time}, patch=node.patch)
+        return PatchedSource(**vars(replace(source, data=data, as_of=time)), patch=node.patch)
 
     def _new_batch(self, node: NewNode) -> Batch:
         source, roots = self._new_source(node), np.array([node.number], np.int32)

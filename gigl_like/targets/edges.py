@@ -34,6 +34,8 @@ class EdgeTarget(LabelTarget):
     def choose_settings(self) -> tuple[float, float]:
         model, trainer = self.config.pb.model_config, self.config.pb.trainer_config
         schema, examples = self.graph.schema, self.graph.split_size("train")
+        if self._chooses_network and self._has_directed_events:
+            fill(model, edge_direction=True)
         model.conv.name = model.conv.name or "sage"
         fill(model, hidden_dim=64, dropout=0.2, norm="layer", residual=True)
         if all(features.identity for features in schema.nodes.values()):  # More learned vectors would only overfit.

@@ -9,10 +9,12 @@ import torch
 from gigl_like.data.store.graph import Graph, Labels
 from gigl_like.sampling.batch.tensors import GraphTensors
 from gigl_like.sampling.fanouts import Fanouts
+from gigl_like.sampling.partitioned import view_of
 from gigl_like.sampling.sampler import sample
 
 _ROOTS = 2000
 _FANOUT = 10
+_CLASSES = 20
 _ENOUGH_PAIRS = 30
 
 
@@ -45,15 +47,15 @@ def label_agreement(graph: Graph, are_numbers: bool) -> float | None:
     name, labels = _largest(graph)
     known = np.union1d(labels.splits["train"], labels.splits["val"])
     roots = known[:: -(-len(known) // _ROOTS)]
-    fanouts = Fanouts(2, {kind: [_FANOUT, _FANOUT] for kind in graph.edges}, "weighted")
+    fanouts = Fanouts(2, {edge_type: [_FANOUT, _FANOUT] for edge_type in graph.edges}, "weighted")
     drawn = sample(GraphTensors(graph, torch.device("cpu")), fanouts, {name: roots}, seed=0, disjoint=True).closed()
     # In a disjoint sample every node has one root. It is passed outward along the edges, a hop at a time.
-    root_of = {each: np.full(len(nodes), -1) for each, nodes in drawn.nodes.items()}
+    root_of = {node_type: np.full(len(nodes), -1) for node_type, nodes in drawn.nodes.items()}
     root_of[name][: len(roots)] = roots
     for hop in (1, 2):
-        for kind, edges in drawn.edges.items():
-            source, target = edges.first(drawn.counts[kind.dst][hop - 1], hop - 1).edge_index().numpy()
-            root_of[kind.src][source] = root_of[kind.dst][target]
+        for edge_type, edges in drawn.edges.items():
+            source, target = edges.first(drawn.counts[edge_type.dst][hop - 1], hop - 1).edge_index().numpy()
+            root_of[edge_type.src][source] = root_of[edge_type.dst][target]
         reached = slice(*drawn.counts[name][hop - 1 : hop + 1])
         others, own = drawn.nodes[name].numpy()[reached], root_of[name][reached]
         is_known = np.isin(others, known)
@@ -64,9 +66,26 @@ def label_agreement(graph: Graph, are_numbers: bool) -> float | None:
     return None
 
 
+def direction_skill(graph: Graph, are_numbers: bool) -> float:
+    """How well the share of a node's edges that it sent tells its label, less what chance could give."""
+    name, labels = _largest(graph)
+    roots = labels.splits["train"][:: len(labels.splits["train"]) // _ROOTS + 1]
+    columns = list(labels.numbers[roots].T)
+    if not are_numbers:
+        columns = [column == code for column in labels.classes[roots].T for code in np.unique(column)[:_CLASSES]]
+    skills = [0.0]
+    for edge_type, edges in graph.edges.items():
+        if edge_type.dst == name and edges.is_reversed is not None:
+            drawn = view_of(graph, reads_direction=True).draw(edge_type, np.array(roots), None, _FANOUT, 0, "uniform")
+            sent = np.diff(np.r_[0, np.cumsum(edges.is_reversed[drawn.position])][drawn.ptr])
+            shares = (sent + 0.5) / (np.diff(drawn.ptr) + 1)
+            skills += [abs(correlation(shares, column.astype(float))) - 2 / len(roots) ** 0.5 for column in columns]
+    return max(skills)
+
+
 def _largest(graph: Graph) -> tuple[str, Labels]:
-    found = {name: graph.labels[name] for name in graph.schema.supervised}
-    return max(found.items(), key=lambda item: len(item[1].splits["train"]))
+    by_type = {name: graph.labels[name] for name in graph.schema.supervised}
+    return max(by_type.items(), key=lambda item: len(item[1].splits["train"]))
 
 
 def kappa(first: np.ndarray, second: np.ndarray) -> float:

@@ -63,6 +63,21 @@ class LabelTarget(Target):
             trainer.cls_path = f"{self.name}_classification"
             terminal.say(f"Task: {trainer.cls_path}")
 
+    @property
+    def _chooses_network(self) -> bool:
+        """Whether the user has left the whole network to the defaults."""
+        return not self.config.pb.model_config.conv.name and "." not in self.config.pb.trainer_config.cls_path
+
+    @property
+    def _has_directed_events(self) -> bool:
+        """Whether edges within a node type are more than bare pairs, whose order in a row often means nothing."""
+        return any(
+            edge_type in self.graph.labelled_edges
+            or any(own is not None for own in (edges.time, edges.weight, edges.row))
+            for edge_type, edges in self.graph.edges.items()
+            if edges.is_reversed is not None
+        )
+
     def select_examples(self) -> None:
         refuse_misread_labels(self.graph, self.label_kind)
         if self.label_kind == "none":

@@ -9,7 +9,7 @@ from gigl_like.runtime import terminal
 from gigl_like.sampling.loaders.source import BatchSource
 from gigl_like.targets.defaults import WEIGHS_ACTIVITY, fill, fill_length
 from gigl_like.targets.example_hashes import hash_columns
-from gigl_like.targets.label_signal import label_agreement, own_feature_skill
+from gigl_like.targets.label_signal import direction_skill, label_agreement, own_feature_skill
 from gigl_like.targets.labelled import Anchors, LabelTarget, times_of
 from gigl_like.targets.model import Model
 from gigl_like.targets.record import Record
@@ -18,6 +18,8 @@ from gigl_like.targets.target import Ends, Listed
 _FEW_LABELS = 1000
 _ALIKE = 0.4
 _TELLING = 0.8
+_DIRECTED = 0.25
+_MOST_FOR_SPECTRAL = 2_000_000  # Nodes and edges together.
 
 
 class NodeTarget(LabelTarget):
@@ -33,6 +35,8 @@ class NodeTarget(LabelTarget):
         model, trainer = self.config.pb.model_config, self.config.pb.trainer_config
         examples = self.graph.split_size("train")
         is_scarce = examples < _FEW_LABELS
+        if self._chooses_network:
+            self._choose_inputs(is_scarce)
         if not model.conv.name:
             model.conv.name, why = self._choose_conv(examples)
             terminal.say(f"Conv: {model.conv.name}, since {why}")
@@ -50,6 +54,18 @@ class NodeTarget(LabelTarget):
         if is_scarce:
             return 0.01, 0.5
         return 0.003, 0.3 if has_text else 0.01
+
+    def _choose_inputs(self, is_scarce: bool) -> None:
+        graph, model = self.graph, self.config.pb.model_config
+        is_untimed = graph.schema.clock is None and not graph.schema.with_examples
+        if self._has_directed_events or (
+            is_untimed and direction_skill(graph, self.label_kind == "numbers") > _DIRECTED
+        ):
+            fill(model, edge_direction=True)
+        size = sum(map(len, graph.nodes.values())) + sum(edges["count"] for edges in graph.statistics()["edges"])
+        has_vectors = any(features.identity for features in graph.schema.nodes.values())
+        if is_scarce and is_untimed and has_vectors and size <= _MOST_FOR_SPECTRAL:
+            fill(model, node_vectors="spectral")
 
     def _choose_for_pretraining(self) -> tuple[float, float]:
         model = self.config.pb.model_config

@@ -169,7 +169,7 @@ class Component(_message.Message):
     def __init__(self, name: _Optional[str] = ..., args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ...) -> None: ...
 
 class ModelConfig(_message.Message):
-    __slots__ = ("conv", "hidden_dim", "out_dim", "dropout", "norm", "residual", "text_encoder", "readout", "estimators")
+    __slots__ = ("conv", "hidden_dim", "out_dim", "dropout", "norm", "residual", "text_encoder", "readout", "estimators", "node_vectors", "edge_direction")
     CONV_FIELD_NUMBER: _ClassVar[int]
     HIDDEN_DIM_FIELD_NUMBER: _ClassVar[int]
     OUT_DIM_FIELD_NUMBER: _ClassVar[int]
@@ -179,6 +179,8 @@ class ModelConfig(_message.Message):
     TEXT_ENCODER_FIELD_NUMBER: _ClassVar[int]
     READOUT_FIELD_NUMBER: _ClassVar[int]
     ESTIMATORS_FIELD_NUMBER: _ClassVar[int]
+    NODE_VECTORS_FIELD_NUMBER: _ClassVar[int]
+    EDGE_DIRECTION_FIELD_NUMBER: _ClassVar[int]
     conv: Component
     hidden_dim: int
     out_dim: int
@@ -188,7 +190,9 @@ class ModelConfig(_message.Message):
     text_encoder: Component
     readout: _containers.RepeatedScalarFieldContainer[str]
     estimators: _containers.RepeatedCompositeFieldContainer[Component]
-    def __init__(self, conv: _Optional[_Union[Component, _Mapping]] = ..., hidden_dim: _Optional[int] = ..., out_dim: _Optional[int] = ..., dropout: _Optional[float] = ..., norm: _Optional[str] = ..., residual: bool = ..., text_encoder: _Optional[_Union[Component, _Mapping]] = ..., readout: _Optional[_Iterable[str]] = ..., estimators: _Optional[_Iterable[_Union[Component, _Mapping]]] = ...) -> None: ...
+    node_vectors: str
+    edge_direction: bool
+    def __init__(self, conv: _Optional[_Union[Component, _Mapping]] = ..., hidden_dim: _Optional[int] = ..., out_dim: _Optional[int] = ..., dropout: _Optional[float] = ..., norm: _Optional[str] = ..., residual: bool = ..., text_encoder: _Optional[_Union[Component, _Mapping]] = ..., readout: _Optional[_Iterable[str]] = ..., estimators: _Optional[_Iterable[_Union[Component, _Mapping]]] = ..., node_vectors: _Optional[str] = ..., edge_direction: bool = ...) -> None: ...
 
 class TrainerConfig(_message.Message):
     __slots__ = ("cls_path", "trainer_args", "num_epochs", "batch_size", "seed", "monitor", "monitor_mode", "early_stop_patience", "optimizer", "precision", "capture", "should_run_baselines", "scheduler", "ema_decay", "accumulation_steps", "max_grad_norm", "should_shard_optimizer", "val_every_num_steps", "eval_batch_size", "loading", "eval_loading", "ratio", "warm_start_uri", "trackers")

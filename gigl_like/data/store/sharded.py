@@ -100,7 +100,7 @@ class Peers:
             graph.nodes[name] = replace(nodes, attributes=attributes)
         for edge_type, edges in graph.edges.items():
             attributes = self._reach(edges.attributes, layout.edge_attributes(edge_type), "", "dense", "codes")
-            reached = self._reach(edges, layout.edges[edge_type], "", "weight", "row")
+            reached = self._reach(edges, layout.edges[edge_type], "", "weight", "row", "is_reversed")
             graph.edges[edge_type] = replace(reached, attributes=attributes)
         for edge_type, labelled in graph.labelled_edges.items():
             graph.labelled_edges[edge_type] = replace(labelled, attributes=graph.edges[edge_type].attributes)

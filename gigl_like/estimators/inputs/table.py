@@ -7,7 +7,7 @@ import numpy as np
 
 from gigl_like.config.graph_types import EdgeType, RootType
 from gigl_like.data.store.arrays import chunks, map_table
-from gigl_like.estimators.inputs import whole_graphs
+from gigl_like.estimators.inputs import small_graphs
 from gigl_like.estimators.inputs.aggregates import SECOND_HOP, Aggregates, Incoming
 from gigl_like.estimators.inputs.columns import Block, Columns, joined
 from gigl_like.estimators.inputs.kernels import STATISTICS
@@ -145,8 +145,8 @@ class Inputs:
             of_pairs = aggregates.of_pairs(self._root_type, src, dst, anchors.times, _BUDGET // 8)
             yield from (_of_role("pair", block) for block in of_pairs)
         if self._run.config.pb.dataset_config.graphs.smiles:
-            yield whole_graphs.of_molecules(map_table(graph.layout.graphs, "smiles")["smiles"].take(rows).to_pylist())
-        yield from whole_graphs.pooled(source, self._columns, rows)
+            yield small_graphs.of_molecules(map_table(graph.layout.graphs, "smiles")["smiles"].take(rows).to_pylist())
+        yield from small_graphs.pooled(source, self._columns, rows)
 
     def _labels(self, source: BatchSource, anchors: Anchors) -> Iterator[Block]:
         for role, (node_type, nodes) in anchors.nodes.items():

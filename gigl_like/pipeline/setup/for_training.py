@@ -8,6 +8,7 @@ from gigl_like.config.config import Config
 from gigl_like.data.store.giveaways import refuse_giveaways
 from gigl_like.estimators.blend import Blend
 from gigl_like.estimators.network.network import Network
+from gigl_like.estimators.network.spectral_vectors import set_spectral_vectors
 from gigl_like.pipeline.outputs.claims import claim
 from gigl_like.pipeline.setup import defaults, partitions, resuming, specs, trained_examples
 from gigl_like.pipeline.setup.estimators import make_blend, with_estimators
@@ -67,6 +68,8 @@ def set_up_training(given: Config, host: Host) -> Training:
         model = network.build()
     if start:
         warm_start(target.config, graph, model, start)
+    elif target.config.pb.model_config.node_vectors == "spectral":
+        set_spectral_vectors(network.run, model)
     # A spec's own loop, and ZeRO, need every rank to have the same parameters.
     if not (overrides(spec, "train") or config.pb.trainer_config.should_shard_optimizer):
         network.shard()

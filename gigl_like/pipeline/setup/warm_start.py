@@ -49,7 +49,9 @@ def inherit_from_start(given: Config, start: SavedModel | None) -> Config:
             if f"{PATH}.args.{name}" not in config.places:
                 model.text_encoder.args[name] = saved.model_config.text_encoder.args[name]
     for field, value in saved.model_config.ListFields():
-        if field.name not in ("dropout", "text_encoder", "estimators") and field not in dict(model.ListFields()):
+        if field.name not in ("dropout", "text_encoder", "estimators", "node_vectors") and field not in dict(
+            model.ListFields()
+        ):
             model.MergeFrom(ModelConfig(**{field.name: value}))
     sampling = config.pb.dataset_config.sampling
     if not (sampling.num_neighbors or sampling.by_edge_type):

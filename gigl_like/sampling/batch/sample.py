@@ -24,7 +24,7 @@ class Neighbours:
     ptr: Tensor  # int64 [destinations + 1]
     source: Tensor  # int32 [edges]: each source's number in the store.
     col: Tensor  # int32 [edges]: each source's row in the layer's input.
-    position: Tensor | None  # int64 [edges]: each edge's place in the store, if it has a weight or features.
+    position: Tensor | None  # int64 [edges]: each edge's place in the store, if anything is to be read there.
     weight: Tensor | None  # float32 [edges]: its weight, over its chance of being drawn where that varies.
     ends: tuple[int, ...]  # How many edges the first 1, 2, ... hops have. It spares reading `ptr` from a device.
     # In a padded sample: for each hop, its destinations and the slots that each has.
@@ -35,10 +35,17 @@ class Neighbours:
         """int64 [2, edges], as PyG has it."""
         return torch.stack([self.col.long(), torch.repeat_interleave(self.ptr.diff(), output_size=len(self.col))])
 
-    def features(self, data: GraphTensors, edge_type: EdgeType) -> tuple[Tensor | None, Tensor]:
-        """The edges' rows of the stored attributes, if there are any, and their dense features and then ages."""
+    def features(
+        self, data: GraphTensors, edge_type: EdgeType, with_direction: bool = False
+    ) -> tuple[Tensor | None, Tensor]:
+        """The edges' rows of the stored attributes, if there are any, and their dense features and then ages.
+
+        The direction comes last: 1 for an edge that its destination received, and -1 for one that it sent.
+        """
         stored, rows = data.graph.edges[edge_type], None
         parts = [] if self.age is None else [data.send(self.age)]
+        if with_direction and stored.is_reversed is not None and self.position is not None:
+            parts.append(1 - 2 * data.take(stored.is_reversed, self.position).float()[:, None])
         if stored.row is not None and self.position is not None:
             rows = data.take(stored.row, self.position)
             parts.insert(0, data.take(stored.attributes.dense, rows))

@@ -119,4 +119,4 @@ def _structure(graph: Graph) -> Iterator[np.ndarray]:
     for edges in graph.edges.values():
         yield from (edges.indptr, edges.source, edges.attributes.codes)
         yield from (edges.in_degree, edges.out_degree, edges.has_loop)
-        yield from (array for array in (edges.weight, edges.row) if array is not None)
+        yield from (array for array in (edges.weight, edges.row, edges.is_reversed) if array is not None)

@@ -49,7 +49,7 @@ class BatchSource:
 
     @property
     def view(self) -> View:
-        return view_of(self.data.graph, self.window)
+        return view_of(self.data.graph, self.window, self.fanouts.reads_direction)
 
     @property
     def common_time(self) -> int | None:

@@ -3,27 +3,33 @@
 import numpy as np
 from scipy import sparse
 
-from gigl_like.data.store.graph import Graph
+from gigl_like.sampling.loaders.source import BatchSource
 
 _DIFFUSION_STEPS = 20
 
 
 class WholeGraph:
-    """Attributes:
-    spans: The rows of each node type, in every array here.
+    """For a graph with no times.
+
+    Attributes:
+        spans: The rows of each node type, in every array here.
     """
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, source: BatchSource) -> None:
+        graph = source.data.graph
         ends = np.cumsum([len(nodes) for nodes in graph.nodes.values()])
         self.spans = {name: slice(end - len(nodes), end) for (name, nodes), end in zip(graph.nodes.items(), ends)}
         self.size = int(ends[-1])
         adjacency = sparse.csr_array((self.size, self.size), dtype=np.float32)
-        for edge_type, edges in graph.edges.items():
-            dst = np.repeat(np.arange(len(edges.indptr) - 1), np.diff(edges.indptr)) + self.spans[edge_type.dst].start
-            weights = np.ones(len(dst), np.float32) if edges.weight is None else edges.weight
-            adjacency += sparse.csr_array(
-                (weights, (dst, edges.source + self.spans[edge_type.src].start)), adjacency.shape
-            )
+        for edge_type in graph.edges:
+            nodes = np.arange(len(graph.nodes[edge_type.dst]), dtype=np.int32)
+            edges = source.view.draw(edge_type, nodes, None, -1, 0, "uniform")
+            dst = np.repeat(nodes, np.diff(edges.ptr)) + self.spans[edge_type.dst].start
+            src = edges.source + self.spans[edge_type.src].start
+            weights = np.ones(len(dst), np.float32)
+            if edges.weight is not None and edges.weight.any():  # Each relation has its own unit of weight.
+                weights = edges.weight / np.float32(edges.weight.mean(dtype=np.float64))
+            adjacency += sparse.csr_array((weights, (dst, src)), adjacency.shape)
         adjacency = adjacency + adjacency.T
         degrees = adjacency.sum(axis=1)
         # The mean degree is added so that small, loosely joined clusters do not take the leading eigenvectors.
@@ -34,7 +40,7 @@ class WholeGraph:
         """[nodes, at most width]: the leading singular vectors, each times its singular value."""
         from sklearn.utils.extmath import randomized_svd
 
-        left, values, _ = randomized_svd(self._adjacency, width, n_iter=7, random_state=0)
+        left, values, _ = randomized_svd(self._adjacency, width, n_iter=12, random_state=0)
         return left * values
 
     def diffuse(self, seeds: np.ndarray) -> np.ndarray:
@@ -43,3 +49,7 @@ class WholeGraph:
         for _ in range(_DIFFUSION_STEPS - 1):
             heat = self._adjacency @ (seeds + heat)
         return heat
+
+
+def unit_rows(x: np.ndarray) -> np.ndarray:
+    return x / np.maximum(np.linalg.norm(x, axis=1, keepdims=True), np.float32(1e-12))
