@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from gigl_like.estimators.estimator import Estimator, Unsuited
+from gigl_like.estimators.inputs.table import Inputs
 from gigl_like.estimators.member import ROWS_AT_ONCE, Member, own_parts
 from gigl_like.estimators.network.network import Network
 from gigl_like.estimators.run_estimator import RunEstimator
@@ -34,7 +35,9 @@ class Blend(RunEstimator):
     def __init__(self, network: Network, makers: Mapping[str, Callable[[], Estimator]], has_network: bool) -> None:
         super().__init__(network.run)
         self.network, self.has_network = network, has_network
-        self.members = {name: Member(network.run, make, self.metrics) for name, make in makers.items()}
+        root_types = sorted(self.run.target.root_types, key=str) if makers else []
+        self._inputs = {root_type: Inputs(self.run, root_type) for root_type in root_types}
+        self.members = {name: Member(self.run, make, self._inputs, self.metrics) for name, make in makers.items()}
         self.weights = {NETWORK: 1.0} if has_network else {}
         self.seconds: dict[str, float] = {}
 
@@ -59,6 +62,8 @@ class Blend(RunEstimator):
                 terminal.say(f"Fitted {name} in {self.seconds[name]:.1f} s")
         if not self.seconds:
             raise self.run.config.error("model_config.estimators", f"{'; '.join(reasons)}. Add network to the list.")
+        if self.members:  # The first rank has fitted the inputs.
+            self._load_inputs(self.run.ranks.broadcast_object(self._saved_inputs()))
         self.weights = dict.fromkeys(self.seconds, 1 / len(self.seconds))
 
     def save(self) -> State:
@@ -66,6 +71,8 @@ class Blend(RunEstimator):
         if not self.members:
             return {}
         state = {"weights": json.dumps(self.weights)}
+        if self._weighted:
+            state |= self._saved_inputs()
         for number, name in enumerate(self.weights):
             if name in self._weighted:
                 state |= nested(str(number), self.members[name].save())
@@ -75,9 +82,20 @@ class Blend(RunEstimator):
         if state:
             self.weights = json.loads(state["weights"])
         self.members = self._weighted
+        self._load_inputs(state)
         for number, name in enumerate(self.weights):
             if name in self.members:
                 self.members[name].load(under(str(number), state))
+
+    def _saved_inputs(self) -> dict[str, Any]:
+        state: dict[str, Any] = {}
+        for number, inputs in enumerate(self._inputs.values()):
+            state |= nested(f"inputs {number}", inputs.save())
+        return state
+
+    def _load_inputs(self, state: State) -> None:
+        for number, inputs in enumerate(self._inputs.values()):
+            inputs.load(under(f"inputs {number}", state))
 
     @property
     def _weighted(self) -> dict[str, Member]:

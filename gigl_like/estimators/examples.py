@@ -9,6 +9,7 @@ from gigl_like.estimators.inputs.columns import Block
 from gigl_like.estimators.inputs.table import Inputs
 from gigl_like.run import Run
 from gigl_like.sampling.loaders.source import BatchSource
+from gigl_like.targets.labelled import Anchors
 
 
 class Examples:
@@ -58,6 +59,10 @@ class Examples:
         labels = self._source.labels(self._root_type, self._rows, self._run.target.label_kind)
         assert labels is not None
         return self._run.target.known_labels(labels).cpu().numpy()
+
+    @property
+    def _anchors(self) -> Anchors:
+        return self._inputs.anchors(self._source, self._rows)
 
     @cached_property
     def _table(self) -> tuple[Block, int]:

@@ -22,16 +22,18 @@ ROWS_AT_ONCE = 1 << 15
 
 
 class Member(RunEstimator):
-    """`metrics` are the spec's."""
+    """`inputs` are shared with the other members, and `metrics` are the spec's."""
 
     def __init__(
-        self, run: Run, make: Callable[[], Estimator], metrics: Callable[[Tensor, Tensor], Mapping[str, float]]
+        self,
+        run: Run,
+        make: Callable[[], Estimator],
+        inputs: Mapping[RootType, Inputs],
+        metrics: Callable[[Tensor, Tensor], Mapping[str, float]],
     ) -> None:
         super().__init__(run)
-        self._make, self._metrics = make, metrics
-        self._root_types = sorted(run.target.root_types, key=str)
+        self._make, self._inputs, self._metrics = make, inputs, metrics
         self._state: State = {}
-        self._inputs: dict[RootType, Inputs] = {}
         self.estimators: dict[RootType, Estimator] = {}
 
     def fit(self) -> None:
@@ -42,7 +44,7 @@ class Member(RunEstimator):
             raise Unsuited("it needs the whole graph on one host, and this one is partitioned")
         if ranks.is_first:
             try:
-                for number, root_type in enumerate(self._root_types):
+                for number, root_type in enumerate(self._inputs):
                     state |= nested(str(number), self._fitted(root_type))
             except Unsuited as error:
                 reason = str(error) or "it does not suit this job"
@@ -53,7 +55,7 @@ class Member(RunEstimator):
         self.load(state)
 
     def _fitted(self, root_type: RootType) -> State:
-        run, estimator, inputs = self.run, self._make(), Inputs(self.run, root_type)
+        run, estimator, inputs = self.run, self._make(), self._inputs[root_type]
         train, val = (run.graph.labels[root_type].splits[split] for split in ("train", "val"))
         if not len(train):
             raise Unsuited(f"there are no training labels of {root_type}")
@@ -63,17 +65,16 @@ class Member(RunEstimator):
             if not (isinstance(value, str) or (isinstance(value, np.ndarray) and value.dtype.kind in "biuf")):
                 problem = f"{type(estimator).__name__}.save gave {name} as {type(value).__name__}"
                 raise InputError(f"{problem}. Give text, or a NumPy array of numbers.")
-        return nested("inputs", inputs.save()) | nested("estimator", state)
+        return state
 
     def save(self) -> State:
         return self._state
 
     def load(self, state: State) -> None:
         self._state = state
-        for number, root_type in enumerate(self._root_types):
-            self._inputs[root_type], self.estimators[root_type] = Inputs(self.run, root_type), self._make()
-            self._inputs[root_type].load(under(f"{number}/inputs", state))
-            self.estimators[root_type].load(under(f"{number}/estimator", state))
+        for number, root_type in enumerate(self._inputs):
+            self.estimators[root_type] = self._make()
+            self.estimators[root_type].load(under(str(number), state))
 
     def predict(self, source: BatchSource, roots: Roots) -> Iterator[Predictions]:
         for root_type, rows in own_parts(source, roots):

@@ -63,8 +63,8 @@ class NodeTarget(LabelTarget):
         ):
             fill(model, edge_direction=True)
         size = sum(map(len, graph.nodes.values())) + sum(edges["count"] for edges in graph.statistics()["edges"])
-        has_vectors = any(features.identity for features in graph.schema.nodes.values())
-        if is_scarce and is_untimed and has_vectors and size <= _MOST_FOR_SPECTRAL:
+        is_featureless = all(graph.schema.nodes[name].identity for name in graph.schema.supervised)
+        if is_scarce and is_untimed and is_featureless and size <= _MOST_FOR_SPECTRAL:
             fill(model, node_vectors="spectral")
 
     def _choose_for_pretraining(self) -> tuple[float, float]:

@@ -10,7 +10,7 @@ import numpy as np
 from gigl_like.config.graph_types import EdgeType
 from gigl_like.config.times import SECOND
 from gigl_like.estimators.inputs import kernels
-from gigl_like.estimators.inputs.columns import Block, Columns, column, joined
+from gigl_like.estimators.inputs.columns import Block, Columns, Parts, column, joined
 from gigl_like.sampling.loaders.source import BatchSource
 
 MOST_EDGES = 256  # Of one type into one node: the latest, or with no times, a sample that is fixed by the node's id.
@@ -75,11 +75,15 @@ class Aggregates:
     columns: Columns
     edge_types: list[EdgeType]  # Those that are followed, the largest first.
     has_second_hop: bool
+    to_one: list[EdgeType]  # Those of them that give a node one neighbour, as a payment has one card.
 
     def of_nodes(self, node_type: str, nodes: np.ndarray, times: Times, budget: int) -> Iterator[Block]:
         yield from self._degrees(node_type, nodes, times)
         edge_types = self._into(node_type)
         for edge_type in edge_types:
+            if edge_type in self.to_one:
+                yield from self._of_neighbour(edge_type, nodes, times, budget // len(edge_types))
+                continue
             edges = Incoming.draw(self.source, edge_type, nodes, times, MOST_EDGES)
             yield from self._by_direction(edges, budget // len(edge_types))
             if self.has_second_hop:
@@ -95,6 +99,23 @@ class Aggregates:
         for name, own in self._directions(edges.where(edges.source == src[edges.owner])):
             yield from self._counts(name, own)
             yield from self._summarised(name, own, np.arange(len(own.source)), self._edge_columns(own), budget // 2)
+
+    def _of_neighbour(self, edge_type: EdgeType, nodes: np.ndarray, times: Times, budget: int) -> Iterator[Block]:
+        """A node's one neighbour is described as fully as a root is."""
+        edges, name = Incoming.draw(self.source, edge_type, nodes, times, 1), self._name(edge_type)
+        neighbours, neighbour_times, places = edges.neighbours
+        around = replace(self, to_one=[]).of_nodes(edge_type.src, neighbours, neighbour_times, budget)
+        of_nodes = joined([*self._node_columns(edge_type.src, neighbours), *around], len(neighbours))
+        of_edges = self._edge_columns(edges).whole
+        if edges.age is not None:
+            of_edges = joined([of_edges, column("age", edges.age)], len(edges.source))
+        for block in (
+            of_edges.renamed("{1}.{0}", name),
+            Block(of_nodes.names, of_nodes.values[places]).renamed("{1}.{2}: {0}", name, edge_type.src),
+        ):
+            values = np.full((len(nodes), len(block.names)), np.nan, np.float32)
+            values[edges.owner] = block.values
+            yield Block(block.names, values)
 
     def _into(self, node_type: str) -> list[EdgeType]:
         return [edge_type for edge_type in self.edge_types if edge_type.dst == node_type]
@@ -129,8 +150,11 @@ class Aggregates:
         for name, own in groups:
             of_edges, (nodes, times, places) = self._edge_columns(own), own.neighbours
             degrees = self._degrees(own.edge_type.src, nodes, times)
-            of_nodes = joined([*degrees, self._node_columns(own.edge_type.src, nodes)], len(nodes))
-            share = budget // len(groups) // (2 if of_edges.names else 1)
+            amounts, flags = self._node_columns(own.edge_type.src, nodes)
+            of_nodes = Parts(joined([*degrees, amounts], len(nodes)), flags)
+            share = budget // len(groups)
+            if of_edges.amounts.names or of_edges.flags.names:
+                share //= 2
             yield from self._summarised(name, own, np.arange(len(own.source)), of_edges, share)
             yield from self._summarised(f"{name}.{own.edge_type.src}", own, places, of_nodes, share)
 
@@ -155,22 +179,28 @@ class Aggregates:
         limits = self.source.view.scaled_ages(np.array(windows, np.float32))
         return [(_duration(window), edges.count(edges.age <= limit)) for window, limit in zip(windows, limits)]
 
-    def _summarised(self, name: str, edges: Incoming, rows: np.ndarray, block: Block, budget: int) -> Iterator[Block]:
-        """As many statistics as the budget allows, the most telling first."""
-        if not (block := block.first(budget)).names:
-            return
+    def _summarised(self, name: str, edges: Incoming, rows: np.ndarray, parts: Parts, budget: int) -> Iterator[Block]:
+        """As many statistics as the budget allows, the most telling first. Flags get a third of it at most."""
         wanted: list[tuple[str, str, Any]] = [(statistic, "", MOST_EDGES) for statistic in kernels.STATISTICS]
         if edges.age is not None:
             windows = [("mean", f", {window}", within) for window, within in self._windows(edges)[1:5]]
             recent = [("mean", f", last {count}", count) for count in (1, 4, 16)]
             wanted[1:1] = [*recent[:2], *windows[1:2], *recent[2:]]
             wanted += [*windows[:1], *windows[2:], *(("sum", span, within) for _, span, within in windows)]
-        computed: dict[str, np.ndarray] = {}
-        for statistic, span, latest in wanted[: budget // len(block.names)]:
-            if span not in computed:
-                computed[span] = edges.statistics(rows, block.values, latest)
-            values = computed[span][kernels.STATISTICS.index(statistic)]
-            yield Block(block.names, values).renamed("{1}({2}.{0}{3})", statistic, name, span)
+        of_flags = [summary for summary in wanted if summary[0] in ("mean", "sum")]
+        flag_budget = min(len(of_flags) * len(parts.flags.names), budget // 3 if parts.amounts.names else budget)
+        for block, summaries, most in (
+            (parts.amounts, wanted, budget - flag_budget),
+            (parts.flags, of_flags, flag_budget),
+        ):
+            block, computed = block.first(most), {}
+            if not block.names:
+                continue
+            for statistic, span, latest in summaries[: most // len(block.names)]:
+                if span not in computed:
+                    computed[span] = edges.statistics(rows, block.values, latest)
+                values = computed[span][kernels.STATISTICS.index(statistic)]
+                yield Block(block.names, values).renamed("{1}({2}.{0}{3})", statistic, name, span)
 
     def _second_hop(self, edge_type: EdgeType, nodes: np.ndarray, times: Times, budget: int) -> Iterator[Block]:
         edges = Incoming.draw(self.source, edge_type, nodes, times, SECOND_HOP[0])
@@ -181,8 +211,8 @@ class Aggregates:
             ends, end_places = np.unique(further.source, return_inverse=True)
             path = f"{self._name(edge_type)}.{self._name(further_type)}"
             for rows, block, name in (
-                (np.arange(len(further.source)), self._edge_columns(further), path),
-                (end_places, self._node_columns(further_type.src, ends), f"{path}.{further_type.src}"),
+                (np.arange(len(further.source)), self._edge_columns(further).whole, path),
+                (end_places, self._node_columns(further_type.src, ends).whole, f"{path}.{further_type.src}"),
             ):
                 block = block.first(budget // len(further_types))
                 means = further.statistics(rows, block.values)[0]
@@ -190,19 +220,19 @@ class Aggregates:
                 if edges.age is not None:
                     yield Block(block.names, edges.statistics(places, means, 1)[0]).renamed("last({1}.{0})", name)
 
-    def _node_columns(self, node_type: str, nodes: np.ndarray) -> Block:
-        return self.columns.averageable(
-            self.source, node_type, self.source.data.graph.nodes[node_type].attributes, nodes
-        )
+    def _node_columns(self, node_type: str, nodes: np.ndarray) -> Parts:
+        attributes = self.source.data.graph.nodes[node_type].attributes
+        return self.columns.averageable(self.source, node_type, attributes, nodes)
 
-    def _edge_columns(self, edges: Incoming) -> Block:
-        stored, blocks = self.source.data.graph.edges[edges.edge_type], []
-        if edges.weight is not None:
-            blocks.append(column("weight", edges.weight))
+    def _edge_columns(self, edges: Incoming) -> Parts:
+        stored, count = self.source.data.graph.edges[edges.edge_type], len(edges.source)
+        amounts = flags = joined([], count)
         if stored.row is not None:
             rows = self.source.data.host_rows(stored.row, edges.position)
-            blocks.append(self.columns.averageable(self.source, edges.edge_type, stored.attributes, rows))
-        return joined(blocks, len(edges.source))
+            amounts, flags = self.columns.averageable(self.source, edges.edge_type, stored.attributes, rows)
+        if edges.weight is not None:
+            amounts = joined([column("weight", edges.weight), amounts], count)
+        return Parts(amounts, flags)
 
 
 def _duration(microseconds: int) -> str:

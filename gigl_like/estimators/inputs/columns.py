@@ -1,6 +1,6 @@
 """Turns stored features into a few named columns of numbers, in which NaN is missing."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +29,15 @@ class Block(NamedTuple):
         return Block([template.format(name, *parts) for name in self.names], self.values)
 
 
+class Parts(NamedTuple):
+    amounts: Block
+    flags: Block  # Each is 0 or 1, so only their means and sums tell anything.
+
+    @property
+    def whole(self) -> Block:
+        return joined(self, len(self.amounts.values))
+
+
 def column(name: str, values: np.ndarray) -> Block:
     return Block([name], values.astype(np.float32)[:, None])
 
@@ -50,9 +59,24 @@ class Columns:
         self._words: dict[str, list[str]] = {}
         self.fitted: dict[str, np.ndarray] = {}
 
-    def numbers(self, source: BatchSource, owner: RootType, attributes: Attributes, rows: np.ndarray) -> Block:
+    def numbers(self, source: BatchSource, owner: RootType, attributes: Attributes, rows: np.ndarray) -> Parts:
         dense = source.data.host_rows(attributes.dense, rows).astype(np.float32, copy=False)
-        return joined(self._numbers(owner, dense), len(rows))
+        features, amounts, flags = self._graph.schema.root_features(owner), [], []
+        numeric = {number.name: number for number in features.numeric}
+        categories = {category.name: category for category in features.categorical}
+        for name, span in features.spans:
+            values = dense[:, span]
+            if name in categories:
+                words = self._vocabulary(f"{owner}/{name}", owner, name)
+                seen = [code for code in range(len(words)) if code not in categories[name].unseen_codes]
+                flags.append(Block([f"{name} = {words[code]}" for code in seen], values[:, seen]))
+            elif name in numeric and numeric[name].flags_missing:
+                amounts.append(self._amounts(owner, name, numeric[name], values[:, :-1]))
+                amounts[-1].values[values[:, -1] > 0.5] = np.nan
+                flags.append(column(f"{name} is missing", values[:, -1] > 0.5))
+            else:
+                amounts.append(self._amounts(owner, name, numeric.get(name), values))
+        return Parts(joined(amounts, len(rows)), joined(flags, len(rows)))
 
     def codes(self, source: BatchSource, owner: RootType, attributes: Attributes, rows: np.ndarray) -> Block:
         """The columns with many categories, by their codes."""
@@ -60,9 +84,10 @@ class Columns:
         names = [category.name for category in self._graph.schema.root_features(owner).coded]
         return Block(names, np.where(codes < FIRST_CODE, np.nan, codes).astype(np.float32))
 
-    def averageable(self, source: BatchSource, owner: RootType, attributes: Attributes, rows: np.ndarray) -> Block:
+    def averageable(self, source: BatchSource, owner: RootType, attributes: Attributes, rows: np.ndarray) -> Parts:
         """The numbers, and whether a row has each of the commonest codes."""
-        blocks, codes = [self.numbers(source, owner, attributes, rows)], source.data.host_rows(attributes.codes, rows)
+        amounts, flags = self.numbers(source, owner, attributes, rows)
+        blocks, codes = [flags], source.data.host_rows(attributes.codes, rows)
         features = self._graph.schema.root_features(owner)
         for category, own in zip([] if features.identity else features.coded, codes.T):
             if (key := f"{owner}/{category.name}") not in self.fitted:
@@ -70,32 +95,17 @@ class Columns:
                 self.fitted[key] = distinct[np.argsort(-counts, kind="stable")[:_COMMON_CODES]]
             words = self._vocabulary(key, owner, category.name)
             blocks += [column(f"{category.name} = {words[code]}", own == code) for code in self.fitted[key]]
-        return joined(blocks, len(rows))
+        return Parts(amounts, joined(blocks, len(rows)))
 
-    def _numbers(self, owner: RootType, dense: np.ndarray) -> Iterator[Block]:
-        features = self._graph.schema.root_features(owner)
-        numeric = {number.name: number for number in features.numeric}
-        categories = {category.name: category for category in features.categorical}
-        for name, span in features.spans:
-            values, key = dense[:, span], f"{owner}/{name}"
-            if name in categories:
-                words = self._vocabulary(key, owner, name)
-                seen = [code for code in range(len(words)) if code not in categories[name].unseen_codes]
-                yield Block([f"{name} = {words[code]}" for code in seen], values[:, seen])
-                continue
-            is_missing = np.zeros((len(values), 1), bool)
-            if name in numeric and numeric[name].flags_missing:
-                values, is_missing = values[:, :-1], values[:, -1:] > 0.5
-                yield column(f"{name} is missing", is_missing[:, 0])
-            if values.shape[1] > _WIDEST:
-                if key not in self.fitted:
-                    self.fitted[key] = _principal_axes(values)
-                values = (values @ self.fitted[key]).astype(np.float32)
-                names = [f"{name}, component {place + 1}" for place in range(values.shape[1])]
-            else:
-                values = _unscaled(numeric[name], values) if name in numeric else values
-                names = [f"{name}[{place}]" for place in range(values.shape[1])] if values.shape[1] > 1 else [name]
-            yield Block(names, np.where(is_missing, np.float32(np.nan), values))
+    def _amounts(self, owner: RootType, name: str, numeric: Numeric | None, values: np.ndarray) -> Block:
+        """`numeric` is None for text, and for inputs that are computed."""
+        if values.shape[1] > _WIDEST:
+            if (key := f"{owner}/{name}") not in self.fitted:
+                self.fitted[key] = _principal_axes(values)
+            values = (values @ self.fitted[key]).astype(np.float32)
+            return Block([f"{name}, component {place + 1}" for place in range(values.shape[1])], values)
+        names = [f"{name}[{place}]" for place in range(values.shape[1])] if values.shape[1] > 1 else [name]
+        return Block(names, _unscaled(numeric, values) if numeric else values)
 
     def _vocabulary(self, key: str, owner: RootType, name: str) -> list[str]:
         """By code."""

@@ -33,7 +33,7 @@ def pooled(source: BatchSource, columns: Columns, graphs: np.ndarray) -> Iterato
     for node_type, members in graph.members.items():
         ptr, places = runs(members.indptr[graphs], members.indptr[graphs + 1])
         nodes = members.nodes[places]
-        block = columns.averageable(source, node_type, graph.nodes[node_type].attributes, nodes)
+        block = columns.averageable(source, node_type, graph.nodes[node_type].attributes, nodes).whole
         yield from _statistics(node_type, ptr, block)
         for edge_type, edges in graph.edges.items():
             if edge_type.dst != node_type:
@@ -41,7 +41,7 @@ def pooled(source: BatchSource, columns: Columns, graphs: np.ndarray) -> Iterato
             edge_ptr, positions = runs(edges.indptr[nodes], edges.indptr[nodes + 1])
             yield from _statistics(node_type, ptr, column(f"degree({edge_type.relation})", np.diff(edge_ptr)))
             if edges.row is not None:
-                block = columns.averageable(source, edge_type, edges.attributes, edges.row[positions])
+                block = columns.averageable(source, edge_type, edges.attributes, edges.row[positions]).whole
                 yield from _statistics(edge_type.relation, edge_ptr[ptr], block)
 
 

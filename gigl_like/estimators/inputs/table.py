@@ -1,6 +1,8 @@
 """The inputs of one root type: a row's own columns, aggregates around its nodes, and training labels near them."""
 
+import itertools
 import json
+from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,7 +11,7 @@ from gigl_like.config.graph_types import EdgeType, RootType
 from gigl_like.data.store.arrays import chunks, map_table
 from gigl_like.estimators.inputs import small_graphs
 from gigl_like.estimators.inputs.aggregates import SECOND_HOP, Aggregates, Incoming
-from gigl_like.estimators.inputs.columns import Block, Columns, joined
+from gigl_like.estimators.inputs.columns import Block, Columns, column, joined
 from gigl_like.estimators.inputs.kernels import STATISTICS
 from gigl_like.estimators.inputs.labels import FOLDS, MOST_OUTPUTS, LabelHistory, LabelVectors, NodeLabels
 from gigl_like.estimators.inputs.paths import Path, end_of, path_name, paths_from
@@ -20,6 +22,7 @@ from gigl_like.targets.labelled import Anchors, LabelTarget
 
 _BUDGET = 400  # Columns of aggregates.
 _MOST_EDGE_TYPES, _MOST_LABEL_PATHS = 8, 6
+_MOST_COMPARISONS = 24
 _CHUNK = 2048
 _MOST_SECOND_HOP_EDGES = 1 << 27  # That all roots together would read.
 _MOST_LABEL_WORK = 1 << 31  # Edges, times the numbers that pass along each.
@@ -33,6 +36,8 @@ class Inputs:
         self._run, self._target, self._graph, self._root_type = run, run.target, run.graph, root_type
         self._columns, self._vectors = Columns(run.graph), LabelVectors(run.graph, run.target.label_kind == "classes")
         self._edge_types: list[EdgeType] = []
+        self._to_one: list[EdgeType] = []
+        self._latest: deque[tuple[BatchSource, np.ndarray, tuple[Block, int]]] = deque(maxlen=2)
         self._is_fitted = self._has_second_hop = False
         self._label_paths: list[Path] = []
         self._node_labels: NodeLabels | None = None
@@ -43,13 +48,18 @@ class Inputs:
         by_size = sorted(graph.edges, key=lambda edge_type: -len(graph.edges[edge_type].source))
         for node_type in graph.nodes:
             self._edge_types += [edge_type for edge_type in by_size if edge_type.dst == node_type][:_MOST_EDGE_TYPES]
+        self._to_one = [
+            edge_type
+            for edge_type in self._edge_types
+            if edge_type.src != edge_type.dst and np.diff(graph.edges[edge_type].indptr).max(initial=0) == 1
+        ]
         rows = graph.labels[self._root_type].splits["train"]
-        anchors = self._target.anchors(source, self._root_type, rows)
+        anchors = self.anchors(source, rows)
         num_roots = len(graph.labels[self._root_type].split) * len(anchors.nodes)
         self._has_second_hop = num_roots * SECOND_HOP[0] * SECOND_HOP[1] <= _MOST_SECOND_HOP_EDGES
         if self._vectors.num_outputs <= MOST_OUTPUTS:
             self._fit_labels(anchors, rows)
-        self.read(source, rows[:: len(rows) // _CHUNK + 1])  # It fits the columns, on rows from all of training.
+        self._read(source, rows[:: len(rows) // _CHUNK + 1])  # It fits the columns, on rows from all of training.
 
     def _fit_labels(self, anchors: Anchors, rows: np.ndarray) -> None:
         graph, labels = self._graph, self._run.source.labels(self._root_type, rows, self._target.label_kind)
@@ -80,6 +90,7 @@ class Inputs:
         if not self._is_fitted:
             return {}
         plan = {"edge_types": self._edge_types, "has_second_hop": self._has_second_hop, "paths": self._label_paths}
+        plan["to_one"] = self._to_one
         state = {"plan": json.dumps(plan)} | nested("columns", self._columns.fitted)
         if self._node_labels:
             state |= {"keys": self._node_labels.keys, "vectors": self._node_labels.values}
@@ -96,10 +107,11 @@ class Inputs:
             [EdgeType(*names) for names in plan["edge_types"]],
             plan["has_second_hop"],
         )
+        self._to_one = [EdgeType(*names) for names in plan["to_one"]]
         self._label_paths = [tuple(EdgeType(*names) for names in path) for path in plan["paths"]]
         if "keys" in state:
             self._node_labels = NodeLabels(self._graph, str(self._root_type), state["keys"], state["vectors"])
-        anchors = self._target.anchors(self._run.source, self._root_type, np.empty(0, np.int32))
+        anchors = self.anchors(self._run.source, np.empty(0, np.int32))
         for role, (node_type, _) in anchors.nodes.items():
             if history := under(f"history {role}", state):
                 self._histories[role] = LabelHistory(self._graph, node_type, history)
@@ -108,7 +120,19 @@ class Inputs:
         """The inputs of some rows, and how many of the first columns hold codes of categories."""
         if not self._is_fitted:
             self._fit()
-        anchors = self._target.anchors(source, self._root_type, rows)
+        for known_source, known_rows, table in self._latest:  # Each estimator asks for the same rows in turn.
+            if known_source == source and np.array_equal(known_rows, rows):
+                return table
+        table = self._read(source, rows)
+        table[0].values.setflags(write=False)
+        self._latest.append((source, rows, table))
+        return table
+
+    def anchors(self, source: BatchSource, rows: np.ndarray) -> Anchors:
+        return self._target.anchors(source, self._root_type, rows)
+
+    def _read(self, source: BatchSource, rows: np.ndarray) -> tuple[Block, int]:
+        anchors = self.anchors(source, rows)
         codes, labels = (
             joined(self._codes(source, anchors), len(rows)),
             joined(self._labels(source, anchors), len(rows)),
@@ -132,14 +156,18 @@ class Inputs:
                 )
 
     def _numbers(self, source: BatchSource, rows: np.ndarray) -> Iterator[Block]:
-        anchors, graph = self._target.anchors(source, self._root_type, rows), self._graph
-        aggregates = Aggregates(source, self._columns, self._edge_types, self._has_second_hop)
-        if anchors.own:
-            yield self._columns.numbers(source, self._root_type, *anchors.own)
+        anchors, graph = self.anchors(source, rows), self._graph
+        aggregates = Aggregates(source, self._columns, self._edge_types, self._has_second_hop, self._to_one)
+        own = [self._columns.numbers(source, self._root_type, *anchors.own)] if anchors.own else []
+        yield from (parts.whole for parts in own)
+        around: list[Block] = []
         for role, (node_type, nodes) in anchors.nodes.items():
-            own = self._columns.numbers(source, node_type, graph.nodes[node_type].attributes, nodes)
-            around = aggregates.of_nodes(node_type, nodes, anchors.times, _BUDGET // len(anchors.nodes))
-            yield from (_of_role(role, block) for block in (own, *around))
+            own.append(self._columns.numbers(source, node_type, graph.nodes[node_type].attributes, nodes))
+            yield _of_role(role, own[-1].whole)
+            blocks = aggregates.of_nodes(node_type, nodes, anchors.times, _BUDGET // len(anchors.nodes))
+            around += [_of_role(role, block) for block in blocks]
+        yield from around
+        yield from itertools.islice(_against_means(own[0].amounts, around), _MOST_COMPARISONS)
         if isinstance(self._root_type, EdgeType):
             (_, src), (_, dst) = anchors.nodes.values()
             of_pairs = aggregates.of_pairs(self._root_type, src, dst, anchors.times, _BUDGET // 8)
@@ -189,6 +217,16 @@ class Inputs:
         """The same for a pair's copies and its reverse."""
         src, dst = (self._graph.nodes[node_type].key[nodes] for node_type, nodes in anchors.nodes.values())
         return ((src + dst) % FOLDS).astype(np.int64)
+
+
+def _against_means(own: Block, around: list[Block]) -> Iterator[Block]:
+    """How a row's amounts compare with the means of columns of the same name around it, from -1 to 1."""
+    for block in around:
+        for mean_name, means in zip(block.names, block.values.T):
+            name = mean_name.rpartition(".")[2].removesuffix(")")
+            if "mean(" in mean_name and name in own.names:
+                values = own.values[:, own.names.index(name)]
+                yield column(f"{name} against {mean_name}", (values - means) / (abs(values) + abs(means) + 1e-30))
 
 
 def _of_role(role: str, block: Block) -> Block:

@@ -1,0 +1,107 @@
+"""Candidates for edges, graphs, and the nodes of a graph that has times or is too large to read whole.
+
+One is a linear model of the inputs that the trees read. Where a node has many examples, as an end of edges or over
+time, another adds a fitted effect for each node.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from gigl_like.data.store.graph import Graph
+from gigl_like.estimators.examples import Examples
+from gigl_like.estimators.inputs.labels import ById
+from gigl_like.estimators.propagation.linear import Candidate, Outputs, Validation
+
+_EFFECT_PENALTIES, _SWEEPS = (1, 2, 4, 8, 32), 10  # A penalty counts as so many examples with no effect.
+_MOST_LABEL_VALUES = 1 << 23
+
+
+class ByRow:
+    def __init__(self, graph: Graph, outputs: Outputs) -> None:
+        self._graph, self._outputs = graph, outputs
+        self._known_nodes: dict[str, ById] = {}
+
+    def candidates(
+        self, everything: Examples, train: Examples, val: Examples, validation: Validation
+    ) -> Iterator[Candidate]:
+        """The effects are fitted on `everything`, of which `train` is a sample."""
+        scaling = _fit_scaling(_numbers(train))
+        x, val_x, y = _scaled(train, scaling), _scaled(val, scaling), self._centred(train)
+        yield Candidate("row", arrays=scaling | validation.ridge(x, y, val_x))
+        if len(train._anchors.nodes) < 2 and not self._graph.schema.with_examples:
+            return
+        everything = everything.sample(_MOST_LABEL_VALUES // self._outputs.vectors.width)
+        trials = (self._fit_effects(everything, penalty) for penalty in _EFFECT_PENALTIES)
+        effects = min(trials, key=lambda trial: validation.best_scale(self._effects(trial, val))[0])
+        rest = validation.ridge(x, y - self._effects(effects, train), val_x, self._effects(effects, val))
+        yield Candidate("effects", arrays=effects)
+        yield Candidate("row and effects", arrays=scaling | rest | effects)
+
+    def scores(self, candidate: Candidate, examples: Examples) -> np.ndarray:
+        arrays = candidate.arrays
+        scores = np.zeros((len(examples), self._outputs.vectors.num_outputs))
+        if "weights" in arrays:
+            scores += _scaled(examples, arrays) @ arrays["weights"] + arrays["bias"]
+        if "mean effect" in arrays:
+            scores += self._effects(arrays, examples)
+        return scores
+
+    def input_scores(self, candidate: Candidate, example: Examples) -> dict[str, np.ndarray]:
+        """The parts of one row's scores, by input."""
+        arrays, parts = candidate.arrays, {}
+        if "weights" in arrays:
+            names = example.feature_names[len(example.categorical) :]
+            parts = dict(zip(names, _scaled(example, arrays)[0, :, None] * arrays["weights"]))
+        if "mean effect" in arrays:
+            parts["(the effects of its nodes)"] = self._effects(arrays, example)[0]
+        return parts
+
+    def _centred(self, examples: Examples) -> np.ndarray:
+        return self._outputs.centred(self._outputs.vectors.encode(examples.labels))
+
+    def _fit_effects(self, train: Examples, penalty: float) -> dict[str, np.ndarray]:
+        """Ridge regression on the nodes' identities, solved for one role after the other."""
+        residuals, arrays, members = self._centred(train).astype(np.float64), {}, {}
+        for role, (node_type, nodes) in train._anchors.nodes.items():
+            distinct, places = np.unique(nodes, return_inverse=True)
+            members[role] = sparse.csr_array((np.ones(len(nodes)), (places, np.arange(len(nodes)))))
+            arrays[f"keys {role}"] = self._graph.nodes[node_type].key[distinct]
+            arrays[f"effects {role}"] = np.zeros((len(distinct), residuals.shape[1]))
+        arrays["mean effect"] = np.zeros(residuals.shape[1])
+        for _ in range(_SWEEPS):
+            for role, membership in members.items():
+                residuals += membership.T @ arrays[f"effects {role}"]
+                arrays[f"effects {role}"] = membership @ residuals / (membership.sum(axis=1)[:, None] + penalty)
+                residuals -= membership.T @ arrays[f"effects {role}"]
+            arrays["mean effect"] += residuals.mean(axis=0)
+            residuals -= residuals.mean(axis=0)
+        return arrays
+
+    def _effects(self, arrays: dict[str, np.ndarray], examples: Examples) -> np.ndarray:
+        """A node that training lacks has none."""
+        total = np.tile(arrays["mean effect"], (len(examples), 1))
+        for role, (node_type, nodes) in examples._anchors.nodes.items():
+            if role not in self._known_nodes:  # All candidates have the same keys.
+                self._known_nodes[role] = ById(self._graph, node_type, arrays[f"keys {role}"])
+            rows = self._known_nodes[role].rows(nodes)
+            total[rows >= 0] += arrays[f"effects {role}"][rows[rows >= 0]]
+        return total
+
+
+def _numbers(examples: Examples) -> np.ndarray:
+    return examples.features[:, len(examples.categorical) :]
+
+
+def _fit_scaling(x: np.ndarray) -> dict[str, np.ndarray]:
+    """A column's median, and its quartile range; or for a column that is mostly one value, its whole range."""
+    x = np.where(np.isnan(x).all(axis=0), np.float32(0), x)
+    least, low, centre, high, most = np.nanquantile(x[:: len(x) // 4000 + 1], [0, 0.25, 0.5, 0.75, 1], axis=0)
+    spread = np.where(high > low, high - low, most - least)
+    return {"centre": np.nan_to_num(centre), "spread": np.where(spread > 0, spread, np.inf)}
+
+
+def _scaled(examples: Examples, scaling: dict[str, np.ndarray]) -> np.ndarray:
+    """It is linear near the median, and logarithmic in the tails. A missing value is at the median."""
+    return np.nan_to_num(2 * np.arcsinh((_numbers(examples) - scaling["centre"]) / scaling["spread"] / 2))

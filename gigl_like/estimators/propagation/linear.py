@@ -1,0 +1,81 @@
+"""Linear models of labels, whose penalties and scales are chosen on validation."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gigl_like.estimators.inputs.labels import LabelVectors
+from gigl_like.estimators.inputs.paths import Path
+
+_PENALTIES = (0.01, 0.1, 1, 10, 100)  # Times the mean squared length of a training row.
+
+
+@dataclass
+class Candidate:
+    """One way to give a row a score for each class or amount. A score of 0 stands for the training mean."""
+
+    method: str
+    path: Path = ()
+    arrays: dict[str, np.ndarray] = field(default_factory=dict)
+    scale: float = 1.0
+    weight: float = 0.0
+
+
+@dataclass(frozen=True)
+class Outputs:
+    vectors: LabelVectors
+    prior: np.ndarray  # The training mean of each output.
+
+    def centred(self, totals: np.ndarray) -> np.ndarray:
+        """Scores, from sums of label vectors."""
+        return np.nan_to_num(self.vectors.means(totals) - self.prior).astype(np.float32)
+
+    def of(self, scores: np.ndarray, scale: float) -> np.ndarray:
+        """[rows, outputs]: probabilities, or standardised amounts."""
+        if not self.vectors.are_classes:
+            return self.prior + scale * scores
+        return self._shares(self.prior * np.exp((scale * scores.astype(np.float64)).clip(-200, 200)))
+
+    def sharpened(self, outputs: np.ndarray, power: float) -> np.ndarray:
+        """A mean of several candidates' probabilities is less sure than it should be."""
+        return self._shares(outputs**power) if self.vectors.are_classes else outputs
+
+    def _shares(self, odds: np.ndarray) -> np.ndarray:
+        label_of = self.vectors.label_of
+        return odds / (odds @ (label_of[:, None] == label_of))
+
+
+@dataclass(frozen=True)
+class Validation:
+    outputs: Outputs
+    truth: np.ndarray  # The label vectors of its rows.
+
+    def loss(self, outputs: np.ndarray) -> float:
+        """The squared error, which for probabilities is the Brier score."""
+        vectors = self.outputs.vectors
+        truth, is_known = np.hsplit(self.truth, [vectors.num_outputs])
+        return float((np.square(outputs - truth) * is_known[:, vectors.label_of]).mean())
+
+    def best_scale(self, scores: np.ndarray) -> tuple[float, float]:
+        """The least loss, and the factor on the scores that gives it."""
+        factors = np.linspace(0.1, 1.5, 15)
+        if self.outputs.vectors.are_classes:
+            factors = np.geomspace(0.1, 8, 14) / (float(scores.std()) + 1e-12)
+        return min((self.loss(self.outputs.of(scores, factor)), float(factor)) for factor in factors)
+
+    def ridge(
+        self, x: np.ndarray, y: np.ndarray, val_x: np.ndarray, val_offset: np.ndarray | float = 0.0
+    ) -> dict[str, np.ndarray]:
+        """`weights` and `bias`, for the centred labels `y`. On validation, the scores are added to `val_offset`."""
+        centre = x.mean(axis=0, dtype=np.float64)
+        x, val_x = x - centre, val_x - centre
+        if len(x) < x.shape[1]:
+            values, vectors = np.linalg.eigh(x @ x.T)
+            basis, projected = x.T @ vectors, vectors.T @ y
+        else:
+            values, basis = np.linalg.eigh(x.T @ x)
+            projected = basis.T @ (x.T @ y)
+        unit = values.sum() / len(x) + 1e-12
+        trials = [basis @ (projected / (values + penalty * unit)[:, None]) for penalty in _PENALTIES]
+        weights = min(trials, key=lambda trial: self.best_scale(val_offset + val_x @ trial)[0])
+        return {"weights": weights, "bias": -centre @ weights}
