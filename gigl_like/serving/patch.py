@@ -62,6 +62,7 @@ class Patch:
         for node_type, new in nodes.items():
             changed[node_type].append(new.numbers)
             self._add_attributes(graph.nodes[node_type].attributes, new.numbers, new.attributes)
+            self.extra[id(graph.nodes[node_type].key)] = new.numbers, new.key
             if new.time is not None:
                 self.extra[id(graph.nodes[node_type].time)] = new.numbers, new.time
         for edge_type in graph.edges:

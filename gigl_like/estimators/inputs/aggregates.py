@@ -92,13 +92,23 @@ class Aggregates:
     def of_pairs(
         self, edge_type: EdgeType, src: np.ndarray, dst: np.ndarray, times: Times, budget: int
     ) -> Iterator[Block]:
-        """The edges between each pair, in each direction."""
+        """The edges between each pair, in each direction, and the neighbours that its ends share."""
         if (opposite := self.source.data.graph.opposite(edge_type)) is not None:  # A source has the shorter list.
             edge_type, src, dst = opposite, dst, src
         edges = Incoming.draw(self.source, edge_type, dst, times, MOST_EDGES)
+        if edge_type.src == edge_type.dst:
+            yield from self._in_common(Incoming.draw(self.source, edge_type, src, times, MOST_EDGES), edges)
         for name, own in self._directions(edges.where(edges.source == src[edges.owner])):
             yield from self._counts(name, own)
             yield from self._summarised(name, own, np.arange(len(own.source)), self._edge_columns(own), budget // 2)
+
+    def _in_common(self, first: Incoming, second: Incoming) -> Iterator[Block]:
+        count, name = len(first.ptr) - 1, self._name(first.edge_type)
+        keys = [np.unique(edges.owner << 32 | edges.source) for edges in (first, second)]
+        shared = np.bincount(np.intersect1d(*keys, assume_unique=True) >> 32, minlength=count)
+        either = np.bincount(np.concatenate(keys) >> 32, minlength=count) - shared
+        yield column(f"common_neighbours({name})", shared)
+        yield column(f"share_of_common_neighbours({name})", shared / either.clip(min=1))
 
     def _of_neighbour(self, edge_type: EdgeType, nodes: np.ndarray, times: Times, budget: int) -> Iterator[Block]:
         """A node's one neighbour is described as fully as a root is."""

@@ -4,6 +4,7 @@ They are kept by a hash of the original id, so a saved model can use them on tab
 """
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -64,17 +65,21 @@ class ById:
     """Finds the nodes of today's graph among saved keys."""
 
     def __init__(self, graph: Graph, node_type: str, keys: np.ndarray) -> None:
-        self.keys = keys
-        today, order = graph.nodes[node_type].key, np.argsort(keys)
-        # One more entry stands for every node that a request adds.
-        self._rows = np.full(len(today) + 1, -1)
-        if len(keys):
-            nearest = order[keys[order].searchsorted(today).clip(max=len(keys) - 1)]
-            self._rows[:-1] = np.where(keys[nearest] == today, nearest, -1)
+        self.keys, self._order, self._today = keys, np.argsort(keys), graph.nodes[node_type].key
+        self._rows = self._find(self._today)
 
-    def rows(self, nodes: np.ndarray) -> np.ndarray:
+    def rows(self, source: BatchSource, nodes: np.ndarray) -> np.ndarray:
         """Places among the keys, and -1 for a node that is not there."""
-        return self._rows[nodes.clip(max=len(self._rows) - 1)]
+        rows, is_added = np.empty(len(nodes), np.int64), nodes >= len(self._today)  # By a request.
+        rows[~is_added] = self._rows[nodes[~is_added]]
+        rows[is_added] = self._find(source.data.host_rows(self._today, nodes[is_added]))
+        return rows
+
+    def _find(self, keys: np.ndarray) -> np.ndarray:
+        if not len(self.keys):
+            return np.full(len(keys), -1)
+        nearest = self._order[self.keys.searchsorted(keys, sorter=self._order).clip(max=len(self.keys) - 1)]
+        return np.where(self.keys[nearest] == keys, nearest, -1)
 
 
 class NodeLabels(ById):
@@ -84,26 +89,26 @@ class NodeLabels(ById):
         super().__init__(graph, node_type, keys)
         self.values = values
 
-    def folds(self, nodes: np.ndarray) -> np.ndarray:
+    def folds(self, source: BatchSource, nodes: np.ndarray) -> np.ndarray:
         """-1 for a node that did not train."""
-        rows = self.rows(nodes)
+        rows = self.rows(source, nodes)
         return np.where(rows >= 0, (self.keys[rows] % FOLDS).astype(np.int64), -1)
 
-    def by_fold(self, nodes: np.ndarray) -> np.ndarray:
+    def by_fold(self, source: BatchSource, nodes: np.ndarray) -> np.ndarray:
         """[nodes, FOLDS * width], with each training node's vector in its own fold's columns."""
-        spread, folds = np.zeros((len(nodes), FOLDS, self.values.shape[1]), np.float32), self.folds(nodes)
+        spread, folds = np.zeros((len(nodes), FOLDS, self.values.shape[1]), np.float32), self.folds(source, nodes)
         labelled = np.flatnonzero(folds >= 0)
-        spread[labelled, folds[labelled]] = self.values[self.rows(nodes[labelled])]
+        spread[labelled, folds[labelled]] = self.values[self.rows(source, nodes[labelled])]
         return spread.reshape(len(nodes), FOLDS * self.values.shape[1])
 
-    def of_other_folds(self, nodes: np.ndarray, by_fold: np.ndarray) -> np.ndarray:
+    def of_other_folds(self, source: BatchSource, nodes: np.ndarray, by_fold: np.ndarray) -> np.ndarray:
         """Scaled up for a training node, to make good the fold that it lacks."""
-        is_other = np.arange(FOLDS) != self.folds(nodes)[:, None]
+        is_other = np.arange(FOLDS) != self.folds(source, nodes)[:, None]
         shares = (is_other * FOLDS / is_other.sum(axis=1, keepdims=True)).astype(np.float32)
         return (by_fold.reshape(len(nodes), FOLDS, self.values.shape[1]) * shares[:, :, None]).sum(axis=1)
 
     def along(self, source: BatchSource, path: Path, nodes: np.ndarray) -> np.ndarray:
-        return self.of_other_folds(nodes, mean_along(source, path, nodes, self.by_fold))
+        return self.of_other_folds(source, nodes, mean_along(source, path, nodes, partial(self.by_fold, source)))
 
 
 class LabelHistory:
@@ -123,15 +128,19 @@ class LabelHistory:
         self._entries, vectors = entries[order], state["vectors"][order]
         self._sums = np.vstack([np.zeros(vectors.shape[1]), np.cumsum(vectors, axis=0, dtype=np.float64)])
 
-    def before(self, nodes: np.ndarray, times: np.ndarray) -> np.ndarray:
-        return self._sum(nodes, 0, self._marks.searchsorted(times))
+    def before(self, source: BatchSource, nodes: np.ndarray, times: np.ndarray) -> np.ndarray:
+        return self._sum(source, nodes, 0, self._marks.searchsorted(times))
 
-    def outside(self, nodes: np.ndarray, folds: np.ndarray) -> np.ndarray:
-        later = self._sum(nodes, self._marks.searchsorted(folds, "right"), len(self._marks))
-        return self.before(nodes, folds) + later
+    def outside(self, source: BatchSource, nodes: np.ndarray, folds: np.ndarray) -> np.ndarray:
+        later = self._sum(source, nodes, self._marks.searchsorted(folds, "right"), len(self._marks))
+        return self.before(source, nodes, folds) + later
 
-    def _sum(self, nodes: np.ndarray, first: np.ndarray | int, stop: np.ndarray | int) -> np.ndarray:
-        owners = self._nodes.rows(nodes) << 32  # A node with no labels is before every entry, so its range is empty.
+    def _sum(
+        self, source: BatchSource, nodes: np.ndarray, first: np.ndarray | int, stop: np.ndarray | int
+    ) -> np.ndarray:
+        owners = (
+            self._nodes.rows(source, nodes) << 32
+        )  # A node with no labels is before every entry, so its range is empty.
         totals = (
             self._sums[self._entries.searchsorted(owners + stop)]
             - self._sums[self._entries.searchsorted(owners + first)]

@@ -185,9 +185,9 @@ class Inputs:
                 if anchors.nodes[end][0] != node_type:
                     continue
                 if anchors.times is None:
-                    totals = history.outside(nodes, self._pair_folds(source, anchors))
+                    totals = history.outside(source, nodes, self._pair_folds(source, anchors))
                 else:
-                    totals = history.before(nodes, anchors.times)
+                    totals = history.before(source, nodes, anchors.times)
                 yield _of_role(role, self._vectors.block(totals, f"labels as {end}" if end else "earlier labels"))
             if "" in self._histories:
                 yield from self._labels_nearby(source, node_type, nodes, anchors.times)
@@ -206,7 +206,7 @@ class Inputs:
 
     def _known_along(self, source: BatchSource, path: Path, nodes: np.ndarray, times: np.ndarray) -> np.ndarray:
         if not path:
-            return self._histories[""].before(nodes, times).astype(np.float32)
+            return self._histories[""].before(source, nodes, times).astype(np.float32)
         edges = Incoming.draw(source, path[0], nodes, times, SECOND_HOP[-len(path)])
         neighbours, neighbour_times, places = edges.neighbours
         assert neighbour_times is not None

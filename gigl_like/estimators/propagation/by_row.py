@@ -85,7 +85,7 @@ class ByRow:
         for role, (node_type, nodes) in examples._anchors.nodes.items():
             if role not in self._known_nodes:  # All candidates have the same keys.
                 self._known_nodes[role] = ById(self._graph, node_type, arrays[f"keys {role}"])
-            rows = self._known_nodes[role].rows(nodes)
+            rows = self._known_nodes[role].rows(examples._source, nodes)
             total[rows >= 0] += arrays[f"effects {role}"][rows[rows >= 0]]
         return total
 

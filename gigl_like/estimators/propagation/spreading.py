@@ -64,10 +64,10 @@ class Spreading:
         whole, nodes = WholeGraph(train._source), np.arange(len(self._graph.nodes[self._node_type]))
         own = whole.spans[self._node_type]
         seeds = np.zeros((whole.size, FOLDS * self._outputs.vectors.width), np.float32)
-        seeds[own] = self.labels.by_fold(nodes)
+        seeds[own] = self.labels.by_fold(train._source, nodes)
         by_fold = whole.diffuse(seeds)
         totals = by_fold.reshape(whole.size, FOLDS, -1).sum(axis=1)
-        totals[own] = self.labels.of_other_folds(nodes, by_fold[own])
+        totals[own] = self.labels.of_other_folds(train._source, nodes, by_fold[own])
         tables = [self._outputs.centred(totals)]
         if whole.size <= _MOST_SPECTRAL_NODES:
             embedding = whole.embedding(max(_SPECTRAL_WIDTHS))
@@ -112,7 +112,7 @@ class Spreading:
         def with_count(node_type: str, members: np.ndarray) -> np.ndarray:
             if node_type not in self._saved_nodes:  # All such candidates have the same keys.
                 self._saved_nodes[node_type] = ById(self._graph, node_type, candidate.arrays[f"keys {node_type}"])
-            rows, table = self._saved_nodes[node_type].rows(members), candidate.arrays[f"scores {node_type}"]
+            rows, table = self._saved_nodes[node_type].rows(source, members), candidate.arrays[f"scores {node_type}"]
             values = np.zeros((len(members), table.shape[1] + 1), np.float32)
             values[rows >= 0] = np.column_stack([table[rows[rows >= 0]], np.ones((rows >= 0).sum())])
             return values
