@@ -153,6 +153,13 @@ class Job:
     def json(self, name):
         return json.loads((self.out / name).read_text())
 
+    def scores(self):
+        """metrics.json without what differs from run to run."""
+        metrics = self.json("metrics.json")
+        for estimator in metrics["estimators"].values():
+            del estimator["seconds"]
+        return metrics
+
     def weights(self):
         return safetensors.numpy.load_file(self.out / "model/model.safetensors")
 

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from gigl_like.data.ingest.giveaways import LEAST_ROWS, checked_labels
 from gigl_like.data.store.arrays import SPLITS
-from gigl_like.data.store.giveaways import LEAST_ROWS, checked_labels
 from gigl_like.report.markup import Html, card, grid, note, short, tag
 from gigl_like.report.subject import Subject
 

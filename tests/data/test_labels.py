@@ -12,7 +12,7 @@ from harness import LABELS
 import gigl_like
 from gigl_like.config.load import checked_config
 from gigl_like.data.ingest.cache import prepared_graph
-from gigl_like.data.store.giveaways import gives_away
+from gigl_like.data.ingest.giveaways import gives_away
 from gigl_like.pipeline.setup.prepare import prepare
 
 TASK = "task_metadata.node_based_task_metadata"

@@ -57,12 +57,12 @@ def timed_nodes(job):
 def test_partitions_change_no_weight_metric_or_result(job, kind, ranks):
     name = kind(job)
     job.run(nproc=ranks)
-    weights, metrics, embeddings = job.weights(), job.json("metrics.json"), job.embeddings(name)
+    weights, metrics, embeddings = job.weights(), job.scores(), job.embeddings(name)
     best = top_k(job) if "links" in kind.__name__ else None
     assert "holds one of 2 partitions" in job.run(TWO, nproc=ranks)
     assert_close(job.weights(), weights, 2e-4)
     assert_close(job.embeddings(name), embeddings, 2e-4)
-    found, described = job.json("metrics.json"), job.json("dataset.json")
+    found, described = job.scores(), job.json("dataset.json")
     assert found["test"] == pytest.approx(metrics["test"], abs=1e-3)
     assert all(each == pytest.approx(metrics["baselines"][key]) for key, each in found["baselines"].items())
     for part, total in (("nodes", described["nodes"].values()), ("edges", described["edges"])):

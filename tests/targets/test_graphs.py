@@ -76,7 +76,7 @@ def test_molecules_are_learned_and_bad_smiles_shift_nothing(job):
     job.run(
         "trainer_config={num_epochs: 30, should_run_baselines: true}", "inferencer_config.embedding_formats=[npy, tsv]"
     )
-    first, metrics = results(job), job.json("metrics.json")
+    first, metrics = results(job), job.scores()
     assert list(first) == list(range(80)) and metrics["test"]["roc_auc"] > 0.9
     assert list(metrics["baselines"]) == ["majority_class", "no_graph"]
     vectors = np.array([each["embedding"] for each in first.values()], np.float32)
@@ -138,7 +138,7 @@ def test_several_targets_with_gaps_and_graphs_with_no_edges(job):
     job.write("edges.csv", "src,dst\n1,2\n")
     job.dataset.update(nodes={"node": {"uri": "nodes.csv", "graph_id": "g"}}, edges=[job.edges])
     assert "1 graphs have no nodes" in job.run()
-    found, test = results(job), job.json("metrics.json")["test"]
+    found, test = results(job), job.scores()["test"]
     assert list(found) == list("ABCDE") and test["count"] == 1
     assert test["mae"] == pytest.approx(abs(found["D"]["prediction"][0] - 1), abs=1e-5)
     job.write("edges.csv", "src,dst\n1,2\n2,3\n")

@@ -60,7 +60,7 @@ def test_ranks_that_are_killed_at_random_moments_end_with_the_same_weights(job, 
     )
     sets = [EVERYTHING, f"trainer_config={{{more}}}"]
     assert "Resuming" not in job.train(*sets, nproc=2)
-    weights, metrics, logs = job.weights(), job.json("metrics.json"), []
+    weights, metrics, logs = job.weights(), job.scores(), []
     argv = [
         "trainer",
         "--gbml-config",
@@ -76,7 +76,7 @@ def test_ranks_that_are_killed_at_random_moments_end_with_the_same_weights(job, 
     logs.append(job.train(*sets, nproc=2))
     assert "was killed" in logs[0] and "Resuming" not in logs[0]
     assert_close(job.weights(), weights, 0)
-    assert job.json("metrics.json") == metrics
+    assert job.scores() == metrics
     job.write("plan", "stop 1")  # However slow the machine is, this resumes from the middle of an epoch.
     assert "stopped after step 1, and saved" in job.train(*sets, nproc=2, status=1)
     (job.folder / "plan").unlink()

@@ -13,8 +13,8 @@ from gigl_like.commands.init.sources import Guess, Source
 from gigl_like.commands.init.task import Task
 from gigl_like.commands.init.yaml_text import REMARKS, Fields, listed
 from gigl_like.config.errors import quote
+from gigl_like.data.ingest.giveaways import LEAST_ROWS, gives_away
 from gigl_like.data.ingest.splits import named_in
-from gigl_like.data.store.giveaways import LEAST_ROWS, gives_away
 from gigl_like.data.tables.table import Table
 
 _FIELDS = {

@@ -105,7 +105,7 @@ class Aggregates:
     def _in_common(self, first: Incoming, second: Incoming) -> Iterator[Block]:
         count, name = len(first.ptr) - 1, self._name(first.edge_type)
         keys = [np.unique(edges.owner << 32 | edges.source) for edges in (first, second)]
-        shared = np.bincount(np.intersect1d(*keys, assume_unique=True) >> 32, minlength=count)
+        shared = np.bincount(np.intersect1d(keys[0], keys[1], assume_unique=True) >> 32, minlength=count)
         either = np.bincount(np.concatenate(keys) >> 32, minlength=count) - shared
         yield column(f"common_neighbours({name})", shared)
         yield column(f"share_of_common_neighbours({name})", shared / either.clip(min=1))

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gigl_like.config.graph_types import EdgeType, RootType
+from gigl_like.config.times import split_instants
 from gigl_like.data.store.arrays import chunks, map_table
 from gigl_like.estimators.inputs import small_graphs
 from gigl_like.estimators.inputs.aggregates import SECOND_HOP, Aggregates, Incoming
@@ -23,6 +24,7 @@ from gigl_like.targets.labelled import Anchors, LabelTarget
 _BUDGET = 400  # Columns of aggregates.
 _MOST_EDGE_TYPES, _MOST_LABEL_PATHS = 8, 6
 _MOST_COMPARISONS = 24
+_RELEASES = 5
 _CHUNK = 2048
 _MOST_SECOND_HOP_EDGES = 1 << 27  # That all roots together would read.
 _MOST_LABEL_WORK = 1 << 31  # Edges, times the numbers that pass along each.
@@ -66,7 +68,7 @@ class Inputs:
         assert labels is not None
         vectors, known_at = self._vectors.encode(labels.cpu().numpy()), graph.labels[self._root_type].known_at
         if known_at is not None and anchors.times is not None:
-            marks = known_at[rows]
+            marks = _in_releases(known_at[rows]) if split_instants(self._run.config) else known_at[rows]
         elif graph.schema.clock or graph.schema.with_examples:
             return  # Nothing says when a label became known, so it could be from a later row's future.
         elif len(anchors.nodes) == 2:
@@ -217,6 +219,16 @@ class Inputs:
         """The same for a pair's copies and its reverse."""
         src, dst = (self._graph.nodes[node_type].key[nodes] for node_type, nodes in anchors.nodes.values())
         return ((src + dst) % FOLDS).astype(np.int64)
+
+
+def _in_releases(known_at: np.ndarray) -> np.ndarray:
+    """Delays each label to the next of a few instants.
+
+    A row after the training period reads labels that are some time old. The training rows must then do so too, or the
+    trees would count on fresher labels than they will get.
+    """
+    releases = np.quantile(known_at, np.arange(1, _RELEASES + 1) / _RELEASES, method="higher")
+    return releases[releases.searchsorted(known_at)]
 
 
 def _against_means(own: Block, around: list[Block]) -> Iterator[Block]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gigl_like.config.config import Config
-from gigl_like.data.store.giveaways import refuse_giveaways
+from gigl_like.data.ingest.giveaways import refuse_giveaways
 from gigl_like.estimators.blend import Blend
 from gigl_like.estimators.network.network import Network
 from gigl_like.estimators.network.spectral_vectors import set_spectral_vectors
