@@ -30,6 +30,7 @@ nav:
   - Reference:
       - docs/tables.md
       - docs/config.md
+      - docs/estimators.md
       - docs/defaults.md
       - docs/training.md
       - docs/python.md

@@ -36,6 +36,7 @@ def checksums(root, name, nproc):
     if "pretraining" not in name:
         job.command("gigl-like evaluate", nproc=nproc)
     files = sorted(file for pattern in COMPARED for file in job.out.glob(pattern))
+    (job.out / "metrics.json").write_text(json.dumps(job.scores()))
     return {str(file.relative_to(root)): hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
 
 

@@ -1,6 +1,7 @@
 """Fits one of the blend's estimators to a run: an instance for each labelled type, all fitted by the first rank."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -103,6 +104,8 @@ class Member(RunEstimator):
         return self._metrics(predictions, labels)
 
     def _examples(self, source: BatchSource, root_type: RootType, rows: np.ndarray) -> Examples:
+        # Other partitions say which way their edges run only if they are asked to.
+        source = replace(source, fanouts=replace(source.fanouts, reads_direction=True))
         return Examples(self.run, source, root_type, rows, self._inputs[root_type], has_labels=False)
 
 

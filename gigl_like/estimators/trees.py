@@ -21,8 +21,9 @@ _SPLIT_COST, _BUDGET = 6000, 1.5e10
 _LEAST_ROUNDS, _MOST_ROUNDS, _ROUNDS_WITHOUT_VAL = 40, 1500, 200
 # Two forests are averaged: one with the best splits, and one with random ones, which is steadier on few or noisy rows.
 _FORESTS = ({"extra_trees": False}, {"extra_trees": True})
+_LEAST_GAIN = 1e-4  # In validation loss. Labels that are easy to separate would otherwise take every round.
 _SHOWN_INPUTS = 15
-_REQUEST_ROWS = 256  # So few rows take one thread. A server may have forked, and LightGBM's threads then hang.
+_LEAST_ROWS_FOR_THREADS = 2000
 
 
 class Trees(Estimator):
@@ -45,7 +46,9 @@ class Trees(Estimator):
                 if held_out is None or not len(held_out.label):
                     forests.append(lightgbm.train(settings | variant, data, min(rounds, _ROUNDS_WITHOUT_VAL)))
                     continue
-                stopping = lightgbm.early_stopping(round(2 / settings["learning_rate"]), verbose=False)
+                stopping = lightgbm.early_stopping(
+                    round(2 / settings["learning_rate"]), verbose=False, min_delta=_LEAST_GAIN
+                )
                 forests.append(lightgbm.train(settings | variant, data, rounds, [held_out], callbacks=[stopping]))
             self._forests.append(forests)
 
@@ -80,7 +83,7 @@ class Trees(Estimator):
             "seed": self.config.gbml_config_pb.trainer_config.seed,
             "deterministic": True,
             "force_col_wise": True,
-            "num_threads": _threads(),
+            "num_threads": _threads(rows),
             "verbosity": -1,
         }
 
@@ -97,7 +100,7 @@ class Trees(Estimator):
 
     def predict(self, examples: Examples) -> np.ndarray:
         width = max(map(len, self.config.classes)) if self.has_classes else 1
-        threads = _threads() if len(examples) > _REQUEST_ROWS else 1
+        threads = _threads(len(examples))
         predictions = np.zeros((len(examples), len(self._forests), width))
         for label, forests in enumerate(self._forests):
             mean = np.mean([forest.predict(examples.features, num_threads=threads) for forest in forests], axis=0)
@@ -134,9 +137,12 @@ class Trees(Estimator):
         return dict(zip(self._names, (values * change / (values.sum() or 1)).tolist()))
 
 
-def _threads() -> int:
-    """On macOS, LightGBM's OpenMP and torch's are two libraries, and crash if both start threads."""
-    return 1 if sys.platform == "darwin" else thread_count()
+def _threads(rows: int) -> int:
+    """Few rows take one: more would not pay, and would hang in a server that has forked.
+
+    On macOS, LightGBM's OpenMP and torch's are two libraries, and crash if both start threads.
+    """
+    return 1 if sys.platform == "darwin" or rows < _LEAST_ROWS_FOR_THREADS else thread_count()
 
 
 def _lightgbm() -> Any:

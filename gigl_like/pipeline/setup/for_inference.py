@@ -60,9 +60,6 @@ def load_model(job: SavedJob, target: Target, ranks: Ranks) -> Blend:
         _load_network(job, network)
     if blend.members:
         blend.load(job.saved.estimators)
-    if blend.members and target.graph.peers:
-        problem = f"this model's {' and '.join(blend.members)} cannot run on a partitioned graph."
-        raise job.config.error("dataset_config.num_partitions", f"{problem} Remove it, or train with it too.")
     return blend
 
 
