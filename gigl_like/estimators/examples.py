@@ -34,7 +34,7 @@ class Examples:
         """At most so many of them, the same in every run."""
         if len(self) <= most:
             return self
-        rows = np.sort(np.random.default_rng(0).choice(self._rows, most, replace=False))
+        rows = self._rows[np.sort(np.random.default_rng(0).choice(len(self), most, replace=False))]
         return Examples(self._run, self._source, self._root_type, rows, self._inputs, self._has_labels)
 
     @property

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gigl_like.config.errors import InputError
+from gigl_like.config.errors import InputError, quote
 from gigl_like.config.graph_types import RootType
 from gigl_like.estimators.estimator import Estimator, Unsuited
 from gigl_like.estimators.examples import Examples
@@ -17,6 +17,7 @@ from gigl_like.estimators.run_estimator import RunEstimator
 from gigl_like.estimators.state import State, nested, under
 from gigl_like.run import Run
 from gigl_like.sampling.loaders.source import BatchSource, Roots
+from gigl_like.targets.labelled import LabelTarget
 from gigl_like.targets.model import Predictions
 
 ROWS_AT_ONCE = 1 << 15
@@ -57,9 +58,12 @@ class Member(RunEstimator):
 
     def _fitted(self, root_type: RootType) -> State:
         run, estimator, inputs = self.run, self._make(), self._inputs[root_type]
-        train, val = (run.graph.labels[root_type].splits[split] for split in ("train", "val"))
-        if not len(train):
-            raise Unsuited(f"there are no training labels of {root_type}")
+        assert isinstance(run.target, LabelTarget)
+        labels = run.graph.labels[root_type]
+        train, val = (run.target.in_fixed_order(root_type, labels.splits[split]) for split in ("train", "val"))
+        for label, has_any in zip(run.graph.schema.labels, (labels.classes[train] >= 0).any(axis=0)):
+            if not has_any:
+                raise Unsuited(f"no training example of {root_type} has a value of {quote(label.name)}")
         estimator.fit(*(Examples(run, run.source, root_type, rows, inputs) for rows in (train, val)))
         state = estimator.save()
         for name, value in state.items():

@@ -42,6 +42,8 @@ class Trees(Estimator):
             forests = []
             for variant in _FORESTS:
                 data = self._dataset(train, label, settings)
+                if not len(data.label):
+                    raise Unsuited("one of the labels is too rare to be in their sample of the training rows")
                 held_out = self._dataset(val, label, settings, data) if len(val) else None
                 if held_out is None or not len(held_out.label):
                     forests.append(lightgbm.train(settings | variant, data, min(rounds, _ROUNDS_WITHOUT_VAL)))

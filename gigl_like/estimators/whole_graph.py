@@ -21,7 +21,7 @@ class WholeGraph:
         self.spans = {name: slice(end - len(nodes), end) for (name, nodes), end in zip(graph.nodes.items(), ends)}
         self.size = int(ends[-1])
         adjacency = sparse.csr_array((self.size, self.size), dtype=np.float32)
-        for edge_type in graph.edges:
+        for edge_type in source.fanouts.used:
             nodes = np.arange(len(graph.nodes[edge_type.dst]), dtype=np.int32)
             edges = source.view.draw(edge_type, nodes, None, -1, 0, "uniform")
             dst = np.repeat(nodes, np.diff(edges.ptr)) + self.spans[edge_type.dst].start

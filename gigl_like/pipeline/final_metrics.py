@@ -78,7 +78,9 @@ def _of_network(network: Network, trained: Network, skips_test: bool) -> _Scores
 def _of_blend(blend: Blend, trained: Network, skips_test: bool) -> _Scores:
     monitor = trained.lifecycle.validation.monitor
     val = evaluate_estimators(blend, "val", monitor)
-    _settle_monitor(trained, next(iter(val.values())).metrics)
+    if metrics := next(iter(val.values())).metrics:
+        trained.lifecycle.validation.require_monitor(metrics)
+    _settle_monitor(trained, metrics)
     blend.weights = choose_weights(blend, val, monitor)
     test = dict.fromkeys(val, Evaluation({})) if skips_test else evaluate_estimators(blend, "test", monitor)
     on_val, on_test = evaluate_blend(blend, val, monitor), evaluate_blend(blend, test, monitor)

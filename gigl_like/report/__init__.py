@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from string import Template
 
-from gigl_like.report import audit, curves, data, embeddings, estimators, predictions, scores, settings, slices
+from gigl_like.report import audit, curves, data, embeddings, predictions, scores, settings, slices
 from gigl_like.report.markup import Html, join, note, short, tag
 from gigl_like.report.subject import Omitted, Outcome, Subject
 from gigl_like.run import Run
@@ -15,7 +15,6 @@ Section = Callable[[Subject], Html]
 _FRAME = Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
 _SECTIONS: dict[str, tuple[str, Section]] = {
     "scores": ("Scores", scores.section),
-    "estimators": ("Estimators", estimators.section),
     "curves": ("Learning curves", curves.section),
     "predictions": ("Predictions", predictions.section),
     "slices": ("Scores by slice", slices.section),

@@ -1,13 +1,14 @@
 """The estimators of the blend, and the inputs that they found most useful."""
 
-from gigl_like.report.markup import Html, bars, card, grid, note, short, table
-from gigl_like.report.subject import Omitted, Subject
+from gigl_like.report.markup import Html, bars, card, note, short, table
+from gigl_like.report.subject import Subject
 
 
-def section(subject: Subject) -> Html:
+def blend_cards(subject: Subject) -> list[Html]:
+    """There are none for a network alone."""
     estimators = subject.metrics["estimators"]
     if list(estimators) == ["network"]:
-        raise Omitted("the network is the only estimator")
+        return []
     name = next(iter(subject.scored("val") or subject.scored("test")), "")
     rows = [
         [short(key, 60), own["weight"], own["val"].get(name), own["test"].get(name), own["seconds"]]
@@ -15,7 +16,10 @@ def section(subject: Subject) -> Html:
     ]
     rows.append(["The blend", None, subject.metrics["val"].get(name), subject.metrics["test"].get(name), None])
     header = ["Estimator", "Weight", f"Val {short(name)}", f"Test {short(name)}", "Seconds"]
-    method = note("The prediction is their weighted mean. The weights were chosen on validation alone.")
+    choice = (
+        "were chosen on validation alone" if subject.metrics["val"]["count"] else "are equal, for lack of validation"
+    )
+    method = note(f"The prediction is their weighted mean. The weights {choice}.")
     cards = [card("The blend", table(header, rows, "scores"), method, is_wide=True)]
     for owner, shares in subject.useful_inputs.items():
         ranked = table(
@@ -23,4 +27,4 @@ def section(subject: Subject) -> Html:
         )
         meaning = note("Each input's share of what was gained on the training rows.")
         cards.append(card(f"The most useful inputs of {short(owner, 60)}", ranked, meaning, is_wide=True))
-    return grid(*cards)
+    return cards

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from gigl_like.report.estimators import blend_cards
 from gigl_like.report.markup import Html, bars, card, grid, join, note, number, short, table, tag
 from gigl_like.report.subject import Omitted, Subject
 
@@ -30,7 +31,7 @@ def section(subject: Subject) -> Html:
         compared = table([], zip(["This model", *rivals], values), "bars")
         title = f"Test {short(name)} against the baselines ({direction} is better)"
         cards.insert(0, card(title, compared, is_wide=True))
-    return join(_tiles(subject, split, name, rivals), grid(*cards))
+    return join(_tiles(subject, split, name, rivals), grid(*cards, *blend_cards(subject)))
 
 
 def _tiles(subject: Subject, split: str, name: str, rivals: dict[str, float]) -> Html:

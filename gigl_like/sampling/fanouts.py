@@ -24,6 +24,11 @@ class Fanouts:
         return cls(len(sampling.num_neighbors), by_type, sampling.strategy, config.model_config.edge_direction)
 
     @property
+    def used(self) -> list[EdgeType]:
+        """The edge types that the config has not switched off."""
+        return [edge_type for edge_type, by_hop in self.by_type.items() if any(by_hop)]
+
+    @property
     def skips_some_hops(self) -> bool:
         """Whether an edge type is used on some hops only. A node's state then depends on its distance from the root."""
         return any(0 in by_hop and any(by_hop) for by_hop in self.by_type.values())

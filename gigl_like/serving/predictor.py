@@ -174,6 +174,8 @@ class Predictor:
             _ = self._catalogue
 
     def _type(self, given: str | None) -> str:
+        if not self._owners:
+            raise InputError("this model predicts edges, and has no network to embed nodes. Run the inferencer.")
         schema = self._graph.schema
         known = [given] if given else schema.supervised or {link_type.src for link_type in schema.links} or self._owners
         if len(known) != 1 or (name := next(iter(known))) not in self._owners:

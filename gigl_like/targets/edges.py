@@ -34,7 +34,7 @@ class EdgeTarget(LabelTarget):
     def choose_settings(self) -> tuple[float, float]:
         model, trainer = self.config.pb.model_config, self.config.pb.trainer_config
         schema, examples = self.graph.schema, self.graph.split_size("train")
-        if self._chooses_network and self._has_directed_events:
+        if self._chooses_network and any(map(self._are_events, self._one_way_types)):
             fill(model, edge_direction=True)
         model.conv.name = model.conv.name or "sage"
         fill(model, hidden_dim=64, dropout=0.2, norm="layer", residual=True)
@@ -86,6 +86,11 @@ class EdgeTarget(LabelTarget):
         pairs = self.graph.labelled_edges[edge_type].pairs[rows]
         nodes = {"src": (edge_type.src, pairs.src), "dst": (edge_type.dst, pairs.dst)}
         return Anchors(nodes, times_of(source, pairs.time, len(rows)), self.graph.own_attributes(edge_type, rows))
+
+    def in_fixed_order(self, root_type: RootType, rows: np.ndarray) -> np.ndarray:
+        pairs, labels = self.graph.labelled_edges[EdgeType(*root_type)].pairs[rows], self.graph.labels[root_type]
+        times = [] if pairs.time is None else [pairs.time]
+        return rows[np.lexsort([*labels.numbers[rows].T, *labels.classes[rows].T, pairs.keys, *times])]
 
     def ends(self, record: Record) -> dict[str, Ends]:
         return ends_by_role(self._pairs(record.rows))

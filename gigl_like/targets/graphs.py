@@ -71,6 +71,10 @@ class GraphTarget(LabelTarget):
     def anchors(self, source: BatchSource, root_type: RootType, rows: np.ndarray) -> Anchors:
         return Anchors({}, None, self.graph.own_attributes(GRAPHS, rows))
 
+    def in_fixed_order(self, root_type: RootType, rows: np.ndarray) -> np.ndarray:
+        labels = self.graph.labels[GRAPHS]
+        return rows[np.lexsort([*labels.numbers[rows].T, *labels.classes[rows].T, self._graphs.key[rows]])]
+
     def ends(self, record: Record) -> dict[str, Ends]:
         return {}
 

@@ -34,7 +34,7 @@ def own_feature_skill(graph: Graph, are_numbers: bool) -> float:
         if are_numbers:
             known = np.nan_to_num(column[train] - np.nanmean(column[train]))
             skills.append(correlation(blend @ known, column[val]))
-        else:
+        elif column[train].max() >= 0:
             known = column[train, None] == np.arange(column[train].max() + 1)
             skills.append(
                 kappa((blend @ (known - known.mean(axis=0)) + known.mean(axis=0)).argmax(axis=1), column[val])

@@ -12,11 +12,12 @@ import torch
 from torch import Tensor
 
 from gigl_like.config.errors import InputError, quote
-from gigl_like.config.graph_types import RootType, task_path
+from gigl_like.config.graph_types import EdgeType, RootType, task_path
 from gigl_like.data.store.arrays import is_among
 from gigl_like.data.store.graph import Attributes
 from gigl_like.data.store.label_problems import refuse_misread_labels
 from gigl_like.runtime import terminal
+from gigl_like.sampling.direction import has_direction
 from gigl_like.sampling.loaders.loaders import InferenceLoader, TrainingLoader
 from gigl_like.sampling.loaders.source import BatchSource
 from gigl_like.targets.model import Model, Predictions
@@ -69,14 +70,20 @@ class LabelTarget(Target):
         return not self.config.pb.model_config.conv.name and "." not in self.config.pb.trainer_config.cls_path
 
     @property
-    def _has_directed_events(self) -> bool:
-        """Whether edges within a node type are more than bare pairs, whose order in a row often means nothing."""
-        return any(
-            edge_type in self.graph.labelled_edges
-            or any(own is not None for own in (edges.time, edges.weight, edges.row))
-            for edge_type, edges in self.graph.edges.items()
-            if edges.is_reversed is not None
-        )
+    def _one_way_types(self) -> list[EdgeType]:
+        """The edge types within a node type. There are none if the direction of any of them means nothing."""
+        edge_types = [edge_type for edge_type, edges in self.graph.edges.items() if edges.is_reversed is not None]
+        return edge_types if all(has_direction(self.graph, edge_type) for edge_type in edge_types) else []
+
+    def _are_events(self, edge_type: EdgeType) -> bool:
+        """Whether its edges are more than bare pairs."""
+        edges = self.graph.edges[edge_type]
+        has_values = any(values is not None for values in (edges.time, edges.weight, edges.row))
+        return has_values or edge_type in self.graph.labelled_edges
+
+    def in_fixed_order(self, root_type: RootType, rows: np.ndarray) -> np.ndarray:
+        """In an order that is not that of the user's rows, even among examples that differ only in their labels."""
+        return rows
 
     def select_examples(self) -> None:
         refuse_misread_labels(self.graph, self.label_kind)

@@ -58,10 +58,10 @@ class NodeTarget(LabelTarget):
     def _choose_inputs(self, is_scarce: bool) -> None:
         graph, model = self.graph, self.config.pb.model_config
         is_untimed = graph.schema.clock is None and not graph.schema.with_examples
-        if self._has_directed_events or (
-            is_untimed and direction_skill(graph, self.label_kind == "numbers") > _DIRECTED
-        ):
-            fill(model, edge_direction=True)
+        if edge_types := self._one_way_types:
+            tells_label = is_untimed and direction_skill(graph, self.label_kind == "numbers") > _DIRECTED
+            if tells_label or any(map(self._are_events, edge_types)):
+                fill(model, edge_direction=True)
         size = sum(map(len, graph.nodes.values())) + sum(edges["count"] for edges in graph.statistics()["edges"])
         is_featureless = all(graph.schema.nodes[name].identity for name in graph.schema.supervised)
         if is_scarce and is_untimed and is_featureless and size <= _MOST_FOR_SPECTRAL:

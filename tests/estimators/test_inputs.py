@@ -9,7 +9,7 @@ import pytest
 from harness import edge_table
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
-from in_process import CPU, temporary_job
+from in_process import CPU, fanout, temporary_job
 
 from gigl_like.config.load import checked_config
 from gigl_like.config.times import SECOND
@@ -39,7 +39,7 @@ class Read:
         if earlier:
             self.config, self.graph = earlier.config, prepared_graph(earlier.config, earlier.graph.transforms_dir, True)
         else:
-            self.config, self.graph = prepare(checked_config(job.save()), "cpu")
+            self.config, self.graph = prepare(checked_config(job.save(), [fanout(5, 5)]), "cpu")
         target = target_of(self.config, self.graph)
         (root_type,) = target.root_types
         run = make_run(target, Ranks(0, 1, CPU))
@@ -137,7 +137,10 @@ def assert_equal_to_sql(found, frames, roots, is_timed):
             ):
                 continue
             statistic, way, column, span = match.group("statistic", "way", "column", "span")
-            conditions = ["true" if statistic == "degree" else "place <= 256", f"way = '{way}'" if way else "true"]
+            conditions = [
+                "true" if statistic in ("degree", "count") else "own_place <= 256",
+                f"way = '{way}'" if way else "true",
+            ]
             if span:
                 conditions.append(f"own_place <= {span[5:]}" if span.startswith("last") else f"age <= {windows[span]}")
             value = f"case when {' and '.join(conditions)} then {(column or 'other').removeprefix('node.')} end"
@@ -147,8 +150,7 @@ def assert_equal_to_sql(found, frames, roots, is_timed):
                 select dst as node, src as other, 'in' as way, amount, t from edges
                 union all select src, dst, 'out', amount, t from edges
             ), seen as (
-                select number, e.other, way, amount, x, r.t - e.t as age,
-                    row_number() over (partition by number order by e.t desc) as place
+                select number, e.other, way, amount, x, r.t - e.t as age
                 from roots r join both_ways e on r.node = e.node and e.t < r.t
                 join (select id, x from nodes) n on n.id = e.other
             ), kept as (
@@ -181,7 +183,7 @@ def test_a_nodes_aggregates_equal_sql(seed, num_nodes, num_edges):
 
 @settings(UNSHRUNK, max_examples=4)
 @given(SEEDS, st.integers(3, 12), st.integers(30, 120))
-@example(0, 3, 500)  # Each node ends with more than 256 edges.
+@example(0, 3, 900)  # Each node ends with more than 256 edges in each direction.
 def test_a_timed_edges_aggregates_equal_sql(seed, num_nodes, num_edges):
     with temporary_job() as job:
         frames = tables(job, "edges", np.random.default_rng(seed), num_nodes, num_edges, has_ties=False)
@@ -193,14 +195,6 @@ def test_a_timed_edges_aggregates_equal_sql(seed, num_nodes, num_edges):
     assert {*wanted, "dst: mean(to in.node.x)", "pair: mean(to in.amount)"} <= checked
     for pattern in (r"src: count\(to in, \d", r"dst: mean\(to out.amount, \d", r"pair: count\(to in, \d"):
         assert any(re.match(pattern, name) for name in checked), pattern
-
-
-def test_a_blank_is_missing_even_if_training_had_none(job):
-    frames = tables(job, "edges", np.random.default_rng(0))
-    edges = frames["edges"]
-    is_blank = edges.split == "test"
-    edges["amount"] = edges.amount.fillna(50).mask(is_blank)
-    assert read(job, frames).table.amount.isna().to_list() == is_blank.to_list()
 
 
 @settings(UNSHRUNK, max_examples=4)

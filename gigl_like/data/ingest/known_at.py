@@ -17,7 +17,7 @@ def without_late_labels(work: Workspace, labelled: LabelledTable, times: np.ndar
     """Saves the times. Under a time split, a label must be known before the period after its own begins."""
     name, table = label_task(work.config.pb).known_at, labelled.table
     if times is None:
-        problem = "known_at needs examples that have times of their own. Set their table's time, or remove known_at."
+        problem = "known_at needs examples that have times of their own. Remove it, or for nodes or edges, set time."
         raise work.config.error(f"{task_path(work.config.pb)}.known_at", problem)
     known_at = read_period_ends(table, name)[labelled.rows]
     is_early = np.zeros(len(table), bool)

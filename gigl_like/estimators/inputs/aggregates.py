@@ -13,7 +13,8 @@ from gigl_like.estimators.inputs import kernels
 from gigl_like.estimators.inputs.columns import Block, Columns, Parts, column, joined
 from gigl_like.sampling.loaders.source import BatchSource
 
-MOST_EDGES = 256  # Of one type into one node: the latest, or with no times, a sample that is fixed by the node's id.
+# Of one type into one node: the latest, or with no times, a sample that is fixed by the node's id.
+COUNTED_EDGES, MOST_EDGES = 1024, 256  # The second is for statistics of their columns, in each direction.
 SECOND_HOP = (12, 32)  # The edges that each hop of a two-hop path follows.
 _SECOND_TYPES = 4
 _UNITS = (("y", 365 * 86_400), ("d", 86_400), ("h", 3600), ("min", 60), ("s", 1))
@@ -61,6 +62,16 @@ class Incoming:
         kept = {name: values[is_kept] for name, values in parts.items() if values is not None}
         return replace(self, ptr=np.r_[0, np.cumsum(self.count(is_kept))], **kept)
 
+    def capped(self) -> "Incoming":
+        """At most MOST_EDGES for each node: its latest, or evenly spaced ones."""
+        counts = np.diff(self.ptr)
+        if counts.max(initial=0) <= MOST_EDGES:
+            return self
+        from_end = self.ptr[1:][self.owner] - 1 - np.arange(len(self.source))
+        if self.age is not None:
+            return self.where(from_end < MOST_EDGES)
+        return self.where(from_end % -(-counts // MOST_EDGES)[self.owner] == 0)
+
     def statistics(self, rows: np.ndarray, values: np.ndarray, latest: np.ndarray | int = MOST_EDGES) -> np.ndarray:
         """Over each node's `latest` edges."""
         starts = np.maximum(self.ptr[:-1], self.ptr[1:] - latest)
@@ -76,6 +87,7 @@ class Aggregates:
     edge_types: list[EdgeType]  # Those that are followed, the largest first.
     has_second_hop: bool
     to_one: list[EdgeType]  # Those of them that give a node one neighbour, as a payment has one card.
+    directed: list[EdgeType]  # Those of them whose direction is told.
 
     def of_nodes(self, node_type: str, nodes: np.ndarray, times: Times, budget: int) -> Iterator[Block]:
         yield from self._degrees(node_type, nodes, times)
@@ -84,7 +96,7 @@ class Aggregates:
             if edge_type in self.to_one:
                 yield from self._of_neighbour(edge_type, nodes, times, budget // len(edge_types))
                 continue
-            edges = Incoming.draw(self.source, edge_type, nodes, times, MOST_EDGES)
+            edges = Incoming.draw(self.source, edge_type, nodes, times, COUNTED_EDGES)
             yield from self._by_direction(edges, budget // len(edge_types))
             if self.has_second_hop:
                 yield from self._second_hop(edge_type, nodes, times, budget // len(edge_types) // 3)
@@ -95,11 +107,12 @@ class Aggregates:
         """The edges between each pair, in each direction, and the neighbours that its ends share."""
         if (opposite := self.source.data.graph.opposite(edge_type)) is not None:  # A source has the shorter list.
             edge_type, src, dst = opposite, dst, src
-        edges = Incoming.draw(self.source, edge_type, dst, times, MOST_EDGES)
+        edges = Incoming.draw(self.source, edge_type, dst, times, COUNTED_EDGES)
         if edge_type.src == edge_type.dst:
-            yield from self._in_common(Incoming.draw(self.source, edge_type, src, times, MOST_EDGES), edges)
+            yield from self._in_common(Incoming.draw(self.source, edge_type, src, times, MOST_EDGES), edges.capped())
         for name, own in self._directions(edges.where(edges.source == src[edges.owner])):
             yield from self._counts(name, own)
+            own = own.capped()
             yield from self._summarised(name, own, np.arange(len(own.source)), self._edge_columns(own), budget // 2)
 
     def _in_common(self, first: Incoming, second: Incoming) -> Iterator[Block]:
@@ -130,8 +143,12 @@ class Aggregates:
     def _into(self, node_type: str) -> list[EdgeType]:
         return [edge_type for edge_type in self.edge_types if edge_type.dst == node_type]
 
-    def _degrees(self, node_type: str, nodes: np.ndarray, times: Times) -> Iterator[Block]:
+    def _degrees(
+        self, node_type: str, nodes: np.ndarray, times: Times, are_neighbours: bool = False
+    ) -> Iterator[Block]:
         for edge_type in self._into(node_type):
+            if are_neighbours and self.source.data.graph.edges[edge_type].weight is not None:
+                continue  # It would sum a hub's weights again for each row beside it.
             degrees = self.source.view.in_degree(edge_type, np.array(nodes, np.int32), times)
             yield column(f"degree({self._name(edge_type)})", degrees)
         if times is not None and (created := self.source.data.graph.nodes[node_type].time) is not None:
@@ -146,7 +163,7 @@ class Aggregates:
     def _directions(self, edges: Incoming) -> list[tuple[str, Incoming]]:
         """Within a node type, a node's edges run both ways. Those that it sent are told from those that it received."""
         name, is_reversed = self._name(edges.edge_type), self.source.data.graph.edges[edges.edge_type].is_reversed
-        if is_reversed is None:
+        if is_reversed is None or edges.edge_type not in self.directed:
             return [(name, edges)]
         is_outgoing = self.source.data.host_rows(is_reversed, edges.position)
         return [(f"{name} in", edges.where(~is_outgoing)), (f"{name} out", edges.where(is_outgoing))]
@@ -158,8 +175,9 @@ class Aggregates:
         if edges.age is None and edges.weight is None and self.source.data.graph.edges[edges.edge_type].row is None:
             groups = [(self._name(edges.edge_type), edges)]  # Bare pairs are often listed in no meaningful direction.
         for name, own in groups:
+            own = own.capped()
             of_edges, (nodes, times, places) = self._edge_columns(own), own.neighbours
-            degrees = self._degrees(own.edge_type.src, nodes, times)
+            degrees = self._degrees(own.edge_type.src, nodes, times, are_neighbours=True)
             amounts, flags = self._node_columns(own.edge_type.src, nodes)
             of_nodes = Parts(joined([*degrees, amounts], len(nodes)), flags)
             share = budget // len(groups)
@@ -173,7 +191,8 @@ class Aggregates:
         yield column(f"count({name})", counts)
         if edges.age is None:
             return
-        distinct = np.unique(edges.owner << 32 | edges.source) >> 32
+        latest = edges.capped()
+        distinct = np.unique(latest.owner << 32 | latest.source) >> 32
         yield column(f"distinct({name})", np.bincount(distinct, minlength=len(counts)))
         ages = np.r_[edges.age, np.nan]
         yield column(f"since_last({name})", ages[np.where(counts, edges.ptr[1:] - 1, -1)])
@@ -193,10 +212,12 @@ class Aggregates:
         """As many statistics as the budget allows, the most telling first. Flags get a third of it at most."""
         wanted: list[tuple[str, str, Any]] = [(statistic, "", MOST_EDGES) for statistic in kernels.STATISTICS]
         if edges.age is not None:
-            windows = [("mean", f", {window}", within) for window, within in self._windows(edges)[1:5]]
-            recent = [("mean", f", last {count}", count) for count in (1, 4, 16)]
-            wanted[1:1] = [*recent[:2], *windows[1:2], *recent[2:]]
-            wanted += [*windows[:1], *windows[2:], *(("sum", span, within) for _, span, within in windows)]
+            spans = [(f", {window}", within) for window, within in self._windows(edges)[1:5]]
+            means = [("mean", *span) for span in spans]
+            last = {count: ("mean", f", last {count}", count) for count in (1, 4, 16)}
+            overall_mean, *extremes_and_sum = wanted
+            wanted = [overall_mean, last[1], last[4], *means[1:2], last[16], *extremes_and_sum, *means[:1], *means[2:]]
+            wanted += [("sum", *span) for span in spans]
         of_flags = [summary for summary in wanted if summary[0] in ("mean", "sum")]
         flag_budget = min(len(of_flags) * len(parts.flags.names), budget // 3 if parts.amounts.names else budget)
         for block, summaries, most in (
@@ -232,7 +253,13 @@ class Aggregates:
 
     def _node_columns(self, node_type: str, nodes: np.ndarray) -> Parts:
         attributes = self.source.data.graph.nodes[node_type].attributes
-        return self.columns.averageable(self.source, node_type, attributes, nodes)
+        distinct, places = np.unique(nodes, return_inverse=True)  # A node comes once for each instant.
+        parts = self.columns.averageable(self.source, node_type, attributes, distinct)
+        return (
+            parts
+            if np.array_equal(distinct, nodes)
+            else Parts(*(Block(own.names, own.values[places]) for own in parts))
+        )
 
     def _edge_columns(self, edges: Incoming) -> Parts:
         stored, count = self.source.data.graph.edges[edges.edge_type], len(edges.source)

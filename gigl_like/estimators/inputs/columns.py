@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from gigl_like.config.graph_types import RootType
+from gigl_like.data.store.arrays import chunks
 from gigl_like.data.store.graph import Attributes, Graph
 from gigl_like.data.store.schema import FIRST_CODE, Numeric
 from gigl_like.sampling.loaders.source import BatchSource
@@ -14,6 +15,7 @@ from gigl_like.sampling.loaders.source import BatchSource
 _WIDEST = 32  # A wider vector is replaced by so many principal components.
 _COMMON_CODES = 8
 _FITTED_ROWS = 4096
+_VALUES_AT_ONCE = 1 << 22
 _LARGEST = 1e30  # Sums of many such values still fit in float32.
 
 
@@ -60,6 +62,15 @@ class Columns:
         self.fitted: dict[str, np.ndarray] = {}
 
     def numbers(self, source: BatchSource, owner: RootType, attributes: Attributes, rows: np.ndarray) -> Parts:
+        size = max(_VALUES_AT_ONCE // max(attributes.dense.shape[1], 1), 1)
+        if len(rows) <= size:
+            return self._numbers(source, owner, attributes, rows)
+        if not any(key.startswith(f"{owner}/") for key in self.fitted):
+            self._numbers(source, owner, attributes, rows[:: len(rows) // size + 1])  # It fits, on rows from all over.
+        parts = [self._numbers(source, owner, attributes, rows[part]) for part in chunks(len(rows), size)]
+        return Parts(*(Block(own[0].names, np.vstack([block.values for block in own])) for own in zip(*parts)))
+
+    def _numbers(self, source: BatchSource, owner: RootType, attributes: Attributes, rows: np.ndarray) -> Parts:
         dense = source.data.host_rows(attributes.dense, rows).astype(np.float32, copy=False)
         features, amounts, flags = self._graph.schema.root_features(owner), [], []
         numeric = {number.name: number for number in features.numeric}

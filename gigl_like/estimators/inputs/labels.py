@@ -131,6 +131,12 @@ class LabelHistory:
     def before(self, source: BatchSource, nodes: np.ndarray, times: np.ndarray) -> np.ndarray:
         return self._sum(source, nodes, 0, self._marks.searchsorted(times))
 
+    def first_mark(self, source: BatchSource, nodes: np.ndarray) -> np.ndarray:
+        """That of each node's first label, or the largest number for a node with none."""
+        rows, marks = self._nodes.rows(source, nodes), np.full(len(nodes), np.iinfo(np.int64).max)
+        marks[rows >= 0] = self._marks[self._entries[self._entries.searchsorted(rows[rows >= 0] << 32)] & 0xFFFFFFFF]
+        return marks
+
     def outside(self, source: BatchSource, nodes: np.ndarray, folds: np.ndarray) -> np.ndarray:
         later = self._sum(source, nodes, self._marks.searchsorted(folds, "right"), len(self._marks))
         return self.before(source, nodes, folds) + later

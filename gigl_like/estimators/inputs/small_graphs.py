@@ -1,5 +1,6 @@
 """Inputs for a whole graph: statistics of its nodes and edges, and for a molecule, descriptors and a fingerprint."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -25,6 +26,7 @@ _DESCRIPTORS = (
         "Chi2v",
     ),
 )
+_ELEMENTS = ("C", "N", "O", "S", "P", "F", "Cl", "Br", "I")
 _SURFACE_AREAS = {"SlogP_VSA": 12, "SMR_VSA": 10, "PEOE_VSA": 14}
 
 
@@ -63,11 +65,14 @@ def of_molecules(smiles: list[str]) -> Block:
         *_DESCRIPTORS,
         *(f"{name}{number + 1}" for name, count in _SURFACE_AREAS.items() for number in range(count)),
     ]
+    names += [*(f"count({element} atoms)" for element in _ELEMENTS), "count(other atoms)"]
     values = np.full((len(smiles), len(names) + _FINGERPRINT_BITS), np.nan, np.float32)
     with base.BlockLogs():
         for row, text in zip(values, smiles):
             if (molecule := chem.MolFromSmiles(text)) is not None:
                 areas = (area for name in _SURFACE_AREAS for area in getattr(fast, f"{name}_")(molecule))
-                row[: len(names)] = [*(function(molecule) for function in functions), *areas]
+                elements = Counter(atom.GetSymbol() for atom in molecule.GetAtoms())
+                counts = [elements.pop(element, 0) for element in _ELEMENTS]
+                row[: len(names)] = [*(function(molecule) for function in functions), *areas, *counts, elements.total()]
                 row[len(names) :] = generator.GetCountFingerprintAsNumPy(molecule)
     return Block([*names, *(f"fingerprint[{bit}]" for bit in range(_FINGERPRINT_BITS))], values)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gigl_like.config.graph_types import EdgeType, RootType
+from gigl_like.config.sizes import usable_memory
 from gigl_like.config.times import split_instants
 from gigl_like.data.store.arrays import chunks, map_table
 from gigl_like.estimators.inputs import small_graphs
@@ -18,6 +19,7 @@ from gigl_like.estimators.inputs.labels import FOLDS, MOST_OUTPUTS, LabelHistory
 from gigl_like.estimators.inputs.paths import Path, end_of, path_name, paths_from
 from gigl_like.estimators.state import State, nested, under
 from gigl_like.run import Run
+from gigl_like.sampling.direction import has_direction
 from gigl_like.sampling.loaders.source import BatchSource
 from gigl_like.targets.labelled import Anchors, LabelTarget
 
@@ -27,7 +29,8 @@ _MOST_COMPARISONS = 24
 _RELEASES = 5
 _CHUNK = 2048
 _MOST_SECOND_HOP_EDGES = 1 << 27  # That all roots together would read.
-_MOST_LABEL_WORK = 1 << 31  # Edges, times the numbers that pass along each.
+_MOST_EDGES_FOR_LABELS = 5_000_000  # Labels pass along all edges, and not along a sample.
+_MOST_LABEL_VALUES = 1 << 24
 
 
 class Inputs:
@@ -39,6 +42,7 @@ class Inputs:
         self._columns, self._vectors = Columns(run.graph), LabelVectors(run.graph, run.target.label_kind == "classes")
         self._edge_types: list[EdgeType] = []
         self._to_one: list[EdgeType] = []
+        self._directed: list[EdgeType] = []
         self._latest: deque[tuple[BatchSource, np.ndarray, tuple[Block, int]]] = deque(maxlen=2)
         self._is_fitted = self._has_second_hop = False
         self._label_paths: list[Path] = []
@@ -47,7 +51,7 @@ class Inputs:
 
     def _fit(self) -> None:
         graph, source, self._is_fitted = self._graph, self._run.source, True
-        by_size = sorted(graph.edges, key=lambda edge_type: -len(graph.edges[edge_type].source))
+        by_size = sorted(source.fanouts.used, key=lambda edge_type: -len(graph.edges[edge_type].source))
         for node_type in graph.nodes:
             self._edge_types += [edge_type for edge_type in by_size if edge_type.dst == node_type][:_MOST_EDGE_TYPES]
         self._to_one = [
@@ -55,15 +59,22 @@ class Inputs:
             for edge_type in self._edge_types
             if edge_type.src != edge_type.dst and np.diff(graph.edges[edge_type].indptr).max(initial=0) == 1
         ]
-        rows = graph.labels[self._root_type].splits["train"]
+        model = self._run.config.pb.model_config
+        for edge_type in self._edge_types:
+            is_wanted = model.edge_direction if model.HasField("edge_direction") else has_direction(graph, edge_type)
+            if is_wanted and graph.edges[edge_type].is_reversed is not None:
+                self._directed.append(edge_type)
+        rows = self._target.in_fixed_order(self._root_type, graph.labels[self._root_type].splits["train"])
         anchors = self.anchors(source, rows)
         num_roots = len(graph.labels[self._root_type].split) * len(anchors.nodes)
         self._has_second_hop = num_roots * SECOND_HOP[0] * SECOND_HOP[1] <= _MOST_SECOND_HOP_EDGES
         if self._vectors.num_outputs <= MOST_OUTPUTS:
-            self._fit_labels(anchors, rows)
+            most_values = min(_MOST_LABEL_VALUES, usable_memory(self._run.config) // 256)
+            self._fit_labels(rows[:: len(rows) * self._vectors.width // most_values + 1])
         self._read(source, rows[:: len(rows) // _CHUNK + 1])  # It fits the columns, on rows from all of training.
 
-    def _fit_labels(self, anchors: Anchors, rows: np.ndarray) -> None:
+    def _fit_labels(self, rows: np.ndarray) -> None:
+        anchors = self.anchors(self._run.source, rows)
         graph, labels = self._graph, self._run.source.labels(self._root_type, rows, self._target.label_kind)
         assert labels is not None
         vectors, known_at = self._vectors.encode(labels.cpu().numpy()), graph.labels[self._root_type].known_at
@@ -83,7 +94,9 @@ class Inputs:
 
     def _fit_label_paths(self, node_type: str, nodes: np.ndarray, vectors: np.ndarray) -> None:
         graph = self._graph
-        if sum(len(edges.source) for edges in graph.edges.values()) * FOLDS * vectors.shape[1] <= _MOST_LABEL_WORK:
+        num_edges = sum(len(edges.source) for edges in graph.edges.values())
+        num_values = sum(map(len, graph.nodes.values())) * FOLDS * vectors.shape[1]
+        if num_edges <= _MOST_EDGES_FOR_LABELS and 100 * num_edges + 16 * num_values <= usable_memory(self._run.config):
             paths = paths_from(node_type, self._edge_types, 2, _MOST_EDGE_TYPES**2)
             self._label_paths = [path for path in paths if end_of(node_type, path) == node_type][:_MOST_LABEL_PATHS]
             self._node_labels = NodeLabels(graph, node_type, graph.nodes[node_type].key[nodes], vectors)
@@ -92,7 +105,7 @@ class Inputs:
         if not self._is_fitted:
             return {}
         plan = {"edge_types": self._edge_types, "has_second_hop": self._has_second_hop, "paths": self._label_paths}
-        plan["to_one"] = self._to_one
+        plan |= {"to_one": self._to_one, "directed": self._directed}
         state = {"plan": json.dumps(plan)} | nested("columns", self._columns.fitted)
         if self._node_labels:
             state |= {"keys": self._node_labels.keys, "vectors": self._node_labels.values}
@@ -105,11 +118,10 @@ class Inputs:
             return
         self._is_fitted = True
         plan, self._columns.fitted = json.loads(state["plan"]), under("columns", state)
-        self._edge_types, self._has_second_hop = (
-            [EdgeType(*names) for names in plan["edge_types"]],
-            plan["has_second_hop"],
-        )
+        self._edge_types = [EdgeType(*names) for names in plan["edge_types"]]
         self._to_one = [EdgeType(*names) for names in plan["to_one"]]
+        self._directed = [EdgeType(*names) for names in plan["directed"]]
+        self._has_second_hop = plan["has_second_hop"]
         self._label_paths = [tuple(EdgeType(*names) for names in path) for path in plan["paths"]]
         if "keys" in state:
             self._node_labels = NodeLabels(self._graph, str(self._root_type), state["keys"], state["vectors"])
@@ -159,7 +171,9 @@ class Inputs:
 
     def _numbers(self, source: BatchSource, rows: np.ndarray) -> Iterator[Block]:
         anchors, graph = self.anchors(source, rows), self._graph
-        aggregates = Aggregates(source, self._columns, self._edge_types, self._has_second_hop, self._to_one)
+        aggregates = Aggregates(
+            source, self._columns, self._edge_types, self._has_second_hop, self._to_one, self._directed
+        )
         own = [self._columns.numbers(source, self._root_type, *anchors.own)] if anchors.own else []
         yield from (parts.whole for parts in own)
         around: list[Block] = []
@@ -170,19 +184,25 @@ class Inputs:
             around += [_of_role(role, block) for block in blocks]
         yield from around
         yield from itertools.islice(_against_means(own[0].amounts, around), _MOST_COMPARISONS)
-        if isinstance(self._root_type, EdgeType):
+        if isinstance(self._root_type, EdgeType) and self._root_type in self._edge_types:
             (_, src), (_, dst) = anchors.nodes.values()
             of_pairs = aggregates.of_pairs(self._root_type, src, dst, anchors.times, _BUDGET // 8)
             yield from (_of_role("pair", block) for block in of_pairs)
         if self._run.config.pb.dataset_config.graphs.smiles:
             yield small_graphs.of_molecules(map_table(graph.layout.graphs, "smiles")["smiles"].take(rows).to_pylist())
-        yield from small_graphs.pooled(source, self._columns, rows)
+        else:
+            yield from small_graphs.pooled(source, self._columns, rows)
 
     def _labels(self, source: BatchSource, anchors: Anchors) -> Iterator[Block]:
         for role, (node_type, nodes) in anchors.nodes.items():
             if self._node_labels:
                 for path in self._label_paths:
                     yield self._vectors.block(self._node_labels.along(source, path, nodes), path_name(path))
+            if "" in self._histories and node_type not in self._graph.schema.with_examples:
+                # The node's one label is its own. It stays hidden even if today's table gives the node a later time.
+                own_marks = self._histories[""].first_mark(source, nodes)
+                yield from self._labels_nearby(source, node_type, nodes, np.minimum(anchors.times, own_marks))  # type: ignore[arg-type]
+                continue
             for end, history in self._histories.items():
                 if anchors.nodes[end][0] != node_type:
                     continue

@@ -80,14 +80,18 @@ class Validation:
         monitor.name = monitor.name or next(iter(metrics), "loss")
         if monitor.name == "loss":
             metrics = defined({"loss": self.mean_loss(loader)})
-        elif monitor.name not in metrics and self._run.graph.split_size("val"):
-            problem = f"the task has no metric {quote(monitor.name)}. {suggest(monitor.name, [*metrics, 'loss'])}"
-            raise self._run.config.error("trainer_config.monitor", problem)
+        elif self._run.graph.split_size("val"):
+            self.require_monitor(metrics)
         if self._is_logged:
             self._log_scores("val", metrics)
         value = metrics.get(monitor.name)
         self._last_monitored = math.nan if value is None else value
         return self._last_monitored
+
+    def require_monitor(self, metrics: Mapping[str, float | None]) -> None:
+        if (name := self.monitor.name) and name not in metrics:
+            problem = f"the task has no metric {quote(name)}. {suggest(name, [*metrics, 'loss'])}"
+            raise self._run.config.error("trainer_config.monitor", problem)
 
     def validate(self, loader: Iterable[Batch]) -> Score | None:
         """What early stopping goes by: the spec's `score`, or else the loss. None with no validation rows."""

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
+from gigl_like.config.graph_types import EdgeType
+from gigl_like.config.times import split_instants
 from gigl_like.data.store.graph import Graph
 from gigl_like.estimators.examples import Examples
 from gigl_like.estimators.inputs.labels import ById
@@ -30,7 +32,7 @@ class ByRow:
         scaling = _fit_scaling(_numbers(train))
         x, val_x, y = _scaled(train, scaling), _scaled(val, scaling), self._centred(train)
         yield Candidate("row", arrays=scaling | validation.ridge(x, y, val_x))
-        if len(train._anchors.nodes) < 2 and not self._graph.schema.with_examples:
+        if not _can_have_effects(everything):
             return
         everything = everything.sample(_MOST_LABEL_VALUES // self._outputs.vectors.width)
         trials = (self._fit_effects(everything, penalty) for penalty in _EFFECT_PENALTIES)
@@ -88,6 +90,22 @@ class ByRow:
             rows = self._known_nodes[role].rows(examples._source, nodes)
             total[rows >= 0] += arrays[f"effects {role}"][rows[rows >= 0]]
         return total
+
+
+def _can_have_effects(train: Examples) -> bool:
+    """A node must have several examples. None of its training labels may be later than a held-out one, or its copy."""
+    graph, anchors = train._run.graph, train._anchors
+    if anchors.times is not None:
+        has_several = len(anchors.nodes) == 2 or bool(graph.schema.with_examples)
+        return has_several and split_instants(train._run.config) is not None
+    if len(anchors.nodes) < 2:
+        return False
+    if train._run.config.pb.dataset_config.split.HasField("hash"):  # It keeps a pair's copies together.
+        return True
+    edge_type = EdgeType(*train._root_type)
+    pairs = graph.labelled_edges[edge_type].pairs
+    keys = np.minimum(pairs.keys, pairs.reversed().keys) if edge_type.src == edge_type.dst else pairs.keys
+    return not np.isin(np.delete(keys, train._rows), keys[train._rows]).any()
 
 
 def _numbers(examples: Examples) -> np.ndarray:

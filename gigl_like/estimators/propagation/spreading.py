@@ -48,7 +48,9 @@ class Spreading:
         self, train: Examples, val: Examples, y: np.ndarray, validation: Validation
     ) -> Iterator[Candidate]:
         source, graph = train._source, self._graph
-        by_size = sorted(graph.edges, key=lambda edge_type: -len(graph.edges[edge_type].source))[:_MOST_EDGE_TYPES]
+        by_size = sorted(source.fanouts.used, key=lambda edge_type: -len(graph.edges[edge_type].source))[
+            :_MOST_EDGE_TYPES
+        ]
         paths = paths_from(self._node_type, by_size, _HOPS, 4 * _MOST_PATHS)
         for path in self._affordable(paths, {self._node_type: FOLDS * self._outputs.vectors.width}):
             yield Candidate("labels", path)
@@ -119,7 +121,7 @@ class Spreading:
 
         totals = with_count(self._node_type, nodes)
         new = np.flatnonzero(totals[:, -1] == 0)
-        for edge_type in self._graph.edges:
+        for edge_type in source.fanouts.used:
             if len(new) and edge_type.dst == self._node_type:
                 totals[new] += mean_along(source, (edge_type,), nodes[new], partial(with_count, edge_type.src))
         return totals[:, :-1] / np.maximum(totals[:, -1:], 1e-12)

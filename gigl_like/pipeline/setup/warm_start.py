@@ -20,6 +20,7 @@ from gigl_like.pipeline.setup.inheritance import inherit_fields, inherit_table, 
 from gigl_like.runtime import terminal
 from gigl_like.runtime.staging import published
 
+_NOT_INHERITED = ("dropout", "text_encoder", "estimators", "node_vectors")
 _INPUT_FIELDS = ("features", "categorical", "text")
 _OF_ONE_DATA_SET = ("hard_negatives", "eval_negatives", "num_uniform_negatives", "num_snapshots")
 
@@ -49,9 +50,7 @@ def inherit_from_start(given: Config, start: SavedModel | None) -> Config:
             if f"{PATH}.args.{name}" not in config.places:
                 model.text_encoder.args[name] = saved.model_config.text_encoder.args[name]
     for field, value in saved.model_config.ListFields():
-        if field.name not in ("dropout", "text_encoder", "estimators", "node_vectors") and field not in dict(
-            model.ListFields()
-        ):
+        if field.name not in _NOT_INHERITED and field not in dict(model.ListFields()):
             model.MergeFrom(ModelConfig(**{field.name: value}))
     sampling = config.pb.dataset_config.sampling
     if not (sampling.num_neighbors or sampling.by_edge_type):
