@@ -5,6 +5,7 @@ its training mean, and a category or a learned vector is absent.
 """
 
 import copy
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ from gigl_like.nn import Encoder, NodeInputs
 from gigl_like.nn.inputs import Input
 from gigl_like.sampling.batch.batch import Batch
 from gigl_like.sampling.loaders.source import BatchSource
+from gigl_like.serving.occlusion import column_credits, node_credits
 from gigl_like.targets.model import Predictions
 from gigl_like.tasks.spec import ModelingTaskSpec
 
@@ -36,15 +38,16 @@ class Explanation:
     Attributes:
         value: What is explained: the probability of the predicted class, the predicted number, or a link's score. With
             several label columns, it is that of the first.
-        nodes: (node type, id, contribution) through the network, for the root and its neighbours. An edge counts for
-            its source.
-        columns: (node type or edge type, column, contribution) through the network, over all of them; and (estimator,
-            input, contribution) through the others.
+        nodes: (node type, id, contribution), for the root and its neighbours. An edge counts for its source.
+        columns: (node type or edge type, column, contribution), over all of them.
+        inputs: (estimator, input, contribution), for the estimators other than the network. These are the same
+            contributions in finer terms, with those of counts and of nearby labels.
     """
 
     value: float
     nodes: list[tuple[str, Any, float]]
     columns: list[tuple[str, str, float]]
+    inputs: list[tuple[str, str, float]]
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,7 @@ class _Inputs:
 
 
 Score = Callable[[Tensor], Tensor]  # A link's, from the root's embedding.
+Credits = dict[tuple[Any, Any], float]  # By type, and by node or column.
 
 
 def explain(blend: Blend, source: BatchSource, batch: Batch, score: Score | None, limit: int) -> Explanation:
@@ -73,16 +77,41 @@ def explain(blend: Blend, source: BatchSource, batch: Batch, score: Score | None
     output = 0
     if blend.run.target.label_kind == "classes":
         output = int(blend.network.decide(part.predictions).flatten()[0])
-    nodes: list[tuple[str, Any, float]] = []
-    columns: list[tuple[str, str, float]] = []
+    by_node: Credits = defaultdict(float)
+    by_column: Credits = defaultdict(float)
     if weight:
-        nodes, columns = _summed(batch, groups, _attributions(spec, batch, score, groups, output, weight), limit)
-    for name, member in blend.members.items():
-        contributions = member.contributions(source, part.root_type, part.rows, output)
-        columns += [(name, key, blend.weights[name] * share) for key, share in contributions.items() if share]
-    for ranked in (nodes, columns):
-        ranked.sort(key=lambda item: -abs(item[2]))
-    return Explanation(float(values[output]), nodes[:limit], columns[:limit])
+        for group, shares in zip(groups, _attributions(spec, batch, score, groups, output, weight)):
+            _add_shares(group, shares, by_node, by_column)
+    inputs = []
+    if blend.members:
+        value = partial(_of_members, blend, part, output)
+        for node_type, node, credit in node_credits(value, source, batch):
+            by_node[node_type, node] += credit
+        for owner, column, credit in column_credits(value, source):
+            by_column[owner, column] += credit
+        for name, member in blend.members.items():
+            contributions = member.contributions(source, part.root_type, part.rows, output)
+            inputs += [(name, key, blend.weights[name] * share) for key, share in contributions.items() if share]
+    stored = source.data.graph.nodes
+    nodes = _largest([(node_type, node, total) for (node_type, node), total in by_node.items()], limit)
+    return Explanation(
+        float(values[output]),
+        [(node_type, stored[node_type].ids[node].as_py(), total) for node_type, node, total in nodes],
+        _largest([(str(owner).lstrip("/"), column, total) for (owner, column), total in by_column.items()], limit),
+        _largest(inputs, limit),
+    )
+
+
+def _largest(contributions: list[tuple[str, Any, float]], limit: int) -> list[tuple[str, Any, float]]:
+    return sorted(contributions, key=lambda item: -abs(item[2]))[:limit]
+
+
+def _of_members(blend: Blend, part: Predictions, output: int, source: BatchSource) -> float:
+    """What the estimators other than the network add to the explained value."""
+    return sum(
+        blend.weights[name] * float(_of_first_label(member.predict_rows(source, part.root_type, part.rows))[output])
+        for name, member in blend.members.items()
+    )
 
 
 def _outputs(spec: ModelingTaskSpec, batch: Batch, score: Score | None, masks: dict[Any, Tensor]) -> Tensor:
@@ -116,24 +145,13 @@ def _attributions(
     return [own[0].detach().cpu().numpy() for own in method.attribute(gates, n_steps=_STEPS, internal_batch_size=1)]
 
 
-def _summed(batch: Batch, groups: list[_Inputs], attributions: list[np.ndarray], limit: int) -> tuple[list, list]:
-    """By node, and by column."""
-    columns = []
-    by_type: dict[str, list[tuple[np.ndarray, np.ndarray]]] = {}
-    for group, shares in zip(groups, attributions):
-        owner = str(group.owner).lstrip("/")
-        columns += [(owner, name, float(share)) for name, share in zip(group.names, shares.sum(axis=0))]
-        if group.owner != GRAPHS:
-            node_type = group.owner if isinstance(group.owner, str) else group.owner.src
-            by_type.setdefault(node_type, []).append((group.nodes, shares.sum(axis=1)))
-    nodes = []
-    for node_type, parts in by_type.items():
-        numbers, places = np.unique(np.concatenate([rows for rows, _ in parts]), return_inverse=True)
-        totals = np.bincount(places, np.concatenate([shares for _, shares in parts]))
-        best = np.argsort(-np.abs(totals))[:limit]
-        ids = batch._data.graph.nodes[node_type].ids.take(numbers[best]).to_pylist()
-        nodes += [(node_type, node_id, total) for node_id, total in zip(ids, totals[best].tolist())]
-    return nodes, columns
+def _add_shares(group: _Inputs, shares: np.ndarray, by_node: Credits, by_column: Credits) -> None:
+    for name, share in zip(group.names, shares.sum(axis=0).tolist()):
+        by_column[group.owner, name] += share
+    if group.owner != GRAPHS:
+        node_type = group.owner if isinstance(group.owner, str) else group.owner.src
+        for node, share in zip(group.nodes.tolist(), shares.sum(axis=1).tolist()):
+            by_node[node_type, node] += share
 
 
 def _modules(spec: ModelingTaskSpec, module_type: type) -> list[Any]:

@@ -205,7 +205,8 @@ def test_an_explanation_is_of_the_blend(trained):
     write(job, nodes, edges)
     explanation = gl.Predictor(job.save(), device="cpu").explain("n7", limit=100)
     assert explanation.value == pytest.approx(expected["n7"].max(), abs=1e-5)
-    assert {("node", "x"), ("trees", "x"), ("trees", "mean(to.node.x)")} <= {own[:2] for own in explanation.columns}
+    assert explanation.columns[0][:2] == ("node", "x")
+    assert {("trees", "x"), ("trees", "mean(to.node.x)")} <= {own[:2] for own in explanation.inputs}
     assert explanation.nodes
 
 
@@ -327,7 +328,7 @@ def test_every_kind_of_label_is_learned_also_by_the_example_estimator(job, equal
         assert metrics["test"]["mae"] == pytest.approx(np.abs(results.prediction[test.id].to_numpy() - test.y).mean())
     predictor = gl.Predictor(job.save(), device="cpu")
     assert predictor.predict(["n7"])[0].prediction == pytest.approx(np.array(results.prediction["n7"]).tolist())
-    assert "trees" in {own[0] for own in predictor.explain("n7").columns}
+    assert "trees" in {own[0] for own in predictor.explain("n7").inputs}
 
 
 def test_an_estimators_args_reach_it_and_are_checked(job):
