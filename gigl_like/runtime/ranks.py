@@ -91,8 +91,9 @@ class Host:
         self._local_size = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
         self._ranks: Ranks | None = None
         self._undo = ExitStack()
+        threads = torch.get_num_threads()  # Before numba starts, which resets the OpenMP runtime that they share.
         with _thread_counts_kept(), _environment_kept():  # joblib, which counts the cores, sets a variable on import.
-            self._threads = _thread_share(self._local_size)
+            self._threads = _thread_share(threads, self._local_size)
             jit.set_thread_count(self._threads)
         gpus = 0 if device_name == "cpu" else torch.cuda.device_count()
         if device_name == "cuda" and gpus < self._local_size:
@@ -205,8 +206,8 @@ def _process_groups_set_aside() -> Iterator[None]:
         world.group_count = count  # It names the caller's next group, on which all its ranks must agree.
 
 
-def _thread_share(local_size: int) -> int:
-    threads, share = torch.get_num_threads(), max(1, cores() // local_size)
+def _thread_share(threads: int, local_size: int) -> int:
+    share = max(1, cores() // local_size)
     if "OMP_NUM_THREADS" not in os.environ:
         threads = min(threads, share)
     elif _is_thread_count_from_torchrun():

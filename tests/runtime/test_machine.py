@@ -56,10 +56,21 @@ def test_ranks_use_the_cores_unless_the_user_limited_torchrun(monkeypatch, launc
     monkeypatch.setattr(psutil.Process, "parents", lambda _: [SimpleNamespace(environ=lambda: launcher)])
     monkeypatch.setattr(ranks, "cores", lambda: 16)
     log = []
-    monkeypatch.setattr(ranks.torch, "get_num_threads", lambda: 1)
     monkeypatch.setattr(ranks.terminal, "say", log.append)
-    assert ranks._thread_share(2) == threads
+    assert ranks._thread_share(1, 2) == threads
     assert ("1 of its 8 cores" in "".join(log)) == (threads == 1)
+
+
+def test_a_run_keeps_to_omp_num_threads():
+    script = """if True:
+        import torch
+        from gigl_like.runtime import jit, ranks
+
+        with ranks.Host("cpu"):
+            print(torch.get_num_threads(), jit.thread_count())
+    """
+    environment = os.environ | {"OMP_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "4"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) == "1 1\n"
 
 
 def test_a_kernel_needs_no_cache_and_has_the_thread_count_in_every_thread(tmp_path):
