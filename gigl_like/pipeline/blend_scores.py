@@ -1,6 +1,6 @@
 """Scores each estimator of a blend, weighs them on validation, and scores the blend. All ranks take part."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from gigl_like.estimators.blend import Blend
-from gigl_like.estimators.weighing import greedy_weights
+from gigl_like.estimators.weighing import equal_among_the_best, greedy_weights
 from gigl_like.targets.record import Evaluation, defined
 from gigl_like.training.best import Monitor
 
@@ -42,35 +42,46 @@ def choose_weights(blend: Blend, on_val: Mapping[str, Evaluation], monitor: Moni
     if len(on_val) == 1 or not first.scored:
         return blend.weights
     step = len(first.scored[1]) // _MOST_ROWS + 1
-    candidates = [own.scored[0][::step].numpy() for own in on_val.values()]
-    criterion = _criterion(blend, first.scored[1][::step], first, monitor)
-    weights = greedy_weights(candidates, lambda mean: criterion(torch.from_numpy(mean)))
-    return blend.run.ranks.broadcast_object(dict(zip(on_val, weights.tolist())))
-
-
-def _criterion(blend: Blend, labels: Tensor, evaluation: Evaluation, monitor: Monitor) -> Callable[[Tensor], float]:
-    """What the weights minimise."""
+    candidates, labels = [own.scored[0][::step].numpy() for own in on_val.values()], first.scored[1][::step]
     count = len(labels)
     if not labels.is_floating_point():
         count = int((labels[labels >= 0] != labels.flatten().mode().values).sum())
-    if count < _LEAST_FOR_METRIC or monitor.name == "loss" or evaluation.metrics.get(monitor.name) is None:
-        return lambda predictions: _loss(blend, predictions, labels)
-    sign = 1 if monitor.mode == "min" else -1
-    return lambda predictions: sign * blend.metrics(predictions, labels.clone())[monitor.name]
+
+    def losses(predictions: np.ndarray) -> np.ndarray:
+        return _losses(blend, torch.from_numpy(predictions), labels)
+
+    def monitored(predictions: np.ndarray) -> float:
+        value = blend.metrics(torch.from_numpy(predictions), labels.clone())[monitor.name]
+        return value if monitor.mode == "min" else -value
+
+    if count < _LEAST_FOR_METRIC:
+        weights = greedy_weights(candidates, lambda mean: _mean(losses(mean)))
+        weights = (weights + equal_among_the_best(list(map(losses, candidates)))) / 2
+    elif monitor.name == "loss" or first.metrics.get(monitor.name) is None:
+        weights = greedy_weights(candidates, lambda mean: _mean(losses(mean)))
+    else:
+        weights = greedy_weights(candidates, monitored)
+    return blend.run.ranks.broadcast_object(dict(zip(on_val, weights.tolist())))
 
 
 def _with_loss(blend: Blend, evaluation: Evaluation, monitor: Monitor) -> Evaluation:
     if monitor.name != "loss" or not evaluation.scored:
         return evaluation
-    return replace(evaluation, metrics=evaluation.metrics | defined({"loss": _loss(blend, *evaluation.scored)}))
+    return replace(
+        evaluation, metrics=evaluation.metrics | defined({"loss": _mean(_losses(blend, *evaluation.scored))})
+    )
 
 
-def _loss(blend: Blend, predictions: Tensor, labels: Tensor) -> float:
-    """The log loss of classes, or the squared error of standardised amounts."""
+def _losses(blend: Blend, predictions: Tensor, labels: Tensor) -> np.ndarray:
+    """For each label that is there: the log loss of its class, or the squared error of its standardised amount."""
     target = blend.run.target
     if target.label_kind == "numbers":
         stds = torch.tensor([label.std or 1 for label in target.graph.schema.labels])
-        return float(((predictions - labels) / stds).square().nanmean())
+        return ((predictions - labels) / stds).square()[~labels.isnan()].numpy()
     labels = target.known_labels(labels)
     of_truth = predictions.gather(-1, labels.clamp(min=0)[..., None])[..., 0][labels >= 0]
-    return float(-of_truth.clamp(min=1e-6).log().mean()) if len(of_truth) else np.nan
+    return -of_truth.clamp(min=1e-6).log().numpy()
+
+
+def _mean(losses: np.ndarray) -> float:
+    return float(losses.mean(dtype=np.float64)) if len(losses) else np.nan
