@@ -29,9 +29,10 @@ class ByRow:
         self, everything: Examples, train: Examples, val: Examples, validation: Validation
     ) -> Iterator[Candidate]:
         """The effects are fitted on `everything`, of which `train` is a sample."""
-        scaling = _fit_scaling(_numbers(train))
-        x, val_x, y = _scaled(train, scaling), _scaled(val, scaling), self._centred(train)
-        yield Candidate("row", arrays=scaling | validation.ridge(x, y, val_x))
+        y = self._centred(train)
+        for scaling in _fit_scalings(_numbers(train)):
+            x, val_x = _scaled(train, scaling), _scaled(val, scaling)
+            yield Candidate("row", arrays=scaling | validation.ridge(x, y, val_x))
         if not _can_have_effects(everything):
             return
         everything = everything.sample(_MOST_LABEL_VALUES // self._outputs.vectors.width)
@@ -112,12 +113,16 @@ def _numbers(examples: Examples) -> np.ndarray:
     return examples.features[:, len(examples.categorical) :]
 
 
-def _fit_scaling(x: np.ndarray) -> dict[str, np.ndarray]:
-    """A column's median, and its quartile range; or for a column that is mostly one value, its whole range."""
+def _fit_scalings(x: np.ndarray) -> list[dict[str, np.ndarray]]:
+    """Each column's median and quartile range. The first leaves out the columns that are mostly one value.
+
+    Those may be a thousand bits of a fingerprint, which would drown the rest. The second scales them by their range.
+    """
+    x = x[:: len(x) // 4000 + 1]
     x = np.where(np.isnan(x).all(axis=0), np.float32(0), x)
-    least, low, centre, high, most = np.nanquantile(x[:: len(x) // 4000 + 1], [0, 0.25, 0.5, 0.75, 1], axis=0)
-    spread = np.where(high > low, high - low, most - least)
-    return {"centre": np.nan_to_num(centre), "spread": np.where(spread > 0, spread, np.inf)}
+    least, low, centre, high, most = np.nanquantile(x, [0, 0.25, 0.5, 0.75, 1], axis=0)
+    spreads = (high - low, np.where(high > low, high - low, most - least))
+    return [{"centre": centre, "spread": np.where(spread > 0, spread, np.inf)} for spread in spreads]
 
 
 def _scaled(examples: Examples, scaling: dict[str, np.ndarray]) -> np.ndarray:

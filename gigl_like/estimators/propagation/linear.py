@@ -7,7 +7,7 @@ import numpy as np
 from gigl_like.estimators.inputs.labels import LabelVectors
 from gigl_like.estimators.inputs.paths import Path
 
-_PENALTIES = (0.01, 0.1, 1, 10, 100)  # Times the mean squared length of a training row.
+_PENALTIES = (0.001, 0.01, 0.1, 1, 10, 100)  # Times the mean squared length of a training row.
 
 
 @dataclass
