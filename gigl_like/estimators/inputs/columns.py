@@ -1,6 +1,7 @@
 """Turns stored features into a few named columns of numbers, in which NaN is missing."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,8 @@ from gigl_like.data.store.graph import Attributes, Graph
 from gigl_like.data.store.schema import FIRST_CODE, Numeric
 from gigl_like.sampling.loaders.source import BatchSource
 
-_WIDEST = 32  # A wider vector is replaced by so many principal components.
+_WIDEST_OWN, _WIDEST = 256, 32  # A wider vector, of a root or of a neighbour, is replaced by principal components.
+_COMPONENTS = 32
 _COMMON_CODES = 8
 _FITTED_ROWS = 4096
 _VALUES_AT_ONCE = 1 << 22
@@ -61,16 +63,21 @@ class Columns:
         self._words: dict[str, list[str]] = {}
         self.fitted: dict[str, np.ndarray] = {}
 
-    def numbers(self, source: BatchSource, owner: RootType, attributes: Attributes, rows: np.ndarray) -> Parts:
+    def numbers(
+        self, source: BatchSource, owner: RootType, attributes: Attributes, rows: np.ndarray, widest: int = _WIDEST_OWN
+    ) -> Parts:
+        read = partial(self._numbers, source, owner, attributes, widest=widest)
         size = max(_VALUES_AT_ONCE // max(attributes.dense.shape[1], 1), 1)
         if len(rows) <= size:
-            return self._numbers(source, owner, attributes, rows)
+            return read(rows)
         if not any(key.startswith(f"{owner}/") for key in self.fitted):
-            self._numbers(source, owner, attributes, rows[:: len(rows) // size + 1])  # It fits, on rows from all over.
-        parts = [self._numbers(source, owner, attributes, rows[part]) for part in chunks(len(rows), size)]
+            read(rows[:: len(rows) // size + 1])  # It fits, on rows from all over.
+        parts = [read(rows[part]) for part in chunks(len(rows), size)]
         return Parts(*(Block(own[0].names, np.vstack([block.values for block in own])) for own in zip(*parts)))
 
-    def _numbers(self, source: BatchSource, owner: RootType, attributes: Attributes, rows: np.ndarray) -> Parts:
+    def _numbers(
+        self, source: BatchSource, owner: RootType, attributes: Attributes, rows: np.ndarray, widest: int
+    ) -> Parts:
         dense = source.data.host_rows(attributes.dense, rows).astype(np.float32, copy=False)
         features, amounts, flags = self._graph.schema.root_features(owner), [], []
         numeric = {number.name: number for number in features.numeric}
@@ -82,11 +89,11 @@ class Columns:
                 seen = [code for code in range(len(words)) if code not in categories[name].unseen_codes]
                 flags.append(Block([f"{name} = {words[code]}" for code in seen], values[:, seen]))
             elif name in numeric and numeric[name].flags_missing:
-                amounts.append(self._amounts(owner, name, numeric[name], values[:, :-1]))
+                amounts.append(self._amounts(owner, name, numeric[name], values[:, :-1], widest))
                 amounts[-1].values[values[:, -1] > 0.5] = np.nan
                 flags.append(column(f"{name} is missing", values[:, -1] > 0.5))
             else:
-                amounts.append(self._amounts(owner, name, numeric.get(name), values))
+                amounts.append(self._amounts(owner, name, numeric.get(name), values, widest))
         return Parts(joined(amounts, len(rows)), joined(flags, len(rows)))
 
     def codes(self, source: BatchSource, owner: RootType, attributes: Attributes, rows: np.ndarray) -> Block:
@@ -97,7 +104,7 @@ class Columns:
 
     def averageable(self, source: BatchSource, owner: RootType, attributes: Attributes, rows: np.ndarray) -> Parts:
         """The numbers, and whether a row has each of the commonest codes."""
-        amounts, flags = self.numbers(source, owner, attributes, rows)
+        amounts, flags = self.numbers(source, owner, attributes, rows, _WIDEST)
         blocks, codes = [flags], source.data.host_rows(attributes.codes, rows)
         features = self._graph.schema.root_features(owner)
         for category, own in zip([] if features.identity else features.coded, codes.T):
@@ -108,9 +115,9 @@ class Columns:
             blocks += [column(f"{category.name} = {words[code]}", own == code) for code in self.fitted[key]]
         return Parts(amounts, joined(blocks, len(rows)))
 
-    def _amounts(self, owner: RootType, name: str, numeric: Numeric | None, values: np.ndarray) -> Block:
+    def _amounts(self, owner: RootType, name: str, numeric: Numeric | None, values: np.ndarray, widest: int) -> Block:
         """`numeric` is None for text, and for inputs that are computed."""
-        if values.shape[1] > _WIDEST:
+        if values.shape[1] > widest:
             if (key := f"{owner}/{name}") not in self.fitted:
                 self.fitted[key] = _principal_axes(values)
             values = (values @ self.fitted[key]).astype(np.float32)
@@ -145,4 +152,4 @@ def _principal_axes(values: np.ndarray) -> np.ndarray:
     sample = values[:: len(values) // _FITTED_ROWS + 1].astype(np.float64)
     if len(sample) < 2:
         return np.empty((values.shape[1], 0))
-    return np.ascontiguousarray(randomized_svd(sample - sample.mean(axis=0), _WIDEST, random_state=0)[2].T)
+    return np.ascontiguousarray(randomized_svd(sample - sample.mean(axis=0), _COMPONENTS, random_state=0)[2].T)
