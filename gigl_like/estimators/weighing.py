@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 _STEPS = 20
-_MOST_LOSS_RATIO = 1.5  # A few huge errors make a wide standard error, and are no reason to be counted among the best.
 
 
 def greedy_weights(candidates: Sequence[np.ndarray], loss: Callable[[np.ndarray], float]) -> np.ndarray:
@@ -22,8 +21,8 @@ def greedy_weights(candidates: Sequence[np.ndarray], loss: Callable[[np.ndarray]
     return best_counts / best_counts.sum()
 
 
-def equal_among_the_best(losses: Sequence[np.ndarray]) -> np.ndarray:
-    """Equal weights for the candidates whose mean loss is within two standard errors of the least.
+def equal_among_the_best(losses: Sequence[np.ndarray], most_ratio: float) -> np.ndarray:
+    """Equal weights for the candidates whose mean loss is within two standard errors, and a ratio, of the least.
 
     Each array has a loss for each label. Few labels cannot rank such candidates, and their plain mean is then safer.
     """
@@ -32,5 +31,5 @@ def equal_among_the_best(losses: Sequence[np.ndarray]) -> np.ndarray:
     by_label = np.nan_to_num(np.array(losses, np.float64), nan=1e30, posinf=1e30)
     gaps = by_label - by_label[by_label.mean(axis=1).argmin()]
     is_close = gaps.mean(axis=1) <= 2 * gaps.std(axis=1) / np.sqrt(gaps.shape[1])
-    is_close &= by_label.mean(axis=1) <= _MOST_LOSS_RATIO * by_label.mean(axis=1).min()
+    is_close &= by_label.mean(axis=1) / most_ratio <= by_label.mean(axis=1).min()
     return is_close / is_close.sum()

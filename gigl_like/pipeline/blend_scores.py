@@ -15,6 +15,8 @@ from gigl_like.training.best import Monitor
 # With fewer validation labels outside the commonest class, a metric is too noisy to choose by, and the loss is used.
 _LEAST_FOR_METRIC = 500
 _MOST_ROWS = 50_000
+# Amounts have no bound, unlike probabilities. A few huge errors widen a standard error, and must not pass for a tie.
+_MOST_ERROR_RATIO = 1.5
 
 
 def evaluate_estimators(blend: Blend, split: str, monitor: Monitor) -> dict[str, Evaluation]:
@@ -56,7 +58,8 @@ def choose_weights(blend: Blend, on_val: Mapping[str, Evaluation], monitor: Moni
 
     if count < _LEAST_FOR_METRIC:
         weights = greedy_weights(candidates, lambda mean: _mean(losses(mean)))
-        weights = (weights + equal_among_the_best(list(map(losses, candidates)))) / 2
+        most_ratio = _MOST_ERROR_RATIO if labels.is_floating_point() else np.inf
+        weights = (weights + equal_among_the_best(list(map(losses, candidates)), most_ratio)) / 2
     elif monitor.name == "loss" or first.metrics.get(monitor.name) is None:
         weights = greedy_weights(candidates, lambda mean: _mean(losses(mean)))
     else:
