@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import Job
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, is_hypothesis_test, settings
 
 from tools.datasets.jobs import MissingDataError, job_config
 
@@ -52,13 +52,24 @@ def public_data(request, tmp_path):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--quick", action="store_true", help="skip each test as soon as it would start a process")
+    parser.addoption("--quick", action="store_true", help="skip property tests, and any that start a process or train")
 
 
-def pytest_configure(config):
+def pytest_runtest_setup(item):
+    if item.config.getoption("--quick") and is_hypothesis_test(item.obj):
+        pytest.skip("it is a property test")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def skip_processes_if_quick(request):
+    """It is a fixture, and not a hook, since pytest's own workers start processes as they begin."""
+
     def skip(*args, **kwargs):
-        pytest.skip("it needs a process of its own")
+        pytest.skip("it starts a process or trains a model")
 
-    if config.getoption("--quick"):
-        multiprocessing.process.BaseProcess.start = skip
-        subprocess.run = skip
+    with pytest.MonkeyPatch.context() as patch:
+        if request.config.getoption("--quick"):
+            patch.setattr(multiprocessing.process.BaseProcess, "start", skip)
+            patch.setattr(subprocess, "run", skip)
+            patch.setattr("gigl_like.pipeline.driver.run", skip)
+        yield
