@@ -5,7 +5,10 @@ import hashlib
 import pickle
 import re
 from fractions import Fraction
+from unittest.mock import Mock
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from gigl_like.config.load import checked_config
@@ -13,7 +16,7 @@ from tools import scores
 from tools.datasets import downloads
 from tools.datasets.__main__ import DATA_SETS, main
 from tools.datasets.jobs import CONFIGS, MissingDataError, job_config
-from tools.datasets.people import MOVIETWEETINGS
+from tools.datasets.people import MOVIETWEETINGS, complete_journey, uci_messages
 from tools.datasets.pickles import read_pickle
 
 RATINGS = "snapshots/100K/ratings.dat"
@@ -74,6 +77,22 @@ def test_a_file_that_was_already_downloaded_is_checked_too(tmp_path, served, cap
     with pytest.raises(SystemExit):
         make_movies(tmp_path)
     assert "Delete it" in capsys.readouterr().err
+
+
+def test_messages_are_split_by_time_and_a_tie_stays_together(tmp_path):
+    times = [*range(15), 14, *range(16, 21)]
+    rows = [f"{row},1,2,{time},0,{row + 1}" for row, time in enumerate(times)]
+    (file := tmp_path / "messages.csv").write_text("\n".join([",u,i,ts,label,idx", *rows]))
+    (edges,) = uci_messages(Mock(get=Mock(return_value=file))).values()
+    splits = ["train"] * 16 + ["val"] * 2 + ["test"] * 3
+    assert edges.to_pydict() == {"src": [1] * 21, "dst": [2] * 21, "time": times, "split": splits}
+
+
+def test_repeated_purchases_are_kept(tmp_path):
+    purchases = {"household_id": [1, 1], "product_id": [7, 7]}
+    pq.write_table(pa.table(purchases | {"week": [1, 2]}), file := tmp_path / "transactions.parquet")
+    (transactions,) = complete_journey(Mock(get=Mock(return_value=file))).values()
+    assert transactions.to_pydict() == purchases
 
 
 def test_a_pickle_may_hold_only_arrays_and_containers(tmp_path):

@@ -28,6 +28,7 @@ class Job(NamedTuple):
 # The longest come first, so that the cores end together.
 JOBS = {
     "hiv": Job("roc_auc", seeds=1),
+    "baskets": Job("recall@20", seeds=1),
     "arxiv_text": Job("acc", seeds=1),
     "esol": Job("rmse"),
     "pubmed_link": Job("mrr"),

@@ -13,6 +13,7 @@ DATA_SETS: dict[str, Callable[[Downloads], Files]] = {
     "acm": papers.acm,
     "aminer": papers.aminer,
     "arxiv_2023": citations.arxiv_2023,
+    "complete_journey": people.complete_journey,
     "cora": citations.cora,
     "cora_link": citations.cora_link,
     "cora_raw": citations.cora_raw,
@@ -25,6 +26,7 @@ DATA_SETS: dict[str, Callable[[Downloads], Files]] = {
     "pubmed_link": citations.pubmed_link,
     "rel_f1": racing.rel_f1,
     "tolokers": people.tolokers,
+    "uci_messages": people.uci_messages,
 }
 
 

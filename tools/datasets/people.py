@@ -1,14 +1,17 @@
-"""What people rate, work on and like."""
+"""What people rate, buy, write, work on and like."""
 
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
 
 from tools.datasets.downloads import Downloads
 from tools.datasets.tables import Files, pair_table, split_column
 
 MOVIETWEETINGS, TOLOKERS, MUSAE = "RodolfoViana/MovieTweetings", "Toloka/TolokerGraph", "benedekrozemberczki/MUSAE"
+COMPLETE_JOURNEY, UCI_MESSAGES = "cunningjames/completejourney_py", "evaasun/STG"
 
 
 def movietweetings(downloads: Downloads) -> Files:
@@ -23,6 +26,26 @@ def movietweetings(downloads: Downloads) -> Files:
         "movietweetings/movies.csv": movies,
         "movietweetings/users.csv": pa.table({"user_id": ratings["user_id"].unique()}),
     }
+
+
+def complete_journey(downloads: Downloads) -> Files:
+    """A year of a grocer's sales to households, without the tables of products, campaigns and coupons."""
+    transactions = pq.read_table(downloads.get(COMPLETE_JOURNEY, "completejourney_py/data/transactions.parquet"))
+    return {"complete_journey/transactions.parquet": transactions.drop_columns("week").replace_schema_metadata()}
+
+
+def uci_messages(downloads: Downloads) -> Files:
+    """Messages between students, in seconds from the first. Poursafaei et al. split them 70/15/15 by time."""
+    messages = pyarrow.csv.read_csv(downloads.get(UCI_MESSAGES, "processed_data/uci/ml_uci.csv"))
+    time = messages["ts"].to_numpy()
+    train_end, val_end = np.quantile(time, [0.7, 0.85])
+    edges = {
+        "src": messages["u"].cast(pa.int32()),
+        "dst": messages["i"].cast(pa.int32()),
+        "time": time,
+        "split": np.select([time <= train_end, time <= val_end], ["train", "val"], "test"),
+    }
+    return {"uci_messages/edges.parquet": pa.table(edges)}
 
 
 def tolokers(downloads: Downloads) -> Files:
