@@ -21,6 +21,7 @@ def check(config: Config) -> None:
     memory_limit(config)
     check_task(config)
     check_text(config)
+    check_lightgcn(config)
     if "://" in config.pb.shared_config.cache_dir:
         raise config.error("shared_config.cache_dir", "cache_dir must be a local or mounted folder, not a URL.")
     for field, share in config.pb.trainer_config.ratio.ListFields():
@@ -40,6 +41,25 @@ def check_fanouts(config: Config) -> None:
         if len(entry.num_neighbors) != hops:
             problem = f"{edge_type} needs {hops} numbers in num_neighbors, one for each hop of the model."
             raise config.error(path, problem)
+
+
+def is_lightgcn(config: Config) -> bool:
+    return config.pb.model_config.conv.name.lower() == "lightgcn"
+
+
+def check_lightgcn(config: Config) -> None:
+    """Refuses only what the user set, and not what a warm start inherits from a model with another conv."""
+    if not is_lightgcn(config):
+        return
+    model = config.pb.model_config
+    for name, is_on, lacked, off in (
+        ("dropout", model.dropout > 0, "dropout", "0"),
+        ("norm", model.norm == "layer", "layer norm", "none"),
+        ("residual", model.residual, "skip connections", "false"),
+    ):
+        if is_on and f"model_config.{name}" in config.places:
+            problem = f"lightgcn has no {lacked}. Remove {name}, set it to {off}, or choose another conv."
+            raise config.error(f"model_config.{name}", problem)
 
 
 def _check_graphs(config: Config) -> None:

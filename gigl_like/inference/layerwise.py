@@ -15,6 +15,7 @@ from gigl_like.inference.tables import SharedOut, Space
 from gigl_like.nn import Encoder, buffers
 from gigl_like.nn.conv import EdgeTensors, NodeTensors
 from gigl_like.nn.encoder import Layer
+from gigl_like.nn.lightgcn import LightGcnLayer
 from gigl_like.sampling.loaders.source import BatchSource
 from gigl_like.sampling.sampler import sample, within_reach
 
@@ -91,7 +92,7 @@ class Layerwise:
             del compute
         return x
 
-    def _project(self, layer: Layer, x: NodeTensors, names: list[str]) -> EdgeTensors:
+    def _project(self, layer: Layer | LightGcnLayer, x: NodeTensors, names: list[str]) -> EdgeTensors:
         projected: EdgeTensors = {}
         for name in names:
             for part in chunks(len(x[name]), _SMALL_CHUNK):
@@ -115,7 +116,7 @@ class Layerwise:
     def _layer(
         self,
         encoder: Encoder,
-        layer: Layer,
+        layer: Layer | LightGcnLayer,
         x: NodeTensors,
         projected: EdgeTensors,
         reads_tables: bool,

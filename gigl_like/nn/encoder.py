@@ -5,10 +5,13 @@ from typing import Any
 
 from torch import Tensor, nn
 
+from gigl_like.config.check import is_lightgcn
+from gigl_like.config.graph_types import EdgeType
 from gigl_like.data.store.config_wrapper import GbmlConfigPbWrapper
 from gigl_like.nn.by_type import ByType
 from gigl_like.nn.conv import NodeTensors, Sizes
 from gigl_like.nn.inputs import EdgeInputs, NodeInputs, edge_rows
+from gigl_like.nn.lightgcn import LightGcnLayer
 from gigl_like.nn.lookup import make_conv
 from gigl_like.nn.overrides import is_built_in, is_intercepted, is_own_method
 from gigl_like.nn.roots import Pairs, Readout
@@ -54,6 +57,19 @@ class Layer(nn.Module):
         return out
 
 
+def _make_layers(
+    config: GbmlConfigPbWrapper, node_dims: dict[str, int], edge_dims: dict[EdgeType, int], hops: int
+) -> list[Layer] | list[LightGcnLayer]:
+    if is_lightgcn(config._config):
+        return [LightGcnLayer(config, node_dims, depth, hops) for depth in range(1, hops + 1)]
+    model, layers = config.gbml_config_pb.model_config, []
+    for depth in range(1, hops + 1):
+        out = model.out_dim if depth == hops else model.hidden_dim
+        layers.append(Layer(config, Sizes(node_dims, edge_dims, out), depth == hops))
+        node_dims = dict.fromkeys(node_dims, out)
+    return layers
+
+
 class Encoder(nn.Module):
     """Embeds a batch's roots, with one layer for each hop.
 
@@ -72,11 +88,7 @@ class Encoder(nn.Module):
         self.out_dim, self._hops = model.out_dim, len(config.gbml_config_pb.dataset_config.sampling.num_neighbors)
         self.node_inputs, edges = NodeInputs(config), EdgeInputs(config, _with_direction=model.edge_direction)
         self.edge_inputs = edges.types
-        layers, dims = [], self.node_inputs.dims
-        for depth in range(1, self._hops + 1):
-            out = model.out_dim if depth == self._hops else model.hidden_dim
-            layers.append(Layer(config, Sizes(dims, edges.dims, out), depth == self._hops))
-            dims = dict.fromkeys(dims, out)
+        layers = _make_layers(config, self.node_inputs.dims, edges.dims, self._hops)
         self.layers: Any = nn.ModuleList(layers)
         self._was_local, self._classes = layers[0].conv.is_local, {ShardedVectors, *map(type, self._parts())}
         self.pairs = Pairs(config)

@@ -11,6 +11,7 @@ from gigl_like.nn.conv import Conv, Sizes
 _BUILT_IN = {
     "sage": "gigl_like.nn.sum_convs.Sage",
     "gcn": "gigl_like.nn.sum_convs.Gcn",
+    "lightgcn": "gigl_like.nn.lightgcn.LightGcn",
     "gin": "gigl_like.nn.sum_convs.Gin",
     "gine": "gigl_like.nn.sum_convs.Gine",
     "gat": "gigl_like.nn.attention.Gat",

@@ -122,15 +122,21 @@ class Gcn(_SumConv):
 
     def _term(self, x: Tensor, edge_x: Tensor | None, edge_type: EdgeType, block: Block) -> Term:
         data, edges, nodes = block.data, block.edges[edge_type], block.nodes[edge_type.dst]
-        stored, term = data.graph.edges[edge_type], _sum(x, edge_type, block)
         to_degree, from_degree = block.in_degree(edge_type), block.source_degree(edge_type)
-        if edge_type.src == edge_type.dst:
-            is_added = ~data.take(stored.has_loop, nodes)
-            to_degree = to_degree + is_added
-            from_degree = from_degree + ~data.take(stored.has_loop, edges.source)
-            term = replace(term, own=block.own[edge_type.dst], own_scale=is_added * _inverse_root(to_degree).square())
-        coef = _inverse_root(from_degree) if edges.weight is None else edges.weight * _inverse_root(from_degree)
-        return replace(term, coef=coef, scale=term.scale * _inverse_root(to_degree))  # type: ignore[operator]
+        if edge_type.src != edge_type.dst:
+            return symmetric_sum(x, edge_type, block, to_degree, from_degree)
+        has_loop = data.graph.edges[edge_type].has_loop
+        is_added = ~data.take(has_loop, nodes)
+        to_degree, from_degree = to_degree + is_added, from_degree + ~data.take(has_loop, edges.source)
+        term = symmetric_sum(x, edge_type, block, to_degree, from_degree)
+        return replace(term, own=block.own[edge_type.dst], own_scale=is_added * _inverse_root(to_degree).square())
+
+
+def symmetric_sum(x: Tensor, edge_type: EdgeType, block: Block, to_degree: Tensor, from_degree: Tensor) -> Term:
+    """Σ wᵢⱼ xⱼ / √(dᵢ dⱼ), given dᵢ for each destination and dⱼ for each edge. A degree of 0 gives 0."""
+    term, weight = _sum(x, edge_type, block), block.edges[edge_type].weight
+    coef = _inverse_root(from_degree) if weight is None else weight * _inverse_root(from_degree)
+    return replace(term, coef=coef, scale=term.scale * _inverse_root(to_degree))  # type: ignore[operator]
 
 
 def _inverse_root(degree: Tensor) -> Tensor:
