@@ -21,7 +21,7 @@ from .sampling.batch.link_batch import LinkBatch as LinkBatch
 from .serving.explain import Explanation as Explanation
 from .serving.predictor import Prediction as Prediction
 from .serving.predictor import Predictor as Predictor
-from .serving.predictor import Recommendation as Recommendation
+from .serving.recommending import Recommendation as Recommendation
 from .tasks.results import EvalMetric as EvalMetric
 from .tasks.results import EvalMetricsCollection as EvalMetricsCollection
 from .tasks.results import InferBatchResults as InferBatchResults

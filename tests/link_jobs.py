@@ -12,7 +12,7 @@ def as_links(job, **task):
     """The default job's one node type, with no table."""
     job.dataset.pop("nodes")
     job.config["task_metadata"] = {TASK.split(".")[1]: task}
-    job.config["model_config"] = {"hidden_dim": 16}
+    job.config["model_config"] = {"hidden_dim": 16, "estimators": ["network"]}
     job.config["trainer_config"]["should_run_baselines"] = True
     return task
 

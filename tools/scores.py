@@ -30,6 +30,7 @@ JOBS = {
     "hiv": Job("roc_auc", seeds=1),
     "baskets": Job("recall@20", seeds=1),
     "arxiv_text": Job("acc", seeds=1),
+    "messages": Job("pr_auc"),
     "esol": Job("rmse"),
     "pubmed_link": Job("mrr"),
     "movies": Job("recall@20", seeds=1),

@@ -13,5 +13,4 @@ dataset_config:
 task_metadata:
   node_anchor_based_link_prediction_task_metadata:
     repeats: allow
-model_config: {estimators: [auto]}
 inferencer_config: {top_k: 20}

@@ -80,10 +80,13 @@ def _with_saved_columns(config: Config, schema: Schema) -> Config:
 
 def _rehearse_inference(given: Config, saved: "SavedModel", device: str) -> None:
     from gigl_like.pipeline.setup.inference_config import inference_config
+    from gigl_like.pipeline.setup.list_rules import with_list_rules
+    from gigl_like.targets import target_of
 
     graph = graph_of(config := inference_config(given, saved), device, saved)
     statistics.show(graph.statistics())
     refuse_broken_feed(config, graph)
+    with_list_rules(target_of(config, graph))
     listed_ids(config, graph)
 
 

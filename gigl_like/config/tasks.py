@@ -22,8 +22,24 @@ def check_task(config: Config) -> None:
 
 
 def check_top_k(config: Config) -> None:
-    if config.pb.inferencer_config.top_k and not link_types(config.pb):
-        raise config.error("inferencer_config.top_k", "top_k needs a link prediction model. Remove it.")
+    inferencer, predicted = config.pb.inferencer_config, link_types(config.pb)
+    is_set = {
+        "top_k": inferencer.top_k > 0,
+        "top_k_search": inferencer.top_k_search == "approximate",
+        "candidates": inferencer.HasField("candidates"),
+        "excluded_pairs": inferencer.HasField("excluded_pairs"),
+    }
+    for name in filter(is_set.get, is_set):
+        if not predicted:
+            raise config.error(f"inferencer_config.{name}", f"{name} needs a link prediction model. Remove it.")
+    for name, ends in (("candidates", {dst for _, _, dst in predicted}), ("excluded_pairs", _end_types(config))):
+        if is_set[name] and len(ends) > 1:
+            problem = f"the ids of {name} have no node type, and the supervised edge types have several. Remove it."
+            raise config.error(f"inferencer_config.{name}", problem)
+
+
+def _end_types(config: Config) -> set[tuple[str, str]]:
+    return {(src, dst) for src, _, dst in link_types(config.pb)}
 
 
 def _check_node_task(config: Config) -> None:
@@ -73,9 +89,16 @@ def _check_link_task(config: Config) -> None:
     task, path = link_task(config.pb), task_path(config.pb)
     _check_edge_types(config)
     for name in ("hard_negatives", "eval_negatives"):
-        if getattr(task, name).uri and len({(src, dst) for src, _, dst in link_types(config.pb)}) > 1:
+        if getattr(task, name).uri and len(_end_types(config)) > 1:
             problem = f"{name} has one pair of node types, and the supervised edge types have several. Remove it."
             raise config.error(f"{path}.{name}", problem)
+    if task.evaluate_as_of == "link":
+        if not config.pb.dataset_config.split.HasField("time"):
+            problem = "evaluate_as_of: link needs links with times, and a time split. Set dataset_config.split.time."
+            raise config.error(f"{path}.evaluate_as_of", problem)
+        if task.eval_negatives.uri:
+            problem = "evaluate_as_of: link draws a negative at the time of each link. Remove it, or eval_negatives."
+            raise config.error(f"{path}.evaluate_as_of", problem)
     has_uniform = task.num_uniform_negatives or not task.HasField("num_uniform_negatives")
     if not (has_uniform or task.use_in_batch_negatives or task.hard_negatives.uri):
         raise config.error(path, "training has no negatives. Turn on in-batch, uniform or hard ones.")

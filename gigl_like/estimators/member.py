@@ -13,7 +13,7 @@ from gigl_like.config.graph_types import RootType
 from gigl_like.estimators.estimator import Estimator, Unsuited
 from gigl_like.estimators.examples import Examples
 from gigl_like.estimators.inputs.table import Inputs
-from gigl_like.estimators.run_estimator import RunEstimator
+from gigl_like.estimators.run_estimator import RunEstimator, fit_on_first_rank, require_whole_graph
 from gigl_like.estimators.state import State, nested, under
 from gigl_like.run import Run
 from gigl_like.sampling.loaders.source import BatchSource, Roots
@@ -40,21 +40,14 @@ class Member(RunEstimator):
 
     def fit(self) -> None:
         """Raises Unsuited on every rank, or on none."""
-        ranks, reason = self.run.ranks, ""
+        require_whole_graph(self.run)
+        self.load(fit_on_first_rank(self.run.ranks, self._fitted_all))
+
+    def _fitted_all(self) -> State:
         state: dict[str, Any] = {}
-        if self.run.graph.peers:
-            raise Unsuited("it needs the whole graph on one host, and this one is partitioned")
-        if ranks.is_first:
-            try:
-                for number, root_type in enumerate(self._inputs):
-                    state |= nested(str(number), self._fitted(root_type))
-            except Unsuited as error:
-                reason = str(error) or "it does not suit this job"
-        ranks.barrier(is_patient=True)
-        state, reason = ranks.broadcast_object((state, reason))
-        if reason:
-            raise Unsuited(reason)
-        self.load(state)
+        for number, root_type in enumerate(self._inputs):
+            state |= nested(str(number), self._fitted(root_type))
+        return state
 
     def _fitted(self, root_type: RootType) -> State:
         run, estimator, inputs = self.run, self._make(), self._inputs[root_type]

@@ -1,11 +1,14 @@
 """The interface of anything that can be fitted to a run and asked for predictions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from torch import Tensor
 
+from gigl_like.estimators.estimator import Unsuited
+from gigl_like.estimators.state import State
 from gigl_like.run import Run
+from gigl_like.runtime.ranks import Ranks
 from gigl_like.sampling.loaders.source import BatchSource, Roots
 from gigl_like.targets.model import LinkPredictions, Model, Predictions
 
@@ -47,3 +50,24 @@ class RunEstimator(Model):
 
     def method(self, source: BatchSource) -> str:
         return ""
+
+
+def require_whole_graph(run: Run) -> None:
+    if run.graph.peers:
+        raise Unsuited("it needs the whole graph on one host, and this one is partitioned")
+
+
+def fit_on_first_rank(ranks: Ranks, fit: Callable[[], State]) -> State:
+    """Gives every rank what `fit` saved, or raises its Unsuited on every rank."""
+    state: State = {}
+    reason = ""
+    if ranks.is_first:
+        try:
+            state = fit()
+        except Unsuited as error:
+            reason = str(error) or "it does not suit this job"
+    ranks.barrier(is_patient=True)
+    state, reason = ranks.broadcast_object((state, reason))
+    if reason:
+        raise Unsuited(reason)
+    return state

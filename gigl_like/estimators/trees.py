@@ -1,18 +1,16 @@
 """Gradient-boosted trees, by LightGBM, on a row's own columns and on aggregates around it."""
 
 import json
-import sys
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from scipy import special
 
-from gigl_like.config.errors import InputError
 from gigl_like.config.sizes import usable_memory
+from gigl_like.estimators.boosting import boosting_threads, lightgbm_to_fit, load_lightgbm
 from gigl_like.estimators.estimator import Estimator, Unsuited
 from gigl_like.estimators.examples import Examples
-from gigl_like.runtime.jit import thread_count
 
 _LEAST_ROWS, _MOST_ROWS, _MOST_VAL_ROWS = 100, 200_000, 30_000
 _MOST_BYTES = 1 << 29  # Of the training rows' inputs.
@@ -23,17 +21,13 @@ _LEAST_ROUNDS, _MOST_ROUNDS, _ROUNDS_WITHOUT_VAL = 40, 1500, 200
 _FORESTS = ({"extra_trees": False}, {"extra_trees": True})
 _LEAST_GAIN = 1e-4  # In validation loss. Labels that are easy to separate would otherwise take every round.
 _SHOWN_INPUTS = 15
-_LEAST_ROWS_FOR_THREADS = 2000
 
 
 class Trees(Estimator):
     def fit(self, train: Examples, val: Examples) -> None:
         if len(train) < _LEAST_ROWS:
             raise Unsuited(f"there are fewer than {_LEAST_ROWS} training labels")
-        try:
-            lightgbm = _lightgbm()
-        except InputError as error:
-            raise Unsuited(str(error).rstrip(".")) from None
+        lightgbm = lightgbm_to_fit()
         rows, rounds = self._size(len(train), len(train.sample(1).feature_names))
         train, val = train.sample(rows), val.sample(min(rows, _MOST_VAL_ROWS))
         self._names, self._forests = train.feature_names, []
@@ -85,7 +79,7 @@ class Trees(Estimator):
             "seed": self.config.gbml_config_pb.trainer_config.seed,
             "deterministic": True,
             "force_col_wise": True,
-            "num_threads": _threads(rows),
+            "num_threads": boosting_threads(rows),
             "verbosity": -1,
         }
 
@@ -96,13 +90,13 @@ class Trees(Estimator):
         if not self.has_classes:
             y = (y - self.config.label_means[label]) / (self.config.label_stds[label] or 1)
         x = examples.features if has_label.all() else examples.features[has_label]
-        return _lightgbm().Dataset(
+        return load_lightgbm().Dataset(
             x, y[has_label], reference, categorical_feature=examples.categorical, params=settings
         )
 
     def predict(self, examples: Examples) -> np.ndarray:
         width = max(map(len, self.config.classes)) if self.has_classes else 1
-        threads = _threads(len(examples))
+        threads = boosting_threads(len(examples))
         predictions = np.zeros((len(examples), len(self._forests), width))
         for label, forests in enumerate(self._forests):
             mean = np.mean([forest.predict(examples.features, num_threads=threads) for forest in forests], axis=0)
@@ -118,7 +112,7 @@ class Trees(Estimator):
         return {"names": json.dumps(self._names), "forests": json.dumps(forests)}
 
     def load(self, state: Mapping[str, Any]) -> None:
-        self._names, booster = json.loads(state["names"]), _lightgbm().Booster
+        self._names, booster = json.loads(state["names"]), load_lightgbm().Booster
         self._forests = [[booster(model_str=text) for text in texts] for texts in json.loads(state["forests"])]
 
     def useful_inputs(self) -> dict[str, float]:
@@ -137,21 +131,3 @@ class Trees(Estimator):
         probability = self.predict(example).reshape(len(self._forests), -1)[0, output]
         change = probability - special.expit(special.logit(probability) - values.sum())
         return dict(zip(self._names, (values * change / (values.sum() or 1)).tolist()))
-
-
-def _threads(rows: int) -> int:
-    """Few rows take one: more would not pay, and would hang in a server that has forked.
-
-    On macOS, LightGBM's OpenMP and torch's are two libraries, and crash if both start threads.
-    """
-    return 1 if sys.platform == "darwin" or rows < _LEAST_ROWS_FOR_THREADS else thread_count()
-
-
-def _lightgbm() -> Any:
-    """It comes after torch, whose wheel has the OpenMP library that LightGBM's lacks on Linux."""
-    try:
-        import lightgbm
-    except (OSError, ImportError) as error:
-        remedy = "On macOS, run: brew install libomp. Elsewhere: pip install --force-reinstall lightgbm."
-        raise InputError(f"LightGBM cannot be loaded ({error}). {remedy}") from None
-    return lightgbm

@@ -9,6 +9,13 @@ from gigl_like.inference.tables import Space
 from gigl_like.sampling.loaders.source import BatchSource
 
 
+def as_link_embeddings(embeddings: Tensor | None) -> Tensor:
+    """A float32 copy on the host. The network may reuse its buffers for the next batch."""
+    if embeddings is None or embeddings.dim() != 2:
+        raise ValueError("a link task's infer_batch must give embeddings of shape [roots, width]")
+    return embeddings.to("cpu", torch.float32, copy=True)
+
+
 class Embeddings:
     """Takes one rank's rows, and then gives every rank all of them, as a table for each node type."""
 
@@ -17,9 +24,8 @@ class Embeddings:
         self._tables: dict[str, Tensor] = {}
 
     def add(self, node_type: str, nodes: np.ndarray, embeddings: Tensor | None) -> None:
-        if embeddings is None or embeddings.dim() != 2:
-            raise ValueError("a link task's infer_batch must give embeddings of shape [roots, width]")
-        self._table(node_type, embeddings.shape[1])[torch.tensor(nodes).long()] = embeddings.float().cpu()
+        rows = as_link_embeddings(embeddings)
+        self._table(node_type, rows.shape[1])[torch.tensor(nodes).long()] = rows
 
     def all_reduce(self) -> dict[str, Tensor]:
         own_widths = {name: table.shape[1] for name, table in self._tables.items()}

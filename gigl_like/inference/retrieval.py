@@ -1,48 +1,89 @@
-"""Which destinations a source's ranking holds. Metrics, written lists and `Predictor` all rank through this."""
+"""Which destinations a source's list may hold. Metrics, written lists and `Predictor` all ask through this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
-import torch
 
 from gigl_like.config.graph_types import EdgeType
-from gigl_like.data.store.arrays import runs
-from gigl_like.data.store.links import Lists
+from gigl_like.data.store.arrays import ALWAYS
+from gigl_like.data.store.graph import Graph
+from gigl_like.data.store.links import Links, pair_keys
+from gigl_like.data.store.list_rules import ListRules
+from gigl_like.inference.index import Index
+from gigl_like.inference.scores import UNKNOWN_SOURCE, Query, Request
+from gigl_like.inference.selection import Listable
 
 
 @dataclass(frozen=True)
 class Catalogue:
-    """The destinations of one link type, as they are known in a split."""
+    """The destinations of one link type, as they are known at an instant.
 
+    A source's list never holds the source itself, nor its links up to `last_split` unless repeats are allowed.
+    """
+
+    graph: Graph
     link_type: EdgeType
-    known: Lists
-    split: int
+    as_of: int | None
+    last_split: int
     allows_repeats: bool
+    is_scored: np.ndarray  # bool [destinations], as in a `Query`.
+    is_listed: np.ndarray  # bool [destinations], before the rules.
+    rules: ListRules = field(default_factory=ListRules)
+    index: Index | None = None
 
-    def strike(self, scores: np.ndarray, sources: np.ndarray, linked: np.ndarray | None = None) -> None:
-        """Sets NaN in `scores` [sources, destinations] for what is never listed.
+    @property
+    def links(self) -> Links:
+        return self.graph.links[self.link_type]
 
-        That is a source itself, and its known links unless repeats are allowed. For one new source, `linked` has the
-        destinations of its links, in place of the stored ones.
-        """
-        count = scores.shape[1]  # A new node's number is past the last destination's.
-        if self.link_type.src == self.link_type.dst:
-            rows = np.flatnonzero(sources < count)
-            scores[rows, sources[rows]] = np.nan
-        if self.allows_repeats:
-            return
-        if linked is not None:
-            scores[0, linked[linked < count]] = np.nan
-            return
-        ptr, links = runs(self.known.indptr[sources], self.known.indptr[sources + 1])
-        rows, is_known = np.repeat(np.arange(len(sources)), np.diff(ptr)), self.known.split[links] <= self.split
-        scores[rows[is_known], self.known.dst[links[is_known]]] = np.nan
+    @cached_property
+    def is_candidate(self) -> np.ndarray:
+        """bool [destinations]: whether any list may hold each."""
+        is_listed = self.is_listed & self.is_scored
+        if self.rules.candidates is None:
+            return is_listed
+        is_named = np.zeros_like(is_listed)
+        is_named[self.rules.candidates] = True
+        return is_listed & is_named
 
-    def top_k(
-        self, scores: np.ndarray, sources: np.ndarray, k: int, linked: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """For each entry of the lists: its row of `scores`, its place from 0, its destination and its score."""
-        self.strike(scores, sources, linked)
-        best = torch.from_numpy(scores).nan_to_num_(-torch.inf, torch.inf, -torch.inf).topk(min(k, scores.shape[1]))
-        rows, places = np.nonzero(best.values.numpy() > -np.inf)
-        return rows, places, best.indices.numpy()[rows, places], best.values.numpy()[rows, places]
+    def query(self, sources: np.ndarray, times: np.ndarray | None = None) -> Query:
+        """For stored sources, or UNKNOWN_SOURCE. One that the tables did not hold at the time becomes that too."""
+        rows = np.flatnonzero(sources != UNKNOWN_SOURCE)
+        rows = rows[is_held(self.links.source_since[sources[rows]], self.as_of if times is None else times[rows])]
+        known = np.full(len(sources), UNKNOWN_SOURCE, np.int32)
+        known[rows] = nodes = sources[rows]
+        struck = [self.rules.excluded(self.graph.nodes[self.link_type.src].key[nodes]), self._loops(nodes)]
+        if not self.allows_repeats:
+            struck.append(self.links.known.pairs(nodes, self.last_split))
+        keys = np.concatenate([pair_keys(rows[places], dst) for places, dst in struck])
+        return Query(known, self._listable(keys), self.is_scored, times, index=self.index)
+
+    def request_query(self, source: int, request: Request) -> Query:
+        """A new node's number is past those of the store."""
+        sources = np.array([source], np.int32)
+        struck = [self.rules.excluded(np.array([request.key], np.uint64))[1], self._loops(sources)[1]]
+        if not self.allows_repeats and request.linked is not None:
+            struck.append(request.linked)
+        elif not self.allows_repeats and source != UNKNOWN_SOURCE:
+            struck.append(self.links.known.pairs(sources, self.last_split)[1])
+        return Query(sources, self._listable(np.concatenate(struck).astype(np.int64)), self.is_scored, None, request)
+
+    def strike(self, scores: np.ndarray, sources: np.ndarray, split: int) -> None:
+        """Sets NaN in `scores` [sources, destinations] for what is no rival of a split's links."""
+        scores[:, np.flatnonzero(~self.is_listed)] = np.nan
+        scores[self._loops(sources)] = np.nan
+        if not self.allows_repeats:
+            scores[self.links.known.pairs(sources, split)] = np.nan
+
+    def _loops(self, sources: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each source with itself, as a row and a destination."""
+        rows = np.flatnonzero((sources != UNKNOWN_SOURCE) & (self.link_type.src == self.link_type.dst))
+        return rows, sources[rows]
+
+    def _listable(self, struck: np.ndarray) -> Listable:
+        return Listable(self.is_candidate, np.sort(struck), self.graph.nodes[self.link_type.dst].key)
+
+
+def is_held(since: np.ndarray, as_of: int | np.ndarray | None) -> np.ndarray:
+    """From some of `Links.source_since` or `destination_since`: whether the tables hold those nodes at an instant."""
+    return since < (-ALWAYS if as_of is None else as_of)

@@ -1,75 +1,105 @@
-"""Scores sources against a whole catalogue, a block of them at a time."""
+"""What is asked of anything that scores links, and what it answers."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor
 
-from gigl_like.config.errors import InputError, RunError
+from gigl_like.config.errors import RunError
+from gigl_like.config.graph_types import EdgeType
 from gigl_like.data.store.links import Pairs
+from gigl_like.inference.index import Index
+from gigl_like.inference.selection import Best, Listable, best_of_dense
 from gigl_like.runtime.ranks import Ranks
+from gigl_like.sampling.batch.tensors import GraphTensors
 
+UNKNOWN_SOURCE = -1  # A source that the tables do not hold.
 _BLOCK = 1 << 24  # Scores that are held at once.
-_TILE = 1 << 18  # Scores in a call of the spec's decoder, which may make a vector for each.
-_PAIRS = 1 << 12
-
-
-class Scorer(Protocol):
-    """Both give new float32 arrays."""
-
-    def rows(self, sources: np.ndarray) -> np.ndarray:
-        """[sources, all destinations]."""
-
-    def pairs(self, pairs: Pairs) -> np.ndarray: ...
+_MOST_SOURCES = 512
 
 
 @dataclass(frozen=True)
-class ModelScorer:
-    """A destination that is not `is_scored` ranks last."""
+class Request:
+    """What a request brings for its one source. Whatever is None is read from the store."""
 
-    decode: Callable[[Tensor, Tensor], Tensor]
-    src: Tensor  # Embeddings, by node, on the host.
-    dst: Tensor
-    is_scored: np.ndarray
-    device: torch.device
+    key: int  # The hash of its id.
+    embedding: Tensor | None = None  # [1, width]
+    edges: Mapping[EdgeType, Pairs] | None = None  # Its rows of the edge tables, without those that are no links.
+    linked: np.ndarray | None = None  # The destinations that would be repeats.
+    data: GraphTensors | None = None  # It has the source's features.
 
-    def rows(self, sources: np.ndarray) -> np.ndarray:
-        own, scores = self.src[torch.tensor(sources)].to(self.device), torch.empty(len(sources), len(self.dst))
-        width = max(1, _TILE // len(own))
-        for start in range(0, len(self.dst), width):
-            part = slice(start, start + width)
-            scores[:, part] = self._checked(self._decode(own, self.dst[part].to(self.device)), self.is_scored[part])
-        return scores.numpy()
 
-    def pairs(self, pairs: Pairs) -> np.ndarray:
-        scores = torch.empty(len(pairs))
-        for start in range(0, len(pairs), _PAIRS):
-            part = pairs[start : start + _PAIRS]
-            src = self.src[torch.tensor(part.src), None].to(self.device)
-            dst = self.dst[torch.tensor(part.dst), None].to(self.device)
-            scores[start : start + _PAIRS] = self._checked(self._decode(src, dst).flatten(), self.is_scored[part.dst])
-        return scores.numpy()
+@dataclass(frozen=True)
+class Query:
+    """Some sources, which are its rows. `Catalogue.query` makes it."""
 
-    def _checked(self, scores: Tensor, is_scored: np.ndarray) -> Tensor:
-        if not is_scored.all():
-            scores = scores.float().where(torch.from_numpy(is_scored).to(self.device), -torch.inf)
-        if scores.amax().isnan():
-            raise RunError("the model's link scores hold NaN. Lower the optimizer's lr, or check the model.")
-        return scores
+    sources: np.ndarray
+    listable: Listable
+    is_scored: np.ndarray  # bool [destinations]. The others rank last.
+    times: np.ndarray | None = None  # Each row's own instant. Otherwise all have that of the scorer.
+    request: Request | None = None
+    index: Index | None = None  # Of the network's destinations, for approximate search.
+    shared: dict[Any, Any] = field(default_factory=dict)  # Work that several estimators need.
 
-    def _decode(self, src: Tensor, dst: Tensor) -> Tensor:
-        scores, shape = self.decode(src, dst), (*src.shape[:-1], dst.shape[-2])
-        if scores.shape != shape:
-            given = f"from src {list(src.shape)} and dst {list(dst.shape)}, link_scores gave shape {list(scores.shape)}"
-            raise InputError(f"{given}. It must give {list(shape)}: a score for each pair.")
-        return scores
+    def __len__(self) -> int:
+        return len(self.sources)
+
+
+class Scores(ABC):
+    """One estimator's answer to a query. Scores are float32, and are computed when they are asked for."""
+
+    def __init__(self, query: Query) -> None:
+        self.query = query
+
+    @abstractmethod
+    def _dense(self) -> np.ndarray: ...
+
+    @abstractmethod
+    def _at(self, rows: np.ndarray, dst: np.ndarray) -> np.ndarray: ...
+
+    def dense(self) -> np.ndarray:
+        """A new array of [rows, all destinations]."""
+        scores = self._dense()
+        if not self.query.is_scored.all():
+            np.copyto(scores, -np.inf, where=~self.query.is_scored)
+        return _checked(scores)
+
+    def at(self, rows: np.ndarray, dst: np.ndarray) -> np.ndarray:
+        """For pairs of a row and a destination."""
+        scores = np.full(len(rows), -np.inf, np.float32)
+        if (is_scored := self.query.is_scored[dst]).any():
+            scores[is_scored] = self._at(rows[is_scored], dst[is_scored])
+        return _checked(scores)
+
+    def best(self, k: int) -> Best:
+        """Each row's list."""
+        return best_of_dense(self.dense(), self.query.listable, k)
+
+
+Scorer = Callable[[Query], Scores]
+
+
+def _checked(scores: np.ndarray) -> np.ndarray:
+    if np.isnan(scores.max(initial=0)):
+        raise RunError("the model's link scores hold NaN. Lower the optimizer's lr, or check the model.")
+    return scores
+
+
+def blocks(num_sources: int, num_destinations: int) -> list[slice]:
+    """Runs of sources that are small enough for a score to be held for each destination."""
+    size = min(max(1, _BLOCK // max(num_destinations, 1)), _MOST_SOURCES)
+    return [slice(start, min(start + size, num_sources)) for start in range(0, num_sources, size)]
 
 
 def own_blocks(num_sources: int, num_destinations: int, ranks: Ranks) -> Iterator[slice]:
     """Blocks are dealt to the ranks in turn. Their bounds do not depend on the number of ranks."""
-    size = min(max(1, _BLOCK // max(num_destinations, 1)), 512)
-    for start in range(ranks.rank * size, num_sources, ranks.size * size):
-        yield slice(start, min(start + size, num_sources))
+    return iter(blocks(num_sources, num_destinations)[ranks.rank :: ranks.size])
+
+
+def gather_blocks(own: list[tuple[int, Any]], ranks: Ranks) -> list[Any]:
+    """The results of all ranks' blocks, in order, from this rank's: each block's start, and its result."""
+    every = [block for part in ranks.all_gather_object(own) for block in part]
+    return [result for _, result in sorted(every, key=lambda block: block[0])]

@@ -27,16 +27,20 @@ class Input(nn.Module):
     gets zeros.
     """
 
-    def __init__(self, schema: Schema, owner: RootType, time_dim: int, hidden_dim: int) -> None:
+    def __init__(
+        self, schema: Schema, owner: RootType, time_dim: int, hidden_dim: int, has_vectors: bool = True
+    ) -> None:
         super().__init__()
         self.owner, features = owner, schema.root_features(owner)
-        self.is_identity = features.identity is not None
+        self.is_identity = features.identity is not None and has_vectors
         self.has_direction = False  # Whether an edge's direction follows its age.
         width = hidden_dim if features.identity else min(hidden_dim, _CATEGORY_DIM)
         self.vectors = nn.ModuleList(
-            nn.Embedding(column.num_codes, width, padding_idx=UNKNOWN) for column in features.coded
+            nn.Embedding(column.num_codes, width, padding_idx=UNKNOWN) for column in features.coded if has_vectors
         )
         self.dim = features.dense_dim + time_dim + width * len(self.vectors)
+        self._is_constant = not (has_vectors or self.dim)
+        self.dim += self._is_constant
 
     def forward(
         self,
@@ -47,6 +51,8 @@ class Input(nn.Module):
         unknown: Tensor | None = None,
     ) -> Tensor:
         """`dense` is what comes before the learned vectors. The places in `unknown` get those of an unknown code."""
+        if self._is_constant:
+            return dense.new_ones(len(dense), 1)
         if not self.vectors or rows is None:
             return dense
         codes = data.take(attributes.codes, rows)
@@ -71,11 +77,18 @@ class NodeInputs(nn.Module):
     def __init__(self, config: GbmlConfigPbWrapper) -> None:
         super().__init__()
         schema, hidden_dim = config._schema, config.gbml_config_pb.model_config.hidden_dim
-        inputs = {name: Input(schema, name, schema.activity_dim(name), hidden_dim) for name in schema.nodes}
+        model = config.gbml_config_pb.model_config
+        without_vectors = (
+            schema.featureless_sources if model.HasField("source_vectors") and not model.source_vectors else []
+        )
+        inputs = {
+            name: Input(schema, name, schema.activity_dim(name), hidden_dim, name not in without_vectors)
+            for name in schema.nodes
+        }
         for module in inputs.values():
             if (schema.links or schema.labelled_edges) and module.is_identity:
                 nn.init.normal_(module.vectors[0].weight[FIRST_CODE:], std=_LINK_SCALE)  # type: ignore[index]
-            if module.is_identity and config.gbml_config_pb.model_config.node_vectors == "spectral":
+            if module.is_identity and model.node_vectors == "spectral":
                 module.requires_grad_(False)
         self.types = ByType(inputs)
         tuned = {name: len(features.text) for name, features in schema.nodes.items() if features.is_text_tuned}

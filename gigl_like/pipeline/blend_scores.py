@@ -8,6 +8,9 @@ import torch
 from torch import Tensor
 
 from gigl_like.estimators.blend import Blend
+from gigl_like.estimators.label_blend import LabelBlend
+from gigl_like.estimators.recommenders.blend import LinkBlend
+from gigl_like.estimators.recommenders.weighing import weigh
 from gigl_like.estimators.weighing import equal_among_the_best, greedy_weights
 from gigl_like.targets.record import Evaluation, defined
 from gigl_like.training.best import Monitor
@@ -25,7 +28,7 @@ def evaluate_estimators(blend: Blend, split: str, monitor: Monitor) -> dict[str,
     return {name: _with_loss(blend, evaluation, monitor) for name, evaluation in evaluations.items()}
 
 
-def evaluate_blend(blend: Blend, evaluations: Mapping[str, Evaluation], monitor: Monitor) -> Evaluation:
+def evaluate_blend(blend: LabelBlend, evaluations: Mapping[str, Evaluation], monitor: Monitor) -> Evaluation:
     """From those of its estimators. The first is the network's if there is one, and its record has the embeddings."""
     first = next(iter(evaluations.values()))
     if not first.scored:
@@ -38,7 +41,7 @@ def evaluate_blend(blend: Blend, evaluations: Mapping[str, Evaluation], monitor:
     return _with_loss(blend, Evaluation(defined(blend.metrics(*scored)), scored, record), monitor)
 
 
-def choose_weights(blend: Blend, on_val: Mapping[str, Evaluation], monitor: Monitor) -> dict[str, float]:
+def choose_weights(blend: LabelBlend, on_val: Mapping[str, Evaluation], monitor: Monitor) -> dict[str, float]:
     """With no validation labels, the weights stay equal."""
     first = next(iter(on_val.values()))
     if len(on_val) == 1 or not first.scored:
@@ -65,6 +68,20 @@ def choose_weights(blend: Blend, on_val: Mapping[str, Evaluation], monitor: Moni
     else:
         weights = greedy_weights(candidates, monitored)
     return blend.run.ranks.broadcast_object(dict(zip(on_val, weights.tolist())))
+
+
+def weigh_links(blend: LinkBlend, on_val: Mapping[str, Evaluation], monitor: Monitor) -> Evaluation:
+    """Returns the blend's evaluation. One estimator gets all the weight if enough links show that it does better."""
+    run, sign = blend.run, -1 if monitor.mode == "min" else 1
+    weigh(blend)
+    blended = run.target.evaluate(blend, run.eval_source, "val")
+    scores = {name: sign * own for name in on_val if (own := on_val[name].metrics.get(monitor.name)) is not None}
+    if run.graph.split_size("val") < _LEAST_FOR_METRIC or (score := blended.metrics.get(monitor.name)) is None:
+        return blended
+    if scores[best := max(scores, key=scores.__getitem__)] <= sign * score:
+        return blended
+    blend.weights = {name: float(name == best) for name in blend.weights}
+    return on_val[best]
 
 
 def _with_loss(blend: Blend, evaluation: Evaluation, monitor: Monitor) -> Evaluation:

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gigl_like.estimators.baselines import BASELINES
+from gigl_like.estimators.baselines import make_baseline
 from gigl_like.estimators.baselines.own_metrics import own_metrics
 from gigl_like.estimators.blend import NETWORK, Blend
+from gigl_like.estimators.label_blend import LabelBlend
 from gigl_like.estimators.network.network import Network
-from gigl_like.pipeline.blend_scores import choose_weights, evaluate_blend, evaluate_estimators
+from gigl_like.estimators.recommenders.blend import LinkBlend
+from gigl_like.pipeline.blend_scores import choose_weights, evaluate_blend, evaluate_estimators, weigh_links
 from gigl_like.pipeline.setup.specs import make_spec
 from gigl_like.report.subject import OWN_SCORE, Outcome
 from gigl_like.runtime import terminal
@@ -17,7 +19,13 @@ from gigl_like.tasks.regression import Regression
 from gigl_like.tasks.spec import ModelingTaskSpec, overrides
 from gigl_like.training.modes import evaluating
 
-_SHOWN = ("hits@10", "recall@20", "ndcg@20")  # Of the metrics with a cut-off. metrics.json has them all.
+_SHOWN = (
+    "hits@10",
+    "recall@20",
+    "ndcg@20",
+    "map@20",
+    "coverage@20",
+)  # Of the metrics with a cut-off. metrics.json has them all.
 
 
 @dataclass(frozen=True)
@@ -45,14 +53,14 @@ def final_metrics(blend: Blend) -> Outcome:
             name: {"weight": weight, "seconds": blend.seconds[name], **scores.by_estimator[name]}
             for name, weight in blend.weights.items()
         },
-        "baselines": _baselines(network, scores.on_val) if has_baselines else {},
+        "baselines": _baselines(network, scores) if has_baselines else {},
     }
     blend.network, config = trained, run.config.copy()
     for field, value in (("monitor", monitor.name), ("monitor_mode", monitor.mode)):
         if value:
             setattr(config.pb.trainer_config, field, value)
     resolved = replace(run, target=replace(run.target, config=config))
-    return Outcome(resolved, metrics, scores.record, network.decide, _useful_inputs(blend))
+    return Outcome(resolved, metrics, scores.record, network.decide, blend.useful_inputs())
 
 
 def _of_network(network: Network, trained: Network, skips_test: bool) -> _Scores:
@@ -81,20 +89,19 @@ def _of_blend(blend: Blend, trained: Network, skips_test: bool) -> _Scores:
     if metrics := next(iter(val.values())).metrics:
         trained.lifecycle.validation.require_monitor(metrics)
     _settle_monitor(trained, metrics)
-    blend.weights = choose_weights(blend, val, monitor)
+    if isinstance(blend, LinkBlend):
+        on_val = weigh_links(blend, val, monitor)
+    else:
+        assert isinstance(blend, LabelBlend)
+        blend.weights = choose_weights(blend, val, monitor)
+        on_val = evaluate_blend(blend, val, monitor)
     test = dict.fromkeys(val, Evaluation({})) if skips_test else evaluate_estimators(blend, "test", monitor)
-    on_val, on_test = evaluate_blend(blend, val, monitor), evaluate_blend(blend, test, monitor)
+    if isinstance(blend, LabelBlend):
+        on_test = evaluate_blend(blend, test, monitor)
+    else:
+        on_test = Evaluation({}) if skips_test else blend.run.target.evaluate(blend, blend.run.eval_source, "test")
     by_estimator = {name: {"val": val[name].metrics, "test": test[name].metrics} for name in val}
     return _Scores(on_val, on_test.metrics, on_test.record or on_val.record, by_estimator)
-
-
-def _useful_inputs(blend: Blend) -> dict[str, dict[str, float]]:
-    inputs = {}
-    for name, member in blend.members.items():
-        for root_type, estimator in member.estimators.items():
-            if shares := estimator.useful_inputs():
-                inputs[f"{name} for {root_type}" if len(member.estimators) > 1 else name] = shares
-    return inputs
 
 
 def _as_inferred(trained: Network) -> Network:
@@ -132,18 +139,21 @@ def _settle_monitor(trained: Network, val: Metrics) -> None:
         validation.monitor.mode = validation.metric_direction(loader)
 
 
-def _baselines(network: Network, on_val: Evaluation) -> dict[str, dict[str, Any]]:
+def _baselines(network: Network, of_blend: _Scores) -> dict[str, dict[str, Any]]:
     run, scores = network.run, {}
     has_own_metrics = type(network.spec).metrics not in (
         Classification.metrics,
         Regression.metrics,
         ModelingTaskSpec.metrics,
     )
-    spec_scored = on_val.scored
+    spec_scored = of_blend.on_val.scored
     if has_own_metrics and not spec_scored:
         spec_scored = network.lifecycle.validation.evaluate(network.spec.data_loader("test"), is_final=False).scored
     for name in run.target.baselines:
-        baseline = BASELINES[name](run)
+        if name in of_blend.by_estimator and not has_own_metrics:
+            scores[name] = of_blend.by_estimator[name]["test"] | {"count": run.graph.split_size("test")}
+            continue
+        baseline = make_baseline(name, run)
         baseline.fit()
         evaluation = run.target.evaluate(baseline, run.eval_source, "test")
         own = own_metrics(network.metrics, evaluation.scored, spec_scored) if has_own_metrics and spec_scored else {}

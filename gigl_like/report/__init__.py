@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from string import Template
 
-from gigl_like.report import audit, curves, data, embeddings, predictions, scores, settings, slices
+from gigl_like.report import audit, curves, data, embeddings, lists, predictions, scores, settings, slices
 from gigl_like.report.markup import Html, join, note, short, tag
 from gigl_like.report.subject import Omitted, Outcome, Subject
 from gigl_like.run import Run
@@ -18,6 +18,7 @@ _SECTIONS: dict[str, tuple[str, Section]] = {
     "curves": ("Learning curves", curves.section),
     "predictions": ("Predictions", predictions.section),
     "slices": ("Scores by slice", slices.section),
+    "lists": ("Lists", lists.section),
     "embeddings": ("Embeddings", embeddings.section),
     "data": ("Data", data.section),
     "audit": ("Leakage audit", audit.section),
@@ -32,10 +33,11 @@ def report(outcome: Outcome, warnings: list[str], num_parameters: int) -> str:
         _drawn(*_SECTIONS["slices"], subject)  # It calls the spec's metrics, which may use collectives.
         return ""
     title, facts = _heading(outcome.run, num_parameters)
-    nav = tag("nav", *(tag("a", name, href=f"#{key}") for key, (name, _) in _SECTIONS.items()))
+    shown = {key: section for key, section in _SECTIONS.items() if key != "lists" or outcome.run.graph.links}
+    nav = tag("nav", *(tag("a", name, href=f"#{key}") for key, (name, _) in shown.items()))
     header = tag("header", tag("p", "gigl-like report", class_="brand"), tag("h1", title), note(facts), nav)
     sections = [
-        tag("section", tag("h2", name), _drawn(name, draw, subject), id=key) for key, (name, draw) in _SECTIONS.items()
+        tag("section", tag("h2", name), _drawn(name, draw, subject), id=key) for key, (name, draw) in shown.items()
     ]
     # A file's name may hold bytes that are not UTF-8.
     return _FRAME.substitute(title=join(title), body=join(header, *sections)).encode(errors="replace").decode()

@@ -20,11 +20,20 @@ def blend_cards(subject: Subject) -> list[Html]:
         "were chosen on validation alone" if subject.metrics["val"]["count"] else "are equal, for lack of validation"
     )
     method = note(f"The prediction is their weighted mean. The weights {choice}.")
+    if subject.graph.links:
+        method = note(
+            "A score is a weighted sum of theirs. The ranker reads the others but the network, whatever their weights."
+        )
     cards = [card("The blend", table(header, rows, "scores"), method, is_wide=True)]
     for owner, shares in subject.useful_inputs.items():
         ranked = table(
             [], zip([short(key, 80) for key in shares], bars(list(shares.values()), ["c0"] * len(shares))), "bars"
         )
-        meaning = note("Each input's share of what was gained on the training rows.")
+        gain = (
+            "how far the scores of training links were moved"
+            if subject.graph.links
+            else "what was gained on the training rows"
+        )
+        meaning = note(f"Each input's share of {gain}.")
         cards.append(card(f"The most useful inputs of {short(owner, 60)}", ranked, meaning, is_wide=True))
     return cards

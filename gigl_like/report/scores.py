@@ -13,6 +13,8 @@ _BASELINES = {
     "popularity": "destinations by their number of links",
     "recent_popularity": "destinations by their recent links",
     "common_neighbors": "pairs by the neighbours that they share",
+    "item_knn": "destinations by their likeness to the source's own",
+    "ease": "a linear model of each destination on all the others",
 }
 
 

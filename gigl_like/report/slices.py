@@ -72,7 +72,7 @@ def _link_score(ranked: Ranked) -> Score:
 def _by_node(graph: Graph, ends: dict[str, Ends]) -> Iterator[tuple[str, str, dict[str, np.ndarray]]]:
     novelty = {}
     for role, nodes in ends.items():
-        yield f"By the {role}'s degree", "Degree", _bands(np.concatenate([_degrees(graph, *end) for end in nodes]))
+        yield f"By the {role}'s degree", "Degree", bands(np.concatenate([_degrees(graph, *end) for end in nodes]))
         if (is_new := _is_new(graph, nodes)).any():
             novelty[f"New {role}"] = is_new
     if novelty:
@@ -83,7 +83,7 @@ def _by_node(graph: Graph, ends: dict[str, Ends]) -> Iterator[tuple[str, str, di
 def _by_size(graph: Graph, rows: list[tuple[RootType, np.ndarray]]) -> Iterator[tuple[str, str, dict[str, np.ndarray]]]:
     ((_, graphs),) = rows
     sizes = np.sum([nodes.indptr[graphs + 1] - nodes.indptr[graphs] for nodes in graph.members.values()], axis=0)
-    yield "By the graph's size", "Nodes", _bands(sizes)
+    yield "By the graph's size", "Nodes", bands(sizes)
 
 
 def _degrees(graph: Graph, name: str, nodes: np.ndarray) -> np.ndarray:
@@ -96,7 +96,7 @@ def _is_new(graph: Graph, ends: Ends) -> np.ndarray:
     return np.concatenate([np.zeros(len(nodes), bool) if is_new is None else is_new[nodes] for is_new, nodes in flags])
 
 
-def _bands(values: np.ndarray) -> dict[str, np.ndarray]:
+def bands(values: np.ndarray) -> dict[str, np.ndarray]:
     """Of about equal size. Zero has its own, since the graph tells nothing there."""
     tops = np.quantile(values, np.arange(1, _BANDS) / _BANDS, method="lower")
     band, masks = np.unique(np.r_[0, tops]).searchsorted(values), {}

@@ -19,6 +19,7 @@ from torch import Tensor
 from gigl_like.config.errors import InputError, import_extra
 from gigl_like.config.graph_types import GRAPHS, EdgeType
 from gigl_like.estimators.blend import NETWORK, Blend
+from gigl_like.estimators.label_blend import LabelBlend
 from gigl_like.nn import Encoder, NodeInputs
 from gigl_like.nn.inputs import Input
 from gigl_like.sampling.batch.batch import Batch
@@ -83,7 +84,7 @@ def explain(blend: Blend, source: BatchSource, batch: Batch, score: Score | None
         for group, shares in zip(groups, _attributions(spec, batch, score, groups, output, weight)):
             _add_shares(group, shares, by_node, by_column)
     inputs = []
-    if blend.members:
+    if isinstance(blend, LabelBlend) and blend.members:
         value = partial(_of_members, blend, part, output)
         for node_type, node, credit in node_credits(value, source, batch):
             by_node[node_type, node] += credit
@@ -93,20 +94,20 @@ def explain(blend: Blend, source: BatchSource, batch: Batch, score: Score | None
             contributions = member.contributions(source, part.root_type, part.rows, output)
             inputs += [(name, key, blend.weights[name] * share) for key, share in contributions.items() if share]
     stored = source.data.graph.nodes
-    nodes = _largest([(node_type, node, total) for (node_type, node), total in by_node.items()], limit)
+    nodes = largest([(node_type, node, total) for (node_type, node), total in by_node.items()], limit)
     return Explanation(
         float(values[output]),
         [(node_type, stored[node_type].ids[node].as_py(), total) for node_type, node, total in nodes],
-        _largest([(str(owner).lstrip("/"), column, total) for (owner, column), total in by_column.items()], limit),
-        _largest(inputs, limit),
+        largest([(str(owner).lstrip("/"), column, total) for (owner, column), total in by_column.items()], limit),
+        largest(inputs, limit),
     )
 
 
-def _largest(contributions: list[tuple[str, Any, float]], limit: int) -> list[tuple[str, Any, float]]:
+def largest(contributions: list[tuple[str, Any, float]], limit: int) -> list[tuple[str, Any, float]]:
     return sorted(contributions, key=lambda item: -abs(item[2]))[:limit]
 
 
-def _of_members(blend: Blend, part: Predictions, output: int, source: BatchSource) -> float:
+def _of_members(blend: LabelBlend, part: Predictions, output: int, source: BatchSource) -> float:
     """What the estimators other than the network add to the explained value."""
     return sum(
         blend.weights[name] * float(_of_first_label(member.predict_rows(source, part.root_type, part.rows))[output])

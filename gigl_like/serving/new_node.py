@@ -16,9 +16,12 @@ from gigl_like.data.ingest.node_index import id_hash
 from gigl_like.data.store.arrays import is_among, map_array
 from gigl_like.data.store.clock import Timeline
 from gigl_like.data.store.graph import Graph
+from gigl_like.data.store.links import Pairs
 from gigl_like.data.store.lookup import Lookup
 from gigl_like.data.store.schema import UNKNOWN
 from gigl_like.data.tables.columns import Header
+from gigl_like.estimators.recommenders.events import table_rows
+from gigl_like.sampling.batch.tensors import GraphTensors
 from gigl_like.serving.patch import NewEdges, NewNodes, Patch
 from gigl_like.serving.rows import RowReader, Rows
 from gigl_like.serving.spelling import plain
@@ -78,10 +81,23 @@ class NewNode:
         visible = [self._timeline.visible_after(key, own) for key, own in timed.items() if own is not None and len(own)]
         self.latest = max((int(after.max()) for after in visible), default=None)
         own = nodes[name]
+        self.key = int(own.key[0])
         if graph.schema.nodes[name].identity:
             self.is_new = bool(own.attributes.codes[0, 0] == UNKNOWN)
         else:
             self.is_new = not is_among(own.key[:1], map_array(graph.transforms_dir, graph.layout.known_ids[name]))[0]
+
+    def link_rows(self, data: GraphTensors) -> dict[EdgeType, Pairs]:
+        """Its edges as the recommenders read them. `data` has the patch."""
+        graph, rows = self._graph, {}
+        for edge_type, new in self.edges.items():
+            of_src, of_dst = (
+                None if graph.nodes[name].time is None else data.host_rows(graph.nodes[name].time, nodes)  # type: ignore[arg-type]
+                for name, nodes in ((edge_type.src, new.src), (edge_type.dst, new.dst))
+            )
+            visible = replace(new, time=self._timeline.edge_times(edge_type, new.time, of_src, of_dst))
+            rows[edge_type] = table_rows(graph, edge_type, new.src, new.dst, visible, of_dst)
+        return rows
 
     def _table(self, relation: str) -> EdgeTable:
         tables = self._config.pb.dataset_config.edges
@@ -100,7 +116,10 @@ class NewNode:
             raise InputError(f"{title}: the rows of {edge_type} are given under two names. Put them in one list.")
         ends = [self._ends(f"{title}, line {number}", spec, row) for number, row in enumerate(rows, 1)]
         times = self._timeline.columns.get(f"edges.{edge_type}")
-        read = self._reader.read(title, rows, spec, self._graph.schema.edges[edge_type], times)
+        schema = self._graph.schema
+        read = self._reader.read(
+            title, rows, spec, schema.edges[edge_type], times, signs=schema.signs.get(str(edge_type), [])
+        )
         src, dst = np.array(ends, np.int32).T
         kept = np.flatnonzero((src >= 0) & (dst >= 0))
         for message_type in [name for name, table in message_types(self._config.pb).items() if table == edge_type]:
@@ -182,8 +201,9 @@ def _messages(src: np.ndarray, dst: np.ndarray, rows: np.ndarray, *, read: Rows,
     weight, time = (None if values is None else values[rows] for values in (read.weight, read.time))
     if not is_summed:
         is_reversed = np.arange(len(rows)) >= len(np.unique(rows))  # A row's second message follows all the first ones.
-        return NewEdges(src, dst, weight, time, rows, read.attributes, is_reversed)
+        return NewEdges(src, dst, weight, time, rows, read.attributes, read.is_link[rows], is_reversed)
     edges = np.column_stack([values for values in (src, dst, time) if values is not None])
     _, first, group = np.unique(edges, return_index=True, return_inverse=True, axis=0)
     total = np.bincount(group.ravel(), weight, len(first))
-    return NewEdges(src[first], dst[first], total, None if time is None else time[first], rows[first], read.attributes)
+    is_link, time = np.bincount(group.ravel(), read.is_link[rows]) > 0, None if time is None else time[first]
+    return NewEdges(src[first], dst[first], total, time, rows[first], read.attributes, is_link)

@@ -43,6 +43,7 @@ class NewEdges:
     time: np.ndarray | None
     rows: np.ndarray
     attributes: Attributes
+    is_link: np.ndarray
     is_reversed: np.ndarray | None = None
 
 

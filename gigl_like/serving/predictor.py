@@ -1,12 +1,12 @@
 """Scores nodes one request at a time, with the results that the inferencer would write."""
 
 import os
+import sys
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,11 @@ from torch import Tensor
 
 from gigl_like.config.errors import InputError, RunError, quote, suggest
 from gigl_like.config.graph_types import GRAPHS, EdgeType
+from gigl_like.data.ingest.node_index import id_hash
 from gigl_like.data.store.lookup import Lookup
+from gigl_like.estimators.blend import NETWORK, Blend
+from gigl_like.estimators.recommenders.blend import LinkBlend
+from gigl_like.inference.scores import UNKNOWN_SOURCE, Request
 from gigl_like.pipeline.api import Source, as_config
 from gigl_like.pipeline.setup.broken_feed import refuse_broken_feed
 from gigl_like.pipeline.setup.for_inference import load_model, open_saved_job
@@ -26,9 +30,11 @@ from gigl_like.sampling.batch.batch import Batch
 from gigl_like.sampling.fanouts import Fanouts
 from gigl_like.sampling.loaders.source import BatchSource
 from gigl_like.sampling.sampler import sample
-from gigl_like.serving.explain import Explanation, explain
+from gigl_like.serving.explain import Explanation, Score, explain
+from gigl_like.serving.explain_links import with_recommenders
 from gigl_like.serving.new_node import NewNode, Row
 from gigl_like.serving.patch import PatchedSource, PatchedTensors
+from gigl_like.serving.recommending import Recommendation, Recommending, as_ids
 from gigl_like.serving.rows import RowReader
 from gigl_like.targets.links import LinkTarget
 from gigl_like.targets.model import Predictions
@@ -50,12 +56,6 @@ class Prediction:
     prediction: Any = None
     probabilities: list[Any] | None = None
     other: dict[str, Any] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Recommendation:
-    id: Any
-    score: float
 
 
 class Predictor:
@@ -92,9 +92,7 @@ class Predictor:
 
     def predict(self, ids: Iterable[Any], node_type: str | None = None) -> list[Prediction]:
         """For nodes that are in the tables, in the order given."""
-        if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
-            raise InputError(f"ids must be a list. For one id, give [{quote(ids)}].")
-        name = self._type(node_type)
+        ids, name = as_ids("ids", ids), self._type(node_type)
         numbers, owner = [self._find(name, given, "ids") for given in ids], self._owners[name]
         distinct, predictions = sorted(set(numbers)), {}
         for start in range(0, len(distinct), _BATCH):
@@ -115,20 +113,54 @@ class Predictor:
         node = self._new(self._type(node_type), row, edges)
         return _prediction(node.id, node.is_new, self._results(self._new_batch(node), self._new_source(node))[0])
 
-    def top_k(self, id: Any, k: int = 10, relation: str | None = None) -> list[Recommendation]:
-        """For a link model: a source's best destinations. The task's `repeats` says whether linked ones count."""
+    def top_k(
+        self,
+        id: Any,
+        k: int = 10,
+        relation: str | None = None,
+        *,
+        candidates: Iterable[Any] | None = None,
+        exclude: Iterable[Any] | None = None,
+        repeats: str | None = None,
+    ) -> list[Recommendation]:
+        """For a link model: a source's best destinations. One that the tables lack gets the list of `top_k_unknown`.
+
+        `candidates` and `exclude` are ids of destinations, and hold beside the config's rules. `repeats` is `allow` or
+        `exclude`, in place of the task's.
+        """
         link_type = self._link(relation)
-        return self._best(link_type, self._batch(link_type.src, [self._find(link_type.src, id, "id")]), k)
+        lookup, catalogue = self._lookups[link_type.src], self._lists.catalogue(link_type, candidates, exclude, repeats)
+        if (own := lookup.own_form(id)) is None:
+            raise InputError(f"id: {quote(id)} cannot be the id of a {link_type.src}. Give it as the tables do.")
+        number, request = lookup.find(id), Request(id_hash(own))
+        if number is not None and self._blend.has_network:
+            request = replace(request, embedding=self._embedding(self._batch(link_type.src, [number])))
+        with self._running_model():
+            return self._lists.best(catalogue, UNKNOWN_SOURCE if number is None else number, request, k)
 
     def top_k_new(
-        self, row: Row, edges: Mapping[str, Sequence[Row]] | None = None, k: int = 10, relation: str | None = None
+        self,
+        row: Row,
+        edges: Mapping[str, Sequence[Row]] | None = None,
+        k: int = 10,
+        relation: str | None = None,
+        *,
+        candidates: Iterable[Any] | None = None,
+        exclude: Iterable[Any] | None = None,
+        repeats: str | None = None,
     ) -> list[Recommendation]:
-        """As `top_k`, for a source as `predict_new` takes it. The destinations keep their stored embeddings."""
+        """As `top_k`, for a source as `predict_new` takes it. The destinations stay as they are stored."""
         link_type = self._link(relation)
-        node = self._new(link_type.src, row, edges)
-        own = node.edges.get(link_type)
+        node, catalogue = (
+            self._new(link_type.src, row, edges),
+            self._lists.catalogue(link_type, candidates, exclude, repeats),
+        )
+        own, data = node.edges.get(link_type), self._new_source(node).data
         linked = own.dst[own.src == node.number] if own else np.empty(0, int)
-        return self._best(link_type, self._new_batch(node), k, linked)
+        embedding = self._embedding(self._new_batch(node)) if self._blend.has_network else None
+        request = Request(node.key, embedding, node.link_rows(data), linked, data)
+        with self._running_model():
+            return self._lists.best(catalogue, node.number, request, k)
 
     def explain(
         self, id: Any, node_type: str | None = None, *, dst: Any = None, relation: str | None = None, limit: int = 10
@@ -139,23 +171,40 @@ class Predictor:
         """
         if limit < 1:
             raise InputError("limit must be 1 or more.")
-        score = None
         if self._graph.links or dst is not None:
-            link_type = self._link(relation)
-            if dst is None:
-                raise InputError("dst must name the destination whose score is to be explained.")
-            other = self._embedding(self._batch(link_type.dst, [self._find(link_type.dst, dst, "dst")]))
-            node_type, score = link_type.src, lambda own: self._network.spec.link_scores(own, other, link_type)
+            return self._explain_link(self._link(relation), id, dst, limit)
         name = self._type(node_type)
-        numbers = [self._find(name, id, "id")]
-        self._results(trial := self._batch(name, numbers))
+        return self._explain(self._blend, name, self._find(name, id, "id"), None, limit)
+
+    def _explain_link(self, link_type: EdgeType, id: Any, dst: Any, limit: int) -> Explanation:
+        if dst is None:
+            raise InputError("dst must name the destination whose score is to be explained.")
+        blend, other_end = self._blend, self._find(link_type.dst, dst, "dst")
+        source, explanation = self._find(link_type.src, id, "id"), Explanation(0, [], [], [])
+        has_members = isinstance(blend, LinkBlend) and blend.members
+        if factor := blend.factors.get(NETWORK) if isinstance(blend, LinkBlend) else 1:
+            other = self._embedding(self._batch(link_type.dst, [other_end])).to(self._source.ranks.device)
+
+            def score(own: Tensor) -> Tensor:
+                return factor * self._network.spec.link_scores(own, other, link_type)
+
+            explanation = self._explain(
+                Blend(self._network), link_type.src, source, score, sys.maxsize if has_members else limit
+            )
+        if not (isinstance(blend, LinkBlend) and has_members):
+            return explanation
+        with self._running_model():
+            return with_recommenders(explanation, blend, self._lists.catalogue(link_type), source, other_end, limit)
+
+    def _explain(self, blend: Blend, name: str, number: int, score: Score | None, limit: int) -> Explanation:
+        self._results(trial := self._batch(name, [number]))
         is_sampled = not self._exact_encoders or trial._drawn is not None
         # With no whole table on offer, every input passes where it can be varied.
         data = PatchedTensors(self._graph, self._source.ranks.device, None)
         source = replace(self._source if is_sampled else self._unsampled, data=data)
-        batch = self._target.batch(source, name, np.array(numbers, np.int32), None, self._seed, is_sampled, {})
+        batch = self._target.batch(source, name, np.array([number], np.int32), None, self._seed, is_sampled, {})
         with self._running_model(), torch.enable_grad():
-            return explain(self._blend, self._source, batch, score, limit)
+            return explain(blend, self._source, batch, score, limit)
 
     @contextmanager
     def _running_model(self) -> Iterator[None]:
@@ -171,9 +220,12 @@ class Predictor:
             if len(owner):
                 self._results(self._batch(name, [0]))
         if self._graph.links:
-            _ = self._catalogue
+            with self._running_model():
+                self._lists.warm_up()
 
     def _type(self, given: str | None) -> str:
+        if not self._owners and self._graph.links:
+            raise InputError("this model has no network to embed nodes. Ask for top_k.")
         if not self._owners:
             raise InputError("this model predicts edges, and has no network to embed nodes. Run the inferencer.")
         schema = self._graph.schema
@@ -245,28 +297,12 @@ class Predictor:
 
     def _embedding(self, batch: Batch) -> Tensor:
         with self._running_model():
-            return self._network.columns(self._network.predict_batch(batch))["embedding"]
+            return self._network.embed(batch)
 
     @cached_property
-    def _catalogue(self) -> Mapping[str, Tensor]:
+    def _lists(self) -> Recommending:
         assert isinstance(self._target, LinkTarget)
-        with self._running_model():
-            return self._network.predict_links(self._network.run.source, self._target.catalogue_nodes({})).embeddings
-
-    def _best(
-        self, link_type: EdgeType, batch: Batch, k: int, linked: np.ndarray | None = None
-    ) -> list[Recommendation]:
-        if not isinstance(k, Integral) or k < 1:
-            raise InputError("k must be a whole number, 1 or more.")
-        target = self._target
-        assert isinstance(target, LinkTarget)
-        own, destinations = self._embedding(batch).float().cpu(), self._catalogue[link_type.dst]
-        scorer = self._network.link_scorer(link_type, own, destinations, target.present(link_type))
-        with self._running_model():
-            scores = scorer.rows(np.zeros(1, np.int64))
-        _, _, best, best_scores = target.catalogue(link_type).top_k(scores, batch._roots.numpy(), k, linked)
-        ids = self._graph.nodes[link_type.dst].ids.take(best).to_pylist()
-        return [Recommendation(*pair) for pair in zip(ids, best_scores.tolist())]
+        return Recommending(self._blend, self._target, self._lookups)
 
 
 def _listed(values: Any) -> list[Any]:

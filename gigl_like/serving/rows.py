@@ -20,6 +20,7 @@ import pyarrow as pa
 from gigl_like.config.errors import InputError
 from gigl_like.data.features.text import TextModel, write_text
 from gigl_like.data.features.writer import FeatureColumns, FeatureWriter
+from gigl_like.data.ingest.check_links import has_no_dislike
 from gigl_like.data.ingest.check_times import check_new_times
 from gigl_like.data.ingest.edge_rows import read_weights
 from gigl_like.data.store.arrays import map_array, map_table
@@ -39,6 +40,7 @@ class Rows:
     attributes: Attributes
     time: np.ndarray | None
     weight: np.ndarray | None
+    is_link: np.ndarray
 
 
 class RowReader:
@@ -85,6 +87,7 @@ class RowReader:
         features: Features,
         trained_times: TimeColumn | None,
         dtype: str = "float32",
+        signs: Sequence[str] = (),
     ) -> Rows:
         """`rows` hold `plain` values. `spec` is that of their table, and `title` names them in errors."""
         roles = [name for name in (spec.time, getattr(spec, "weight", "")) if name]
@@ -93,7 +96,8 @@ class RowReader:
         (file := folder.with_suffix(".jsonl")).write_text(self._lines(title, rows, spec, features), encoding="utf-8")
         as_text = type(spec)(uri=title, encoding="utf-8", sets=spec.sets, decimal_mark=spec.decimal_mark or None)
         table = Table(self._db, [File(fsspec.filesystem("file"), str(file), title)], as_text, [])
-        table.load([*roles, *columns.names] or table.header.names[:1])
+        signs = [name for name in signs if name in table.header]
+        table.load([*roles, *columns.names, *signs] or table.header.names[:1])
         writer = FeatureWriter(folder, self._transforms, len(rows), dtype)
         writer.write_columns(table, columns, every, np.zeros(len(rows), bool))
         if features.text:
@@ -106,7 +110,8 @@ class RowReader:
             times = read_times(table, spec.time, time_format)
             check_new_times(title, times, trained_times)
         weights = read_weights(table, spec.weight, every >= 0) if getattr(spec, "weight", "") else None
-        return Rows(replace(_attributes(folder), text=text), times, weights)
+        is_link = has_no_dislike(table, signs) & (weights is None or weights > 0)
+        return Rows(replace(_attributes(folder), text=text), times, weights, is_link)
 
     def identities(self, ids: Sequence[Any], features: Features) -> Attributes:
         """For a type with no features."""

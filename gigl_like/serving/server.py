@@ -1,7 +1,7 @@
 """The HTTP routes of `gigl-like serve`. This module needs the `serve` extra."""
 
 import hmac
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
@@ -12,10 +12,12 @@ from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr
 from gigl_like.config.errors import InputError, RunError
 from gigl_like.serving.explain import Explanation
 from gigl_like.serving.guard import refusal
-from gigl_like.serving.predictor import Prediction, Predictor, Recommendation
+from gigl_like.serving.predictor import Prediction, Predictor
+from gigl_like.serving.recommending import Recommendation
 
 MAX_IDS = 1000
 Id = StrictInt | StrictStr
+Ids = Annotated[list[Id], Field(fail_fast=True)]
 Count = Annotated[int, Field(ge=1, le=MAX_IDS, strict=True)]
 Rows = Annotated[list[dict[str, Any]], Field(fail_fast=True)]  # An error for each row would outweigh the body.
 
@@ -38,15 +40,20 @@ class PredictNew(_New):
     node_type: str | None = None
 
 
-class TopK(_Body):
+class _List(_Body):
+    k: Count = 10
+    relation: str | None = None
+    candidates: Ids | None = Field(None, description="The only destinations to list.")
+    exclude: Ids | None = Field(None, description="Destinations not to list.")
+    repeats: Literal["allow", "exclude"] | None = None
+
+
+class TopK(_List):
     id: Id
-    k: Count = 10
-    relation: str | None = None
 
 
-class TopKNew(_New):
-    k: Count = 10
-    relation: str | None = None
+class TopKNew(_New, _List):
+    pass
 
 
 class Explain(_Body):

@@ -25,6 +25,8 @@ def choose(config: Config, graph: Graph) -> tuple[float, float]:
     if not model.conv.name:
         model.conv.name, why = ("sage", WEIGHS_ACTIVITY) if has_times else ("gcn", "shared neighbours tell of links")
         terminal.say(f"Conv: {model.conv.name}, since {why}")
+    if graph.schema.featureless_sources and _can_do_without_source_vectors(config):
+        fill(model, source_vectors=False)
     fill(model, hidden_dim=64 if has_times else 128, dropout=0, norm="none", residual=True)
     fill(trainer, batch_size=within(examples / 8, 1, 1024))
     steps = math.ceil(examples / trainer.batch_size)
@@ -41,11 +43,25 @@ def choose(config: Config, graph: Graph) -> tuple[float, float]:
         num_epochs=within(2000 / steps, 3, 100),
         early_stop_patience=within(200 / (trainer.val_every_num_steps or steps), 5, 20),
     )
+    if task.evaluate_as_of == "link":
+        fill(trainer, monitor="pr_auc")
     # Against a few shared negatives, MRR swings with the luck of the top ones.
     if task.eval_negatives.uri and max(len(graph.nodes[link_type.dst]) for link_type in graph.links) > _LARGE_CATALOGUE:
         fill(trainer, monitor="mrr")
     fill(trainer, monitor="ndcg@20")
     return 0.003, 0.01
+
+
+def _can_do_without_source_vectors(config: Config) -> bool:
+    """A source must then hear from its destinations, and the model must not be one that is built on those vectors."""
+    pb = config.pb
+    if (
+        pb.shared_config.is_graph_directed
+        or pb.dataset_config.sampling.by_edge_type
+        or pb.trainer_config.warm_start_uri
+    ):
+        return False
+    return pb.trainer_config.cls_path == "link_prediction" and pb.model_config.conv.name.lower() != "lightgcn"
 
 
 def _check_sizes(config: Config, graph: Graph) -> None:

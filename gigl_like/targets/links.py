@@ -2,30 +2,35 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from gigl_like.config.graph_types import EdgeType, RootType, link_task
-from gigl_like.config.times import split_instants
-from gigl_like.data.store.arrays import SPLITS, TEST, chunks, is_among
+from gigl_like.data.store.arrays import TEST, chunks, is_among
+from gigl_like.data.store.list_rules import ListRules
 from gigl_like.inference.embeddings import Embeddings
-from gigl_like.inference.retrieval import Catalogue
-from gigl_like.inference.scores import own_blocks
-from gigl_like.inference.writer import PartWriter, end_columns
+from gigl_like.inference.index import NOT_DOT_PRODUCTS, require_index
+from gigl_like.inference.retrieval import Catalogue, is_held
+from gigl_like.inference.writer import PartWriter, end_columns, time_column
 from gigl_like.sampling.loaders.link_loader import LinkLoader
-from gigl_like.sampling.loaders.periods import Period, held_out_periods, training_periods
+from gigl_like.sampling.loaders.periods import held_out_periods, training_periods
 from gigl_like.sampling.loaders.source import BatchSource, Roots
 from gigl_like.targets import link_settings, repeats
 from gigl_like.targets.example_hashes import pair_hashes
-from gigl_like.targets.link_evaluation import evaluate_links
-from gigl_like.targets.model import LinkPredictions, Model, Predictions
+from gigl_like.targets.link_evaluation import LIST_METRICS, HeldOutLinks
+from gigl_like.targets.link_lists import write_lists
+from gigl_like.targets.model import Model, Predictions
 from gigl_like.targets.pair_ends import distinct_ends, ends_by_role
 from gigl_like.targets.record import Evaluation, Record
 from gigl_like.targets.target import Embed, Ends, Listed, Target
 
 _TRIAL_PAIRS = 3
+# Early stopping ranks the links of at most so many sources, or so many events. The final metrics rank all.
+_MONITORED_SOURCES, _MONITORED_EVENTS = 10_000, 2000
+_WITH_CUTOFF = rf"^(?:hits|{'|'.join(LIST_METRICS)})@([1-9][0-9]{{0,8}})$"
 
 
 class LinkTarget(Target):
@@ -65,34 +70,45 @@ class LinkTarget(Target):
         link_settings.check_memory(self.config, self.graph, memory)
 
     def check_model(self, model: Model, source: BatchSource) -> None:
-        """Scores a few pairs, in both of the shapes that a ranking asks for."""
+        """Scores a few pairs, in each of the ways that the metrics and the lists ask for."""
         trials = [
             (name, links.splits["train"][np.zeros(_TRIAL_PAIRS, int)]) for name, links in self.graph.links.items()
         ]
         predicted = model.predict_links(source, dict(distinct_ends(trials).items()))
         for link_type, pairs in trials:
-            scorer = predicted.scorer(link_type, np.isin(np.arange(len(self.graph.nodes[link_type.dst])), pairs.dst))
-            scorer.rows(pairs.src)
-            scorer.pairs(pairs)
+            is_scored = np.isin(np.arange(len(self.graph.nodes[link_type.dst])), pairs.dst)
+            catalogue = replace(self.catalogue(link_type), is_scored=is_scored, is_listed=is_scored, rules=ListRules())
+            scores = predicted.scorer(link_type)(catalogue.query(pairs.src))
+            scores.dense()
+            scores.at(np.arange(len(pairs)), pairs.dst)
+        if self.config.pb.inferencer_config.top_k_search == "approximate":
+            require_index()
+            if dict(self.config.pb.trainer_config.trainer_args.items()).get("decoder") == "mlp":
+                raise self.config.error("inferencer_config.top_k_search", NOT_DOT_PRODUCTS)
 
     def training_loader(self, source: BatchSource) -> LinkLoader:
         periods = training_periods(self.graph, link_task(self.config.pb).num_snapshots)
         return LinkLoader(source, "train", periods, self.config.pb)
 
     def split_loader(self, source: BatchSource, split: str, embed: Embed) -> LinkLoader:
-        return LinkLoader(source, split, self._periods(split), self.config.pb)
+        return LinkLoader(source, split, held_out_periods(self.graph, split), self.config.pb)
 
-    def _periods(self, split: str) -> list[Period]:
-        starts = dict(zip(SPLITS[1:], split_instants(self.config) or ()))
-        return held_out_periods(self.graph, split, starts.get(split))
+    def held_out(self, split: str) -> HeldOutLinks:
+        return HeldOutLinks(self.config, self.graph, held_out_periods(self.graph, split), self.rules)
+
+    @property
+    def estimators(self) -> list[str]:
+        return ["network", "item_knn", "ease", "history", "ranker"]
 
     @property
     def baselines(self) -> list[str]:
+        if self.graph.peers and link_task(self.config.pb).evaluate_as_of == "link":
+            return []
         names, clock = ["popularity"], self.graph.schema.clock
-        if clock and all(period.pairs.time is not None for period in self._periods("test")):
+        if clock and all(period.pairs.time is not None for period in held_out_periods(self.graph, "test")):
             names.append("recent_popularity")
-        if not self.graph.peers:  # It multiplies by the whole adjacency.
-            names.append("common_neighbors")
+        if not self.graph.peers:  # These multiply by the whole adjacency.
+            names += ["common_neighbors", "item_knn", "ease"]
         return names
 
     def evaluate(
@@ -105,14 +121,15 @@ class LinkTarget(Target):
     ) -> Evaluation:
         if split == "train":
             raise self.config.error("", "training links are in the graph, so they cannot be ranked. Score val or test.")
-        if not (split and (periods := self._periods(split))):
+        if not (split and (links := self.held_out(split)).periods):
             return Evaluation({})
-        catalogue_of = partial(self.catalogue, split=SPLITS.index(split))
-        return evaluate_links(self.config, model, source, periods, catalogue_of, self._cutoffs(), is_final)
+        if not is_final:
+            links = links.thinned(_MONITORED_EVENTS if links.is_by_event else _MONITORED_SOURCES)
+        return links.evaluate(model, source, self._cutoffs(), is_final)
 
     def _cutoffs(self) -> list[int]:
         config = self.config.pb
-        monitored = map(int, re.findall(r"^(?:hits|recall|ndcg)@([1-9][0-9]{0,8})$", config.trainer_config.monitor))
+        monitored = map(int, re.findall(_WITH_CUTOFF, config.trainer_config.monitor))
         return sorted({*link_task(config).metric_cutoffs, *monitored, config.inferencer_config.top_k} - {0})
 
     def title(self) -> tuple[str, list[str]]:
@@ -126,16 +143,22 @@ class LinkTarget(Target):
         evaluation = self.evaluate(model, source, split)
         if source.ranks.is_first:
             with PartWriter(folder / "links", 0, {}) as writer:
-                for period, scores, ranks in evaluation.links:
-                    ends = end_columns(self.graph, period.link_type, period.pairs.src, period.pairs.dst)
-                    writer.write(ends | {"score": scores.astype(np.float32), "rank": ranks})
+                for ranked in evaluation.links:
+                    pairs, places = ranked.period.pairs, ranked.places
+                    columns, ranks = end_columns(self.graph, ranked.period.link_type, pairs.src, pairs.dst), places.rank
+                    if link_task(self.config.pb).evaluate_as_of == "link":
+                        columns, ranks = columns | time_column(pairs.time), pa.array(ranks, mask=places.rivals == 0)
+                    writer.write(columns | {"score": ranked.scores, "rank": ranks})
         return evaluation
 
     def write_results(self, model: Model, source: BatchSource, folder: Path, listed: Listed) -> str:
         if not (k := self.config.pb.inferencer_config.top_k):
+            if not model.node_types:
+                problem = "this model has no network, and so no embeddings to write. Set top_k, to write its lists."
+                raise self.config.error("inferencer_config.top_k", problem)
             return super().write_results(model, source, folder, listed)
-        if listed:
-            written = super().write_results(model, source, folder, listed)
+        if listed or not model.node_types:
+            written = super().write_results(model, source, folder, listed) if model.node_types else ""
             predicted = model.predict_links(source, self.catalogue_nodes(listed))
         else:  # Every node is embedded anyway, so the lists need no second pass.
             embeddings = Embeddings(self.config, source)
@@ -147,27 +170,21 @@ class LinkTarget(Target):
             written = self._write_entities(model, source, folder, listed, "nodes", keep)
             everything = {name: np.arange(len(self.graph.nodes[str(name)])) for name in self.root_types}
             predicted = model.predict_links(source, everything, embeddings.all_reduce())
-        with PartWriter(folder / "top_k", source.ranks.rank, {}) as writer:
-            for link_type in self.graph.links:
-                every_source = np.arange(0 if listed else len(self.graph.nodes[link_type.src]))
-                self._write_top_k(predicted, source, link_type, listed.get(link_type.src, every_source), writer)
-        return f"{written}, with each source's top {k},"
+        sources = {
+            link_type: listed.get(link_type.src, np.arange(0 if listed else len(self.graph.nodes[link_type.src])))
+            for link_type in self.graph.links
+        }
+        write_lists(self.config, predicted, list(map(self.catalogue, sources)), sources, source.ranks, folder)
+        return f"{written}, with each source's top {k}," if written else f"each source's top {k}"
 
-    def _write_top_k(
-        self, predicted: LinkPredictions, source: BatchSource, link_type: EdgeType, nodes: np.ndarray, out: PartWriter
-    ) -> None:
-        if not (len(nodes) and (count := len(self.graph.nodes[link_type.dst]))):  # A type may have no nodes today.
-            return
-        scorer, k = predicted.scorer(link_type, self.present(link_type)), self.config.pb.inferencer_config.top_k
-        for block in own_blocks(len(nodes), count, source.ranks):
-            sources = nodes[block]
-            rows, places, destinations, scores = self.catalogue(link_type).top_k(scorer.rows(sources), sources, k)
-            ends = end_columns(self.graph, link_type, sources[rows], destinations)
-            out.write(ends | {"rank": (places + 1).astype(np.int32), "score": scores})
-
-    def catalogue(self, link_type: EdgeType, split: int = TEST) -> Catalogue:
+    def catalogue(self, link_type: EdgeType) -> Catalogue:
+        """As it is now. A node table may list what is yet to come, and that is left out."""
+        is_present = is_held(self.graph.links[link_type].destination_since, self.graph.now)
         allows_repeats = link_task(self.config.pb).repeats == "allow"
-        return Catalogue(link_type, self.graph.links[link_type].known, split, allows_repeats)
+        # A source whose only edges are strays, later than the present, is served as an unknown one.
+        return Catalogue(
+            self.graph, link_type, self.graph.now, TEST, allows_repeats, is_present, is_present, self.rules
+        )
 
     def catalogue_nodes(self, sources: Listed) -> Roots:
         """Every destination, and these sources."""
@@ -175,8 +192,3 @@ class LinkTarget(Target):
             link_type.src: sources[link_type.src] for link_type in self.graph.links if link_type.src in sources
         }
         return nodes | {dst: np.arange(len(self.graph.nodes[dst]), dtype=np.int32) for _, _, dst in self.graph.links}
-
-    def present(self, link_type: EdgeType) -> np.ndarray:
-        """A mask of the destinations that exist by now. A catalogue may list what is yet to come."""
-        created = self.graph.links[link_type].created
-        return created <= (created.max() if self.graph.now is None else self.graph.now)

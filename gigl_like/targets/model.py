@@ -25,8 +25,7 @@ class Predictions:
 
 @dataclass(frozen=True)
 class LinkPredictions:
-    # From a link type, and a mask of the destinations that the model knows. The others rank last.
-    scorer: Callable[[EdgeType, np.ndarray], Scorer]
+    scorer: Callable[[EdgeType], Scorer]
     embeddings: Mapping[str, Tensor] = field(default_factory=dict)  # By node type, if the scores come from any.
 
 
@@ -43,7 +42,7 @@ class Model(Protocol):
     def predict_links(
         self, source: BatchSource, nodes: Roots, embeddings: Mapping[str, Tensor] | None = None
     ) -> LinkPredictions:
-        """For pairs of these nodes. `embeddings` are those that `predict` has just given them."""
+        """For pairs of these nodes, or of any at their own instants. `embeddings` are those from `predict`."""
 
     def metrics(self, predictions: Tensor, labels: Tensor) -> Mapping[str, float]:
         """Of a whole split's rows."""

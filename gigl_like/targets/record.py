@@ -12,9 +12,8 @@ from torch import Tensor
 from gigl_like.config.graph_types import EdgeType, RootType
 from gigl_like.data.store.graph import Graph
 from gigl_like.data.store.links import Pairs
-from gigl_like.inference.ranking import Ranking
+from gigl_like.inference.ranking import RankedLinks, ScoredLists, join
 from gigl_like.runtime.ranks import Ranks
-from gigl_like.sampling.loaders.periods import Period
 from gigl_like.sampling.loaders.source import Roots
 from gigl_like.targets.model import Predictions
 
@@ -38,6 +37,7 @@ class Ranked:
     positives: np.ndarray  # The scores that `roc_auc` compares, thinned alike so that precision is kept.
     negatives: np.ndarray
     cutoffs: list[int]
+    lists: Sequence[ScoredLists]
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Evaluation:
     metrics: Metrics  # Empty if there are no rows or no predictions.
     scored: Sequence[Tensor] = ()  # The predictions and labels that the model's `metrics` was given.
     record: Record | None = None  # For a final evaluation of the split that the report shows.
-    links: Sequence[tuple[Period, np.ndarray, np.ndarray]] = ()  # Each period, with its links' scores and ranks.
+    links: Sequence[RankedLinks] = ()
 
 
 def defined(values: Mapping[str, Any]) -> Metrics:
@@ -106,7 +106,12 @@ class Recorder:
 
 
 def record_links(
-    split: str, ranking: Ranking, cutoffs: list[int], embeddings: Mapping[str, Tensor], roots: Roots
+    split: str,
+    ranked: Sequence[RankedLinks],
+    lists: Sequence[ScoredLists],
+    cutoffs: list[int],
+    embeddings: Mapping[str, Tensor],
+    roots: Roots,
 ) -> Record:
     """`roots` are the nodes that have embeddings."""
     points: list[Points] = []
@@ -115,14 +120,15 @@ def record_links(
             continue
         nodes = nodes[_sample(np.arange(len(nodes)), _POINTS / len(roots) / max(len(nodes), 1))]
         points.append((name, nodes, embeddings[str(name)][torch.from_numpy(nodes).long()].detach().numpy()))
-    share, links = _ROWS / sum(len(ranks) for _, _, ranks in ranking.links), []
-    for period, _, ranks in ranking.links:
-        kept = _sample(np.arange(len(ranks)), share)
-        links.append((period.link_type, period.pairs[kept], ranks[kept]))
-    compared = ranking.positives, ranking.negatives
+    share, links = _ROWS / sum(len(part.scores) for part in ranked), []
+    for part in ranked:
+        kept = _sample(np.arange(len(part.scores)), share)
+        kept = kept[part.places.rivals[kept] > 0]
+        links.append((part.period.link_type, part.period.pairs[kept], part.places.rank[kept]))
+    compared = join([(part.positives, part.negatives) for part in ranked])
     share = _ROWS / max(*map(len, compared), 1)
-    positives, negatives = (each[_sample(np.arange(len(each)), share)] for each in compared)
-    return Record(split, points, ranked=Ranked(links, positives, negatives, cutoffs))
+    positives, negatives = (scores[_sample(np.arange(len(scores)), share)] for scores in compared)
+    return Record(split, points, ranked=Ranked(links, positives, negatives, cutoffs, lists))
 
 
 def _sample(places: np.ndarray, share: float) -> np.ndarray:

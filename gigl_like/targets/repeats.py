@@ -14,6 +14,9 @@ def choose_repeats(config: Config, graph: Graph) -> None:
     task, statistics = link_task(config.pb), graph.statistics()["links"]
     if task.repeats != "auto":
         return
+    if task.evaluate_as_of == "link":  # Every event is scored.
+        task.repeats = "allow"
+        return
     repeats = sum(links["train"]["repeats"] for links in statistics)
     total = sum(links["train"]["count"] for links in statistics)
     task.repeats = "allow" if repeats >= _COMMON * total else "exclude"
@@ -28,6 +31,8 @@ def settle_repeats(config: Config, graph: Graph) -> None:
     for link_type, links in graph.links.items():
         for split, repeats in links.repeats.items():
             is_repeat = is_among(links.splits[split].keys, repeats)
+            if link_task(config.pb).evaluate_as_of == "link":
+                is_repeat |= links.is_repeat(split)
             if is_repeat.any():
                 links.splits[split] = links.splits[split][~is_repeat]
                 terminal.say(

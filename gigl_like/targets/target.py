@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -14,6 +14,7 @@ from torch import Tensor
 from gigl_like.config.config import Config
 from gigl_like.config.graph_types import RootType
 from gigl_like.data.store.graph import Graph, Nodes
+from gigl_like.data.store.list_rules import ListRules
 from gigl_like.inference.class_values import class_values
 from gigl_like.inference.writer import PartWriter, original_ids, time_column
 from gigl_like.runtime import terminal
@@ -36,6 +37,7 @@ class Target(ABC):
     config: Config
     graph: Graph
     label_kind: LabelKind
+    rules: ListRules = field(default_factory=ListRules)  # Only links have any.
 
     name: ClassVar[str]
     reads_whole_graphs: ClassVar[bool] = False  # Otherwise a batch has sampled neighbourhoods.

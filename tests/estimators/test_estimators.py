@@ -5,7 +5,7 @@ import pytest
 from link_jobs import as_shop, purchases
 
 from gigl_like.config.load import checked_config
-from gigl_like.estimators.baselines import BASELINES
+from gigl_like.estimators.baselines import make_baseline
 from gigl_like.estimators.network.network import Network
 from gigl_like.pipeline.setup.for_training import set_up_training
 from gigl_like.pipeline.setup.specs import make_spec
@@ -23,7 +23,7 @@ def test_an_estimator_that_is_saved_and_loaded_scores_as_it_did(job, spec):
     with Host("cpu") as host:
         network = set_up_training(checked_config(job.save(), [f"trainer_config.cls_path={spec}"]), host).blend.network
         run = network.run
-        pairs = [(BASELINES[name](run), BASELINES[name](run)) for name in run.target.baselines]
+        pairs = [(make_baseline(name, run), make_baseline(name, run)) for name in run.target.baselines]
         assert len(pairs) >= 2
         for fitted, loaded in [(network, Network(run, make_spec(run.config))), *pairs]:
             fitted.fit()

@@ -1,6 +1,4 @@
-"""Ranking against a plain reference, ties included."""
-
-import itertools
+"""Ranking and lists against a plain reference, ties included."""
 
 import numpy as np
 import pytest
@@ -8,29 +6,41 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from in_process import fanout, load, temporary_job
 from link_jobs import TASK, as_links, as_shop
+from scipy import sparse
+from sklearn.metrics import average_precision_score
 
-from gigl_like.data.store.links import Pairs
-from gigl_like.estimators.baselines import links as baselines
-from gigl_like.inference.metrics.link import count_rivals, retrieval
-from gigl_like.inference.ranking import rank_links
-from gigl_like.inference.retrieval import Catalogue
-from gigl_like.sampling.loaders.periods import held_out_periods, training_periods
+from gigl_like.data.store.links import pair_keys
+from gigl_like.inference.metrics.link import count_rivals, of_lists, pr_auc
+from gigl_like.inference.scores import Scores
+from gigl_like.inference.selection import Listable, best_of_columns, best_of_dense, best_of_pairs, best_of_sparse
+from gigl_like.sampling.loaders.periods import held_out_periods
+from gigl_like.targets.link_evaluation import HeldOutLinks
+from gigl_like.targets.model import LinkPredictions
 
 
 class Table:
+    """A model whose scores are given."""
+
     def __init__(self, scores):
-        self.scores = scores.astype(np.float32)
+        class Given(Scores):
+            def _dense(self):
+                return scores[self.query.sources].astype(np.float32)
 
-    def rows(self, sources):
-        return self.scores[sources]
+            def _at(self, rows, dst):
+                return scores[self.query.sources[rows], dst]
 
-    def pairs(self, pairs):
-        return self.scores[pairs.src, pairs.dst]
+        self._scorer = Given
+
+    def predict_links(self, source, nodes):
+        return LinkPredictions(lambda link_type: self._scorer)
+
+    def metrics(self, predictions, labels):
+        return {}
 
 
 @settings(max_examples=10)
 @given(seed=st.integers(0, 10**6))
-def test_catalogue_ranks_equal_a_plain_reference(seed):
+def test_ranks_and_lists_equal_a_plain_reference(seed):
     random = np.random.default_rng(seed)
     src, dst = np.array(np.triu_indices(10, 1))[:, random.random(45) < 0.6]
     split, scores = np.resize(["train", "test", "val", "test"], len(src)), random.integers(4, size=(10, 10))
@@ -39,82 +49,75 @@ def test_catalogue_ranks_equal_a_plain_reference(seed):
         job.write("nodes.csv", {"id": np.arange(10)})
         job.write("edges.csv", {"src": src, "dst": dst, "split": split})
         job.dataset["nodes"] = {"node": {"uri": "nodes.csv"}}
-        source = load(job, fanout(1))[1]
-        periods = held_out_periods(source.data.graph, "test", None)
-        catalogue = Catalogue(periods[0].link_type, periods[0].links.known, periods[0].split, allows_repeats=False)
-        found = rank_links(
-            source.data.graph, periods, lambda _: Table(scores), lambda _: catalogue, [2], source.ranks
-        ).metrics
-    known, ranks, recalls = {*zip(src, dst), *zip(dst, src)}, [], {}
+        config, source = load(job, fanout(1))
+        graph = source.data.graph
+        links = HeldOutLinks(config._config, graph, held_out_periods(graph, "test"))
+        metrics, tie_keys = links.evaluate(Table(scores), source, [2], True).metrics, graph.nodes["node"].key.tolist()
+    known, ranks, recalls, listed = {*zip(src, dst), *zip(dst, src)}, [], {}, set()
+    earlier = {pair for a, b, own in zip(src, dst, split) if own != "test" for pair in ((a, b), (b, a))}
     for a, b in zip(src[split == "test"], dst[split == "test"]):
         rivals = scores[a, [c for c in range(10) if c != a and (a, c) not in known]]
         if len(rivals):
             ranks.append(1 + (rivals > scores[a, b]).sum() + (rivals == scores[a, b]).sum() / 2)
-        listed = np.r_[rivals, scores[a, dst[(src == a) & (split == "test")]]]
-        recalls.setdefault(a, []).append(
-            np.clip((2 - (listed > scores[a, b]).sum()) / (listed == scores[a, b]).sum(), 0, 1)
-        )
-    assert found["mrr"] == pytest.approx(np.mean(1 / np.array(ranks)))
-    assert found["hits@2"] == pytest.approx(np.mean(np.array(ranks) <= 2))
-    assert found["recall@2"] == pytest.approx(np.mean([np.mean(each) for each in recalls.values()]))
+        best = sorted((-scores[a, c], tie_keys[c], c) for c in range(10) if c != a and (a, c) not in earlier)[:2]
+        recalls.setdefault(a, []).append(b in [c for _, _, c in best])
+        listed |= {c for _, _, c in best}
+    assert metrics["mrr"] == pytest.approx(np.mean(1 / np.array(ranks)))
+    assert metrics["hits@2"] == pytest.approx(np.mean(np.array(ranks) <= 2))
+    assert metrics["recall@2"] == pytest.approx(np.mean([np.mean(hits) for hits in recalls.values()]))
+    assert metrics["coverage@2"] == len(listed) / 10
+
+
+@given(seed=st.integers(0, 10**6), k=st.integers(1, 14))
+def test_every_way_of_selecting_equals_a_sort(seed, k):
+    random, shape = np.random.default_rng(seed), (4, 12)
+    is_struck, background = random.random(shape) < 0.2, random.integers(3, size=12).astype(np.float32)
+    listable = Listable(
+        random.random(12) < 0.8, pair_keys(*np.nonzero(is_struck)), random.permutation(12).astype(np.uint64)
+    )
+    columns, own = np.flatnonzero(random.random(12) < 0.6).astype(np.int32), np.zeros(shape, np.float32)
+    own[:, columns] = random.integers(-2, 3, size=(4, len(columns)))
+    scores, order = own + background, np.argsort(-background).astype(np.int32)
+    ranked = np.lexsort((np.tile(listable.tie_keys, (4, 1)), -scores))
+    expected = [
+        [dst for dst in ranked[row] if listable.is_listed[dst] and not is_struck[row, dst]][:k] for row in range(4)
+    ]
+    for best in (
+        best_of_dense(scores, listable, k),
+        best_of_sparse(sparse.csr_array(own), background, order, listable, k),
+        best_of_columns(np.ascontiguousarray(own[:, columns]), columns, background, order, listable, k),
+        best_of_pairs(4, *np.indices(shape).reshape(2, -1), scores.ravel(), listable, k),
+    ):
+        assert [row[row >= 0].tolist() for row in best.dst] == expected
+        np.testing.assert_array_equal(best.scores[best.dst >= 0], scores[best.pairs()])
 
 
 def test_a_hubs_links_are_placed_as_any_others():
     random = np.random.default_rng(0)
-    scores, positives = random.integers(9, size=(1, 50)).astype(np.float32), random.integers(9, size=200)
-    scores[0, :5], out = np.nan, np.empty((200, 6))
-    count_rivals(
-        scores,
-        np.array([0, 200]),
-        positives.astype(np.float32),
-        np.arange(50, dtype=np.int32),
-        np.arange(200, dtype=np.uint64),
-        out,
-    )
-    own = positives[:, None]
-    expected = [
-        (scores > own).sum(1),
-        (scores == own).sum(1),
-        [45] * 200,
-        (positives > own).sum(1),
-        (positives == own).sum(1) - 1,
-    ]
-    np.testing.assert_array_equal(out[:, :5].T, expected)
+    scores, positives = random.integers(9, size=(1, 50)).astype(np.float32), random.integers(9, size=(200, 1))
+    scores[0, :5] = np.nan
+    candidates, draws = np.arange(50, dtype=np.int32), np.arange(200, dtype=np.uint64)
+    places, drawn = count_rivals(scores, np.array([0, 200]), positives[:, 0].astype(np.float32), candidates, draws)
+    np.testing.assert_array_equal(places, [(scores > positives).sum(1), (scores == positives).sum(1), [45] * 200])
+    assert drawn.min() >= 5 and len(set(drawn)) > 30
 
 
-@pytest.mark.parametrize("is_bipartite", [False, True])
-def test_common_neighbours_are_exact_but_for_a_capped_estimate_through_a_hub(job, monkeypatch, is_bipartite):
-    (as_shop if is_bipartite else as_links)(job)
-    src, dst = np.r_[np.arange(1, 41), np.arange(1, 41)], np.r_[np.zeros(40, int), np.arange(40) % 10 + 41]
-    job.write("edges.csv", {"src": src, "dst": dst, "split": ["train"] * 80})
-    graph = load(job)[1].data.graph
-    (period,) = training_periods(graph, 1)
-    sizes = [len(graph.nodes[name]) for name in (period.link_type.src, period.link_type.dst)]
-    links = np.zeros(sizes)
-    links[period.pairs.src, period.pairs.dst] = 1
-    paths = links @ links.T @ links if is_bipartite else (links + links.T) @ (links + links.T)
-    scorer = baselines._Paths(graph, period.link_type, period.pairs)
-    np.testing.assert_array_equal(scorer.rows(np.arange(sizes[0])), paths)
-    np.testing.assert_array_equal(scorer.pairs(Pairs(*np.indices(sizes).reshape(2, -1))), paths.ravel())
-    monkeypatch.setattr(baselines, "_MOST_PATHS", 10)
-    capped = baselines._Paths(graph, period.link_type, period.pairs)
-    assert capped._reach(np.array([1])).nnz <= 14
-    assert capped.rows(np.arange(sizes[0])).sum() == pytest.approx(paths.sum())
+@given(hits=st.lists(st.booleans(), min_size=1, max_size=6), missed=st.integers(1, 3), k=st.integers(1, 8))
+def test_the_metrics_of_a_list_follow_their_definitions(hits, missed, k):
+    count, places = sum(hits) + missed, [place for place, is_hit in enumerate(hits[:k], 1) if is_hit]
+    expected = {
+        f"recall@{k}": len(places) / count,
+        f"ndcg@{k}": sum(1 / np.log2(np.add(places, 1))) / sum(1 / np.log2(np.arange(min(k, count)) + 2)),
+        f"map@{k}": sum(number / place for number, place in enumerate(places, 1)) / min(k, count),
+    }
+    metrics = of_lists(np.array([hits]), np.array([count]), [k])
+    assert {name: values[0] for name, values in metrics.items()} == pytest.approx(expected)
 
 
-@given(scores=st.lists(st.integers(0, 2), min_size=2, max_size=5), positives=st.integers(1, 2), k=st.integers(1, 6))
-def test_recall_and_ndcg_are_their_means_over_every_order_of_ties(scores, positives, k):
-    scores, gains = np.array(scores), 1 / np.log2(np.arange(5) + 2)
-    orders = [
-        np.array(order)
-        for order in itertools.permutations(range(len(scores)))
-        if (np.diff(scores[list(order)]) <= 0).all()
-    ]
-    hits = np.mean([order[:k] < positives for order in orders], axis=0)
-    own = scores[:positives, None]
-    found = retrieval((scores > own).sum(axis=1), (scores == own).sum(axis=1) - 1, np.zeros(positives, int), [k])
-    expected = hits.sum() / positives, hits @ gains[: len(hits)] / gains[: min(k, positives)].sum()
-    assert tuple(found.values()) == pytest.approx(expected)
+@given(*[st.lists(st.integers(0, 4), min_size=1, max_size=8)] * 2)
+def test_pr_auc_is_scikit_learns(positives, negatives):
+    expected = average_precision_score([1] * len(positives) + [0] * len(negatives), positives + negatives)
+    assert pr_auc(np.array(positives), np.array(negatives)) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("has_negatives", [False, True])
@@ -139,9 +142,9 @@ def test_ties_share_their_mean_rank_logits_are_not_squashed_and_nan_is_an_error(
         return (
             log
             if options
-            else [job.json("metrics.json")["test"][name] for name in ("mrr", "hits@1", "roc_auc", "recall@1")]
+            else [job.json("metrics.json")["test"][name] for name in ("mrr", "hits@1", "roc_auc", "pr_auc")]
         )
 
-    assert run(5, 5) == [0.4, 0, 0.5, 0.25]
+    assert run(5, 5) == [0.4, 0, 0.5, 0.25 if has_negatives else 0.5]
     assert run(30, 20) == [1, 1, 1, 1]
     assert "link scores hold NaN" in run(0, 0, status=1)

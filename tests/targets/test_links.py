@@ -72,7 +72,7 @@ def test_the_metrics_are_those_of_the_lists_that_are_written_as_test_begins(job,
     for user, item in scored:
         hits.setdefault(user, []).append(item in lists[user])
     metrics = job.json("metrics.json")
-    assert metrics["test"]["recall@5"] == pytest.approx(np.mean([np.mean(each) for each in hits.values()]), abs=0.03)
+    assert metrics["test"]["recall@5"] == pytest.approx(np.mean([np.mean(each) for each in hits.values()]))
     assert metrics["test"]["count"] == metrics["baselines"]["popularity"]["count"] == len(scored)
     assert job.json("dataset.json")["links"][0]["test"]["repeats"] == len(later & past)
     job.command("gigl-like evaluate")

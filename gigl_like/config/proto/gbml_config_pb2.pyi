@@ -139,7 +139,7 @@ class GraphBasedTaskMetadata(_message.Message):
     def __init__(self, labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ..., missing_labels: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., trusted_features: _Optional[_Iterable[str]] = ..., known_at: _Optional[str] = ...) -> None: ...
 
 class NodeAnchorBasedLinkPredictionTaskMetadata(_message.Message):
-    __slots__ = ("supervision_edge_types", "hard_negatives", "eval_negatives", "use_in_batch_negatives", "num_uniform_negatives", "num_hard_negatives", "metric_cutoffs", "num_snapshots", "repeats")
+    __slots__ = ("supervision_edge_types", "hard_negatives", "eval_negatives", "use_in_batch_negatives", "num_uniform_negatives", "num_hard_negatives", "metric_cutoffs", "num_snapshots", "repeats", "evaluate_as_of")
     SUPERVISION_EDGE_TYPES_FIELD_NUMBER: _ClassVar[int]
     HARD_NEGATIVES_FIELD_NUMBER: _ClassVar[int]
     EVAL_NEGATIVES_FIELD_NUMBER: _ClassVar[int]
@@ -149,6 +149,7 @@ class NodeAnchorBasedLinkPredictionTaskMetadata(_message.Message):
     METRIC_CUTOFFS_FIELD_NUMBER: _ClassVar[int]
     NUM_SNAPSHOTS_FIELD_NUMBER: _ClassVar[int]
     REPEATS_FIELD_NUMBER: _ClassVar[int]
+    EVALUATE_AS_OF_FIELD_NUMBER: _ClassVar[int]
     supervision_edge_types: _containers.RepeatedCompositeFieldContainer[EdgeType]
     hard_negatives: _dataset_pb2.NegativeTable
     eval_negatives: _dataset_pb2.NegativeTable
@@ -158,7 +159,8 @@ class NodeAnchorBasedLinkPredictionTaskMetadata(_message.Message):
     metric_cutoffs: _containers.RepeatedScalarFieldContainer[int]
     num_snapshots: int
     repeats: str
-    def __init__(self, supervision_edge_types: _Optional[_Iterable[_Union[EdgeType, _Mapping]]] = ..., hard_negatives: _Optional[_Union[_dataset_pb2.NegativeTable, _Mapping]] = ..., eval_negatives: _Optional[_Union[_dataset_pb2.NegativeTable, _Mapping]] = ..., use_in_batch_negatives: bool = ..., num_uniform_negatives: _Optional[int] = ..., num_hard_negatives: _Optional[int] = ..., metric_cutoffs: _Optional[_Iterable[int]] = ..., num_snapshots: _Optional[int] = ..., repeats: _Optional[str] = ...) -> None: ...
+    evaluate_as_of: str
+    def __init__(self, supervision_edge_types: _Optional[_Iterable[_Union[EdgeType, _Mapping]]] = ..., hard_negatives: _Optional[_Union[_dataset_pb2.NegativeTable, _Mapping]] = ..., eval_negatives: _Optional[_Union[_dataset_pb2.NegativeTable, _Mapping]] = ..., use_in_batch_negatives: bool = ..., num_uniform_negatives: _Optional[int] = ..., num_hard_negatives: _Optional[int] = ..., metric_cutoffs: _Optional[_Iterable[int]] = ..., num_snapshots: _Optional[int] = ..., repeats: _Optional[str] = ..., evaluate_as_of: _Optional[str] = ...) -> None: ...
 
 class Component(_message.Message):
     __slots__ = ("name", "args")
@@ -169,7 +171,7 @@ class Component(_message.Message):
     def __init__(self, name: _Optional[str] = ..., args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ...) -> None: ...
 
 class ModelConfig(_message.Message):
-    __slots__ = ("conv", "hidden_dim", "out_dim", "dropout", "norm", "residual", "text_encoder", "readout", "estimators", "node_vectors", "edge_direction")
+    __slots__ = ("conv", "hidden_dim", "out_dim", "dropout", "norm", "residual", "text_encoder", "readout", "estimators", "node_vectors", "edge_direction", "source_vectors")
     CONV_FIELD_NUMBER: _ClassVar[int]
     HIDDEN_DIM_FIELD_NUMBER: _ClassVar[int]
     OUT_DIM_FIELD_NUMBER: _ClassVar[int]
@@ -181,6 +183,7 @@ class ModelConfig(_message.Message):
     ESTIMATORS_FIELD_NUMBER: _ClassVar[int]
     NODE_VECTORS_FIELD_NUMBER: _ClassVar[int]
     EDGE_DIRECTION_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_VECTORS_FIELD_NUMBER: _ClassVar[int]
     conv: Component
     hidden_dim: int
     out_dim: int
@@ -192,7 +195,8 @@ class ModelConfig(_message.Message):
     estimators: _containers.RepeatedCompositeFieldContainer[Component]
     node_vectors: str
     edge_direction: bool
-    def __init__(self, conv: _Optional[_Union[Component, _Mapping]] = ..., hidden_dim: _Optional[int] = ..., out_dim: _Optional[int] = ..., dropout: _Optional[float] = ..., norm: _Optional[str] = ..., residual: bool = ..., text_encoder: _Optional[_Union[Component, _Mapping]] = ..., readout: _Optional[_Iterable[str]] = ..., estimators: _Optional[_Iterable[_Union[Component, _Mapping]]] = ..., node_vectors: _Optional[str] = ..., edge_direction: bool = ...) -> None: ...
+    source_vectors: bool
+    def __init__(self, conv: _Optional[_Union[Component, _Mapping]] = ..., hidden_dim: _Optional[int] = ..., out_dim: _Optional[int] = ..., dropout: _Optional[float] = ..., norm: _Optional[str] = ..., residual: bool = ..., text_encoder: _Optional[_Union[Component, _Mapping]] = ..., readout: _Optional[_Iterable[str]] = ..., estimators: _Optional[_Iterable[_Union[Component, _Mapping]]] = ..., node_vectors: _Optional[str] = ..., edge_direction: bool = ..., source_vectors: bool = ...) -> None: ...
 
 class TrainerConfig(_message.Message):
     __slots__ = ("cls_path", "trainer_args", "num_epochs", "batch_size", "seed", "monitor", "monitor_mode", "early_stop_patience", "optimizer", "precision", "capture", "should_run_baselines", "scheduler", "ema_decay", "accumulation_steps", "max_grad_norm", "should_shard_optimizer", "val_every_num_steps", "eval_batch_size", "loading", "eval_loading", "ratio", "warm_start_uri", "trackers")
@@ -247,7 +251,7 @@ class TrainerConfig(_message.Message):
     def __init__(self, cls_path: _Optional[str] = ..., trainer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., num_epochs: _Optional[int] = ..., batch_size: _Optional[int] = ..., seed: _Optional[int] = ..., monitor: _Optional[str] = ..., monitor_mode: _Optional[str] = ..., early_stop_patience: _Optional[int] = ..., optimizer: _Optional[_Union[Component, _Mapping]] = ..., precision: _Optional[str] = ..., capture: _Optional[str] = ..., should_run_baselines: bool = ..., scheduler: _Optional[_Union[Component, _Mapping]] = ..., ema_decay: _Optional[float] = ..., accumulation_steps: _Optional[int] = ..., max_grad_norm: _Optional[float] = ..., should_shard_optimizer: bool = ..., val_every_num_steps: _Optional[int] = ..., eval_batch_size: _Optional[int] = ..., loading: _Optional[_Union[Loading, _Mapping]] = ..., eval_loading: _Optional[_Union[Loading, _Mapping]] = ..., ratio: _Optional[_Union[SplitRatio, _Mapping]] = ..., warm_start_uri: _Optional[str] = ..., trackers: _Optional[_Iterable[_Union[Component, _Mapping]]] = ...) -> None: ...
 
 class InferencerConfig(_message.Message):
-    __slots__ = ("cls_path", "inferencer_args", "inference_batch_size", "mode", "top_k", "loading", "embedding_formats", "only_ids", "allowed_drift")
+    __slots__ = ("cls_path", "inferencer_args", "inference_batch_size", "mode", "top_k", "loading", "embedding_formats", "only_ids", "allowed_drift", "candidates", "excluded_pairs", "top_k_search")
     class OnlyIdsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -264,6 +268,9 @@ class InferencerConfig(_message.Message):
     EMBEDDING_FORMATS_FIELD_NUMBER: _ClassVar[int]
     ONLY_IDS_FIELD_NUMBER: _ClassVar[int]
     ALLOWED_DRIFT_FIELD_NUMBER: _ClassVar[int]
+    CANDIDATES_FIELD_NUMBER: _ClassVar[int]
+    EXCLUDED_PAIRS_FIELD_NUMBER: _ClassVar[int]
+    TOP_K_SEARCH_FIELD_NUMBER: _ClassVar[int]
     cls_path: str
     inferencer_args: _struct_pb2.Struct
     inference_batch_size: int
@@ -273,7 +280,10 @@ class InferencerConfig(_message.Message):
     embedding_formats: _containers.RepeatedScalarFieldContainer[str]
     only_ids: _containers.MessageMap[str, _dataset_pb2.IdList]
     allowed_drift: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, cls_path: _Optional[str] = ..., inferencer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., inference_batch_size: _Optional[int] = ..., mode: _Optional[str] = ..., top_k: _Optional[int] = ..., loading: _Optional[_Union[Loading, _Mapping]] = ..., embedding_formats: _Optional[_Iterable[str]] = ..., only_ids: _Optional[_Mapping[str, _dataset_pb2.IdList]] = ..., allowed_drift: _Optional[_Iterable[str]] = ...) -> None: ...
+    candidates: _dataset_pb2.IdList
+    excluded_pairs: _dataset_pb2.PairTable
+    top_k_search: str
+    def __init__(self, cls_path: _Optional[str] = ..., inferencer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., inference_batch_size: _Optional[int] = ..., mode: _Optional[str] = ..., top_k: _Optional[int] = ..., loading: _Optional[_Union[Loading, _Mapping]] = ..., embedding_formats: _Optional[_Iterable[str]] = ..., only_ids: _Optional[_Mapping[str, _dataset_pb2.IdList]] = ..., allowed_drift: _Optional[_Iterable[str]] = ..., candidates: _Optional[_Union[_dataset_pb2.IdList, _Mapping]] = ..., excluded_pairs: _Optional[_Union[_dataset_pb2.PairTable, _Mapping]] = ..., top_k_search: _Optional[str] = ...) -> None: ...
 
 class SharedConfig(_message.Message):
     __slots__ = ("output_dir", "cache_dir", "is_graph_directed", "trained_model_metadata", "module_dirs", "gpu_memory_share", "rank_timeout_seconds", "should_skip_training", "should_skip_inference", "should_skip_model_evaluation")

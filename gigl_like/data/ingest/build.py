@@ -29,7 +29,7 @@ from gigl_like.data.ingest.edge_rows import EdgeRows, EdgeTables, load_edge_tabl
 from gigl_like.data.ingest.edges import write_edges
 from gigl_like.data.ingest.graphs import GraphBuilder
 from gigl_like.data.ingest.labelled_edges import write_labelled_edges
-from gigl_like.data.ingest.link_splits import split_links
+from gigl_like.data.ingest.link_splits import mark_links, split_links
 from gigl_like.data.ingest.links import first_split, write_links
 from gigl_like.data.ingest.nodes import NodeBuilder
 from gigl_like.data.ingest.supervision import Supervision
@@ -105,6 +105,8 @@ def _write(work: Workspace, folder: Path) -> None:
     time_columns = work.timeline.columns
     _settle_times(work, tables)
     splits = split_links(work, tables) if work.has_supervision else {}
+    for link_type in link_types(work.config.pb):
+        mark_links(work, tables[link_type], splits.get(link_type))
     for edge_type in labelled:
         write_labelled_edges(work, supervision, tables, edge_type)
     holds_edges_back = bool(splits or labelled) or work.splits_by_time
@@ -123,6 +125,9 @@ def _write(work: Workspace, folder: Path) -> None:
     if clock := work.saved.clock if work.saved else fit_clock(work, tables):
         now, num_strays = present(work, tables, clock)
         save_array(folder, "now", np.array([now]))
+        if splits and (starts := split_instants(work.config)):
+            earlier = [min(present(work, tables, clock, start)[0], start) for start in starts]
+            save_array(folder, "earlier_now", np.array(earlier))
     if not work.saved:
         schema = work.schema
         schema.nodes, schema.edges = dict(sorted(schema.nodes.items())), dict(sorted(schema.edges.items()))

@@ -36,6 +36,7 @@ _SHAPING = (
     "supervision_edge_types",
     "hard_negatives",
     "eval_negatives",
+    "evaluate_as_of",
 )
 
 

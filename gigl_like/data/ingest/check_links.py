@@ -1,13 +1,16 @@
 """Checks on the rows of a link task: which are links at all, and whether a mirror's times hide it."""
 
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gigl_like.config.errors import quote
+from gigl_like.config.graph_types import EdgeType
 from gigl_like.config.proto.dataset_pb2 import EdgeTable
 from gigl_like.data.ingest.workspace import Workspace
+from gigl_like.data.store.schema import Schema
 from gigl_like.data.tables import values
 from gigl_like.data.tables.columns import fold
 from gigl_like.data.tables.table import Table
@@ -52,6 +55,20 @@ def find_non_links(rows: "EdgeRows") -> dict[str, np.ndarray]:
                 )
                 rows.table.refuse(name, rows.by_table_row(masks[name]), "may mean that the pair is not linked", remedy)
     return masks
+
+
+def saved_signs(schema: Schema | None, link_type: EdgeType, table: Table) -> list[str]:
+    """Those of training's columns of signs that a table has. One with none holds links alone."""
+    names = schema.signs.get(str(link_type), []) if schema else []
+    return [name for name in names if name in table.header and table.is_in_every_file(name)]
+
+
+def has_no_dislike(table: Table, signs: Sequence[str]) -> np.ndarray:
+    """For each of the table's rows."""
+    is_link = np.ones(len(table), bool)
+    for name in signs:
+        is_link &= table.numbers(f"coalesce({_sign(table, name)}, 1)::DOUBLE", np.float64) > 0
+    return is_link
 
 
 def _sign(table: Table, name: str) -> str:

@@ -60,11 +60,11 @@ def fit_clock(work: Workspace, tables: EdgeTables) -> Clock | None:
     return Clock(sorted(work.node_times), timed_types, span, tick, work.timeline)
 
 
-def present(work: Workspace, tables: EdgeTables, clock: Clock) -> tuple[int, int]:
+def present(work: Workspace, tables: EdgeTables, clock: Clock, before: int | None = None) -> tuple[int, int]:
     """One tick after the latest time that is no stray, and the number of strays that are later.
 
     With daily data, the latest edges are then a day old, as they are in training. Where links have times, nodes do
-    not count: a catalogue may list what is yet to come.
+    not count: a catalogue may list what is yet to come. With `before`, it is the present of that instant.
     """
     columns = {
         f"edges.{edge_type}": work.db.kept(rows.pairs.time, ~rows.is_held_out)
@@ -76,6 +76,8 @@ def present(work: Workspace, tables: EdgeTables, clock: Clock) -> tuple[int, int
         start = min((times.min() for times in columns.values() if len(times)), default=None)
         for name, times in work.node_times.items():
             columns[f"nodes.{name}"] = times if start is None else times[times >= start]
+    if before is not None:
+        columns = {key: work.db.kept(times, times < before) for key, times in columns.items()}
     visible = [_visible_after(work, key, times) for key, times in columns.items()]
     now = usual_range(work.db, visible)[1] + clock.tick
     return now, sum(int(np.count_nonzero(times >= now)) for times in visible)

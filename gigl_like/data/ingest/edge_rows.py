@@ -9,7 +9,7 @@ from gigl_like.config.graph_types import EdgeType, link_types
 from gigl_like.config.proto.dataset_pb2 import EdgeTable
 from gigl_like.data.features.writer import FeatureColumns
 from gigl_like.data.ingest import splits
-from gigl_like.data.ingest.check_links import sign_columns
+from gigl_like.data.ingest.check_links import saved_signs, sign_columns
 from gigl_like.data.ingest.check_timeless import unused_columns
 from gigl_like.data.ingest.node_index import NodeIndex
 from gigl_like.data.ingest.supervision import Supervision
@@ -31,7 +31,7 @@ def load_edge_table(work: Workspace, supervision: Supervision, number: int) -> t
         roles |= work.split_column
     table, roles = supervision.open(path, spec, roles, edge_type in supervision.root_types, fitted)
     columns = FeatureColumns.choose(work.config, path, spec, table, roles, fitted)
-    signs = sign_columns(spec, table) if has_links else []
+    signs = sign_columns(spec, table) if has_links else saved_signs(work.saved, edge_type, table)
     table.load([*roles, *columns.names, *signs, *unused_columns(work, path, spec, table)])
     return table, columns
 
@@ -67,7 +67,7 @@ class EdgeRows:
     features: FeatureColumns
     is_kept: np.ndarray
     pairs: Pairs  # With the table's own times.
-    # `weight` if there are weights; and with features, `row` and `tie`, a hash of them.
+    # `weight` if there are weights; `is_link` if some rows are not; and with features, `row` and `tie`, their hash.
     extras: dict[str, np.ndarray]
     known_in: np.ndarray  # int8: the first split in which the edge is known.
     is_held_out: np.ndarray  # Whether it is left out of the adjacency.

@@ -19,6 +19,7 @@ _DTYPES = {
     "row": np.int64,
     "origin": np.int64,
     "is_reversed": np.bool_,
+    "is_link": np.bool_,
 }
 
 
@@ -72,7 +73,8 @@ def _write_adjacency(work: Workspace, rows: EdgeRows, edge_type: EdgeType, ends:
         total = "sum(weight)" if "weight" in columns else "count(*)"
         # An edge that several rows make has no one origin.
         origin = ", CASE WHEN count(*) = 1 THEN min(origin) ELSE -1 END AS origin" if "origin" in columns else ""
-        query = f"SELECT {', '.join(keys)}, {total}::FLOAT AS weight{origin} FROM ({query}) GROUP BY ALL"
+        is_link = ", bool_or(is_link) AS is_link" if "is_link" in columns else ""
+        query = f"SELECT {', '.join(keys)}, {total}::FLOAT AS weight{origin}{is_link} FROM ({query}) GROUP BY ALL"
         names.add("weight")
     count = db.execute(f"SELECT count(*) FROM ({query})").fetchall()[0][0]
     arrays = {
@@ -84,7 +86,8 @@ def _write_adjacency(work: Workspace, rows: EdgeRows, edge_type: EdgeType, ends:
     partitions = work.config.pb.dataset_config.num_partitions
     tally, start = Tally(sizes, edge_type.src == edge_type.dst, len(ends) > 1, partitions), 0
     # Parallel edges are ordered by their content, so that the order of rows does not matter.
-    order = ", ".join(name for name in ("dst", "time", "src", "weight", "tie", "is_reversed") if name in names)
+    sort_keys = ("dst", "time", "src", "weight", "tie", "is_reversed", "is_link")
+    order = ", ".join(name for name in sort_keys if name in names)
     for batch in db.sql(f"SELECT dst, {', '.join(arrays)} FROM ({query}) ORDER BY {order}").to_arrow_reader(1 << 20):
         edges = {name: batch[name].to_numpy(zero_copy_only=False) for name in batch.column_names}
         for name, array in arrays.items():

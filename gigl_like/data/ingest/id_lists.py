@@ -1,6 +1,6 @@
 """Reads `only_ids`: the nodes or graphs that inference is limited to."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,13 +23,18 @@ def listed_ids(config: Config, graph: Graph) -> dict[str, np.ndarray]:
         path = f"inferencer_config.only_ids.{name}"
         if name not in known:
             raise config.error(path, f"there is no type {quote(name)}. {suggest(name, known)}")
-        numbers: list[Any] = list(map(Lookup(known[name]).find, spec.values))
-        if None in numbers:
-            unknown = spec.values[numbers.index(None)]
-            raise config.error(path, f"{quote(unknown)} is not among the {name} ids. Remove it.")
+        numbers = typed_ids(config, path, spec.values, name, known[name])
         listed = _from_table(config, path, name, known[name]) if spec.uri else np.empty(0)
         by_type[name if graph.graphs is None else GRAPHS] = np.union1d(numbers, listed).astype(np.int32)
     return by_type
+
+
+def typed_ids(config: Config, path: str, ids: Sequence[str], name: str, nodes: Nodes) -> np.ndarray:
+    """The numbers of ids that are written in the config."""
+    numbers = list(map(Lookup(nodes).find, ids))
+    if None in numbers:
+        raise config.error(path, f"{quote(ids[numbers.index(None)])} is not among the {name} ids. Remove it.")
+    return np.array(numbers, np.int32)
 
 
 def _from_table(config: Config, path: str, name: str, nodes: Nodes) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gigl_like.config.graph_types import EdgeType, link_types, message_types
-from gigl_like.data.ingest.check_links import check_mirror_times, find_non_links
+from gigl_like.data.ingest.check_links import check_mirror_times, find_non_links, has_no_dislike, saved_signs
 from gigl_like.data.ingest.edge_rows import EdgeRows, EdgeTables
 from gigl_like.data.ingest.link_copies import are_timed, first_links, is_mirror, link_keys, sibling_rows
 from gigl_like.data.ingest.workspace import Workspace
@@ -54,6 +54,24 @@ def split_links(work: Workspace, tables: EdgeTables) -> dict[EdgeType, LinkRows]
         rows.is_held_out = latest[edge_type] > TRAIN
         rows.known_in = np.maximum(rows.known_in, latest[edge_type])
     return link_rows
+
+
+def mark_links(work: Workspace, rows: EdgeRows, decided: LinkRows | None) -> None:
+    """Marks the rows that are links for the adjacency, since a dislike is no part of a source's history.
+
+    `decided` is None at inference, where the columns of signs are those that training found.
+    """
+    if decided:
+        is_link = decided.is_link
+        work.schema.signs[str(rows.edge_type)] = [
+            name for name in decided.notes["not_links"] if name != rows.spec.weight
+        ]
+    else:
+        is_link = has_no_dislike(rows.table, saved_signs(work.saved, rows.edge_type, rows.table))[rows.is_kept]
+        if rows.spec.weight:
+            is_link &= rows.extras["weight"] > 0
+    if not is_link.all():
+        rows.extras["is_link"] = is_link
 
 
 def _given_split(work: Workspace, rows: EdgeRows) -> np.ndarray:

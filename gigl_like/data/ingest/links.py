@@ -32,7 +32,7 @@ def write_links(work: Workspace, tables: EdgeTables, link_type: EdgeType, decide
     is_one_type = link_type.src == link_type.dst
     is_symmetric = is_one_type and not work.config.pb.shared_config.is_graph_directed
     is_pair = (rows.pairs.src != rows.pairs.dst) | (not is_one_type)
-    pairs = Pairs(rows.pairs.src, rows.pairs.dst, rows.example_times(work))[is_pair]
+    pairs = Pairs(rows.pairs.src, rows.pairs.dst, rows.example_times(work), rows.extras.get("weight"))[is_pair]
     split, is_link = decided.split[is_pair], decided.is_link[is_pair]
     counts = {"self_loops": int((~is_pair).sum()), "in_no_split": int((split == NO_SPLIT).sum())}
     seen_in = np.where(rows.is_held_out, rows.known_in, decided.split.clip(min=TRAIN))[is_pair]
@@ -43,7 +43,10 @@ def write_links(work: Workspace, tables: EdgeTables, link_type: EdgeType, decide
 
     # A row that is no link is a fair negative in its own split. Only later ones take its pair to be known.
     known = Lists.of(keys_of(slice(None)), np.tile(seen_in + ~is_link, 2 if is_symmetric else 1), sources)
-    targets = {name: _ordered(pairs[(split == code) & is_link], code) for code, name in enumerate(SPLITS)}
+    targets = {
+        name: _ordered(pairs[(split == code) & is_link], keeps_copies=code == TRAIN or task.evaluate_as_of == "link")
+        for code, name in enumerate(SPLITS)
+    }
     hard = _NO_PAIRS
     if task.hard_negatives.uri and work.has_supervision:
         hard, _, counts["hard_negatives_dropped"] = _read_negatives(work, link_type, "hard_negatives", [])
@@ -63,6 +66,7 @@ def write_links(work: Workspace, tables: EdgeTables, link_type: EdgeType, decide
         scored = np.union1d(targets[SPLITS[code]].keys, negatives.get(SPLITS[code], _NO_PAIRS).keys)
         earlier = keys_of(seen_in < code) if work.splits_by_time else _NO_PAIRS.keys  # Else copies share a split.
         repeats[SPLITS[code]] = scored[np.isin(scored, earlier)]
+    has_source_table = link_type.src in work.config.pb.dataset_config.nodes
     Links(
         targets,
         known,
@@ -71,6 +75,8 @@ def write_links(work: Workspace, tables: EdgeTables, link_type: EdgeType, decide
         repeats,
         _siblings(work, rows, decided.origins),
         *_candidates(work, tables, link_type.dst),
+        np.full(sources, ALWAYS) if has_source_table else _held_since(work, tables, link_type.src),
+        _held_since(work, tables, link_type.dst),
         is_symmetric,
     ).save(work.layout.links[link_type])
     return counts
@@ -97,12 +103,10 @@ def _siblings(work: Workspace, rows: EdgeRows, origins: Mapping[EdgeType, np.nda
     return siblings
 
 
-def _ordered(pairs: Pairs, split: int) -> Pairs:
-    if pairs.time is None:
-        keys = np.sort(pairs.keys) if split == TRAIN else np.unique(pairs.keys)
-        return Pairs((keys >> 32).astype(np.int32), keys.astype(np.int32))
-    pairs = pairs[np.lexsort((pairs.keys, pairs.time))]
-    return pairs if split == TRAIN else pairs[np.unique(pairs.keys, return_index=True)[1]]
+def _ordered(pairs: Pairs, keeps_copies: bool) -> Pairs:
+    """With copies, by time and then pair. Without, the first row of each pair, by pair."""
+    pairs = pairs[np.lexsort([key for key in (pairs.weight, pairs.keys, pairs.time) if key is not None])]
+    return pairs if keeps_copies else pairs[np.unique(pairs.keys, return_index=True)[1]]
 
 
 def _candidates(work: Workspace, tables: EdgeTables, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -115,6 +119,18 @@ def _candidates(work: Workspace, tables: EdgeTables, name: str) -> tuple[np.ndar
         times, is_known = rows.times(work), rows.known_in == TRAIN
         np.minimum.at(created, nodes[is_known], ALWAYS if times is None else times[is_known])
     return split, np.where(split == TRAIN, created, ALWAYS)
+
+
+def _held_since(work: Workspace, tables: EdgeTables, name: str) -> np.ndarray:
+    """By node, the time after which the tables hold it."""
+    count = work.indexes[name].count
+    if name in work.config.pb.dataset_config.nodes:
+        return work.node_times[name] - 1 if name in work.node_times else np.full(count, ALWAYS)
+    since = np.full(count, -ALWAYS)
+    for rows, nodes in _ends(tables, name):
+        times, is_stored = rows.times(work), ~rows.is_held_out
+        np.minimum.at(since, nodes[is_stored], ALWAYS if times is None else times[is_stored])
+    return since
 
 
 def _ends(tables: EdgeTables, name: str) -> list[tuple[EdgeRows, np.ndarray]]:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from gigl_like.data.store.sharded import Peers
 
 # Part of every fingerprint. Raise it when the layout, or the way that tables are read, changes.
-STORE_VERSION = 11
+STORE_VERSION = 12
 CONTENTS = "contents.txt"
 
 
@@ -95,6 +95,7 @@ class Edges:
     has_loop: np.ndarray  # bool [destinations]; all false where edges have times, since a loop may lie in the future.
     # bool [edges]: whether it runs against its row. Only an undirected type within one node type has both ways.
     is_reversed: np.ndarray | None = None
+    is_link: np.ndarray | None = None  # bool [edges], for a predicted type if a weight or sign says that some are not.
 
 
 @dataclass(frozen=True)
@@ -163,6 +164,9 @@ class Graph:
         }
         # The first instant from which everything can be seen.
         self.now = int(map_array(folder, "now")[0]) if self.schema.clock else None
+        # Under a time split of links: what `now` was as each held-out split began.
+        earlier = map_if_there(folder, "earlier_now")
+        self.now_at_start = {} if earlier is None else dict(zip(SPLITS[1:], earlier.tolist()))
 
     def statistics(self) -> dict[str, Any]:
         return json.loads((self.folder / "dataset.json").read_text(encoding="utf-8"))
@@ -243,6 +247,7 @@ def _open_edges(folder: Path, owner: Path) -> Edges:
         time=map_if_there(folder, "time"),
         row=map_if_there(folder, "row"),
         is_reversed=map_if_there(folder, "is_reversed"),
+        is_link=map_if_there(folder, "is_link"),
         attributes=Attributes(map_array(owner, "dense"), map_array(owner, "codes")),
         **{name: map_array(folder, name) for name in ("indptr", "source", "in_degree", "out_degree", "has_loop")},
     )

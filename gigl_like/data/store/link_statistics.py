@@ -23,7 +23,7 @@ def describe(graph: Graph, link_type: EdgeType, instants: tuple[int, int] | None
         "hidden_from": list(map(str, graph.schema.links[link_type])),
     }
     counts["train"] = {"count": len(training), "with_no_negative": _saturated(links, link_type)}
-    counts["train"]["repeats"] = _training_repeats(links)
+    counts["train"]["repeats"] = int(links.is_repeat("train").sum())
     sources, destinations = training.src, training.dst
     if link_type.src == link_type.dst:
         sources = destinations = np.union1d(sources, destinations)
@@ -103,16 +103,6 @@ def _overlap(graph: Graph, link_type: EdgeType, pairs: Pairs, other: EdgeType, s
         if name == other.dst:
             is_joined |= is_among(way.keys, keys)
     return int(is_joined.sum())
-
-
-def _training_repeats(links: Links) -> int:
-    """How many training links join two nodes that a strictly earlier one joined."""
-    pairs = links.splits["train"]
-    if pairs.time is None:
-        return 0
-    keys = pairs.unordered_keys if links.is_symmetric else pairs.keys
-    _, first, pair_of = np.unique(keys, return_index=True, return_inverse=True)  # They are in order of time.
-    return int((pairs.time > pairs.time[first[pair_of]]).sum())
 
 
 def _saturated(links: Links, link_type: EdgeType) -> int:

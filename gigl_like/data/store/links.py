@@ -10,6 +10,8 @@ import numpy as np
 from gigl_like.config.graph_types import EdgeType
 from gigl_like.data.store.arrays import SPLITS, TRAIN, map_array, map_if_there, runs, save_array
 
+_BY_NODE = ("candidate_split", "created", "source_since", "destination_since")
+
 
 def pair_keys(src: np.ndarray, dst: np.ndarray) -> np.ndarray:
     """One int64 for each pair, which sorts by source and then destination."""
@@ -26,12 +28,14 @@ class Pairs:
     src: np.ndarray  # int32
     dst: np.ndarray
     time: np.ndarray | None = None
+    weight: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.src)
 
     def __getitem__(self, rows: Any) -> "Pairs":
-        return Pairs(self.src[rows], self.dst[rows], None if self.time is None else self.time[rows])
+        time, weight = (None if values is None else values[rows] for values in (self.time, self.weight))
+        return Pairs(self.src[rows], self.dst[rows], time, weight)
 
     @property
     def keys(self) -> np.ndarray:
@@ -43,7 +47,11 @@ class Pairs:
         return pair_keys(np.minimum(self.src, self.dst), np.maximum(self.src, self.dst))
 
     def reversed(self) -> "Pairs":
-        return Pairs(self.dst, self.src, self.time)
+        return Pairs(self.dst, self.src, self.time, self.weight)
+
+    def both_ways(self) -> "Pairs":
+        time, weight = (None if values is None else np.tile(values, 2) for values in (self.time, self.weight))
+        return Pairs(np.r_[self.src, self.dst], np.r_[self.dst, self.src], time, weight)
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,12 @@ class Lists:
         keys, first = np.unique(keys[order], return_index=True)
         indptr = np.searchsorted(keys, np.arange(num_sources + 1) << 32)
         return cls(indptr, keys.astype(np.int32), split[order[first]])
+
+    def pairs(self, sources: np.ndarray, last_split: int) -> tuple[np.ndarray, np.ndarray]:
+        """Those that are known by a split, in order: the source's place among `sources`, and the destination."""
+        ptr, places = runs(self.indptr[sources], self.indptr[sources + 1])
+        is_known = self.split[places] <= last_split
+        return np.repeat(np.arange(len(sources)), np.diff(ptr))[is_known], self.dst[places[is_known]]
 
 
 @dataclass(frozen=True)
@@ -86,7 +100,8 @@ class Siblings:
 
 @dataclass(frozen=True)
 class Links:
-    # Training links are in order of time and then pair, copies included. Held-out ones are distinct, in order of pair.
+    # Training links are in order of time and then pair, copies included. Held-out ones are distinct, in order of pair,
+    # but with `evaluate_as_of: link` they are kept as the training links are.
     splits: dict[str, Pairs]
     known: Lists  # Every edge of the type, both ways if it is symmetric.
     hard_negatives: Lists
@@ -96,7 +111,20 @@ class Links:
     siblings: dict[EdgeType, Siblings]  # By message type.
     candidate_split: np.ndarray  # int8 [destinations]: the first split in which each node is known.
     created: np.ndarray  # [destinations]: the time from which each can be a negative.
+    # [sources] and [destinations]: the time after which the tables hold each. A node with no table is known from its
+    # first edge that is not held out. A source with a table can always be described, and so is always held.
+    source_since: np.ndarray
+    destination_since: np.ndarray
     is_symmetric: bool  # Whether (a, b) and (b, a) are one link.
+
+    def is_repeat(self, split: str) -> np.ndarray:
+        """For a split that is in order of time: which links join two nodes that a strictly earlier one of it joined."""
+        pairs = self.splits[split]
+        if pairs.time is None:
+            return np.zeros(len(pairs), bool)
+        keys = pairs.unordered_keys if self.is_symmetric else pairs.keys
+        _, first, pair_of = np.unique(keys, return_index=True, return_inverse=True)
+        return pairs.time > pairs.time[first[pair_of]]
 
     def save(self, folder: Path) -> None:
         parts: dict[str, Any] = {"known": self.known, "hard": self.hard_negatives} | self.splits
@@ -109,8 +137,8 @@ class Links:
         for split, keys in self.repeats.items():
             save_array(folder, f"repeats_{split}", keys)
         (folder / "siblings.json").write_text(json.dumps(list(self.siblings)), encoding="utf-8")
-        save_array(folder, "candidate_split", self.candidate_split)
-        save_array(folder, "created", self.created)
+        for name in _BY_NODE:
+            save_array(folder, name, getattr(self, name))
         save_array(folder, "is_symmetric", np.array([self.is_symmetric]))
 
     @classmethod
@@ -127,7 +155,6 @@ class Links:
             {split: part(Pairs, f"not_{split}") for split in SPLITS[1:] if has_negatives},
             {split: map_array(folder, f"repeats_{split}") for split in SPLITS[1:]},
             {EdgeType(*names): part(Siblings, f"sibling_{number}") for number, names in enumerate(sibling_types)},
-            map_array(folder, "candidate_split"),
-            map_array(folder, "created"),
-            bool(map_array(folder, "is_symmetric")[0]),
+            is_symmetric=bool(map_array(folder, "is_symmetric")[0]),
+            **{name: map_array(folder, name) for name in _BY_NODE},
         )

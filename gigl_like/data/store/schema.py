@@ -161,6 +161,7 @@ class Schema:
     graphs: Features | None = None  # In a graph task.
     graph_size: float = 0.0  # The mean number of nodes in a training graph.
     clock: Clock | None = None
+    signs: dict[str, list[str]] = field(default_factory=dict)  # By link type: the columns that mark dislikes.
 
     @property
     def root_types(self) -> list[RootType]:
@@ -168,6 +169,12 @@ class Schema:
         if self.graphs:
             return [*self.nodes, *self.edges, GRAPHS]
         return [*self.nodes, *self.edges]
+
+    @property
+    def featureless_sources(self) -> list[str]:
+        """The node types with no features that links start from, and never lead to."""
+        sources = {link_type.src for link_type in self.links} - {link_type.dst for link_type in self.links}
+        return sorted(name for name in sources if self.nodes[name].identity)
 
     def root_features(self, root_type: RootType) -> Features:
         if isinstance(root_type, EdgeType):
@@ -204,4 +211,5 @@ class Schema:
             graphs=saved["graphs"] and Features.from_json(saved["graphs"]),
             graph_size=saved["graph_size"],
             clock=clock and Clock.from_json(clock),
+            signs=saved.get("signs", {}),
         )

@@ -106,7 +106,7 @@ class Peers:
             graph.labelled_edges[edge_type] = replace(labelled, attributes=graph.edges[edge_type].attributes)
         for link_type, links in graph.links.items():
             folder = layout.links[link_type]
-            links.splits["train"] = self._reach(links.splits["train"], folder, "train_", "src", "dst", "time")
+            links.splits["train"] = self._reach(links.splits["train"], folder, "train_", "src", "dst", "time", "weight")
             graph.links[link_type] = replace(links, known=self._reach(links.known, folder, "known_", "dst", "split"))
 
     def _reach(self, holder: Any, folder: Path, prefix: str, *names: str) -> Any:

@@ -19,7 +19,7 @@ from gigl_like.runtime import terminal
 
 SHARE = "share.json"  # The whole length of each array whose rows are dealt out, by its path.
 _DEALT = ("nodes-*/dense", "edges-*/dense", "edges-*/codes", "edges-*/links/train_*", "edges-*/links/known_[ds]*")
-BY_EDGE = ("source", "weight", "time", "row", "is_reversed")
+BY_EDGE = ("source", "weight", "time", "row", "is_reversed", "is_link")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Baselines for links. Each counts the edges of the supervised type that the model can see."""
 
-from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
 
 import numpy as np
 import torch
@@ -10,110 +10,100 @@ from torch import Tensor
 
 from gigl_like.config.graph_types import EdgeType
 from gigl_like.config.times import SECOND
-from gigl_like.data.store.arrays import is_among, runs
-from gigl_like.data.store.graph import Graph
-from gigl_like.data.store.links import Pairs, pair_keys
+from gigl_like.data.store.arrays import ALWAYS, runs
+from gigl_like.estimators.recommenders.past import Past, Pasts
+from gigl_like.estimators.recommenders.walks import common_neighbours, linked_either_way
 from gigl_like.estimators.run_estimator import RunEstimator
-from gigl_like.inference.scores import Scorer
+from gigl_like.inference.scores import Query, Scorer, Scores
 from gigl_like.run import Run
 from gigl_like.sampling.loaders.source import BatchSource, Roots
+from gigl_like.sampling.view import View
 from gigl_like.targets.model import LinkPredictions
 
 _WEEK = 7 * 86_400 * SECOND
-_PAIRS = 256
 _MOST_PATHS = 2000  # Through one node.
 
 
-class _Counting(RunEstimator):
-    """It learns nothing in `fit`, and counts the edges that are visible when it is asked."""
+class Popularity(RunEstimator):
+    @property
+    def window(self) -> int | None:
+        return None
 
     def predict_links(
         self, source: BatchSource, nodes: Roots, embeddings: Mapping[str, Tensor] | None = None
     ) -> LinkPredictions:
-        return LinkPredictions(lambda link_type, _: self._scorer(link_type, source.as_of))
+        return LinkPredictions(partial(self._scorer, source.as_of))
 
-    @abstractmethod
-    def _scorer(self, link_type: EdgeType, as_of: int | None) -> Scorer: ...
+    def _scorer(self, as_of: int | None, link_type: EdgeType) -> Scorer:
+        graph = self.run.graph
+        edges = graph.edges[link_type]
+        is_counted = np.ones(len(edges.source), bool) if edges.is_link is None else edges.is_link
+        before = np.r_[0, np.cumsum(is_counted)]  # The links before each place in the store.
 
+        def degrees(nodes: np.ndarray, times: np.ndarray) -> np.ndarray:
+            spans = View(graph, self.window).span(link_type, nodes, times)
+            return (before[spans.stops] - before[spans.starts]).astype(np.float32)
 
-class Popularity(_Counting):
-    def _scorer(self, link_type: EdgeType, as_of: int | None) -> Scorer:
-        return _Degrees(self.run, link_type, _visible(self.run.graph, link_type, as_of))
-
-
-class RecentPopularity(_Counting):
-    def _scorer(self, link_type: EdgeType, as_of: int | None) -> Scorer:
-        clock = self.run.graph.schema.clock
-        assert clock
-        return _Degrees(self.run, link_type, _visible(self.run.graph, link_type, as_of, min(_WEEK, clock.span // 4)))
-
-
-class CommonNeighbours(_Counting):
-    def _scorer(self, link_type: EdgeType, as_of: int | None) -> Scorer:
-        return _Paths(self.run.graph, link_type, _visible(self.run.graph, link_type, as_of))
+        count = len(graph.nodes[link_type.dst])
+        of_all = degrees(np.arange(count, dtype=np.int32), np.full(count, -ALWAYS if as_of is None else as_of))
+        if graph.peers:
+            of_all = self.run.ranks.all_reduce(torch.from_numpy(of_all)).numpy() / graph.peers.replicas
+        return lambda query: _Degrees(query, of_all, degrees)
 
 
-def _visible(graph: Graph, link_type: EdgeType, as_of: int | None, window: int | None = None) -> Pairs:
-    edges = graph.edges[link_type]
-    pairs = Pairs(edges.source, np.repeat(np.arange(len(edges.indptr) - 1, dtype=np.int32), np.diff(edges.indptr)))
-    if edges.time is None or as_of is None:
-        return pairs
-    return pairs[(edges.time < as_of) & (window is None or edges.time >= as_of - window)]
+class RecentPopularity(Popularity):
+    @property
+    def window(self) -> int:
+        assert self.run.graph.schema.clock
+        return max(min(_WEEK, self.run.graph.schema.clock.span // 4), 1)
 
 
-class _Degrees:
-    """A destination's number of edges."""
+class _Degrees(Scores):
+    def __init__(
+        self, query: Query, of_all: np.ndarray, at_times: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    ) -> None:
+        super().__init__(query)
+        self._of_all, self._at_times = of_all, at_times
 
-    def __init__(self, run: Run, link_type: EdgeType, visible: Pairs) -> None:
-        counts = np.bincount(visible.dst, minlength=len(run.graph.nodes[link_type.dst]))
-        if run.graph.peers:
-            counts = run.ranks.all_reduce(torch.from_numpy(counts)).numpy() // run.graph.peers.replicas
-        self._counts = counts.astype(np.float32)
+    def _dense(self) -> np.ndarray:
+        return np.tile(self._of_all, (len(self.query), 1))
 
-    def rows(self, sources: np.ndarray) -> np.ndarray:
-        return np.tile(self._counts, (len(sources), 1))
-
-    def pairs(self, pairs: Pairs) -> np.ndarray:
-        return self._counts[pairs.dst]
+    def _at(self, rows: np.ndarray, dst: np.ndarray) -> np.ndarray:
+        return self._of_all[dst] if self.query.times is None else self._at_times(dst, self.query.times[rows])
 
 
-class _Paths:
+class CommonNeighbours(RunEstimator):
     """The paths of two edges between the ends. Between two node types there are none, so it is those of three."""
 
-    def __init__(self, graph: Graph, link_type: EdgeType, pairs: Pairs) -> None:
-        self._is_one_type = link_type.src == link_type.dst
-        if self._is_one_type:
-            pairs = pairs[pairs.src != pairs.dst]
-        shape = (len(graph.nodes[link_type.src]), len(graph.nodes[link_type.dst]))
-        links = sparse.csr_array((np.ones(len(pairs), bool), (pairs.src, pairs.dst)), shape)
-        self._links = (links + links.T if self._is_one_type else links).astype(np.float32)
-        self._back = _capped(self._links if self._is_one_type else self._links.T.tocsr())
+    def __init__(self, run: Run, pasts: Pasts) -> None:
+        super().__init__(run)
+        self._pasts = pasts
 
-    def rows(self, sources: np.ndarray) -> np.ndarray:
-        return (self._reach(sources) @ self._links).toarray()
+    def predict_links(
+        self, source: BatchSource, nodes: Roots, embeddings: Mapping[str, Tensor] | None = None
+    ) -> LinkPredictions:
+        return LinkPredictions(lambda link_type: partial(_Paths, self._pasts.at(link_type, source.as_of)))
 
-    def pairs(self, pairs: Pairs) -> np.ndarray:
-        src, dst, scores = pairs.src, pairs.dst, np.empty(len(pairs), np.float32)
-        if self._is_one_type:  # The count is the same from either end, so the shorter list is walked.
-            degree = np.diff(self._links.indptr)
-            flips = degree[dst] > degree[src]
-            src, dst = np.where(flips, dst, src), np.where(flips, src, dst)
-        order = np.argsort(src, kind="stable")
-        for start in range(0, len(order), _PAIRS):
-            part = order[start : start + _PAIRS]
-            sources, source_of = np.unique(src[part], return_inverse=True)
-            reach, last = self._reach(sources), self._back[dst[part]].tocoo()
-            reach.sort_indices()
-            keys = pair_keys(np.repeat(np.arange(len(sources)), np.diff(reach.indptr)), reach.indices)
-            wanted = pair_keys(source_of[last.row], last.col)
-            is_path = is_among(wanted, keys)
-            paths = last.data[is_path] * reach.data[keys.searchsorted(wanted[is_path])]
-            scores[part] = np.bincount(last.row[is_path], paths, minlength=len(part))
-        return scores
 
-    def _reach(self, sources: np.ndarray) -> sparse.csr_array:
-        """The paths that end one edge short."""
-        return self._links[sources] if self._is_one_type else self._links[sources] @ self._back
+class _Paths(Scores):
+    def __init__(self, past: Past, query: Query) -> None:
+        super().__init__(query)
+        self._past = past
+
+    @cached_property
+    def _paths(self) -> np.ndarray:
+        past, own = self._past, linked_either_way(self._past, self.query)
+        if past.relations.is_one_type:
+            return (own @ past.shared("either way", None, lambda: (past.links + past.reverse_links).sign())).toarray()
+        return (own @ past.shared("capped", None, lambda: _capped(past.reverse_links)) @ past.links).toarray()
+
+    def _dense(self) -> np.ndarray:
+        return self._paths.copy()
+
+    def _at(self, rows: np.ndarray, dst: np.ndarray) -> np.ndarray:
+        if self._past.relations.is_one_type:
+            return common_neighbours(self._past, self.query, rows, dst)["common neighbours"]
+        return self._paths[rows, dst]
 
 
 def _capped(lists: sparse.csr_array) -> sparse.csr_array:

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -13,10 +12,10 @@ from gigl_like.config.components import parameters
 from gigl_like.config.errors import RunError
 from gigl_like.config.graph_types import EdgeType
 from gigl_like.estimators.network.lifecycle import Lifecycle
+from gigl_like.estimators.network.link_scores import NetworkScorer
 from gigl_like.estimators.run_estimator import RunEstimator
-from gigl_like.inference.embeddings import Embeddings
+from gigl_like.inference.embeddings import Embeddings, as_link_embeddings
 from gigl_like.inference.layerwise import Layerwise, can_run_layerwise
-from gigl_like.inference.scores import ModelScorer
 from gigl_like.inference.tables import Space
 from gigl_like.nn import Encoder
 from gigl_like.nn.sharded_vectors import shard_vectors, sharded_vectors, whole_state
@@ -132,22 +131,22 @@ class Network(RunEstimator):
     ) -> LinkPredictions:
         if embeddings is None:
             collected = Embeddings(self.run.config, source)
-            for part in self.predict(source, nodes):
+            for part in self.predict(source, nodes) if nodes else ():
                 collected.add(str(part.root_type), part.rows, part.embeddings)
             embeddings = collected.all_reduce()
-        tables = embeddings
+        return LinkPredictions(cache(partial(self._link_scorer, source, embeddings)), embeddings)
 
-        def scorer(link_type: EdgeType, is_scored: np.ndarray) -> ModelScorer:
-            return self.link_scorer(link_type, tables[link_type.src], tables[link_type.dst], is_scored)
-
-        return LinkPredictions(scorer, tables)
-
-    def link_scorer(self, link_type: EdgeType, src: Tensor, dst: Tensor, is_scored: np.ndarray) -> ModelScorer:
-        def decode(sources: Tensor, destinations: Tensor) -> Tensor:
+    def _link_scorer(self, source: BatchSource, tables: Mapping[str, Tensor], link_type: EdgeType) -> NetworkScorer:
+        def link_scores(sources: Tensor, destinations: Tensor) -> Tensor:
             with evaluating(self.spec.model):
                 return self.spec.link_scores(sources, destinations, link_type)
 
-        return ModelScorer(decode, src, dst, is_scored, self.run.ranks.device)
+        return NetworkScorer(link_type, source, tables, self.embed, link_scores)
+
+    def embed(self, batch: Batch) -> Tensor:
+        """The roots' embeddings for link scores, on the host."""
+        with evaluating(self.spec.model):
+            return as_link_embeddings(self.predict_batch(batch).embeddings)
 
     def metrics(self, predictions: Tensor, labels: Tensor) -> Mapping[str, float]:
         with evaluating(self.spec.model):

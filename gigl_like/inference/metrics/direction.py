@@ -12,13 +12,14 @@ _ERRORS = {
     *("brier", "crps", "cost", "deviance", "regret", "perplexity"),
 }
 _MERITS = {"acc", "accuracy", "auc", "f", "precision", "recall", "mrr", "hits", "ndcg"}
+_CUT_OFF_MERITS = ("map@", "coverage@")
 
 
 def direction_by_name(name: str) -> str | None:
     words = set(re.findall("[a-z]+", name.lower()))
     if words & _ERRORS:
         return "min"
-    return "max" if words & _MERITS else None
+    return "max" if words & _MERITS or name.startswith(_CUT_OFF_MERITS) else None
 
 
 def direction_by_trial(

@@ -44,35 +44,36 @@ def roc_auc(placed: Places) -> float:
     return _mean(1 - (placed.rank - 1)[has_rival] / placed.rivals[has_rival])
 
 
-def retrieval(above: Array, level: Array, source: Array, cutoffs: Sequence[int]) -> dict[str, float]:
-    """Means over sources, numbered from 0, of their expected values when ties fall in random order.
-
-    Here `above` and `level` count a source's other positives too.
-    """
-    sizes = np.bincount(source)
-    gains = np.r_[0, np.cumsum(1 / np.log2(np.arange(min(max(cutoffs), (above + level).max(initial=0) + 1)) + 2))]
-    recall, ndcg = {}, {}
-    for k in cutoffs:
-        first, last = above.clip(max=k), (above + level + 1).clip(max=k)
-        recall[f"recall@{k}"] = _mean(np.bincount(source, (last - first) / (level + 1)) / sizes)
-        ideal = gains[sizes.clip(max=k)]
-        ndcg[f"ndcg@{k}"] = _mean(np.bincount(source, (gains[last] - gains[first]) / (level + 1)) / ideal)
-    return recall | ndcg
+def pr_auc(positives: Array, negatives: Array) -> float:
+    """Average precision. A positive is taken to come after all that tie with it."""
+    as_high = [len(scores) - np.sort(scores).searchsorted(positives) for scores in (positives, negatives)]
+    return _mean(as_high[0] / (as_high[0] + as_high[1])) if len(negatives) else float("nan")
 
 
-def count_rivals(scores: Array, ptr: Array, positives: Array, candidates: Array, draws: Array, out: Array) -> None:
+def of_lists(is_hit: Array, num_links: Array, cutoffs: Sequence[int]) -> dict[str, Array]:
+    """For each source, from `is_hit` [sources, places in its list] and its number of links."""
+    gains, hits = 1 / np.log2(np.arange(max(is_hit.shape[1], min(max(cutoffs), num_links.max()))) + 2), is_hit.cumsum(1)
+    places = np.arange(is_hit.shape[1])
+    discounted, precisions = (is_hit * gains[places]).cumsum(1), (is_hit * hits / (places + 1)).cumsum(1)
+    last, most = {k: min(k, len(places)) - 1 for k in cutoffs}, {k: num_links.clip(max=k) for k in cutoffs}
+    return (
+        {f"recall@{k}": hits[:, last[k]] / num_links for k in cutoffs}
+        | {f"ndcg@{k}": discounted[:, last[k]] / gains.cumsum()[most[k] - 1] for k in cutoffs}
+        | {f"map@{k}": precisions[:, last[k]] / most[k] for k in cutoffs}
+    )
+
+
+def count_rivals(scores: Array, ptr: Array, positives: Array, candidates: Array, draws: Array) -> tuple[Places, Array]:
     """`scores` is [sources, destinations], with NaN for what is no rival. Source i has `positives[ptr[i]:ptr[i + 1]]`.
 
-    Each positive's row of `out` gets: the three fields of `Places`; how many of its source's other positives are above
-    it, and level with it; and the score of a rival that its entry of `draws` picks at random, or NaN.
+    Returns each positive's place, and a rival that its entry of `draws` picks at random from `candidates`, or -1.
     """
-    is_hub = np.diff(ptr) > _MOST_SCANS
+    is_hub, out = np.diff(ptr) > _MOST_SCANS, np.empty((4, len(positives)), np.int64)
     _scan(scores, ptr, positives, candidates, draws, is_hub, out)
     for source in np.flatnonzero(is_hub):
-        rows, row = slice(ptr[source], ptr[source + 1]), scores[source]
-        out[rows, 0], out[rows, 1], _ = places(positives[rows], row[~np.isnan(row)])
-        among_own = places(positives[rows], positives[rows])
-        out[rows, 3], out[rows, 4] = among_own.above, among_own.level - 1
+        links, row = slice(ptr[source], ptr[source + 1]), scores[source]
+        out[0, links], out[1, links], _ = places(positives[links], row[~np.isnan(row)])
+    return Places(*out[:3]), out[3]
 
 
 @parallel_kernel
@@ -85,23 +86,18 @@ def _scan(
         for j in range(len(row)):
             rivals += row[j] == row[j]
         for own in range(ptr[i], ptr[i + 1]):
-            drawn, state = np.nan, draws[own]
-            while rivals and drawn != drawn:  # Knuth's generator has a full period, so this ends.
+            drawn, state = -1, draws[own]
+            while rivals and (drawn < 0 or row[drawn] != row[drawn]):  # Knuth's generator has a full period.
                 state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-                drawn = row[candidates[np.int64(state >> np.uint64(11)) % len(candidates)]]
-            out[own, 2], out[own, 5] = rivals, drawn
+                drawn = candidates[np.int64(state >> np.uint64(11)) % len(candidates)]
+            out[2, own], out[3, own] = rivals, drawn
             if is_hub[i]:
                 continue
             value, above, level = positives[own], 0, 0
             for j in range(len(row)):
                 above += row[j] > value
                 level += row[j] == value
-            out[own, 0], out[own, 1] = above, level
-            above, level = 0, -1
-            for other in range(ptr[i], ptr[i + 1]):
-                above += positives[other] > value
-                level += positives[other] == value
-            out[own, 3], out[own, 4] = above, level
+            out[0, own], out[1, own] = above, level
 
 
 def _mean(values: Array) -> float:

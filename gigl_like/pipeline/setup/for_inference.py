@@ -13,6 +13,7 @@ from gigl_like.pipeline.outputs.model_folder import SavedModel
 from gigl_like.pipeline.setup import partitions, specs
 from gigl_like.pipeline.setup.estimators import make_blend
 from gigl_like.pipeline.setup.inference_config import inference_config
+from gigl_like.pipeline.setup.list_rules import with_list_rules
 from gigl_like.pipeline.setup.runs import make_run
 from gigl_like.runtime.ranks import Host, Ranks
 from gigl_like.targets import Target, target_of
@@ -26,7 +27,7 @@ class SavedJob:
     spec: ModelingTaskSpec
 
     def target(self, graph: Graph) -> Target:
-        return target_of(self.config, graph, specs.label_kind(self.spec, graph.schema))
+        return with_list_rules(target_of(self.config, graph, specs.label_kind(self.spec, graph.schema)))
 
 
 def open_saved_job(given: Config, with_supervision: bool = False) -> SavedJob:
@@ -55,7 +56,7 @@ def load_model(job: SavedJob, target: Target, ranks: Ranks) -> Blend:
     if not blend.has_network:
         network.build()
     elif job.config.pb.inferencer_config.cls_path:
-        blend = Blend(network, {}, has_network=True)  # That spec's predictions are asked for.
+        blend = Blend(network)  # That spec's predictions are asked for.
     if blend.has_network:
         _load_network(job, network)
     if blend.members:

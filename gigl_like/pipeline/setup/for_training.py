@@ -12,6 +12,7 @@ from gigl_like.estimators.network.spectral_vectors import set_spectral_vectors
 from gigl_like.pipeline.outputs.claims import claim
 from gigl_like.pipeline.setup import defaults, partitions, resuming, specs, trained_examples
 from gigl_like.pipeline.setup.estimators import make_blend, with_estimators
+from gigl_like.pipeline.setup.list_rules import with_list_rules
 from gigl_like.pipeline.setup.memory_needs import limited_weights, rank_memory
 from gigl_like.pipeline.setup.own_loop_settings import check_own_loop
 from gigl_like.pipeline.setup.prepare import prepare, subsample
@@ -56,7 +57,7 @@ def set_up_training(given: Config, host: Host) -> Training:
 
     spec, target = _with_spec(defaults.with_task(target_of(resumed or config, graph)))
     check_own_loop(given, spec)
-    target = with_estimators(target, spec)
+    target = with_list_rules(with_estimators(target, spec))
     _select_examples(target, earlier_examples)
     if not resumed:
         target = defaults.with_settings(target)

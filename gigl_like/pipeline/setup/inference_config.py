@@ -3,16 +3,19 @@
 from gigl_like.config.check import check, check_fanouts
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError
-from gigl_like.config.graph_types import EdgeType, label_task, link_task, link_types, node_types, target_name
+from gigl_like.config.graph_types import EdgeType, label_task, link_task, link_types, node_types, target_name, task_path
 from gigl_like.config.load import is_check_deferred
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig, TrainerConfig
 from gigl_like.config.task_identity import describe_task, is_same_task
 from gigl_like.config.tasks import check_task, check_top_k
 from gigl_like.pipeline.outputs.model_folder import SavedModel
 from gigl_like.pipeline.setup.inheritance import inherit_fields, inherit_table, paired_tables
+from gigl_like.runtime import terminal
 
 # These belong to one day's tables, or to the machines of one run.
 _OF_ONE_RUN = ("nodes", "edges", "label_tables", "graphs", "pyg", "split", "sampling", "memory_limit", "num_partitions")
+_LIST_RULES = ("candidates", "excluded_pairs")
+_OF_ONE_DAY = ("only_ids", "allowed_drift", *_LIST_RULES)
 
 
 def inference_config(given: Config, saved: SavedModel, with_supervision: bool = False) -> Config:
@@ -25,7 +28,10 @@ def inference_config(given: Config, saved: SavedModel, with_supervision: bool = 
     inherit_fields(config, "dataset_config", dataset, trained.dataset_config, _OF_ONE_RUN)
     inherit_fields(config, "dataset_config.sampling", dataset.sampling, trained.dataset_config.sampling)
     inferencer = config.pb.inferencer_config
-    inherit_fields(config, "inferencer_config", inferencer, trained.inferencer_config, ("only_ids", "allowed_drift"))
+    inherit_fields(config, "inferencer_config", inferencer, trained.inferencer_config, _OF_ONE_DAY)
+    for name in _LIST_RULES:
+        if trained.inferencer_config.HasField(name) and not inferencer.HasField(name):
+            terminal.say(f"The model was trained with {name}. This config names none, so the lists have no such rule")
     if is_check_deferred(given):
         check(config)
     _check_tables(config, saved)
@@ -76,6 +82,8 @@ def _take_task(config: Config, saved: SavedModel, with_supervision: bool) -> Non
             if own_trainer.HasField(name):
                 config.pb.trainer_config.MergeFrom(TrainerConfig(**{name: getattr(own_trainer, name)}))
         if are_link_tasks:
+            if f"{task_path(own)}.evaluate_as_of" in config.places or own_link_task.evaluate_as_of == "link":
+                link_task(config.pb).evaluate_as_of = own_link_task.evaluate_as_of
             for name in ("hard_negatives", "eval_negatives"):
                 link_task(config.pb).ClearField(name)
                 if (table := getattr(own_link_task, name)).uri:

@@ -31,11 +31,12 @@ from gigl_like.runtime.staging import checksum
 from gigl_like.training.checkpoints import Checkpoints, FormerRun
 
 _SKIPS = ("should_skip_training", "should_skip_inference", "should_skip_model_evaluation")
+_LISTS = ("candidates", "excluded_pairs", "top_k_search")
 # These change no weight.
 _IGNORED = {
     "dataset_config": ("memory_limit", "num_partitions", "pyg"),
     "trainer_config": ("trackers", "loading", "eval_loading", "should_run_baselines"),
-    "inferencer_config": ("loading", "top_k", "only_ids", "embedding_formats", "allowed_drift"),
+    "inferencer_config": ("loading", "top_k", "only_ids", "embedding_formats", "allowed_drift", *_LISTS),
     "shared_config": ("gpu_memory_share", "rank_timeout_seconds", *_SKIPS),
     "profiler_config": ("should_enable_profiler",),
 }

@@ -1,12 +1,15 @@
 """The batch that a link task's `loss` receives."""
 
 from collections.abc import Callable
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from gigl_like.config.graph_types import EdgeType
+from gigl_like.data.store.links import Pairs
 from gigl_like.sampling.batch.batch import Batch
 from gigl_like.sampling.batch.sample import Sample
 from gigl_like.sampling.batch.tensors import GraphTensors
@@ -25,16 +28,21 @@ class LinkBatch(Batch):
             known links, the source itself and nodes that did not yet exist are false. A row may be all false.
         hard_negatives: int64 [links, any]: places among the candidates, and -1 where a source has no more.
         log_frequency: float32 [candidates]: the log of each one's chance of being in a batch, to subtract from logits.
+        source_nodes, candidate_nodes: int64 [links] and [candidates]: their numbers within their node types. These
+            hold for one set of tables only.
+        weights: float32 [links]: from the table's `weight`, or else 1.
     """
 
     def __init__(
         self,
         data: GraphTensors,
         edge_type: EdgeType,
-        sources: np.ndarray,
+        links: Pairs,
+        candidates: np.ndarray,
         seed: int,
         draw: Callable[[], Sample],
         *,
+        degrees: Callable[[str, np.ndarray], np.ndarray],
         source_indices: np.ndarray,
         candidate_indices: np.ndarray,
         positives: np.ndarray,
@@ -42,7 +50,8 @@ class LinkBatch(Batch):
         hard_negatives: np.ndarray,
         log_frequency: np.ndarray,
     ) -> None:
-        super().__init__(data, edge_type.src, torch.from_numpy(sources), None, seed, draw, None, {})
+        super().__init__(data, edge_type.src, torch.from_numpy(links.src), None, seed, draw, None, {})
+        self._links, self._candidates, self._degrees = links, candidates, degrees
 
         def send(array: np.ndarray, dtype: type = np.int64) -> Tensor:
             return data.send(torch.from_numpy(array.astype(dtype, copy=False)))
@@ -51,6 +60,27 @@ class LinkBatch(Batch):
         self._source_indices, self.candidate_indices = send(source_indices), send(candidate_indices)
         self.positives, self.hard_negatives = send(positives), send(hard_negatives)
         self.is_negative, self.log_frequency = send(is_negative, bool), send(log_frequency, np.float32)
+        self.source_nodes, self.candidate_nodes = send(links.src), send(candidates)
+        self.weights = send(np.ones(len(links)) if links.weight is None else links.weight, np.float32)
+
+    @property
+    def source_ids(self) -> list[Any]:
+        """For each link, its source's id in the tables."""
+        return self._data.graph.nodes[self.edge_type[0]].ids.take(self._links.src).to_pylist()
+
+    @property
+    def candidate_ids(self) -> list[Any]:
+        return self._data.graph.nodes[self.edge_type[2]].ids.take(self._candidates).to_pylist()
+
+    @cached_property
+    def source_degrees(self) -> Tensor:
+        """float32 [links]: the source's edges of `edge_type` that the batch may see, each counted by its weight."""
+        return self._data.send(torch.from_numpy(self._degrees("src", self._links.src)))
+
+    @cached_property
+    def candidate_degrees(self) -> Tensor:
+        """float32 [candidates], as `source_degrees`."""
+        return self._data.send(torch.from_numpy(self._degrees("dst", self._candidates)))
 
     @property
     def root_node_indices(self) -> Tensor:

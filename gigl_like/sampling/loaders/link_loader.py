@@ -1,13 +1,14 @@
 """Gives one rank its share of a split's links, with their negatives and a sample that cannot see them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
 
+from gigl_like.config.errors import InputError
 from gigl_like.config.graph_types import link_task
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
-from gigl_like.data.store.links import Pairs
 from gigl_like.sampling.batch.batch import Batch
 from gigl_like.sampling.batch.link_batch import LinkBatch
 from gigl_like.sampling.loaders import negatives
@@ -16,6 +17,7 @@ from gigl_like.sampling.loaders.prefetch import prefetch
 from gigl_like.sampling.loaders.source import BatchSource
 from gigl_like.sampling.sampler import sample
 from gigl_like.sampling.seeds import derive_seed
+from gigl_like.sampling.view import View
 
 
 class LinkLoader:
@@ -55,7 +57,7 @@ class LinkLoader:
         link_type, pairs, random = period.link_type, period.pairs[rows], np.random.default_rng(seed % 2**64)
         if period.links.is_symmetric:  # Either end may be the source.
             flips = random.random(len(pairs)) < 0.5
-            pairs = Pairs(np.where(flips, pairs.dst, pairs.src), np.where(flips, pairs.src, pairs.dst), pairs.time)
+            pairs = replace(pairs, src=np.where(flips, pairs.dst, pairs.src), dst=np.where(flips, pairs.src, pairs.dst))
         pool = self._pool(index)
         uniform = pool[random.choice(len(pool), min(task.num_uniform_negatives, len(pool)), replace=False)]
         hard = negatives.draw_hard(period, pairs.src, task.num_hard_negatives, random)
@@ -73,9 +75,11 @@ class LinkLoader:
         return LinkBatch(
             source.data,
             link_type,
-            pairs.src,
+            pairs,
+            candidates,
             seed,
             partial(sample, source.data, source.fanouts, roots, seed, False, view, period.as_of),
+            degrees=partial(_degrees, view, period),
             source_indices=roots[link_type.src].searchsorted(pairs.src),
             candidate_indices=roots[link_type.dst].searchsorted(candidates),
             positives=candidates.searchsorted(pairs.dst),
@@ -83,3 +87,15 @@ class LinkLoader:
             hard_negatives=np.where(is_hard, hard_places, -1),
             log_frequency=negatives.log_frequency(period, candidates, len(in_batch), share),
         )
+
+
+def _degrees(view: View, period: Period, end: str, nodes: np.ndarray) -> np.ndarray:
+    """Of some sources or destinations, in the supervised type."""
+    link_type, times = period.link_type, None if period.as_of is None else np.full(len(nodes), period.as_of)
+    if end == "dst":
+        return view.in_degree(link_type, nodes, times)
+    if not view.graph.schema.is_directed:
+        return view.in_degree(view.graph.opposite(link_type) or link_type, nodes, times)
+    if view.graph.edges[link_type].time is not None:
+        raise InputError("source_degrees: a directed graph with times does not keep them. Unset is_graph_directed.")
+    return (view.out_degree(link_type, nodes) - view.hidden_out(link_type, nodes)).clip(min=0).astype(np.float32)

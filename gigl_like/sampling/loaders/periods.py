@@ -11,7 +11,7 @@ import numpy as np
 from gigl_like.config.graph_types import EdgeType
 from gigl_like.data.store.arrays import ALWAYS, SPLITS, TRAIN, chunks
 from gigl_like.data.store.graph import Graph
-from gigl_like.data.store.links import Links, Pairs, last_seen
+from gigl_like.data.store.links import Links, Pairs
 
 # Held-out links that have times, and are not split by them. Each period costs an inference pass.
 _HELD_OUT_PERIODS = 8
@@ -24,13 +24,6 @@ class Period:
     split: int
     pairs: Pairs
     as_of: int | None  # None in a graph with no times.
-    last_seen: int = TRAIN  # The last split whose edges it sees.
-
-    @property
-    def is_revealed(self) -> np.ndarray:
-        """For a destination type with no table: which of its nodes the visible edges tell of."""
-        before = -ALWAYS if self.as_of is None else self.as_of
-        return (self.links.candidate_split <= self.last_seen) & (self.links.created < before)
 
     @property
     def candidates(self) -> np.ndarray:
@@ -61,9 +54,9 @@ def training_periods(graph: Graph, count: int) -> list[Period]:
     return periods
 
 
-def held_out_periods(graph: Graph, split: str, start: int | None) -> list[Period]:
-    """`start` is the split's, under a time split. All edge types share their instants."""
-    periods, code, seen = [], SPLITS.index(split), last_seen(split, start)
+def held_out_periods(graph: Graph, split: str) -> list[Period]:
+    """Under a time split there is one, seen as the inferencer would have at its start. All types share the instants."""
+    periods, code, start = [], SPLITS.index(split), graph.now_at_start.get(split)
     times = [links.splits[split].time for links in graph.links.values()]
     every = np.sort(np.concatenate([np.empty(0, np.int64), *(own for own in times if own is not None)]))
     starts = np.unique(every[:: max(1, -(-len(every) // _HELD_OUT_PERIODS))]) if start is None else np.array([start])
@@ -74,5 +67,5 @@ def held_out_periods(graph: Graph, split: str, start: int | None) -> list[Period
             continue
         number = starts.searchsorted(pairs.time, "right") - 1
         for index, as_of in enumerate(starts):
-            periods.append(Period(link_type, links, code, pairs[number == index], int(as_of), seen))
+            periods.append(Period(link_type, links, code, pairs[number == index], int(as_of)))
     return [period for period in periods if len(period.pairs)]

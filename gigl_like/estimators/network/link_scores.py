@@ -1,0 +1,122 @@
+"""The network's answer to a query about links: its decoder, on the embeddings of both ends."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gigl_like.config.errors import InputError
+from gigl_like.config.graph_types import EdgeType
+from gigl_like.data.store.arrays import chunks
+from gigl_like.inference.index import NOT_DOT_PRODUCTS, Index
+from gigl_like.inference.scores import UNKNOWN_SOURCE, Query, Scores, blocks
+from gigl_like.inference.selection import Best, best_of_pairs
+from gigl_like.sampling.batch.batch import Batch
+from gigl_like.sampling.loaders.source import BatchSource
+from gigl_like.sampling.loaders.stand_ins import blank_batch, timed_batch
+
+_TILE = 1 << 18  # Scores in a call of the spec's decoder, which may make a vector for each.
+_PAIRS = 1 << 12
+
+
+@dataclass(frozen=True)
+class NetworkScorer:
+    link_type: EdgeType
+    source: BatchSource
+    tables: Mapping[str, Tensor]  # Embeddings, by node type, on the host.
+    embed: Callable[[Batch], Tensor]
+    link_scores: Callable[[Tensor, Tensor], Tensor]
+
+    def __call__(self, query: Query) -> Scores:
+        return _NetworkScores(query, self)
+
+    @cached_property
+    def unknown(self) -> Tensor:
+        """The embedding of a source that the tables do not hold."""
+        return self.embed(blank_batch(self.source, self.link_type.src))
+
+    def embeddings(self, name: str, nodes: np.ndarray, times: np.ndarray | None) -> Tensor:
+        if times is None:
+            return self.tables[name].index_select(0, torch.tensor(nodes))
+        parts = chunks(len(nodes), self.source.batch_size)
+        return torch.cat([self.embed(timed_batch(self.source, name, nodes[part], times[part])) for part in parts])
+
+    def decode(self, src: Tensor, dst: Tensor) -> Tensor:
+        device = self.source.ranks.device
+        scores, shape = self.link_scores(src.to(device), dst.to(device)), (*src.shape[:-1], dst.shape[-2])
+        if scores.shape != shape:
+            given = f"from src {list(src.shape)} and dst {list(dst.shape)}, link_scores gave shape {list(scores.shape)}"
+            raise InputError(f"{given}. It must give {list(shape)}: a score for each pair.")
+        return scores
+
+
+class _NetworkScores(Scores):
+    def __init__(self, query: Query, scorer: NetworkScorer) -> None:
+        super().__init__(query)
+        self._scorer = scorer
+
+    @cached_property
+    def _src(self) -> Tensor:
+        query, scorer = self.query, self._scorer
+        if query.request and query.request.embedding is not None:
+            return query.request.embedding
+        is_unknown = query.sources == UNKNOWN_SOURCE
+        if is_unknown.all():
+            return scorer.unknown.repeat(len(query), 1)
+        embeddings = scorer.embeddings(scorer.link_type.src, query.sources.clip(min=0), query.times)
+        return (
+            torch.where(torch.from_numpy(is_unknown[:, None]), scorer.unknown, embeddings)
+            if is_unknown.any()
+            else embeddings
+        )
+
+    def _dense(self) -> np.ndarray:
+        dst = self._scorer.tables[self._scorer.link_type.dst]
+        src, scores = self._src.to(self._scorer.source.ranks.device), torch.empty(len(self.query), len(dst))
+        for part in chunks(len(dst), max(1, _TILE // len(src))):
+            scores[:, part] = self._scorer.decode(src, dst[part])
+        return scores.numpy()
+
+    def _at(self, rows: np.ndarray, dst: np.ndarray) -> np.ndarray:
+        scorer, times, scores = self._scorer, self.query.times, torch.empty(len(rows))
+        for part in chunks(len(rows), _PAIRS):
+            others = scorer.embeddings(scorer.link_type.dst, dst[part], None if times is None else times[rows[part]])
+            scores[part] = scorer.decode(self._src[torch.tensor(rows[part]), None], others[:, None]).flatten()
+        return scores.numpy()
+
+    def best(self, k: int) -> Best:
+        if not (index := self.query.index):
+            return super().best(k)
+        best = self._searched(index, k)
+        short = np.flatnonzero(best.dst[:, -1] < 0)  # The clusters that were searched held too few.
+        for block in blocks(len(short), len(self.query.is_scored)):
+            best.dst[short[block]], best.scores[short[block]] = self._of_rows(short[block]).best(k)
+        return best
+
+    def _searched(self, index: Index, k: int) -> Best:
+        """A row asks for as many more than `k` as it has struck destinations. Rows with like needs go together."""
+        listable, src = self.query.listable, self._src
+        vectors = self._scorer.decode(src, torch.eye(src.shape[1])).float().cpu().numpy()
+        needs = np.exp2(np.ceil(np.log2(k + np.bincount(listable.struck >> 32, minlength=len(src))))).astype(int)
+        parts = []
+        for need in np.unique(needs):
+            rows = np.flatnonzero(needs == need)
+            products, dst = index.search(vectors[rows], int(need))
+            parts.append((rows[np.nonzero(dst >= 0)[0]], dst[dst >= 0], products[dst >= 0]))
+        rows, dst, products = (np.concatenate(column) for column in zip(*parts))
+        order, trial = np.argsort(rows, kind="stable"), slice(None, None, len(rows) // 64 + 1)
+        tolerance = 1e-2 * np.abs(products).max(initial=0)  # A GPU multiplies in TF32.
+        if not np.allclose(self._at(rows[trial], dst[trial]), products[trial], atol=tolerance):
+            raise InputError(f"inferencer_config.top_k_search: {NOT_DOT_PRODUCTS}")
+        return best_of_pairs(len(src), rows[order], dst[order], products[order], listable, k)
+
+    def _of_rows(self, rows: np.ndarray) -> Scores:
+        """For an exact search."""
+        listable = self.query.listable
+        struck = listable.struck[np.isin(listable.struck >> 32, rows)]
+        struck = rows.searchsorted(struck >> 32) << 32 | struck & 0xFFFFFFFF
+        sources = self.query.sources[rows]
+        return self._scorer(replace(self.query, sources=sources, listable=listable._replace(struck=struck), index=None))

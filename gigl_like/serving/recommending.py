@@ -1,0 +1,86 @@
+"""Answers one request for a list, through the same catalogue and scorers as the inferencer."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from gigl_like.config.errors import InputError, quote
+from gigl_like.config.graph_types import EdgeType
+from gigl_like.data.store.lookup import Lookup
+from gigl_like.estimators.blend import Blend
+from gigl_like.inference.retrieval import Catalogue
+from gigl_like.inference.scores import UNKNOWN_SOURCE, Request, Scores
+from gigl_like.targets.links import LinkTarget
+from gigl_like.targets.model import LinkPredictions
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    id: Any
+    score: float
+
+
+class Recommending:
+    """The caller holds the model's lock."""
+
+    def __init__(self, blend: Blend, target: LinkTarget, lookups: dict[str, Lookup]) -> None:
+        self._blend, self._target, self._lookups = blend, target, lookups
+        self._catalogues = {link_type: target.catalogue(link_type) for link_type in target.graph.links}
+
+    @cached_property
+    def predicted(self) -> LinkPredictions:
+        """Every destination is embedded once."""
+        return self._blend.predict_links(self._blend.run.source, self._target.catalogue_nodes({}))
+
+    def warm_up(self) -> None:
+        for link_type, catalogue in self._catalogues.items():
+            if len(self._target.graph.nodes[link_type.src]):
+                self.best(catalogue, UNKNOWN_SOURCE, Request(0), 1)
+
+    def catalogue(
+        self,
+        link_type: EdgeType,
+        candidates: Iterable[Any] | None = None,
+        exclude: Iterable[Any] | None = None,
+        repeats: str | None = None,
+    ) -> Catalogue:
+        """A request's `candidates` and `exclude` narrow what the config's rules allow."""
+        catalogue, lookup = self._catalogues[link_type], self._lookups[link_type.dst]
+        if repeats not in (None, "allow", "exclude"):
+            raise InputError(f"repeats must be allow or exclude, not {quote(repeats)}.")
+        if repeats:
+            catalogue = replace(catalogue, allows_repeats=repeats == "allow")
+        if candidates is None and exclude is None:
+            return catalogue
+        is_named = np.full(len(catalogue.is_listed), candidates is None)
+        for given in as_ids("candidates", [] if candidates is None else candidates):
+            if (number := lookup.find(given)) is None:
+                raise InputError(f"candidates: {quote(given)} is not among the {link_type.dst} ids of the tables.")
+            is_named[number] = True
+        for given in as_ids("exclude", [] if exclude is None else exclude):
+            if (number := lookup.find(given)) is not None:
+                is_named[number] = False
+        return replace(catalogue, is_listed=catalogue.is_listed & is_named)
+
+    def scores(self, catalogue: Catalogue, source: int, request: Request) -> Scores:
+        return self.predicted.scorer(catalogue.link_type)(catalogue.request_query(source, request))
+
+    def best(self, catalogue: Catalogue, source: int, request: Request, k: int) -> list[Recommendation]:
+        if not isinstance(k, Integral) or k < 1:
+            raise InputError("k must be a whole number, 1 or more.")
+        if not catalogue.is_candidate.any():
+            return []
+        best = self.scores(catalogue, source, request).best(int(k))
+        is_listed = best.dst >= 0
+        ids = catalogue.graph.nodes[catalogue.link_type.dst].ids.take(best.dst[is_listed]).to_pylist()
+        return [Recommendation(*pair) for pair in zip(ids, best.scores[is_listed].tolist())]
+
+
+def as_ids(field: str, ids: Iterable[Any]) -> Iterable[Any]:
+    if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
+        raise InputError(f"{field} must be a list. For one id, give [{quote(ids)}].")
+    return ids
