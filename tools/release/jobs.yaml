@@ -1,4 +1,4 @@
-# A job for each built-in spec, and two more. Between them they have every built-in conv and kind of column.
+# A job for each built-in spec, and two more. Between them they have every kind of column, and every built-in conv that has weights.
 node_classification:
   dataset_config:
     nodes:
