@@ -55,11 +55,10 @@ def choose(config: Config, graph: Graph) -> tuple[float, float]:
 def _can_do_without_source_vectors(config: Config) -> bool:
     """A source must then hear from its destinations, and the model must not be one that is built on those vectors."""
     pb = config.pb
-    if (
-        pb.shared_config.is_graph_directed
-        or pb.dataset_config.sampling.by_edge_type
-        or pb.trainer_config.warm_start_uri
-    ):
+    if pb.shared_config.is_graph_directed or pb.dataset_config.sampling.by_edge_type:
+        return False
+    # Only its own vector can remember a source's hard negatives, since they are no edges.
+    if pb.trainer_config.warm_start_uri or link_task(pb).hard_negatives.uri:
         return False
     return pb.trainer_config.cls_path == "link_prediction" and pb.model_config.conv.name.lower() != "lightgcn"
 

@@ -84,11 +84,13 @@ def test_a_node_gets_its_batch_result_whether_it_is_known_sent_again_or_really_n
     assert predictor.predict(["u5", *users.id]) == found
 
 
-def test_top_k_is_the_inferencers_for_listed_known_and_new_sources(tmp_path):
+@pytest.mark.parametrize("estimator", ["network", "ranker"])
+def test_top_k_is_the_inferencers_for_listed_known_and_new_sources(tmp_path, estimator):
     buys = pd.DataFrame(purchases())
     job = {
         "dataset_config": {"edges": [edge_table("user", "buys", "item", buys)]},
         "task_metadata": {TASK.split(".")[1]: {}},
+        "model_config": {"estimators": [estimator]},
         "trainer_config": {"num_epochs": 3, "should_run_baselines": False},
         "inferencer_config": {"top_k": 4},
         "shared_config": {"output_dir": tmp_path / "out", "cache_dir": tmp_path / "cache"},
@@ -96,13 +98,17 @@ def test_top_k_is_the_inferencers_for_listed_known_and_new_sources(tmp_path):
     gl.train(job)
     expected, predictor = gl.infer(job).top_k().to_pandas().query("src == 'u7'"), gl.Predictor(job)
     listed = gl.infer(gl.load_config(job, {"inferencer_config.only_ids.user.values": ["u7"]}))
-    assert listed.nodes()["id"].to_pylist() == ["u7"] and listed.top_k()["dst"].to_pylist() == list(expected.dst)
+    assert listed.top_k()["dst"].to_pylist() == list(expected.dst)
     own = buys[buys.src == "u7"].to_dict("records")
     for found in (predictor.top_k("u7", 4), predictor.top_k_new({"id": "u7"}, {"buys": own}, 4)):
         assert [each.id for each in found] == list(expected.dst)
         np.testing.assert_allclose([each.score for each in found], expected.score, atol=1e-5)
     why = predictor.explain("u7", dst=expected.dst.iloc[0])
-    assert why.value == pytest.approx(expected.score.iloc[0], abs=1e-5) and why.columns[0][1] == "id"
+    assert why.value == pytest.approx(expected.score.iloc[0], abs=1e-5)
+    if estimator == "network":
+        assert why.columns[0][1] == "id" and listed.nodes()["id"].to_pylist() == ["u7"]
+    else:
+        assert why.inputs[0][0] == "ranker"
 
 
 def test_an_explanation_finds_a_planted_cause(tmp_path):

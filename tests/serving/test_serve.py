@@ -14,6 +14,7 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 from harness import Job, assert_close
+from link_jobs import as_shop
 
 
 @contextmanager
@@ -146,3 +147,23 @@ def test_curl_is_understood_and_stalled_clients_neither_hold_memory_nor_keep_the
         assert call.process.exitcode == 0
         for connection in stalled:
             connection.close()
+
+
+def test_a_request_for_a_list_carries_its_own_rules(job):
+    as_shop(job)
+    job.write("edges.csv", {"src": ["a", "b", "b", "c", "c", "c"], "dst": ["x", "x", "y", "x", "y", "z"]})
+    job.dataset["split"] = {"hash": {"val": 0, "test": 0}}
+    job.config["model_config"] = {"estimators": ["history"]}
+    job.train()
+    with server(job) as call:
+
+        def listed(route, **body):
+            return [entry["id"] for entry in call(f"/v1/{route}", body)[1]]
+
+        assert listed("top-k", id="a") == ["y", "z"]
+        assert listed("top-k", id="nobody") == ["x", "y", "z"]
+        assert listed("top-k", id="a", repeats="allow", exclude=["y"]) == ["x", "z"]
+        assert listed("top-k-new", row={"id": "d"}, edges={"buys": [{"dst": "y"}]}, candidates=["y", "z"]) == ["z"]
+        for field, value in (("candidates", ["w"]), ("repeats", "often")):
+            status, detail = call("/v1/top-k", {"id": "a", field: value})
+            assert status == 422 and field in detail

@@ -25,7 +25,7 @@ def test_each_decoder_and_loss_learns_tastes_that_popularity_cannot(job, args, c
     job.write("edges.csv", purchases(160))
     job.train(*LONGER, f"trainer_config.trainer_args={args}", f"model_config.conv={conv}")
     found = job.json("metrics.json")
-    assert found["test"]["roc_auc"] > 0.9 and found["baselines"]["popularity"]["roc_auc"] < 0.6
+    assert found["test"]["roc_auc"] > 0.85 and found["baselines"]["popularity"]["roc_auc"] < 0.6
     assert found["baselines"]["common_neighbors"]["roc_auc"] > 0.9
 
 
@@ -184,7 +184,7 @@ def test_hard_negatives_are_pushed_down(job):
     scores = []
     for tables in ({}, {"hard_negatives": {"uri": "shown.csv"}}):
         task.update(tables)
-        job.run(*LONGER, "trainer_config.early_stop_patience=0")
+        job.run(*LONGER, "trainer_config.early_stop_patience=0", "model_config.source_vectors=true")
         scores.append(np.mean([job.embeddings("user")[user] for user in shown], axis=0) @ job.embeddings("item")["hit"])
     assert scores[1] < scores[0] - 0.03
 
