@@ -29,8 +29,8 @@ def check_top_k(config: Config) -> None:
         "candidates": inferencer.HasField("candidates"),
         "excluded_pairs": inferencer.HasField("excluded_pairs"),
     }
-    for name in filter(is_set.get, is_set):
-        if not predicted:
+    for name in is_set:
+        if is_set[name] and not predicted:
             raise config.error(f"inferencer_config.{name}", f"{name} needs a link prediction model. Remove it.")
     for name, ends in (("candidates", {dst for _, _, dst in predicted}), ("excluded_pairs", _end_types(config))):
         if is_set[name] and len(ends) > 1:

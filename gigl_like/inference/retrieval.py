@@ -47,15 +47,18 @@ class Catalogue:
         return is_listed & is_named
 
     def query(self, sources: np.ndarray, times: np.ndarray | None = None) -> Query:
-        """For stored sources, or UNKNOWN_SOURCE. One that the tables did not hold at the time becomes that too."""
+        """For stored sources, or UNKNOWN_SOURCE. One that the tables did not hold at the time is scored as that."""
         rows = np.flatnonzero(sources != UNKNOWN_SOURCE)
-        rows = rows[is_held(self.links.source_since[sources[rows]], self.as_of if times is None else times[rows])]
+        ruled_out = [self.rules.excluded(self.graph.nodes[self.link_type.src].key[sources[rows]])]
+        ruled_out.append(self._loops(sources[rows]))
+        struck = [pair_keys(rows[places], dst) for places, dst in ruled_out]
+        held = rows[is_held(self.links.source_since[sources[rows]], self.as_of if times is None else times[rows])]
         known = np.full(len(sources), UNKNOWN_SOURCE, np.int32)
-        known[rows] = nodes = sources[rows]
-        struck = [self.rules.excluded(self.graph.nodes[self.link_type.src].key[nodes]), self._loops(nodes)]
+        known[held] = sources[held]
         if not self.allows_repeats:
-            struck.append(self.links.known.pairs(nodes, self.last_split))
-        keys = np.concatenate([pair_keys(rows[places], dst) for places, dst in struck])
+            places, dst = self.links.known.pairs(sources[held], self.last_split)
+            struck.append(pair_keys(held[places], dst))
+        keys = np.concatenate(struck)
         return Query(known, self._listable(keys), self.is_scored, times, index=self.index)
 
     def request_query(self, source: int, request: Request) -> Query:

@@ -7,11 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gigl_like.data.store.list_rules import ListRules
 from gigl_like.estimators.blend import Blend
 from gigl_like.estimators.label_blend import LabelBlend
 from gigl_like.estimators.recommenders.blend import LinkBlend
 from gigl_like.estimators.recommenders.weighing import weigh
 from gigl_like.estimators.weighing import equal_among_the_best, greedy_weights
+from gigl_like.targets.model import Model
 from gigl_like.targets.record import Evaluation, defined
 from gigl_like.training.best import Monitor
 
@@ -71,14 +73,25 @@ def choose_weights(blend: LabelBlend, on_val: Mapping[str, Evaluation], monitor:
 
 
 def weigh_links(blend: LinkBlend, on_val: Mapping[str, Evaluation], monitor: Monitor) -> Evaluation:
-    """Returns the blend's evaluation. One estimator gets all the weight if enough links show that it does better."""
+    """Returns the blend's evaluation. A member gets all the weight if enough links show that it does better.
+
+    The network does not compete for that, since its score is the luckiest of many epochs on those very links.
+    """
     run, sign = blend.run, -1 if monitor.mode == "min" else 1
     weigh(blend)
     blended = run.target.evaluate(blend, run.eval_source, "val")
-    scores = {name: sign * own for name in on_val if (own := on_val[name].metrics.get(monitor.name)) is not None}
-    if run.graph.split_size("val") < _LEAST_FOR_METRIC or (score := blended.metrics.get(monitor.name)) is None:
+    if run.graph.split_size("val") < _LEAST_FOR_METRIC:
         return blended
-    if scores[best := max(scores, key=scores.__getitem__)] <= sign * score:
+
+    def merit(model: Model, evaluation: Evaluation) -> float:
+        if not run.target.rules.is_empty:  # One day's rules must not choose the model.
+            evaluation = replace(run.target, rules=ListRules()).evaluate(model, run.eval_source, "val")
+        value = evaluation.metrics.get(monitor.name)
+        return -np.inf if value is None else sign * value
+
+    merits = {name: merit(member, on_val[name]) for name, member in blend.members.items()}
+    best = max(merits, key=merits.__getitem__)
+    if merits[best] <= merit(blend, blended):
         return blended
     blend.weights = {name: float(name == best) for name in blend.weights}
     return on_val[best]

@@ -19,13 +19,8 @@ from gigl_like.tasks.regression import Regression
 from gigl_like.tasks.spec import ModelingTaskSpec, overrides
 from gigl_like.training.modes import evaluating
 
-_SHOWN = (
-    "hits@10",
-    "recall@20",
-    "ndcg@20",
-    "map@20",
-    "coverage@20",
-)  # Of the metrics with a cut-off. metrics.json has them all.
+# Of the metrics with a cut-off. metrics.json has them all.
+_SHOWN = ("hits@10", "recall@20", "ndcg@20", "map@20", "coverage@20")
 
 
 @dataclass(frozen=True)

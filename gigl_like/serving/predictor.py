@@ -151,10 +151,8 @@ class Predictor:
     ) -> list[Recommendation]:
         """As `top_k`, for a source as `predict_new` takes it. The destinations stay as they are stored."""
         link_type = self._link(relation)
-        node, catalogue = (
-            self._new(link_type.src, row, edges),
-            self._lists.catalogue(link_type, candidates, exclude, repeats),
-        )
+        node = self._new(link_type.src, row, edges)
+        catalogue = self._lists.catalogue(link_type, candidates, exclude, repeats)
         own, data = node.edges.get(link_type), self._new_source(node).data
         linked = own.dst[own.src == node.number] if own else np.empty(0, int)
         embedding = self._embedding(self._new_batch(node)) if self._blend.has_network else None
@@ -181,20 +179,23 @@ class Predictor:
             raise InputError("dst must name the destination whose score is to be explained.")
         blend, other_end = self._blend, self._find(link_type.dst, dst, "dst")
         source, explanation = self._find(link_type.src, id, "id"), Explanation(0, [], [], [])
-        has_members = isinstance(blend, LinkBlend) and blend.members
-        if factor := blend.factors.get(NETWORK) if isinstance(blend, LinkBlend) else 1:
+        with_members = blend if isinstance(blend, LinkBlend) and blend.members else None
+        factor = with_members.factors.get(NETWORK, 0) if with_members else 1
+        if factor:
             other = self._embedding(self._batch(link_type.dst, [other_end])).to(self._source.ranks.device)
 
             def score(own: Tensor) -> Tensor:
                 return factor * self._network.spec.link_scores(own, other, link_type)
 
             explanation = self._explain(
-                Blend(self._network), link_type.src, source, score, sys.maxsize if has_members else limit
+                Blend(self._network), link_type.src, source, score, sys.maxsize if with_members else limit
             )
-        if not (isinstance(blend, LinkBlend) and has_members):
+        if not with_members:
             return explanation
         with self._running_model():
-            return with_recommenders(explanation, blend, self._lists.catalogue(link_type), source, other_end, limit)
+            return with_recommenders(
+                explanation, with_members, self._lists.catalogue(link_type), source, other_end, limit
+            )
 
     def _explain(self, blend: Blend, name: str, number: int, score: Score | None, limit: int) -> Explanation:
         self._results(trial := self._batch(name, [number]))

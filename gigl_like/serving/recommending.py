@@ -17,6 +17,8 @@ from gigl_like.inference.scores import UNKNOWN_SOURCE, Request, Scores
 from gigl_like.targets.links import LinkTarget
 from gigl_like.targets.model import LinkPredictions
 
+_MOST_DIGITS = 21  # Of an id that is padded with zeros.
+
 
 @dataclass(frozen=True)
 class Recommendation:
@@ -57,13 +59,10 @@ class Recommending:
         if candidates is None and exclude is None:
             return catalogue
         is_named = np.full(len(catalogue.is_listed), candidates is None)
-        for given in as_ids("candidates", [] if candidates is None else candidates):
-            if (number := lookup.find(given)) is None:
-                raise InputError(f"candidates: {quote(given)} is not among the {link_type.dst} ids of the tables.")
-            is_named[number] = True
-        for given in as_ids("exclude", [] if exclude is None else exclude):
-            if (number := lookup.find(given)) is not None:
-                is_named[number] = False
+        if candidates is not None:
+            is_named[_destinations(lookup, "candidates", candidates)] = True
+        if exclude is not None:
+            is_named[_destinations(lookup, "exclude", exclude)] = False
         return replace(catalogue, is_listed=catalogue.is_listed & is_named)
 
     def scores(self, catalogue: Catalogue, source: int, request: Request) -> Scores:
@@ -72,12 +71,29 @@ class Recommending:
     def best(self, catalogue: Catalogue, source: int, request: Request, k: int) -> list[Recommendation]:
         if not isinstance(k, Integral) or k < 1:
             raise InputError("k must be a whole number, 1 or more.")
+        if source == UNKNOWN_SOURCE and not len(catalogue.graph.nodes[catalogue.link_type.src]):
+            raise InputError(f"the tables hold no {catalogue.link_type.src}, so there are no links to recommend from.")
         if not catalogue.is_candidate.any():
             return []
         best = self.scores(catalogue, source, request).best(int(k))
         is_listed = best.dst >= 0
         ids = catalogue.graph.nodes[catalogue.link_type.dst].ids.take(best.dst[is_listed]).to_pylist()
         return [Recommendation(*pair) for pair in zip(ids, best.scores[is_listed].tolist())]
+
+
+def _destinations(lookup: Lookup, field: str, ids: Iterable[Any]) -> list[int]:
+    """The numbers of those that the tables hold. A live catalogue may have newer ones."""
+    numbers = []
+    for given in as_ids(field, ids):
+        if (number := lookup.find(given)) is not None:
+            numbers.append(number)
+        elif (digits := str(given).lstrip("0")).isdecimal():
+            for stored in (digits.zfill(width) for width in range(len(digits), _MOST_DIGITS)):
+                if lookup.find(stored) is not None:
+                    raise InputError(
+                        f"{field}: {quote(given)} is no id of the tables, which write it as {quote(stored)}."
+                    )
+    return numbers
 
 
 def as_ids(field: str, ids: Iterable[Any]) -> Iterable[Any]:

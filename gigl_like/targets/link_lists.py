@@ -53,6 +53,12 @@ def write_lists(
                 index = Index(predicted.embeddings[link_type.dst].numpy(), catalogue.is_candidate)
                 catalogue, width = replace(catalogue, index=index), 1
                 searches[str(link_type)] = tune_index(scorer, catalogue, nodes, k)
+            elif is_approximate and len(nodes):
+                terminal.tip(
+                    "top_k_search has no effect, since it searches the network's embeddings and there are none."
+                )
+            if not len(nodes):
+                terminal.tip(f"only_ids names no {link_type.src}, so {link_type} gets no lists.")
             for block in own_blocks(len(nodes), width, ranks):
                 known.write(_columns(catalogue, nodes[block], scorer(catalogue.query(nodes[block])).best(k)))
                 advance(block.stop - block.start)

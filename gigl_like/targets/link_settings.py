@@ -43,6 +43,8 @@ def choose(config: Config, graph: Graph) -> tuple[float, float]:
         num_epochs=within(2000 / steps, 3, 100),
         early_stop_patience=within(200 / (trainer.val_every_num_steps or steps), 5, 20),
     )
+    if model.estimators and all(entry.name != "network" for entry in model.estimators):
+        fill(config.pb.inferencer_config, top_k=20)  # There are no embeddings to write instead.
     if task.evaluate_as_of == "link":
         fill(trainer, monitor="pr_auc")
     # Against a few shared negatives, MRR swings with the luck of the top ones.

@@ -164,6 +164,6 @@ def test_a_request_for_a_list_carries_its_own_rules(job):
         assert listed("top-k", id="nobody") == ["x", "y", "z"]
         assert listed("top-k", id="a", repeats="allow", exclude=["y"]) == ["x", "z"]
         assert listed("top-k-new", row={"id": "d"}, edges={"buys": [{"dst": "y"}]}, candidates=["y", "z"]) == ["z"]
-        for field, value in (("candidates", ["w"]), ("repeats", "often")):
+        for field, value in (("candidates", "w"), ("repeats", "often")):
             status, detail = call("/v1/top-k", {"id": "a", field: value})
             assert status == 422 and field in detail

@@ -116,20 +116,39 @@ def test_business_rules_hold_in_batch_and_for_each_request(job, shop):
         ids(predictor.top_k("u7", candidates=[blocked, *everything[-3:]], exclude=[everything[-2], "?"]))
         == everything[-3::2]
     )
-    with pytest.raises(InputError, match='candidates: "typo" is not among'):
-        predictor.top_k("u7", candidates=["typo"])
+    assert ids(predictor.top_k("u7", candidates=["newer than the tables", everything[0]])) == everything[:1]
     job.command("gigl-like evaluate", "dataset_config.edges.0.uri=edges.csv")
     recall = job.json("evaluation/test/metrics.json")["recall@5"]
     assert recall == pytest.approx(recall_of_written_lists(job, shop, allows_repeats=False))
     assert '"typo" is not among' in job.refused("inferencer_config.candidates.values=[typo]", command="inferencer")
 
 
-def test_a_rule_whose_ids_lost_their_zeros_is_refused(job):
+def test_a_rule_whose_ids_lost_their_zeros_or_are_swapped_is_refused(job):
     as_shop(job)
     job.write("edges.csv", "src,dst,split\nu,007,train\nv,012,train\n")
     job.write("blocked.csv", "src,dst\nv,7\n")
     message = job.refused("inferencer_config.excluded_pairs.uri=blocked.csv", command="trainer")
     assert "blocked.csv, line 2" in message and "leading zeros" in message
+    job.write("blocked.csv", "src,dst\n007,v\n")
+    assert "Swap src and dst" in job.refused("inferencer_config.excluded_pairs.uri=blocked.csv", command="trainer")
+    job.train("model_config.estimators=[history]")
+    with pytest.raises(InputError, match='exclude: "7" is no id of the tables, which write it as "007"'):
+        Predictor(job.save(), device="cpu").top_k("v", exclude=[7])
+
+
+def test_rules_change_nothing_that_is_learned_and_exclude_a_pair_of_one_type_both_ways(job):
+    as_links(job)
+    job.write("edges.csv", purchases(900, 60))
+    job.config["model_config"]["estimators"] = ["item_knn", "ease", "history"]
+    job.config["trainer_config"]["should_run_baselines"] = False
+    job.run()
+    saved, before = (job.out / "model/estimators.safetensors").read_bytes(), written_lists(job)[0]
+    job.write("blocked.csv", {"src": [before["u7"][0]], "dst": ["u7"]})
+    stock = [*before["u7"][:3], "i1", "i2"]
+    job.config["inferencer_config"] = {"candidates": {"values": stock}, "excluded_pairs": {"uri": "blocked.csv"}}
+    job.run()
+    assert (job.out / "model/estimators.safetensors").read_bytes() == saved
+    assert len(before["u7"]) == 20 and written_lists(job)[0]["u7"][:2] == before["u7"][1:3]
 
 
 @pytest.mark.parametrize("estimators", ["[network]", "[ease, history]"])

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gigl_like.config.config import Config
+from gigl_like.config.errors import quote
 from gigl_like.config.graph_types import EdgeType
 from gigl_like.config.sizes import memory_limit
 from gigl_like.data.ingest.id_lists import typed_ids
@@ -35,6 +36,8 @@ def _candidates(config: Config, graph: Graph, name: str, db: Database) -> np.nda
     if spec.uri:
         table = Table(db, find_files(config, _CANDIDATES, spec.uri), spec, [spec.id])
         table.load([spec.id])
+        if not (len(table) or len(listed)):
+            raise config.error(_CANDIDATES, f"{table.name} has no rows, so every list would be empty. Add some.")
         nodes = _find(table, spec.id, graph, name)
         listed = np.r_[listed, nodes[nodes >= 0]]
     if not len(listed := np.unique(listed)):
@@ -50,11 +53,26 @@ def _excluded_pairs(config: Config, graph: Graph, link_type: EdgeType, db: Datab
     spec = config.pb.inferencer_config.excluded_pairs
     table = Table(db, find_files(config, _EXCLUDED, spec.uri), spec, [spec.src, spec.dst])
     table.load([spec.src, spec.dst])
+    terminal.say(f"Lists leave out the {len(table):,} pairs of {table.name}")
     if not len(table):
         return np.empty(0, np.uint64), np.empty(0, np.int32)
-    _find(table, spec.src, graph, link_type.src)
-    dst, sources = _find(table, spec.dst, graph, link_type.dst), NodeIndex.from_edges(db, [(table, spec.src)])
-    keys, dst = sources.hashes()[sources.find(table, spec.src)][dst >= 0], dst[dst >= 0]
+    ends = [(spec.src, spec.dst)]
+    if graph.links[link_type].is_symmetric:
+        ends.append((spec.dst, spec.src))
+    nodes = {
+        spec.src: _find(table, spec.src, graph, link_type.src),
+        spec.dst: _find(table, spec.dst, graph, link_type.dst),
+    }
+    if (nodes[spec.dst] < 0).all() and link_type.src != link_type.dst:
+        is_swapped = NodeIndex.from_ids(db, graph.nodes[link_type.dst].ids).find(table, spec.src) >= 0
+        if (nodes[spec.src] < 0).all() and is_swapped.any():
+            problem = f"the {link_type.dst} ids of {table.name} are in {spec.src}, and none is in {spec.dst}."
+            raise config.error(_EXCLUDED, f"{problem} Swap src and dst.")
+    parts = []
+    for src_column, dst_column in ends:
+        sources, is_known = NodeIndex.from_edges(db, [(table, src_column)]), nodes[dst_column] >= 0
+        parts.append((sources.hashes()[sources.find(table, src_column)][is_known], nodes[dst_column][is_known]))
+    keys, dst = map(np.concatenate, zip(*parts))
     order = np.argsort(keys, kind="stable")
     return keys[order], dst[order]
 
@@ -66,14 +84,15 @@ def _find(table: Table, column: str, graph: Graph, name: str) -> np.ndarray:
     nodes = NodeIndex.from_ids(table.db, stored).find(table, column)
     if (is_unknown := nodes < 0).any():
         given = table.db.arrow(f"SELECT {ids}::VARCHAR FROM {table.sql} ORDER BY rowid").column(0)
-        is_near = pc.is_in(_without_zeros(given), _without_zeros(stored).combine_chunks()).to_numpy()
-        problem = f"is not among the {name} ids, and differs from one only in its leading zeros"
-        table.refuse(column, is_unknown & is_near, problem, "Write the ids as the graph's tables do.")
-        terminal.tip(
-            f"{table.name}: in {is_unknown.sum():,} of {len(nodes):,} rows, {column} is no {name} of the graph."
+        is_near = pc.is_in(_loosely(given), _loosely(stored).combine_chunks()).to_numpy()
+        problem = (
+            f"is not among the {name} ids, and differs from one only in its leading zeros or in how accents are encoded"
         )
+        table.refuse(column, is_unknown & is_near, problem, "Write the ids as the graph's tables do.")
+        problem = f"in {is_unknown.sum():,} of {len(nodes):,} rows, {column} is no {name} of the graph"
+        terminal.tip(f"{table.name}: {problem}, such as {quote(given[int(is_unknown.argmax())].as_py())}.")
     return nodes
 
 
-def _without_zeros(ids: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.utf8_ltrim(ids.cast(pa.large_string()), "0")
+def _loosely(ids: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.utf8_ltrim(pc.utf8_normalize(ids.cast(pa.large_string()), "NFD"), "0")

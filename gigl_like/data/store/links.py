@@ -18,6 +18,11 @@ def pair_keys(src: np.ndarray, dst: np.ndarray) -> np.ndarray:
     return src.astype(np.int64) << 32 | dst
 
 
+def unpack(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sources and destinations of some `pair_keys`."""
+    return keys >> 32, keys.astype(np.int32)
+
+
 def last_seen(split: str, start: int | None) -> int:
     """The last split whose edges a held-out one sees. `start` is its own, under a time split."""
     return TRAIN if start is None else SPLITS.index(split) - 1

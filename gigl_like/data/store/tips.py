@@ -24,7 +24,7 @@ def tips(graph: Graph, statistics: dict[str, Any]) -> Iterator[str]:
         if hubs := [f"{quote(hub['id'])} has {hub['in_degree']:,} edges" for hub in counts["hubs"]]:
             yield f"{name} has hubs: {', '.join(hubs)}. If one is a placeholder, such as 0, remove its edges."
         if counts["new"]:
-            zeros = "" if counts["feature_dim"] else " Their learned vector is zeros."
+            zeros = "" if counts["feature_dim"] else " They have no learned vector, and are known by their edges alone."
             yield f"{counts['new']:,} {name} nodes are not in training, and have is_new set.{zeros}"
         if counts.get("unlabelled_in_splits"):
             yield f"{counts['unlabelled_in_splits']:,} {name} nodes have no label. They get predictions, and no score."

@@ -11,6 +11,7 @@ from torch import Tensor
 from gigl_like.config.errors import InputError
 from gigl_like.config.graph_types import EdgeType
 from gigl_like.data.store.arrays import chunks
+from gigl_like.data.store.links import pair_keys, unpack
 from gigl_like.inference.index import NOT_DOT_PRODUCTS, Index
 from gigl_like.inference.scores import UNKNOWN_SOURCE, Query, Scores, blocks
 from gigl_like.inference.selection import Best, best_of_pairs
@@ -100,7 +101,7 @@ class _NetworkScores(Scores):
         """A row asks for as many more than `k` as it has struck destinations. Rows with like needs go together."""
         listable, src = self.query.listable, self._src
         vectors = self._scorer.decode(src, torch.eye(src.shape[1])).float().cpu().numpy()
-        needs = np.exp2(np.ceil(np.log2(k + np.bincount(listable.struck >> 32, minlength=len(src))))).astype(int)
+        needs = np.exp2(np.ceil(np.log2(k + np.bincount(unpack(listable.struck)[0], minlength=len(src))))).astype(int)
         parts = []
         for need in np.unique(needs):
             rows = np.flatnonzero(needs == need)
@@ -116,7 +117,7 @@ class _NetworkScores(Scores):
     def _of_rows(self, rows: np.ndarray) -> Scores:
         """For an exact search."""
         listable = self.query.listable
-        struck = listable.struck[np.isin(listable.struck >> 32, rows)]
-        struck = rows.searchsorted(struck >> 32) << 32 | struck & 0xFFFFFFFF
+        struck_rows, struck_dst = unpack(listable.struck)
+        struck = pair_keys(rows.searchsorted(struck_rows), struck_dst)[np.isin(struck_rows, rows)]
         sources = self.query.sources[rows]
         return self._scorer(replace(self.query, sources=sources, listable=listable._replace(struck=struck), index=None))

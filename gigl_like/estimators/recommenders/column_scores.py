@@ -12,6 +12,7 @@ from gigl_like.inference.scores import Query
 from gigl_like.inference.selection import Best, best_of_columns
 
 Array = np.ndarray
+_ROUNDING = 1e-5  # A smaller score varies with the size of the query, and must not decide what is proposed.
 
 
 def most_linked(past: Past, count: int) -> Array:
@@ -31,9 +32,10 @@ class ColumnScores(OwnScores):
 
     @cached_property
     def _values(self) -> Array:
-        return np.ascontiguousarray(
-            self._apply(self.past.histories(self.query).profiles(self._memory)[:, self._columns])
-        )
+        profiles = self.past.histories(self.query).profiles(self._memory)[:, self._columns]
+        values = np.ascontiguousarray(self._apply(profiles))
+        values[np.abs(values) < _ROUNDING] = 0
+        return values
 
     def own_at(self, rows: Array, dst: Array) -> Array:
         places, scores = self._columns.searchsorted(dst), np.zeros(len(rows), np.float32)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -78,35 +79,53 @@ def validation_folds(run: Run, pasts: Pasts, link_type: EdgeType) -> Iterator[Fo
 
 def examples(run: Run, fold: Fold, most: int, has_direction: bool, random: np.random.Generator) -> Iterator[Examples]:
     """For at most so many sources that have links in the fold, or so many events."""
-    task, past, links = link_task(run.config.pb), fold.past, fold.links
-    if run.graph.links[past.relations.link_type].is_symmetric and not has_direction:
-        links = links.both_ways()
-    since, times = run.graph.links[past.relations.link_type].destination_since, None
-    is_by_event = task.evaluate_as_of == "link" and links.time is not None
-    if is_by_event:  # A destination that arrives during the fold is known to its later events.
-        fold = replace(fold, is_listed=is_held(since, links.time.max()))  # type: ignore[union-attr]
-    links = links[fold.is_listed[links.dst]]
-    if is_by_event:
-        links = links[np.sort(random.permutation(len(links))[:most])]
-        sources, times, row_of, weights = links.src, links.time, np.arange(len(links)), np.ones(len(links))
+    task, relations = link_task(run.config.pb), fold.past.relations
+    stored = run.graph.links[relations.link_type]
+    if stored.is_symmetric and not has_direction:
+        fold = replace(fold, links=fold.links.both_ways())
+    if task.evaluate_as_of == "link" and fold.links.time is not None:
+        # A destination that arrives during the fold is known to its later events.
+        fold = replace(fold, is_listed=is_held(stored.destination_since, fold.links.time.max()))
+        rows = _event_rows(fold, most, random)
     else:
-        links = links[np.unique(links.keys, return_index=True)[1]]
-        active, counts = np.unique(links.src, return_counts=True)
-        chosen = np.sort(random.permutation(len(active))[:most])
-        # Metrics average over sources, so one with many links must not count for as many sources.
-        sources, weights = active[chosen], np.power(counts[chosen], -0.5)
-        links = links[is_among(links.src, sources)]
-        row_of = sources.searchsorted(links.src)
-        if past.relations.is_one_type or task.eval_negatives.uri:
-            # The scores of different sources are then compared, so those that gain no link are examples too.
-            idle = np.setdiff1d(np.flatnonzero(np.diff(past.links.indptr)), active)
-            drawn = random.permutation(idle)[: len(sources)]
-            weight = len(idle) / max(len(drawn), 1) * len(sources) / max(len(active), 1)
-            sources, weights = np.r_[sources, drawn], np.r_[weights, np.full(len(drawn), weight)]
-    for block in blocks(len(sources), past.shape[1]):
-        own = slice(*row_of.searchsorted([block.start, block.stop]))
-        query = _query(fold, sources[block], None if times is None else times[block], task.repeats == "allow")
-        yield Examples(query, pair_keys(row_of[own] - block.start, links.dst[own]), weights[block])
+        rows = _source_rows(fold, most, relations.is_one_type or bool(task.eval_negatives.uri), random)
+    for block in blocks(len(rows.sources), fold.past.shape[1]):
+        own = slice(*rows.of_link.searchsorted([block.start, block.stop]))
+        times = None if rows.times is None else rows.times[block]
+        query = _query(fold, rows.sources[block], times, task.repeats == "allow")
+        yield Examples(query, pair_keys(rows.of_link[own] - block.start, rows.dst[own]), rows.weights[block])
+
+
+class _Rows(NamedTuple):
+    sources: Array
+    times: Array | None
+    weights: Array
+    of_link: Array  # For each link, its row, ascending.
+    dst: Array  # For each link.
+
+
+def _event_rows(fold: Fold, most: int, random: np.random.Generator) -> _Rows:
+    listed = fold.links[fold.is_listed[fold.links.dst]]
+    events = listed[np.sort(random.permutation(len(listed))[:most])]
+    return _Rows(events.src, events.time, np.ones(len(events)), np.arange(len(events)), events.dst)
+
+
+def _source_rows(fold: Fold, most: int, compares_sources: bool, random: np.random.Generator) -> _Rows:
+    """Where the scores of different sources are compared, those that gain no link are examples too."""
+    listed = fold.links[fold.is_listed[fold.links.dst]]
+    distinct = listed[np.unique(listed.keys, return_index=True)[1]]
+    active, counts = np.unique(distinct.src, return_counts=True)
+    chosen = np.sort(random.permutation(len(active))[:most])
+    # Metrics average over sources, so one with many links must not count for as many sources.
+    sources, weights = active[chosen], np.power(counts[chosen], -0.5)
+    links = distinct[is_among(distinct.src, sources)]
+    of_link = sources.searchsorted(links.src)
+    if compares_sources:
+        idle = np.setdiff1d(np.flatnonzero(np.diff(fold.past.links.indptr)), active)
+        drawn = random.permutation(idle)[: len(sources)]
+        weight = len(idle) / max(len(drawn), 1) * len(sources) / max(len(active), 1)
+        sources, weights = np.r_[sources, drawn], np.r_[weights, np.full(len(drawn), weight)]
+    return _Rows(sources, None, weights, of_link, links.dst)
 
 
 def _query(fold: Fold, sources: Array, times: Array | None, allows_repeats: bool) -> Query:

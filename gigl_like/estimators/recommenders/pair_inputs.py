@@ -67,7 +67,9 @@ def _of_sources(own: Histories, span: int) -> Inputs:
 
 
 def _of_pairs(own: Histories, span: int, rows: Array, dst: Array) -> Inputs:
-    keys, first, pair, counts = np.unique(pair_keys(own.rows, own.dst), True, True, True)
+    keys, first, pair, counts = np.unique(
+        pair_keys(own.rows, own.dst), return_index=True, return_inverse=True, return_counts=True
+    )
     inputs = {"count": counts}
     if own.weight is not None:
         inputs["weight"] = np.bincount(pair, own.weight, len(keys))
@@ -79,7 +81,7 @@ def _of_pairs(own: Histories, span: int, rows: Array, dst: Array) -> Inputs:
         np.minimum.at(last, pair, ages)
         inputs["age of the first"], inputs["usual gap"] = ages[first], _ratio(ages[first] - last, counts - 1)
         inputs["age of the last / usual gap"] = _ratio(last, inputs["usual gap"])
-        inputs["time from the pair's last to the source's"] = last - ages[own.ptr[(keys >> 32) + 1] - 1]
+        inputs["time from the pair's last to the source's"] = last - ages[own.ptr[own.rows[first] + 1] - 1]
     wanted = pair_keys(rows, dst)
     places = keys.searchsorted(wanted)
     places[np.r_[keys, -1][places] != wanted] = -1

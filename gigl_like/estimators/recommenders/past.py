@@ -118,10 +118,8 @@ class Past:
 
     def __init__(self, relations: Relations, as_of: int | None) -> None:
         self.relations, self.graph, self.shape = relations, relations.graph, relations.shape
-        self.as_of, self.span = (
-            -ALWAYS if as_of is None else as_of,
-            self.graph.schema.clock.span if self.graph.schema.clock else 1,
-        )
+        self.as_of = -ALWAYS if as_of is None else as_of
+        self.span = self.graph.schema.clock.span if self.graph.schema.clock else 1
         self._kept: dict[str, tuple[Hashable, Any]] = {}
 
     def shared(self, name: str, settings: Hashable, compute: Callable[[], Value]) -> Value:

@@ -65,8 +65,9 @@ class Ranker(RunEstimator):
     def fit(self) -> None:
         """The first rank fits the models. Raises Unsuited on every rank, or on none."""
         require_whole_graph(self.run)
-        if min(len(links.splits["train"]) for links in self.run.graph.links.values()) < _LEAST_LINKS:
-            raise Unsuited(f"there are fewer than {_LEAST_LINKS} training links")
+        for link_type, links in self.run.graph.links.items():
+            if len(links.splits["train"]) < _LEAST_LINKS:
+                raise Unsuited(f"{link_type} has fewer than {_LEAST_LINKS} training links")
         for member in self.members.values():
             member.fit()
 
@@ -78,7 +79,7 @@ class Ranker(RunEstimator):
             self._inputs[link_type] = inputs = _Inputs(self._relations(link_type))
             random = np.random.default_rng(seed)
             if not (train := self._pairs(training_folds(self.run, self.pasts.relations(link_type)), inputs, random)):
-                raise Unsuited("too few of the training links can be predicted from the others")
+                raise Unsuited(f"too few training links of {link_type} can be predicted from the others")
             val = self._pairs(validation_folds(self.run, self.pasts, link_type), inputs, random)
             self._models[link_type] = model = PairModel.fit(train, val, seed)
             credits = np.abs(
@@ -183,10 +184,8 @@ class Ranker(RunEstimator):
 
     def load(self, state: State) -> None:
         for number, (link_type, inputs) in enumerate(zip(self.run.graph.links, json.loads(state["inputs"]))):
-            self._inputs[link_type], self._models[link_type] = (
-                _Inputs(**inputs),
-                PairModel.load(under(str(number), state)),
-            )
+            self._inputs[link_type] = _Inputs(**inputs)
+            self._models[link_type] = PairModel.load(under(str(number), state))
         for name, member in self.members.items():
             member.load(under(name, state))
 

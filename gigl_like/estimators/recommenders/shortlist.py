@@ -8,7 +8,7 @@ import numpy as np
 
 from gigl_like.config.config import Config
 from gigl_like.data.store.arrays import is_among
-from gigl_like.data.store.links import pair_keys
+from gigl_like.data.store.links import pair_keys, unpack
 from gigl_like.estimators.recommenders.past import Past
 from gigl_like.estimators.recommenders.recommender import RECENT
 from gigl_like.inference.retrieval import is_held
@@ -26,10 +26,6 @@ def shortlist_depth(config: Config) -> int:
 def propose(proposers: Iterable[Scores], depth: int) -> Array:
     """The `pair_keys` of rows and destinations that are in any of their lists, ascending."""
     return np.unique(np.concatenate([pair_keys(*scores.best(depth).pairs()) for scores in proposers]))
-
-
-def unpack(keys: Array) -> tuple[Array, Array]:
-    return keys >> 32, keys.astype(np.int32)
 
 
 class Shortlist(Scores):
@@ -104,7 +100,7 @@ class PairSample:
         keys = np.unique(np.r_[links, kept, uniform[~is_among(uniform, proposed)]])
         keys = keys[~is_among(keys, query.listable.struck) & query.listable.is_listed[unpack(keys)[1]]]
         if query.times is not None:
-            keys = keys[is_held(since[unpack(keys)[1]], query.times[keys >> 32])]
+            keys = keys[is_held(since[unpack(keys)[1]], query.times[unpack(keys)[0]])]
         uniform_share = 1 - (1 - 1 / len(listed)) ** num_uniform
         return cls(
             *unpack(keys),

@@ -22,7 +22,8 @@ _LEAST_WEIGHT = 0.01
 def weigh(blend: LinkBlend) -> None:
     """Sets its weights and scales. All ranks take part. The ranker stands for the estimators that are its inputs."""
     names = [name for name in blend.estimators if name in (NETWORK, RANKER) or RANKER not in blend.members]
-    weights, scales = np.eye(len(names))[-1 if RANKER in names else 0], np.ones(len(names))
+    preferred = RANKER if RANKER in names else names[0]  # If validation cannot tell.
+    weights, scales = np.array([float(name == preferred) for name in names]), np.ones(len(names))
     if len(names) > 1 and (parts := list(_validation_scores(blend, names))):
         scores, is_link, stands_for, is_first = join(parts)
         if is_link.any():
