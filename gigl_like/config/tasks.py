@@ -2,8 +2,21 @@
 
 from gigl_like.config.config import Config
 from gigl_like.config.errors import quote, suggest
-from gigl_like.config.graph_types import EDGE_TYPE_FIELDS, EdgeType, link_task, link_types, target_name, task_path
+from gigl_like.config.graph_types import (
+    EDGE_TYPE_FIELDS,
+    EdgeType,
+    label_task,
+    link_task,
+    link_types,
+    target_name,
+    task_path,
+)
 from gigl_like.config.times import has_times
+
+_WRITTEN_COLUMNS = {
+    *("id", "src", "dst", *EDGE_TYPE_FIELDS, "row", "time", "is_new", "label"),
+    *("embedding", "prediction", "probabilities", "reasons", "in_training", "model_id", "as_of"),
+}
 
 
 def check_task(config: Config) -> None:
@@ -18,7 +31,17 @@ def check_task(config: Config) -> None:
     if dataset.label_tables and target != "node":
         raise config.error("dataset_config.label_tables", "only a node task reads label_tables. Remove them.")
     _CHECKS[target](config)
+    check_carry(config)
     check_top_k(config)
+
+
+def check_carry(config: Config) -> None:
+    carry = label_task(config.pb).carry
+    carry[:] = list(dict.fromkeys(carry))
+    for name in carry:
+        if name in _WRITTEN_COLUMNS:
+            problem = f"the written rows have a column {quote(name)} of their own. Remove it from carry, or rename it."
+            raise config.error(f"{task_path(config.pb)}.carry", problem)
 
 
 def check_top_k(config: Config) -> None:

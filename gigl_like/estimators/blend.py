@@ -10,6 +10,7 @@ from gigl_like.estimators.estimator import Unsuited
 from gigl_like.estimators.network.network import Network
 from gigl_like.estimators.run_estimator import RunEstimator
 from gigl_like.runtime import terminal
+from gigl_like.sampling.batch.extras import NO_EXTRAS, Extras
 from gigl_like.sampling.loaders.source import BatchSource, Roots
 from gigl_like.targets.model import LinkPredictions, Predictions
 
@@ -74,8 +75,8 @@ class Blend(RunEstimator):
     ) -> LinkPredictions:
         return self.network.predict_links(source, nodes, embeddings)
 
-    def metrics(self, predictions: Tensor, labels: Tensor) -> Mapping[str, float]:
-        return self.network.metrics(predictions, labels)
+    def metrics(self, predictions: Tensor, labels: Tensor, extras: Extras = NO_EXTRAS) -> Mapping[str, float]:
+        return self.network.metrics(predictions, labels, extras)
 
     def columns(self, part: Predictions) -> dict[str, Any]:
         return self.network.columns(part)

@@ -61,6 +61,14 @@ class Examples:
         return self._run.target.known_labels(labels).cpu().numpy()
 
     @property
+    def weights(self) -> np.ndarray | None:
+        """[rows]: the task's `weight`, scaled so that its mean in training is 1, or None. Only `fit` has them."""
+        graph = self._run.graph
+        if not self._has_labels or (stored := graph.labels[self._root_type].weights) is None:
+            return None
+        return stored[self._rows] / graph.schema.mean_weight
+
+    @property
     def _anchors(self) -> Anchors:
         return self._inputs.anchors(self._source, self._rows)
 

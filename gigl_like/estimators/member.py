@@ -16,9 +16,10 @@ from gigl_like.estimators.inputs.table import Inputs
 from gigl_like.estimators.run_estimator import RunEstimator, fit_on_first_rank, require_whole_graph
 from gigl_like.estimators.state import State, nested, under
 from gigl_like.run import Run
+from gigl_like.sampling.batch.extras import NO_EXTRAS, Extras
 from gigl_like.sampling.loaders.source import BatchSource, Roots
 from gigl_like.targets.labelled import LabelTarget
-from gigl_like.targets.model import Predictions
+from gigl_like.targets.model import MetricsOf, Predictions
 
 ROWS_AT_ONCE = 1 << 15
 
@@ -31,7 +32,7 @@ class Member(RunEstimator):
         run: Run,
         make: Callable[[], Estimator],
         inputs: Mapping[RootType, Inputs],
-        metrics: Callable[[Tensor, Tensor], Mapping[str, float]],
+        metrics: MetricsOf,
     ) -> None:
         super().__init__(run)
         self._make, self._inputs, self._metrics = make, inputs, metrics
@@ -97,8 +98,8 @@ class Member(RunEstimator):
     def contributions(self, source: BatchSource, root_type: RootType, row: np.ndarray, output: int) -> dict[str, float]:
         return self.estimators[root_type].contributions(self._examples(source, root_type, row), output)
 
-    def metrics(self, predictions: Tensor, labels: Tensor) -> Mapping[str, float]:
-        return self._metrics(predictions, labels)
+    def metrics(self, predictions: Tensor, labels: Tensor, extras: Extras = NO_EXTRAS) -> Mapping[str, float]:
+        return self._metrics(predictions, labels, extras)
 
     def _examples(self, source: BatchSource, root_type: RootType, rows: np.ndarray) -> Examples:
         # Other partitions say which way their edges run only if they are asked to.

@@ -9,6 +9,7 @@ from gigl_like.estimators.estimator import Unsuited
 from gigl_like.estimators.state import State
 from gigl_like.run import Run
 from gigl_like.runtime.ranks import Ranks
+from gigl_like.sampling.batch.extras import NO_EXTRAS, Extras
 from gigl_like.sampling.loaders.source import BatchSource, Roots
 from gigl_like.targets.model import LinkPredictions, Model, Predictions
 
@@ -41,7 +42,7 @@ class RunEstimator(Model):
     ) -> LinkPredictions:
         raise NotImplementedError(f"{type(self).__name__} does not predict links")
 
-    def metrics(self, predictions: Tensor, labels: Tensor) -> Mapping[str, float]:
+    def metrics(self, predictions: Tensor, labels: Tensor, extras: Extras = NO_EXTRAS) -> Mapping[str, float]:
         return {}
 
     def columns(self, part: Predictions) -> dict[str, Any]:

@@ -90,8 +90,9 @@ class Trees(Estimator):
         if not self.has_classes:
             y = (y - self.config.label_means[label]) / (self.config.label_stds[label] or 1)
         x = examples.features if has_label.all() else examples.features[has_label]
+        weights = None if examples.weights is None else examples.weights[has_label]
         return load_lightgbm().Dataset(
-            x, y[has_label], reference, categorical_feature=examples.categorical, params=settings
+            x, y[has_label], reference, weights, categorical_feature=examples.categorical, params=settings
         )
 
     def predict(self, examples: Examples) -> np.ndarray:

@@ -40,7 +40,8 @@ def evaluate_blend(blend: LabelBlend, evaluations: Mapping[str, Evaluation], mon
     if record and record.predicted:
         recorded = {name: own.record.predicted.predictions for name, own in evaluations.items()}  # type: ignore[union-attr]
         record = replace(record, predicted=replace(record.predicted, predictions=blend.mean(recorded)))
-    return _with_loss(blend, Evaluation(defined(blend.metrics(*scored)), scored, record), monitor)
+    metrics = defined(blend.metrics(scored[0], scored[1], first.extras))
+    return _with_loss(blend, replace(first, metrics=metrics, scored=scored, record=record), monitor)
 
 
 def choose_weights(blend: LabelBlend, on_val: Mapping[str, Evaluation], monitor: Monitor) -> dict[str, float]:
@@ -50,15 +51,15 @@ def choose_weights(blend: LabelBlend, on_val: Mapping[str, Evaluation], monitor:
         return blend.weights
     step = len(first.scored[1]) // _MOST_ROWS + 1
     candidates, labels = [own.scored[0][::step].numpy() for own in on_val.values()], first.scored[1][::step]
-    count = len(labels)
+    extras, count = first.extras[np.arange(0, len(first.scored[1]), step)], len(labels)
     if not labels.is_floating_point():
         count = int((labels[labels >= 0] != labels.flatten().mode().values).sum())
 
     def losses(predictions: np.ndarray) -> np.ndarray:
-        return _losses(blend, torch.from_numpy(predictions), labels)
+        return _losses(blend, torch.from_numpy(predictions), labels, extras.weights)
 
     def monitored(predictions: np.ndarray) -> float:
-        value = blend.metrics(torch.from_numpy(predictions), labels.clone())[monitor.name]
+        value = blend.metrics(torch.from_numpy(predictions), labels.clone(), extras)[monitor.name]
         return value if monitor.mode == "min" else -value
 
     if count < _LEAST_FOR_METRIC:
@@ -100,20 +101,24 @@ def weigh_links(blend: LinkBlend, on_val: Mapping[str, Evaluation], monitor: Mon
 def _with_loss(blend: Blend, evaluation: Evaluation, monitor: Monitor) -> Evaluation:
     if monitor.name != "loss" or not evaluation.scored:
         return evaluation
-    return replace(
-        evaluation, metrics=evaluation.metrics | defined({"loss": _mean(_losses(blend, *evaluation.scored))})
-    )
+    predictions, labels = evaluation.scored
+    loss = _mean(_losses(blend, predictions, labels, evaluation.extras.weights))
+    return replace(evaluation, metrics=evaluation.metrics | defined({"loss": loss}))
 
 
-def _losses(blend: Blend, predictions: Tensor, labels: Tensor) -> np.ndarray:
+def _losses(blend: Blend, predictions: Tensor, labels: Tensor, weights: Tensor | None) -> np.ndarray:
     """For each label that is there: the log loss of its class, or the squared error of its standardised amount."""
     target = blend.run.target
     if target.label_kind == "numbers":
         stds = torch.tensor([label.std or 1 for label in target.graph.schema.labels])
-        return ((predictions - labels) / stds).square()[~labels.isnan()].numpy()
-    labels = target.known_labels(labels)
-    of_truth = predictions.gather(-1, labels.clamp(min=0)[..., None])[..., 0][labels >= 0]
-    return -of_truth.clamp(min=1e-6).log().numpy()
+        losses, is_there = ((predictions - labels) / stds).square(), ~labels.isnan()
+    else:
+        labels = target.known_labels(labels)
+        of_truth = predictions.gather(-1, labels.clamp(min=0)[..., None])[..., 0]
+        losses, is_there = -of_truth.clamp(min=1e-6).log(), labels >= 0
+    if weights is not None:
+        losses = (losses.view(len(weights), -1) * weights[:, None] / weights.mean()).view_as(is_there)
+    return losses[is_there].numpy()
 
 
 def _mean(losses: np.ndarray) -> float:

@@ -151,7 +151,7 @@ def _baselines(network: Network, of_blend: _Scores) -> dict[str, dict[str, Any]]
         baseline = make_baseline(name, run)
         baseline.fit()
         evaluation = run.target.evaluate(baseline, run.eval_source, "test")
-        own = own_metrics(network.metrics, evaluation.scored, spec_scored) if has_own_metrics and spec_scored else {}
+        own = own_metrics(network.metrics, evaluation, spec_scored) if has_own_metrics and spec_scored else {}
         scores[name] = own | evaluation.metrics | {"count": run.graph.split_size("test")}
     return scores
 

@@ -58,7 +58,7 @@ def _label_score(subject: Subject) -> Score:
 
     def score(is_in: np.ndarray) -> Mapping[str, Any]:
         with torch.no_grad(), warnings.catch_warnings(action="ignore"):  # A slice may well hold one class.
-            return predicted.metrics(predicted.predictions[is_in], predicted.labels[is_in])
+            return predicted.metrics(predicted.predictions[is_in], predicted.labels[is_in], predicted.extras[is_in])
 
     return score
 

@@ -19,8 +19,9 @@ from gigl_like.data.store.graph import Graph
 from gigl_like.data.store.links import Pairs
 from gigl_like.data.store.lookup import Lookup
 from gigl_like.data.store.schema import UNKNOWN
-from gigl_like.data.tables.columns import Header
+from gigl_like.data.tables.columns import Header, fold
 from gigl_like.estimators.recommenders.events import table_rows
+from gigl_like.sampling.batch.extras import blank_carry
 from gigl_like.sampling.batch.tensors import GraphTensors
 from gigl_like.serving.patch import NewEdges, NewNodes, Patch
 from gigl_like.serving.rows import RowReader, Rows
@@ -36,6 +37,7 @@ class NewNode:
 
     Attributes:
         latest: The time after which it and all its edges are visible, if any of them has a time.
+        carried: Its row of the task's `carry` columns.
     """
 
     def __init__(
@@ -67,7 +69,7 @@ class NewNode:
             features = replace(graph.schema.nodes[name], identity=None)
             times = self._timeline.columns.get(f"nodes.{name}")
             read = reader.read("row", [row], spec, features, times, config.pb.dataset_config.feature_dtype)
-        self.time = read.time if read else None
+        self.time, self.carried = read.time if read else None, _carried(graph, name, row)
         self.edges: dict[EdgeType, NewEdges] = {}
         if not isinstance(edges, Mapping):
             raise InputError("edges must be a dict, from each relation to a list of its rows.")
@@ -167,6 +169,21 @@ class NewNode:
         attributes = read.attributes if read and not features.identity else self._reader.identities(ids, features)
         keys = np.array(list(map(id_hash, ids)), np.uint64)
         return NewNodes(numbers, rank, keys, attributes, read.time if read else None)
+
+
+def _carried(graph: Graph, name: str, row: Row) -> pa.Table:
+    """A column that the row leaves out is blank."""
+    if name not in graph.carried or name in graph.schema.with_examples:
+        return blank_carry(graph, 1)
+    given, columns = {fold(column): value for column, value in row.items()}, {}
+    for column in graph.carried[name].schema:
+        try:
+            value = pa.array([given.get(fold(column.name))], from_pandas=True)
+            is_number = pa.types.is_floating(value.type) and pa.types.is_integer(column.type)
+            columns[column.name] = value if is_number else value.cast(column.type)
+        except (pa.ArrowException, OverflowError):
+            raise InputError(f"row: {column.name} must be of the type {column.type}, as in the table.") from None
+    return pa.table(columns)
 
 
 def _as_row(title: str, given: Any) -> dict[str, Any]:

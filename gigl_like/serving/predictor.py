@@ -47,7 +47,7 @@ class Prediction:
     """A row of the inferencer's results. What the model does not give is None.
 
     Attributes:
-        other: Any other columns of the task spec's, by name.
+        other: The task's `carry` columns, and any others of its spec's, by name.
     """
 
     id: Any
@@ -284,6 +284,7 @@ class Predictor:
             return Batch(data, node.name, torch.from_numpy(roots), None, self._seed, draw, None, {})
 
         batch = batch_with(source.fanouts)
+        batch._carried, batch._are_examples = node.carried, node.name not in self._graph.schema.with_examples
         batch._unsampled = dict.fromkeys(self._exact_encoders, batch_with(self._unsampled.fanouts))
         return batch
 
@@ -294,6 +295,8 @@ class Predictor:
                 part = self._network.predict_batch(batch)
             (part,) = self._blend.blended(source or self._source, [part])
             columns = {name: _listed(values) for name, values in self._blend.columns(part).items()}
+        if batch._root_type in self._graph.carried and batch._are_examples:
+            columns |= batch._carried.to_pydict()
         return [{name: values[row] for name, values in columns.items()} for row in range(len(batch))]
 
     def _embedding(self, batch: Batch) -> Tensor:

@@ -9,7 +9,6 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from gigl_like.config.errors import InputError, quote
 from gigl_like.config.graph_types import EdgeType, RootType, task_path
@@ -17,6 +16,7 @@ from gigl_like.data.store.arrays import is_among
 from gigl_like.data.store.graph import Attributes
 from gigl_like.data.store.label_problems import refuse_misread_labels
 from gigl_like.runtime import terminal
+from gigl_like.sampling.batch.extras import Extras
 from gigl_like.sampling.direction import has_direction
 from gigl_like.sampling.loaders.loaders import InferenceLoader, TrainingLoader
 from gigl_like.sampling.loaders.source import BatchSource
@@ -148,21 +148,30 @@ class LabelTarget(Target):
     ) -> Evaluation:
         is_recorded = is_final and split == recorded_split(self.graph) and self.graph.split_size(split)
         recorder = Recorder(split, self.graph.split(split)) if is_recorded else None
-        own_parts: list[tuple[Tensor, Tensor]] = []
+        own_parts: list[Predictions] = []
         for part in model.predict(source, self.graph.split(split)) if predicted is None else predicted:
             labels = part.labels
             if labels is None:
                 labels = source.labels(part.root_type, part.rows, self.label_kind)
             if part.predictions is not None and labels is not None:
-                own_parts.append((part.predictions.cpu().clone(), labels.cpu()))
+                own_parts.append(
+                    Predictions(part.root_type, part.rows, None, part.predictions.cpu().clone(), labels.cpu())
+                )
             if recorder:
                 recorder.add(part)
         # The parts were dealt to the ranks in turn. Put them back in order.
         turns = itertools.zip_longest(*source.ranks.all_gather_object(own_parts))
-        scored = [torch.cat(column) for column in zip(*(pair for turn in turns for pair in turn if pair))]
-        # The record comes first, since a spec's metrics may change their arguments.
-        record = recorder.finish(source.ranks, scored, model.metrics) if recorder else None
-        return Evaluation(defined(model.metrics(*scored)) if scored else {}, scored, record)
+        parts = [part for turn in turns for part in turn if part]
+        scored = [torch.cat(column) for column in zip(*((part.predictions, part.labels) for part in parts))]
+        rows = [
+            (root_type, np.concatenate([part.rows for part in run]))
+            for root_type, run in itertools.groupby(parts, key=lambda part: part.root_type)
+        ]
+        extras = Extras.of(self.graph, rows)
+        record = recorder.finish(source.ranks, scored, extras, model.metrics) if recorder else None
+        # Copies, since a spec's metrics may change their arguments.
+        metrics = defined(model.metrics(scored[0].clone(), scored[1].clone(), extras)) if scored else {}
+        return Evaluation(metrics, scored, record, rows=rows, extras=extras)
 
     def write_labelled(self, model: Model, source: BatchSource, split: str, folder: Path) -> Evaluation:
         evaluation = self.evaluate(model, source, split)

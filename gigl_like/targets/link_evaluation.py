@@ -123,7 +123,7 @@ class HeldOutLinks:
         scores = np.concatenate([positives, negative_scores])
         scores = scores.clip(min=scores.min(where=scores > -np.inf, initial=0))  # Finite, for any metric.
         scored = [torch.from_numpy(scores), (torch.arange(len(scores)) < len(positives)).long()]
-        own_metrics = dict(model.metrics(*scored))
+        own_metrics = dict(model.metrics(scored[0], scored[1]))
         metrics = _rank_metrics(ranked, cutoffs) | _list_metrics(lists, cutoffs)
         return Evaluation(defined(own_metrics | metrics | own_metrics), scored, record, ranked)
 

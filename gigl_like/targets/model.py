@@ -9,7 +9,10 @@ from torch import Tensor
 
 from gigl_like.config.graph_types import EdgeType, RootType
 from gigl_like.inference.scores import Scorer
+from gigl_like.sampling.batch.extras import NO_EXTRAS, Extras
 from gigl_like.sampling.loaders.source import BatchSource, Roots
+
+MetricsOf = Callable[[Tensor, Tensor, Extras], Mapping[str, float]]  # A model's `metrics`.
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Model(Protocol):
     ) -> LinkPredictions:
         """For pairs of these nodes, or of any at their own instants. `embeddings` are those from `predict`."""
 
-    def metrics(self, predictions: Tensor, labels: Tensor) -> Mapping[str, float]:
+    def metrics(self, predictions: Tensor, labels: Tensor, extras: Extras = NO_EXTRAS) -> Mapping[str, float]:
         """Of a whole split's rows."""
 
     def columns(self, part: Predictions) -> dict[str, Any]:

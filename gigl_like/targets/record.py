@@ -1,7 +1,7 @@
 """The result of an evaluation, with a bounded sample of what it computed, so that the report needs no inference."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,8 +14,9 @@ from gigl_like.data.store.graph import Graph
 from gigl_like.data.store.links import Pairs
 from gigl_like.inference.ranking import RankedLinks, ScoredLists, join
 from gigl_like.runtime.ranks import Ranks
+from gigl_like.sampling.batch.extras import NO_EXTRAS, Extras
 from gigl_like.sampling.loaders.source import Roots
-from gigl_like.targets.model import Predictions
+from gigl_like.targets.model import MetricsOf, Predictions
 
 Metrics = dict[str, float | None]
 _ROWS, _VALUES, _POINTS = 100_000, 1 << 23, 1500
@@ -28,7 +29,8 @@ class Predicted:
     rows: list[tuple[RootType, np.ndarray]]  # In the order of the tensors.
     predictions: Tensor
     labels: Tensor
-    metrics: Callable[[Tensor, Tensor], Mapping[str, float]]  # Of the spec that predicted them.
+    extras: Extras
+    metrics: MetricsOf  # Of the spec that predicted them.
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class Evaluation:
     scored: Sequence[Tensor] = ()  # The predictions and labels that the model's `metrics` was given.
     record: Record | None = None  # For a final evaluation of the split that the report shows.
     links: Sequence[RankedLinks] = ()
+    rows: Sequence[tuple[RootType, np.ndarray]] = ()  # The labelled rows of `scored`, in runs of one type.
+    extras: Extras = NO_EXTRAS  # Theirs.
 
 
 def defined(values: Mapping[str, Any]) -> Metrics:
@@ -85,9 +89,7 @@ class Recorder:
         if len(kept := _sample(self._roots[part.root_type].searchsorted(part.rows), self._share)):
             self._points.append((part.root_type, part.rows[kept], part.embeddings[kept].detach().float().cpu().numpy()))
 
-    def finish(
-        self, ranks: Ranks, whole: Sequence[Tensor], metrics: Callable[[Tensor, Tensor], Mapping[str, float]]
-    ) -> Record:
+    def finish(self, ranks: Ranks, whole: Sequence[Tensor], extras: Extras, metrics: MetricsOf) -> Record:
         """All ranks take part. `whole` is the split's predictions and labels, or empty."""
         order = list(self._roots)
         points = [each for part in ranks.all_gather_object(self._points) for each in part]
@@ -102,7 +104,7 @@ class Recorder:
         rows = [
             (kind, each[part - end + len(each)]) for (kind, each), part, end in zip(self._roots.items(), parts, ends)
         ]
-        return Record(self._split, points, Predicted(rows, predictions[kept], labels[kept], metrics))
+        return Record(self._split, points, Predicted(rows, predictions[kept], labels[kept], extras[kept], metrics))
 
 
 def record_links(

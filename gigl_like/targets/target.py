@@ -201,7 +201,7 @@ class Target(ABC):
                     writer = PartWriter(place, source.ranks.rank, self._metadata(part.root_type))
                     writers[place] = stack.enter_context(writer)
                 columns = self._label_column(source, part) if with_labels else {}
-                columns |= model.columns(part)
+                columns |= model.columns(part) | self._carried_columns(source, part)
                 for name, values in columns.items():
                     if len(values) != len(part.rows):
                         raise ValueError(f"infer_batch gave {len(values)} rows of {name} for {len(part.rows)} roots")
@@ -224,6 +224,12 @@ class Target(ABC):
         if (is_new := self.graph.nodes[node_type].is_new) is not None:
             columns = columns | {"is_new": is_new[nodes]}
         return ids | columns
+
+    def _carried_columns(self, source: BatchSource, part: Predictions) -> dict[str, Any]:
+        if part.root_type not in self.graph.carried or not source.has_examples(part.root_type):
+            return {}
+        table = self.graph.carried[part.root_type].take(part.rows)
+        return dict(zip(table.column_names, table.columns))
 
     def _label_column(self, source: BatchSource, part: Predictions) -> dict[str, Any]:
         labels = source.labels(part.root_type, part.rows, self.label_kind)

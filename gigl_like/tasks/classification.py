@@ -12,7 +12,7 @@ from gigl_like.config.errors import InputError
 from gigl_like.data.store.config_wrapper import GbmlConfigPbWrapper
 from gigl_like.inference.metrics import label as label_metrics
 from gigl_like.sampling.batch.batch import Batch
-from gigl_like.tasks.label_model import LabelModel
+from gigl_like.tasks.label_model import LabelModel, weighted_mean
 from gigl_like.tasks.results import InferBatchResults
 from gigl_like.tasks.spec import ModelingTaskSpec
 
@@ -51,7 +51,7 @@ class Classification(ModelingTaskSpec):
             losses = losses * (-torch.expm1(-losses)).clamp(min=1e-12) ** gamma
         if self._is_balanced:
             losses = losses * self._balance(logits).gather(1, labels.view(len(logits), -1).clamp(min=0).T).T.flatten()
-        return losses.mean()
+        return weighted_mean(losses, batch.weights, self.config)
 
     def infer_batch(self, batch: Batch, device: torch.device) -> InferBatchResults:
         embeddings, outputs = self.model(batch)
@@ -62,12 +62,15 @@ class Classification(ModelingTaskSpec):
             logits = logits - self._balance(logits).log()
         return InferBatchResults(embeddings, logits.softmax(dim=2).squeeze(1))
 
-    def metrics(self, predictions: Tensor, labels: Tensor) -> Mapping[str, float]:
+    def metrics(self, predictions: Tensor, labels: Tensor, weights: Tensor | None = None) -> Mapping[str, float]:
         positives, rows, min_precision = self._positives(), len(labels), self.config.min_precision
         is_asked = self.config.gbml_config_pb.trainer_config.monitor in label_metrics.RANKING
         probabilities = predictions.view(rows, len(positives), -1).numpy()
         truth, predicted = labels.view(rows, -1).numpy(), self._decide(predictions).view(rows, -1).numpy()
-        return label_metrics.classification(probabilities, truth, positives, min_precision, is_asked, predicted)
+        amounts = None if weights is None else weights.double().numpy()
+        return label_metrics.classification(
+            probabilities, truth, positives, min_precision, is_asked, predicted, amounts
+        )
 
     def prediction_columns(self, predictions: Tensor) -> Mapping[str, Any]:
         columns, positives = super().prediction_columns(self._decide(predictions)), self._positives()

@@ -1,4 +1,4 @@
-"""The model of the built-in tasks that predict labels."""
+"""The model of the built-in tasks that predict labels, and the mean of their losses."""
 
 from torch import Tensor, nn
 
@@ -21,3 +21,10 @@ class LabelModel(nn.Module):
         """Embeddings [roots, out_dim], and outputs [roots, num_outputs]."""
         embeddings = self.encoder(batch)
         return embeddings, self.head(embeddings)
+
+
+def weighted_mean(losses: Tensor, weights: Tensor | None, config: GbmlConfigPbWrapper) -> Tensor:
+    """`losses` are in order of root. The weights are not scaled within the batch, so a root counts alike in any."""
+    if weights is None:
+        return losses.mean()
+    return (losses.view(len(weights), -1) * (weights / config.mean_weight)[:, None]).mean()

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from gigl_like.data.store.config_wrapper import GbmlConfigPbWrapper
 from gigl_like.inference.metrics import label as label_metrics
 from gigl_like.sampling.batch.batch import Batch
-from gigl_like.tasks.label_model import LabelModel
+from gigl_like.tasks.label_model import LabelModel, weighted_mean
 from gigl_like.tasks.results import InferBatchResults
 from gigl_like.tasks.spec import ModelingTaskSpec
 
@@ -27,16 +27,18 @@ class Regression(ModelingTaskSpec):
         _, outputs = self.model(batch)
         mean, std = self._scale(outputs)
         targets = (batch.labels.view_as(outputs) - mean) / std
-        return ((outputs - targets.nan_to_num()) * ~targets.isnan()).square().mean()
+        losses = ((outputs - targets.nan_to_num()) * ~targets.isnan()).square()
+        return weighted_mean(losses, batch.weights, self.config)
 
     def infer_batch(self, batch: Batch, device: torch.device) -> InferBatchResults:
         embeddings, outputs = self.model(batch)
         mean, std = self._scale(outputs)
         return InferBatchResults(embeddings, (outputs * std + mean).squeeze(1))
 
-    def metrics(self, predictions: Tensor, labels: Tensor) -> Mapping[str, float]:
+    def metrics(self, predictions: Tensor, labels: Tensor, weights: Tensor | None = None) -> Mapping[str, float]:
         predicted, truth = predictions.view(len(labels), -1).numpy(), labels.view(len(labels), -1).numpy()
-        return label_metrics.regression(predicted, truth, self.config.label_stds)
+        amounts = None if weights is None else weights.double().numpy()
+        return label_metrics.regression(predicted, truth, self.config.label_stds, amounts)
 
     def _scale(self, like: Tensor) -> Tensor:
         """Means and deviations. They are copied to the device once, since a copy in each step would stall it."""

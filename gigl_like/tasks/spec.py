@@ -92,6 +92,8 @@ class ModelingTaskSpec:
         The first metric is monitored unless the config names another. A class that training lacks has the number
         after the last class. A link task's ranking metrics are built in, and these are added: from the scores that
         `roc_auc` compares, with label 1 for a link and 0 for a negative.
+
+        An override that has a parameter `weights` or `carry` is given it, in the form that a batch has.
         """
         return {}
 

@@ -87,7 +87,7 @@ class TaskMetadata(_message.Message):
     def __init__(self, node_based_task_metadata: _Optional[_Union[NodeBasedTaskMetadata, _Mapping]] = ..., node_anchor_based_link_prediction_task_metadata: _Optional[_Union[NodeAnchorBasedLinkPredictionTaskMetadata, _Mapping]] = ..., link_based_task_metadata: _Optional[_Union[LinkBasedTaskMetadata, _Mapping]] = ..., graph_based_task_metadata: _Optional[_Union[GraphBasedTaskMetadata, _Mapping]] = ...) -> None: ...
 
 class NodeBasedTaskMetadata(_message.Message):
-    __slots__ = ("supervision_node_types", "labels", "positive_class", "min_precision", "missing_labels", "trusted_features", "known_at")
+    __slots__ = ("supervision_node_types", "labels", "positive_class", "min_precision", "missing_labels", "trusted_features", "known_at", "weight", "carry")
     SUPERVISION_NODE_TYPES_FIELD_NUMBER: _ClassVar[int]
     LABELS_FIELD_NUMBER: _ClassVar[int]
     POSITIVE_CLASS_FIELD_NUMBER: _ClassVar[int]
@@ -95,6 +95,8 @@ class NodeBasedTaskMetadata(_message.Message):
     MISSING_LABELS_FIELD_NUMBER: _ClassVar[int]
     TRUSTED_FEATURES_FIELD_NUMBER: _ClassVar[int]
     KNOWN_AT_FIELD_NUMBER: _ClassVar[int]
+    WEIGHT_FIELD_NUMBER: _ClassVar[int]
+    CARRY_FIELD_NUMBER: _ClassVar[int]
     supervision_node_types: _containers.RepeatedScalarFieldContainer[str]
     labels: _containers.RepeatedScalarFieldContainer[str]
     positive_class: str
@@ -102,10 +104,12 @@ class NodeBasedTaskMetadata(_message.Message):
     missing_labels: _struct_pb2.ListValue
     trusted_features: _containers.RepeatedScalarFieldContainer[str]
     known_at: str
-    def __init__(self, supervision_node_types: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ..., missing_labels: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., trusted_features: _Optional[_Iterable[str]] = ..., known_at: _Optional[str] = ...) -> None: ...
+    weight: str
+    carry: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, supervision_node_types: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ..., missing_labels: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., trusted_features: _Optional[_Iterable[str]] = ..., known_at: _Optional[str] = ..., weight: _Optional[str] = ..., carry: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class LinkBasedTaskMetadata(_message.Message):
-    __slots__ = ("supervision_edge_types", "labels", "positive_class", "min_precision", "missing_labels", "trusted_features", "known_at")
+    __slots__ = ("supervision_edge_types", "labels", "positive_class", "min_precision", "missing_labels", "trusted_features", "known_at", "weight", "carry")
     SUPERVISION_EDGE_TYPES_FIELD_NUMBER: _ClassVar[int]
     LABELS_FIELD_NUMBER: _ClassVar[int]
     POSITIVE_CLASS_FIELD_NUMBER: _ClassVar[int]
@@ -113,6 +117,8 @@ class LinkBasedTaskMetadata(_message.Message):
     MISSING_LABELS_FIELD_NUMBER: _ClassVar[int]
     TRUSTED_FEATURES_FIELD_NUMBER: _ClassVar[int]
     KNOWN_AT_FIELD_NUMBER: _ClassVar[int]
+    WEIGHT_FIELD_NUMBER: _ClassVar[int]
+    CARRY_FIELD_NUMBER: _ClassVar[int]
     supervision_edge_types: _containers.RepeatedCompositeFieldContainer[EdgeType]
     labels: _containers.RepeatedScalarFieldContainer[str]
     positive_class: str
@@ -120,23 +126,29 @@ class LinkBasedTaskMetadata(_message.Message):
     missing_labels: _struct_pb2.ListValue
     trusted_features: _containers.RepeatedScalarFieldContainer[str]
     known_at: str
-    def __init__(self, supervision_edge_types: _Optional[_Iterable[_Union[EdgeType, _Mapping]]] = ..., labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ..., missing_labels: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., trusted_features: _Optional[_Iterable[str]] = ..., known_at: _Optional[str] = ...) -> None: ...
+    weight: str
+    carry: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, supervision_edge_types: _Optional[_Iterable[_Union[EdgeType, _Mapping]]] = ..., labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ..., missing_labels: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., trusted_features: _Optional[_Iterable[str]] = ..., known_at: _Optional[str] = ..., weight: _Optional[str] = ..., carry: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class GraphBasedTaskMetadata(_message.Message):
-    __slots__ = ("labels", "positive_class", "min_precision", "missing_labels", "trusted_features", "known_at")
+    __slots__ = ("labels", "positive_class", "min_precision", "missing_labels", "trusted_features", "known_at", "weight", "carry")
     LABELS_FIELD_NUMBER: _ClassVar[int]
     POSITIVE_CLASS_FIELD_NUMBER: _ClassVar[int]
     MIN_PRECISION_FIELD_NUMBER: _ClassVar[int]
     MISSING_LABELS_FIELD_NUMBER: _ClassVar[int]
     TRUSTED_FEATURES_FIELD_NUMBER: _ClassVar[int]
     KNOWN_AT_FIELD_NUMBER: _ClassVar[int]
+    WEIGHT_FIELD_NUMBER: _ClassVar[int]
+    CARRY_FIELD_NUMBER: _ClassVar[int]
     labels: _containers.RepeatedScalarFieldContainer[str]
     positive_class: str
     min_precision: float
     missing_labels: _struct_pb2.ListValue
     trusted_features: _containers.RepeatedScalarFieldContainer[str]
     known_at: str
-    def __init__(self, labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ..., missing_labels: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., trusted_features: _Optional[_Iterable[str]] = ..., known_at: _Optional[str] = ...) -> None: ...
+    weight: str
+    carry: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, labels: _Optional[_Iterable[str]] = ..., positive_class: _Optional[str] = ..., min_precision: _Optional[float] = ..., missing_labels: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., trusted_features: _Optional[_Iterable[str]] = ..., known_at: _Optional[str] = ..., weight: _Optional[str] = ..., carry: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class NodeAnchorBasedLinkPredictionTaskMetadata(_message.Message):
     __slots__ = ("supervision_edge_types", "hard_negatives", "eval_negatives", "use_in_batch_negatives", "num_uniform_negatives", "num_hard_negatives", "metric_cutoffs", "num_snapshots", "repeats", "evaluate_as_of")

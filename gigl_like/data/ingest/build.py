@@ -109,6 +109,7 @@ def _write(work: Workspace, folder: Path) -> None:
         mark_links(work, tables[link_type], splits.get(link_type))
     for edge_type in labelled:
         write_labelled_edges(work, supervision, tables, edge_type)
+    supervision.carry.write()
     holds_edges_back = bool(splits or labelled) or work.splits_by_time
     for name in sorted(set(work.layout.nodes) - set(work.schema.nodes)):
         nodes.write_identity(name, first_split(work, tables, name) == TRAIN if holds_edges_back else None)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError
-from gigl_like.config.graph_types import link_types
+from gigl_like.config.graph_types import label_task, link_types
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
 from gigl_like.config.tables import graph_tables, supervision_tables
 from gigl_like.config.text import has_text, text_args
@@ -33,6 +33,7 @@ _SHAPING = (
     "positive_class",
     "missing_labels",
     "known_at",
+    "weight",
     "supervision_edge_types",
     "hard_negatives",
     "eval_negatives",
@@ -128,7 +129,7 @@ def _fingerprints(config: Config, files: dict[str, list[File]]) -> tuple[str, st
     shape.shared_config.is_graph_directed = config.pb.shared_config.is_graph_directed
     for name in ("split", "sampling", "memory_limit", "pyg", "num_partitions"):
         shape.dataset_config.ClearField(name)
-    tables = _digest(STORE_VERSION, shape.SerializeToString(deterministic=True), keys)
+    tables = _digest(STORE_VERSION, shape.SerializeToString(deterministic=True), keys, *label_task(config.pb).carry)
     task = [config.pb.dataset_config.split.SerializeToString(deterministic=True)]
     for _, metadata in config.pb.task_metadata.ListFields():
         shaping = {field.name: value for field, value in metadata.ListFields() if field.name in _SHAPING}

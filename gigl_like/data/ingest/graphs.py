@@ -52,6 +52,7 @@ class GraphBuilder:
         rows, folder = rows[kept], work.layout.graphs
         save_table(folder, "ids", pa.table({"id": self._index.ids().take(kept)}))
         save_array(folder, "key", self.molecules.keys() if self.molecules else self._index.hashes())
+        supervision.carry.add(_PATH, table, rows, folder)
         self._is_training = np.ones(len(rows), bool)
         if supervision.root_types:
             split = self._split(supervision, table, rows, kept)

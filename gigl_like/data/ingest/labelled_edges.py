@@ -27,6 +27,7 @@ def write_labelled_edges(work: Workspace, supervision: Supervision, tables: Edge
     for name, array in (("src", pairs.src), ("dst", pairs.dst), ("time", time), ("row", of_table)):
         if array is not None:
             save_array(folder, name, array[order])
+    supervision.carry.add(f"dataset_config.edges.{list(tables).index(edge_type)}", rows.table, of_table[order], folder)
     if edge_type in supervision.root_types:
         split = rows.split(work)
         rows.known_in = np.maximum(rows.known_in, split)

@@ -49,6 +49,7 @@ class NodeBuilder:
             save_array(work.layout.nodes[name], "time", work.node_times[name])
         if self._graphs:
             self._graphs.add_members(name, table, spec.graph_id, row_of_node)
+        self._supervision.carry.add(path, table, row_of_node, work.layout.nodes[name])
         done = [table]
         if has_labels:
             done = self._supervise(name, table, row_of_node, np.arange(index.count), work.node_times.get(name))
@@ -145,6 +146,7 @@ class NodeBuilder:
         table.refuse(spec.id, is_repeat, "has another row with the same time", "Keep one row for each id and time.")
         save_array(self._work.layout.nodes[name], "example_node", nodes)
         save_array(self._work.layout.nodes[name], "example_time", times)
+        self._supervision.carry.add(f"dataset_config.label_tables.{name}", table, rows, self._work.layout.nodes[name])
         return self._supervise(name, table, rows, nodes, times) if name in self._supervision.root_types else [table]
 
     def _supervise(

@@ -7,9 +7,11 @@ import numpy as np
 from gigl_like.config.graph_types import RootType, label_task
 from gigl_like.config.tables import labelled_tables
 from gigl_like.data.ingest import splits
+from gigl_like.data.ingest.carry import Carry
 from gigl_like.data.ingest.known_at import require_known_at, without_late_labels
 from gigl_like.data.ingest.labels import LabelledTable, write_labels
 from gigl_like.data.ingest.node_index import NodeIndex
+from gigl_like.data.ingest.weights import write_weights
 from gigl_like.data.ingest.workspace import Workspace
 from gigl_like.data.store.arrays import TRAIN
 from gigl_like.data.store.label_problems import LabelProblems
@@ -21,6 +23,7 @@ class Supervision:
     """Attributes:
     root_types: What has labels. There are none at inference.
     unlabelled: How many examples of the splits have no label.
+    carry: It is read at inference too.
     """
 
     def __init__(self, work: Workspace, root_types: list[RootType]) -> None:
@@ -28,7 +31,8 @@ class Supervision:
         self._tables: dict[RootType, LabelledTable] = {}
         self.names = [label.name for label in work.saved.labels] if work.saved else []
         self.unlabelled: dict[RootType, int] = {}
-        self._known_at = label_task(work.config.pb).known_at
+        self._known_at, self._weight = label_task(work.config.pb).known_at, label_task(work.config.pb).weight
+        self.carry = Carry(work)
 
     def open(
         self, path: str, spec: Any, roles: dict[str, str], has_labels: bool, fitted: Features | None = None
@@ -39,7 +43,14 @@ class Supervision:
         roles |= work.split_column if has_labels else {}
         if has_labels and self._known_at:
             roles.setdefault(self._known_at, "known_at")
+        if has_labels and self._weight:
+            roles.setdefault(self._weight, "weight")
+        for name in self.carry.names_in(path):
+            roles.setdefault(name, "carried column")
         table = work.open(path, spec, [*roles, *patterns], fitted)
+        if not has_labels and self._shares_labels(path, spec):  # Its globs must pass over these too.
+            beside_labels = [self._weight, *label_task(work.config.pb).carry]
+            roles = {name: "carried column" for name in beside_labels if name and name in table.header} | roles
         if has_labels:
             self.names = self.names or table.select(patterns, roles)
         labels = self.names if has_labels else table.select(patterns, roles)
@@ -86,6 +97,8 @@ class Supervision:
         if self._known_at:
             for part in tables:
                 require_known_at(work, part)
+        if self._weight:
+            write_weights(work, tables)
         problems.save(work.transforms.parent)
         self.unlabelled = dict(zip(self.root_types, unlabelled))
         return [part.table for part in tables]

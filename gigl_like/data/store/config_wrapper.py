@@ -70,6 +70,11 @@ class GbmlConfigPbWrapper:
         return label_task(self._config.pb).min_precision
 
     @property
+    def mean_weight(self) -> float:
+        """The mean of the task's `weight` over the training rows, or 1 if it has none."""
+        return self._schema.mean_weight
+
+    @property
     def label_means(self) -> list[float]:
         """For each numeric label column, its mean over the training rows."""
         return [label.mean for label in self._schema.labels]

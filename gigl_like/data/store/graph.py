@@ -54,6 +54,7 @@ class Labels:
     numbers: np.ndarray  # float32 [rows, labels]: NaN if missing.
     split: np.ndarray  # int8 [rows], whether they have labels or not.
     known_at: np.ndarray | None = None  # When each row's labels became known, if the task says so.
+    weights: np.ndarray | None = None  # float32 [rows], likewise.
 
 
 @dataclass(frozen=True)
@@ -162,6 +163,13 @@ class Graph:
         self.labels: dict[RootType, Labels] = {
             root_type: owner.labels for root_type, owner in owners.items() if owner is not None and owner.labels
         }
+        folders: dict[RootType, Path] = {**layout.nodes, **layout.labelled_edges, GRAPHS: layout.graphs}  # type: ignore[dict-item]
+        # The task's `carry` columns, with the rows of `Labels`. They are there even where the labels are not.
+        self.carried = {
+            root_type: map_table(path, "carry")
+            for root_type, path in folders.items()
+            if (path / "carry.arrow").exists()
+        }
         # The first instant from which everything can be seen.
         self.now = int(map_array(folder, "now")[0]) if self.schema.clock else None
         # Under a time split of links: what `now` was as each held-out split began.
@@ -220,9 +228,8 @@ def _open_labels(folder: Path) -> Labels | None:
     if (classes := map_if_there(folder, "classes")) is None:
         return None
     splits = {name: map_array(folder, name) for name in SPLITS}
-    return Labels(
-        splits, classes, map_array(folder, "numbers"), map_array(folder, "split"), map_if_there(folder, "known_at")
-    )
+    known_at, weights = map_if_there(folder, "known_at"), map_if_there(folder, "label_weights")
+    return Labels(splits, classes, map_array(folder, "numbers"), map_array(folder, "split"), known_at, weights)
 
 
 def _open_labelled(folder: Path, edges: Edges) -> LabelledEdges:

@@ -162,6 +162,8 @@ class Schema:
     graph_size: float = 0.0  # The mean number of nodes in a training graph.
     clock: Clock | None = None
     signs: dict[str, list[str]] = field(default_factory=dict)  # By link type: the columns that mark dislikes.
+    mean_weight: float = 1.0  # Of the training examples.
+    carried: dict[str, str] = field(default_factory=dict)  # What each column holds: `integers`, `numbers` or `other`.
 
     @property
     def root_types(self) -> list[RootType]:
@@ -212,4 +214,6 @@ class Schema:
             graph_size=saved["graph_size"],
             clock=clock and Clock.from_json(clock),
             signs=saved.get("signs", {}),
+            mean_weight=saved.get("mean_weight", 1.0),
+            carried=saved.get("carried", {}),
         )

@@ -18,6 +18,7 @@ from gigl_like.estimators.run_estimator import RunEstimator
 from gigl_like.nn.by_type import ByType
 from gigl_like.nn.inputs import Input
 from gigl_like.run import Run
+from gigl_like.sampling.batch.extras import NO_EXTRAS, Extras
 from gigl_like.sampling.batch.tensors import GraphTensors
 from gigl_like.sampling.loaders.source import BatchSource, Roots
 from gigl_like.targets.model import Predictions
@@ -37,6 +38,7 @@ class _Examples(NamedTuple):
     root_type: RootType
     rows: np.ndarray
     labels: Tensor | None = None
+    weights: Tensor | None = None
 
 
 class _LabelBaseline(RunEstimator):
@@ -65,8 +67,8 @@ class _LabelBaseline(RunEstimator):
                 predictions = self._spec.infer_batch(examples, _CPU).predictions
             yield Predictions(examples.root_type, examples.rows, predictions=predictions)
 
-    def metrics(self, predictions: Tensor, labels: Tensor) -> Mapping[str, float]:
-        return self._spec.metrics(predictions, labels)
+    def metrics(self, predictions: Tensor, labels: Tensor, extras: Extras = NO_EXTRAS) -> Mapping[str, float]:
+        return self._spec.metrics(predictions, labels, extras.weights)
 
 
 class Constant(_LabelBaseline):
@@ -75,12 +77,17 @@ class Constant(_LabelBaseline):
         self._spec.model = _SameOutputs(self._shape)
 
     def fit(self) -> None:
-        if not self._are_classes:  # The outputs are standardised, so 0 is the mean.
-            return
-        graph = self.run.graph
-        classes = np.concatenate([graph.labels[name].classes[rows] for name, rows in graph.split("train").items()])
-        counts = [np.bincount(column[column >= 0], minlength=self._shape[1]) for column in classes.T]
-        self._spec.model.outputs = torch.from_numpy(np.stack(counts)).log()
+        graph, train = self.run.graph, list(self.run.graph.split("train").items())
+        weights = Extras.of(graph, train).weight_array
+        if self._are_classes:
+            classes = np.concatenate([graph.labels[name].classes[rows] for name, rows in train])
+            totals = [np.bincount(column + 1, weights, self._shape[1] + 1)[1:] for column in classes.T]
+            self._spec.model.outputs = torch.from_numpy(np.stack(totals)).float().log()
+        elif weights is not None:  # The outputs are standardised, so 0 is the plain mean.
+            numbers = np.ma.masked_invalid(np.concatenate([graph.labels[name].numbers[rows] for name, rows in train]))
+            config = self._spec.config
+            shifts = (np.ma.average(numbers, 0, weights) - config.label_means) / config.label_stds
+            self._spec.model.outputs = torch.from_numpy(shifts.filled(0)).float()[:, None]
 
 
 class _SameOutputs(nn.Module):
@@ -130,7 +137,8 @@ class NoGraph(_LabelBaseline):
     def _loss(self, root_type: RootType, rows: np.ndarray) -> Tensor:
         labels = self.run.source.labels(root_type, rows, self.run.target.label_kind)
         assert labels is not None
-        return self._spec.loss(_Examples(root_type, rows, self.run.target.known_labels(labels.cpu())))
+        weights = Extras.of(self.run.graph, [(root_type, rows)]).weights
+        return self._spec.loss(_Examples(root_type, rows, self.run.target.known_labels(labels.cpu()), weights))
 
 
 class _OwnFeatures(nn.Module):

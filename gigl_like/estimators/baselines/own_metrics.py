@@ -1,21 +1,20 @@
 """Scores a baseline on the metrics of a user's spec, which expect predictions in that spec's form."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
 from gigl_like.runtime import terminal
-from gigl_like.targets.record import Metrics, defined
+from gigl_like.targets.model import MetricsOf
+from gigl_like.targets.record import Evaluation, Metrics, defined
 
 
-def own_metrics(
-    metrics: Callable[[Tensor, Tensor], Mapping[str, float]], baseline: Sequence[Tensor], spec: Sequence[Tensor]
-) -> Metrics:
-    """`baseline` and `spec` are each one's predictions, and the labels that they were scored against."""
-    predictions, labels = baseline
+def own_metrics(metrics: MetricsOf, baseline: Evaluation, spec: Sequence[Tensor]) -> Metrics:
+    """`spec` is some of that spec's predictions, and the labels that they were scored against."""
+    predictions, labels = baseline.scored
     try:
-        return defined(metrics(_in_form_of(predictions, labels, *spec), labels.clone()))
+        return defined(metrics(_in_form_of(predictions, labels, *spec), labels.clone(), baseline.extras))
     except Exception as error:  # The model is not saved yet, and no baseline is worth losing it.
         terminal.say(f"A baseline is not scored on the spec's metrics, which do not fit its predictions: {error}")
         return {}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import torch
@@ -21,6 +21,7 @@ from gigl_like.nn import Encoder
 from gigl_like.nn.sharded_vectors import shard_vectors, sharded_vectors, whole_state
 from gigl_like.run import Run
 from gigl_like.sampling.batch.batch import Batch, ExactEmbeddings
+from gigl_like.sampling.batch.extras import NO_EXTRAS, Extras
 from gigl_like.sampling.loaders.source import BatchSource, Roots
 from gigl_like.sampling.seeds import derive_seed
 from gigl_like.targets.model import LinkPredictions, Predictions
@@ -148,9 +149,15 @@ class Network(RunEstimator):
         with evaluating(self.spec.model):
             return as_link_embeddings(self.predict_batch(batch).embeddings)
 
-    def metrics(self, predictions: Tensor, labels: Tensor) -> Mapping[str, float]:
+    def metrics(self, predictions: Tensor, labels: Tensor, extras: Extras = NO_EXTRAS) -> Mapping[str, float]:
+        """A spec's `metrics` gets those of the extras that it has parameters for."""
+        asked = {name: values for name, values in vars(extras).items() if name in self._metrics_parameters}
         with evaluating(self.spec.model):
-            return self.spec.metrics(predictions, labels)
+            return self.spec.metrics(predictions, labels, **asked)
+
+    @cached_property
+    def _metrics_parameters(self) -> list[str]:
+        return list(parameters(self.spec.metrics))
 
     def columns(self, part: Predictions) -> dict[str, Any]:
         columns = super().columns(replace(part, predictions=None))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
 import torch
@@ -124,8 +125,9 @@ class Validation:
     def metric_direction(self, loader: Iterable[Batch]) -> str:
         if direction := direction_by_name(name := self.monitor.name):
             return direction
-        scored = self.evaluate(loader, is_final=False).scored
-        if scored and (direction := direction_by_trial(self._network.metrics, name, *scored)):
+        evaluation = self.evaluate(loader, is_final=False)
+        metrics = partial(self._network.metrics, extras=evaluation.extras)
+        if evaluation.scored and (direction := direction_by_trial(metrics, name, *evaluation.scored)):
             better = "higher" if direction == "max" else "lower"
             terminal.say(f"A {better} {name} is better, since right predictions score so. monitor_mode overrides this.")
             return direction

@@ -32,13 +32,13 @@ class ByRow:
         y = self._centred(train)
         for scaling in _fit_scalings(_numbers(train)):
             x, val_x = _scaled(train, scaling), _scaled(val, scaling)
-            yield Candidate("row", arrays=scaling | validation.ridge(x, y, val_x))
+            yield Candidate("row", arrays=scaling | validation.ridge(x, y, train.weights, val_x))
         if not _can_have_effects(everything):
             return
         everything = everything.sample(_MOST_LABEL_VALUES // self._outputs.vectors.width)
         trials = (self._fit_effects(everything, penalty) for penalty in _EFFECT_PENALTIES)
         effects = min(trials, key=lambda trial: validation.best_scale(self._effects(trial, val))[0])
-        rest = validation.ridge(x, y - self._effects(effects, train), val_x, self._effects(effects, val))
+        rest = validation.ridge(x, y - self._effects(effects, train), train.weights, val_x, self._effects(effects, val))
         yield Candidate("effects", arrays=effects)
         yield Candidate("row and effects", arrays=scaling | rest | effects)
 
@@ -73,13 +73,15 @@ class ByRow:
             arrays[f"keys {role}"] = self._graph.nodes[node_type].key[distinct]
             arrays[f"effects {role}"] = np.zeros((len(distinct), residuals.shape[1]))
         arrays["mean effect"] = np.zeros(residuals.shape[1])
+        weights = np.ones((len(train), 1)) if train.weights is None else train.weights[:, None]
         for _ in range(_SWEEPS):
             for role, membership in members.items():
                 residuals += membership.T @ arrays[f"effects {role}"]
-                arrays[f"effects {role}"] = membership @ residuals / (membership.sum(axis=1)[:, None] + penalty)
+                arrays[f"effects {role}"] = membership @ (weights * residuals) / (membership @ weights + penalty)
                 residuals -= membership.T @ arrays[f"effects {role}"]
-            arrays["mean effect"] += residuals.mean(axis=0)
-            residuals -= residuals.mean(axis=0)
+            mean = (weights * residuals).mean(axis=0) / (weights.mean() or 1)
+            arrays["mean effect"] += mean
+            residuals -= mean
         return arrays
 
     def _effects(self, arrays: dict[str, np.ndarray], examples: Examples) -> np.ndarray:

@@ -33,11 +33,12 @@ class Propagation(Estimator):
         if vectors.num_outputs > MOST_OUTPUTS:
             raise Unsuited(f"there are more than {MOST_OUTPUTS} classes or labels")
         labels, self._node_type = vectors.encode(train.labels), ""
-        prior = np.nan_to_num(vectors.means(labels.sum(axis=0, keepdims=True, dtype=np.float64)))[0]
+        weighted = labels if train.weights is None else labels * train.weights[:, None]
+        prior = np.nan_to_num(vectors.means(weighted.sum(axis=0, keepdims=True, dtype=np.float64)))[0]
         self._outputs = Outputs(vectors, prior)
         most_rows = min(_MOST_ROWS, max(memory // 100_000, _LEAST_VAL_ROWS))
         sample, val = train.sample(most_rows), val.sample(most_rows)
-        validation = Validation(self._outputs, vectors.encode(val.labels))
+        validation = Validation(self._outputs, vectors.encode(val.labels), val.weights)
         if can_spread(graph, train._root_type, vectors, memory):
             self._node_type = str(train._root_type)
             known = NodeLabels(graph, self._node_type, graph.nodes[self._node_type].key[train._rows], labels)

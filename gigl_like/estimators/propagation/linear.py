@@ -49,12 +49,14 @@ class Outputs:
 class Validation:
     outputs: Outputs
     truth: np.ndarray  # The label vectors of its rows.
+    row_weights: np.ndarray | None = None
 
     def loss(self, outputs: np.ndarray) -> float:
         """The squared error, which for probabilities is the Brier score."""
         vectors = self.outputs.vectors
         truth, is_known = np.hsplit(self.truth, [vectors.num_outputs])
-        return float((np.square(outputs - truth) * is_known[:, vectors.label_of]).mean())
+        errors = np.square(outputs - truth) * is_known[:, vectors.label_of]
+        return float((errors if self.row_weights is None else errors * self.row_weights[:, None]).mean())
 
     def best_scale(self, scores: np.ndarray) -> tuple[float, float]:
         """The least loss, and the factor on the scores that gives it."""
@@ -64,11 +66,20 @@ class Validation:
         return min((self.loss(self.outputs.of(scores, factor)), float(factor)) for factor in factors)
 
     def ridge(
-        self, x: np.ndarray, y: np.ndarray, val_x: np.ndarray, val_offset: np.ndarray | float = 0.0
+        self,
+        x: np.ndarray,
+        y: np.ndarray,
+        row_weights: np.ndarray | None,
+        val_x: np.ndarray,
+        val_offset: np.ndarray | float = 0.0,
     ) -> dict[str, np.ndarray]:
         """`weights` and `bias`, for the centred labels `y`. On validation, the scores are added to `val_offset`."""
         centre = x.mean(axis=0, dtype=np.float64)
+        if row_weights is not None and row_weights.any():
+            centre = np.average(x, axis=0, weights=row_weights.astype(np.float64))
         x, val_x = x - centre, val_x - centre
+        if row_weights is not None:
+            x, y = x * np.sqrt(row_weights)[:, None], y * np.sqrt(row_weights)[:, None]
         if len(x) < x.shape[1]:
             values, vectors = np.linalg.eigh(x @ x.T)
             basis, projected = x.T @ vectors, vectors.T @ y

@@ -58,7 +58,7 @@ class Spreading:
         for path in self._affordable([(), *paths], widths):
             features = partial(_features, source, end_of(self._node_type, path))
             x = mean_along(source, path, np.r_[train._rows, val._rows], features)
-            yield Candidate("features", path, validation.ridge(x[: len(train)], y, x[len(train) :]))
+            yield Candidate("features", path, validation.ridge(x[: len(train)], y, train.weights, x[len(train) :]))
 
     def _by_position(
         self, train: Examples, val: Examples, y: np.ndarray, validation: Validation
@@ -75,7 +75,7 @@ class Spreading:
             embedding = whole.embedding(max(_SPECTRAL_WIDTHS))
             for width in _SPECTRAL_WIDTHS:
                 x = unit_rows(embedding[:, :width])
-                model = validation.ridge(x[own][train._rows], y, x[own][val._rows])
+                model = validation.ridge(x[own][train._rows], y, train.weights, x[own][val._rows])
                 tables.append((x @ model["weights"] + model["bias"]).astype(np.float32))
         for scores in tables:
             arrays: dict[str, np.ndarray] = {}

@@ -9,7 +9,7 @@ from torch import Tensor
 
 _ERRORS = {
     *("loss", "error", "err", "rmse", "mae", "mse", "mape", "smape", "rmsle", "logloss", "nll", "pinball"),
-    *("brier", "crps", "cost", "deviance", "regret", "perplexity"),
+    *("brier", "ece", "crps", "cost", "deviance", "regret", "perplexity"),
 }
 _MERITS = {"acc", "accuracy", "auc", "f", "precision", "recall", "mrr", "hits", "ndcg"}
 _CUT_OFF_MERITS = ("map@", "coverage@")

@@ -14,7 +14,7 @@ from gigl_like.pipeline.setup import defaults, partitions, resuming, specs, trai
 from gigl_like.pipeline.setup.estimators import make_blend, with_estimators
 from gigl_like.pipeline.setup.list_rules import with_list_rules
 from gigl_like.pipeline.setup.memory_needs import limited_weights, rank_memory
-from gigl_like.pipeline.setup.own_loop_settings import check_own_loop
+from gigl_like.pipeline.setup.own_loop_settings import check_own_loop, check_weights_are_read
 from gigl_like.pipeline.setup.prepare import prepare, subsample
 from gigl_like.pipeline.setup.runs import make_run
 from gigl_like.pipeline.setup.tracking import make_trackers
@@ -57,6 +57,7 @@ def set_up_training(given: Config, host: Host) -> Training:
 
     spec, target = _with_spec(defaults.with_task(target_of(resumed or config, graph)))
     check_own_loop(given, spec)
+    check_weights_are_read(config, spec)
     target = with_list_rules(with_estimators(target, spec))
     _select_examples(target, earlier_examples)
     if not resumed:

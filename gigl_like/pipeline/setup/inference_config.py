@@ -67,7 +67,7 @@ def _require_own_model(given: Config, trained: GbmlConfig) -> None:
 
 
 def _take_task(config: Config, saved: SavedModel, with_supervision: bool) -> None:
-    """The task, model and spec are the saved ones. Negatives, `repeats` and `missing_labels` may be today's."""
+    """The task, model and spec are the saved ones. Today may add negatives, `repeats`, `missing_labels`, `carry`."""
     own = config.copy().pb
     own_label_task, own_link_task, own_trainer = label_task(own), link_task(own), own.trainer_config
     for name in ("task_metadata", "model_config", "trainer_config"):
@@ -77,6 +77,9 @@ def _take_task(config: Config, saved: SavedModel, with_supervision: bool) -> Non
         link_task(config.pb).repeats = own_link_task.repeats
     if own_label_task.HasField("missing_labels") and saved.schema.labels:
         label_task(config.pb).missing_labels.CopyFrom(own_label_task.missing_labels)
+    if saved.schema.labels:
+        carry = label_task(config.pb).carry
+        carry.extend([name for name in own_label_task.carry if name not in carry])
     if with_supervision:
         for name in ("eval_batch_size", "eval_loading"):
             if own_trainer.HasField(name):

@@ -1,4 +1,4 @@
-"""Refuses the training settings that a spec's own loop would ignore.
+"""Refuses the training settings that a spec's own loop, loss or metrics would ignore.
 
 A loop may apply a setting itself, by reading it from the config. That has to be known before training, and a protobuf
 message does not record what is read from it. So the spec's source is searched for the field's name.
@@ -14,9 +14,11 @@ from contextlib import suppress
 from types import CodeType
 from typing import Any
 
+from gigl_like.config.components import parameters
 from gigl_like.config.config import Config
+from gigl_like.config.graph_types import label_task, task_path
 from gigl_like.runtime import terminal
-from gigl_like.tasks.spec import ModelingTaskSpec
+from gigl_like.tasks.spec import ModelingTaskSpec, overrides
 
 # What the built-in loop applies, each with the value that asks for nothing.
 _LOOP_SETTINGS = {
@@ -38,10 +40,7 @@ def check_own_loop(given: Config, spec: ModelingTaskSpec) -> None:
     """`given` is the config as the user wrote it. Raises InputError, which names the settings."""
     if _reaches_default(spec, "train"):
         return
-    classes = [cls for cls in type(spec).__mro__ if _is_users(cls)]
-    members = [member for cls in classes for member in vars(cls).values()]
-    members += [member for cls in classes for member in vars(sys.modules[cls.__module__]).values()]
-    source = _source(members)
+    source = _source_of(spec)
     applied = set(re.findall(r"(?<!\bself)(?<!\bargs)\.(\w+)", source))
     if _reaches_default(spec, "setup_for_training") and "self.optimizer" in source:
         applied.add("optimizer")
@@ -66,10 +65,33 @@ def check_own_loop(given: Config, spec: ModelingTaskSpec) -> None:
         terminal.say(f"{name} has its own loop, which decides the number of epochs without num_epochs")
 
 
+def check_weights_are_read(config: Config, spec: ModelingTaskSpec) -> None:
+    if not label_task(config.pb).weight:
+        return
+    path, name = f"{task_path(config.pb)}.weight", type(spec).__name__
+    if spec.label_kind == "none":
+        raise config.error(path, f"{name} reads no labels, so it has nothing to weigh. Remove weight.")
+    has_built_in_loss = _reaches_default(spec, "loss") and _reaches_default(spec, "train")
+    if not has_built_in_loss and not re.search(r"(?<!\bself)\.weights\b", _source_of(spec)):
+        problem = f"{name} has its own loss, which would ignore weight."
+        raise config.error(path, f"{problem} Multiply each root's loss by batch.weights, or remove weight.")
+    if overrides(spec, "metrics") and "weights" not in parameters(spec.metrics):
+        problem = f"{name}.metrics would ignore weight."
+        raise config.error(path, f"{problem} Give it a parameter called weights, and use it, or remove weight.")
+
+
+def _source_of(spec: ModelingTaskSpec) -> str:
+    """That of the user's classes, and of the functions in their modules."""
+    classes = [cls for cls in type(spec).__mro__ if _is_users(cls)]
+    members = [member for cls in classes for member in vars(cls).values()]
+    members += [member for cls in classes for member in vars(sys.modules[cls.__module__]).values()]
+    return _source(members)
+
+
 def _reaches_default(spec: ModelingTaskSpec, method: str) -> bool:
     """Whether every class that overrides the method also calls the one that it overrides."""
-    overrides = [vars(cls)[method] for cls in type(spec).__mro__ if _is_users(cls) and method in vars(cls)]
-    return all(_calls_overridden(inspect.unwrap(override).__code__, method) for override in overrides)
+    methods = [vars(cls)[method] for cls in type(spec).__mro__ if _is_users(cls) and method in vars(cls)]
+    return all(_calls_overridden(inspect.unwrap(override).__code__, method) for override in methods)
 
 
 def _calls_overridden(code: CodeType, method: str) -> bool:

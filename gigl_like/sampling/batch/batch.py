@@ -5,10 +5,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pyarrow as pa
 import torch
 from torch import Tensor
 
 from gigl_like.config.graph_types import RootType
+from gigl_like.sampling.batch.extras import Carried, blank_carry, carried_columns
 from gigl_like.sampling.batch.sample import Sample
 from gigl_like.sampling.batch.tensors import GraphTensors
 
@@ -45,6 +47,7 @@ class Batch:
         # What the loader calls the roots: for a label table, its examples.
         self._root_type: RootType = root_node_type
         self._rows = roots
+        self._are_examples = True  # The nodes of a type that has a label table are not.
         # In place of `exact`, for a request: the same roots with all their neighbours, for the encoders that want that.
         self._unsampled: Mapping[torch.nn.Module, Batch] = {}
         self._drawn: Sample | None = None
@@ -53,6 +56,30 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self._rows)
+
+    @cached_property
+    def weights(self) -> Tensor | None:
+        """float32 [roots]: the task's `weight` column. It is None if there is none, and wherever `labels` is."""
+        stored = self._data.graph.labels.get(self._root_type)
+        if self.labels is None or stored is None or stored.weights is None:
+            return None
+        return self._data.send(torch.from_numpy(stored.weights[self._rows.numpy()]))
+
+    @cached_property
+    def carry(self) -> Carried:
+        """The task's `carry` columns, by name. Numbers are float64 [roots], with NaN where one is missing.
+
+        Any other column is a NumPy array of objects, with None.
+        """
+        columns = carried_columns(self._carried)
+        return {name: self._data.send(own) if isinstance(own, Tensor) else own for name, own in columns.items()}
+
+    @cached_property
+    def _carried(self) -> pa.Table:
+        stored = self._data.graph.carried.get(self._root_type)
+        if stored is None or not self._are_examples:
+            return blank_carry(self._data.graph, len(self))
+        return stored.take(self._rows.numpy())
 
     @property
     def root_node_labels(self) -> Tensor | None:

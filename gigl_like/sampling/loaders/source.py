@@ -67,10 +67,14 @@ class BatchSource:
 
     def locate(self, name: str, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """The roots' nodes, and their own times if they have any. A node that is labelled over time has none."""
+        return self.data.graph.nodes[name].locate(rows) if self.has_examples(name) else (rows, None)
+
+    def has_examples(self, root_type: RootType) -> bool:
+        """Whether this type's roots are rows as `Labels` has them, and not nodes that are labelled over time."""
         graph = self.data.graph
-        if name in graph.schema.with_examples and not (self.reads_examples and graph.nodes[name].examples):
-            return rows, None
-        return graph.nodes[name].locate(rows)
+        if root_type not in graph.schema.with_examples:
+            return True
+        return self.reads_examples and graph.nodes[str(root_type)].examples is not None
 
     def batch(
         self,
@@ -90,7 +94,7 @@ class BatchSource:
         is_padded = not disjoint and not why_not_padded(data, self.fanouts, name, len(roots))
         padded = partial(padded_sample, data, self.fanouts, name, nodes, seed) if is_padded else None
         batch = Batch(data, name, nodes, self.labels(name, rows, label_kind), seed, draw, padded, exact)
-        batch._rows = torch.from_numpy(np.array(rows))
+        batch._rows, batch._are_examples = torch.from_numpy(np.array(rows)), self.has_examples(name)
         return batch
 
     def labels(self, root_type: RootType, rows: np.ndarray, label_kind: LabelKind | None) -> Tensor | None:
