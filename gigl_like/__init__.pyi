@@ -1,5 +1,6 @@
 from .config.config import Config as Config
 from .config.errors import InputError as InputError
+from .config.errors import RequirementMissed as RequirementMissed
 from .config.errors import RunError as RunError
 from .data.store.config_wrapper import GbmlConfigPbWrapper as GbmlConfigPbWrapper
 from .estimators.estimator import Estimator as Estimator

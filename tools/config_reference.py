@@ -42,7 +42,9 @@ def comments(files: FileDescriptorSet) -> dict[str, str]:
 def kind(field: FieldDescriptor) -> str:
     rule, message = rule_of(field), element(field).message_type
     if message is None:
-        name = " or ".join(f"`{choice}`" for choice in rule.choices) or ("path" if rule.path else SCALARS[field.type])
+        name = " or ".join(f"`{choice}`" for choice in rule.choices) or (
+            "path" if rule.path else SCALARS[element(field).type]
+        )
     elif message.full_name == TEXT_LIST:
         name = "list of text"
     else:

@@ -1,4 +1,7 @@
-"""The commands `gigl-like`, `trainer` and `inferencer`. Exit status: 0 done, 2 bad config or data, 1 anything else."""
+"""The commands `gigl-like`, `trainer` and `inferencer`.
+
+Exit status: 0 done, 2 bad config or data, 3 a requirement was missed, 75 stopped and can resume, 1 anything else.
+"""
 
 import argparse
 import sys
@@ -120,7 +123,7 @@ def _execute(program: str) -> None:
             arguments.command(arguments)
     except (InputError, RunError) as error:
         print(f"error: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+        sys.exit(error.exit_status)
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         sys.exit(1)

@@ -86,7 +86,11 @@ class Config:
 
     def to_yaml(self) -> str:
         values = MessageToDict(self.pb, preserving_proto_field_name=True)
-        for parent, name in (("dataset_config", "nodes"), ("trainer_config", "trainer_args")):
+        for parent, name in (
+            ("dataset_config", "nodes"),
+            ("trainer_config", "trainer_args"),
+            ("trainer_config", "require"),
+        ):
             if name in values.get(parent, {}):  # Maps have no order of their own.
                 values[parent][name] = json.loads(json.dumps(values[parent][name], sort_keys=True))
         return HEADER + yaml.dump(values, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)

@@ -36,13 +36,25 @@ class _ReportedError(Exception):
 class InputError(_ReportedError):
     """Bad config or data. The message names the place and the remedy; the commands print it and exit with status 2."""
 
+    exit_status = 2
+
 
 class RunError(_ReportedError):
     """A failure that its message explains in full, such as a lost rank. The commands exit with status 1."""
 
+    exit_status = 1
+
+
+class RequirementMissed(RunError):
+    """A model was trained and not published, since it fell short on validation. The commands exit with status 3."""
+
+    exit_status = 3
+
 
 class Stopped(RunError):
-    """The run was asked to stop, by SIGTERM or Ctrl-C."""
+    """The run was asked to stop, by SIGTERM or Ctrl-C. The commands exit with status 75, which means "try again"."""
+
+    exit_status = 75
 
 
 def require_known_format(place: object, version: int, newest: int) -> None:

@@ -95,7 +95,11 @@ class Parser:
         if is_map(field):
             for key, value in self._pairs(node, path):
                 self._places[f"{path}.{key.value}"] = self.place(key)
-                if not is_null(value):
+                if element(field).message_type is None:
+                    target.pop(key.value, None)
+                    if not is_null(value):
+                        target[key.value] = self.scalar(field, value, f"{path}.{key.value}")
+                elif not is_null(value):
                     self.message(target[key.value], value, f"{path}.{key.value}")
         elif is_list(field):
             for index, item in enumerate(_items(node)):

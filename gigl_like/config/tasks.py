@@ -31,12 +31,13 @@ def check_task(config: Config) -> None:
     if dataset.label_tables and target != "node":
         raise config.error("dataset_config.label_tables", "only a node task reads label_tables. Remove them.")
     _CHECKS[target](config)
-    check_carry(config)
+    _check_carry(config)
     check_top_k(config)
 
 
-def check_carry(config: Config) -> None:
-    carry = label_task(config.pb).carry
+def _check_carry(config: Config) -> None:
+    if not (carry := label_task(config.pb).carry):
+        return
     carry[:] = list(dict.fromkeys(carry))
     for name in carry:
         if name in _WRITTEN_COLUMNS:

@@ -2,10 +2,14 @@
 
 import time
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
+import torch
 from torch import Tensor
 
+from gigl_like.decisions.calibration import calibrated
+from gigl_like.decisions.policy import Policy
 from gigl_like.estimators.estimator import Unsuited
 from gigl_like.estimators.network.network import Network
 from gigl_like.estimators.run_estimator import RunEstimator
@@ -13,6 +17,7 @@ from gigl_like.runtime import terminal
 from gigl_like.sampling.batch.extras import NO_EXTRAS, Extras
 from gigl_like.sampling.loaders.source import BatchSource, Roots
 from gigl_like.targets.model import LinkPredictions, Predictions
+from gigl_like.tasks.classification import Classification
 
 NETWORK = "network"
 
@@ -27,6 +32,7 @@ class Blend(RunEstimator):
         members: The estimators other than the network. Once they are weighed, only those with a weight are run.
         weights: By name, for all that were fitted. They sum to 1.
         seconds: How long each took to fit.
+        policy: The calibration and the threshold, which come after the weighted mean.
     """
 
     def __init__(self, network: Network, has_network: bool = True) -> None:
@@ -35,6 +41,13 @@ class Blend(RunEstimator):
         self.members: dict[str, RunEstimator] = {}
         self.weights = {NETWORK: 1.0} if has_network else {}
         self.seconds: dict[str, float] = {}
+        self.policy = Policy()
+
+    def follow(self, policy: Policy) -> None:
+        """From now on, predictions are calibrated and decided as it says."""
+        self.policy = policy
+        if isinstance(self.network.spec, Classification):
+            self.network.spec._threshold = policy.threshold
 
     @property
     def estimators(self) -> dict[str, RunEstimator]:
@@ -64,11 +77,22 @@ class Blend(RunEstimator):
         return {}
 
     def predict(self, source: BatchSource, roots: Roots) -> Iterator[Predictions]:
+        return map(self.calibrated_part, self._predict(source, roots))
+
+    def _predict(self, source: BatchSource, roots: Roots) -> Iterator[Predictions]:
         return self.network.predict(source, roots)
 
     def blended(self, source: BatchSource, parts: list[Predictions]) -> list[Predictions]:
-        """The network's parts, which are all of one type, with the blend's predictions in place of its own."""
+        """The network's parts, which are all of one type, with the blend's uncalibrated predictions in their place."""
         return parts
+
+    def calibrated_part(self, part: Predictions) -> Predictions:
+        return part if part.predictions is None else replace(part, predictions=self.calibrated(part.predictions))
+
+    def calibrated(self, predictions: Tensor) -> Tensor:
+        if not self.policy.is_calibrated:
+            return predictions
+        return torch.from_numpy(calibrated(predictions.cpu().numpy(), self.policy.scalings))
 
     def predict_links(
         self, source: BatchSource, nodes: Roots, embeddings: Mapping[str, Tensor] | None = None

@@ -78,7 +78,7 @@ class LabelBlend(Blend):
 
     # Predicting.
 
-    def predict(self, source: BatchSource, roots: Roots) -> Iterator[Predictions]:
+    def _predict(self, source: BatchSource, roots: Roots) -> Iterator[Predictions]:
         if not self._weighted:
             yield from self.network.predict(source, roots)
         elif self.has_network:

@@ -14,6 +14,7 @@ import torch
 from gigl_like.config.graph_types import EdgeType
 from gigl_like.data.store.graph import Graph, Nodes
 
+TIME = pa.timestamp("us", "UTC")
 _ROW_GROUP_BYTES = 32 << 20
 
 
@@ -36,14 +37,19 @@ def end_columns(graph: Graph, edge_type: EdgeType, src: np.ndarray, dst: np.ndar
 
 
 def time_column(times: np.ndarray | None) -> dict[str, Any]:
-    return {} if times is None else {"time": pa.array(times, pa.timestamp("us", "UTC"))}
+    return {} if times is None else {"time": pa.array(times, TIME)}
 
 
 class PartWriter:
-    """The file is made with the first rows, so a rank with none leaves none."""
+    """The file is made with the first rows, so a rank with none leaves none.
 
-    def __init__(self, folder: Path, rank: int, metadata: Mapping[str, Any]) -> None:
-        self._file = folder / f"part-{rank:05}.parquet"
+    `constants` are the last columns, and give way to any of the same name that are written.
+    """
+
+    def __init__(
+        self, folder: Path, rank: int, metadata: Mapping[str, Any], constants: Mapping[str, pa.Scalar] | None = None
+    ) -> None:
+        self._file, self._constants = folder / f"part-{rank:05}.parquet", constants or {}
         self._metadata = {key: json.dumps(value, ensure_ascii=False) for key, value in metadata.items()}
         self._pending: list[pa.Table] = []
         self._pending_bytes = 0
@@ -60,6 +66,9 @@ class PartWriter:
 
     def write(self, columns: Mapping[str, Any]) -> None:
         arrays = {name: _to_arrow(values) for name, values in columns.items()}
+        count = len(next(iter(arrays.values())))
+        for name, value in self._constants.items():
+            arrays[name] = arrays.pop(name) if name in arrays else pa.repeat(value, count)
         self._pending.append(pa.table(arrays, metadata=self._metadata))
         self._pending_bytes += self._pending[-1].nbytes
         if self._pending_bytes > _ROW_GROUP_BYTES:
@@ -72,7 +81,7 @@ class PartWriter:
                 self._file.parent.mkdir(parents=True, exist_ok=True)
                 # Vectors of floats neither repeat nor compress.
                 self._writer = pq.ParquetWriter(
-                    self._file, table.schema, use_dictionary=["prediction"], compression="none"
+                    self._file, table.schema, use_dictionary=["prediction", *self._constants], compression="none"
                 )
             self._writer.write_table(table)
         self._pending, self._pending_bytes = [], 0

@@ -48,8 +48,10 @@ class TrainResult:
     test: dict[str, float | None]
     estimators: dict[str, dict[str, Any]]
     baselines: dict[str, dict[str, float | None]]
+    intervals: dict[str, list[float]]
     model_uri: str
     report_uri: str
+    decision: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)

@@ -1,61 +1,85 @@
-"""Scores a fitted blend on validation and test, beside the baselines, and prints the result."""
+"""Scores a fitted blend on validation and test, beside the baselines."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+from gigl_like.decisions.scored_rows import ScoredSplit
+from gigl_like.decisions.threshold import RATES
 from gigl_like.estimators.baselines import make_baseline
 from gigl_like.estimators.baselines.own_metrics import own_metrics
 from gigl_like.estimators.blend import NETWORK, Blend
 from gigl_like.estimators.label_blend import LabelBlend
 from gigl_like.estimators.network.network import Network
 from gigl_like.estimators.recommenders.blend import LinkBlend
+from gigl_like.inference.metrics.direction import direction_by_name, direction_by_trial
 from gigl_like.pipeline.blend_scores import choose_weights, evaluate_blend, evaluate_estimators, weigh_links
+from gigl_like.pipeline.deciding import choose_policy, decision_rates, under_policy
+from gigl_like.pipeline.scored_rows import intervals, scored_rows
 from gigl_like.pipeline.setup.specs import make_spec
 from gigl_like.report.subject import OWN_SCORE, Outcome
 from gigl_like.runtime import terminal
-from gigl_like.targets.record import Evaluation, Metrics, Record, defined
-from gigl_like.tasks.classification import Classification
-from gigl_like.tasks.regression import Regression
-from gigl_like.tasks.spec import ModelingTaskSpec, overrides
+from gigl_like.targets.record import Evaluation, Metrics, defined
+from gigl_like.tasks.spec import overrides
 from gigl_like.training.modes import evaluating
-
-# Of the metrics with a cut-off. metrics.json has them all.
-_SHOWN = ("hits@10", "recall@20", "ndcg@20", "map@20", "coverage@20")
 
 
 @dataclass(frozen=True)
 class _Scores:
     on_val: Evaluation
-    test: Metrics
-    record: Record | None
+    on_test: Evaluation
     by_estimator: dict[str, dict[str, Metrics]]  # By name, and then by split.
 
 
 def final_metrics(blend: Blend) -> Outcome:
-    """Weighs the estimators too. All ranks take part."""
+    """Weighs the estimators and chooses the policy too, both on validation. All ranks take part."""
     run, trained = blend.run, blend.network
     blend.network = network = _as_inferred(trained)
     skips_test = run.config.pb.shared_config.should_skip_model_evaluation
     scores = _of_blend(blend, trained, skips_test) if blend.members else _of_network(network, trained, skips_test)
-    val, test, monitor = scores.on_val.metrics, scores.test, trained.lifecycle.validation.monitor
+    count = 0 if skips_test else run.graph.split_size("test")
+    baselines = _baselines(network, scores) if count and run.config.pb.trainer_config.should_run_baselines else {}
+    blend.follow(choose_policy(blend, scores.on_val))
+    on_val, on_test = under_policy(blend, scores.on_val), under_policy(blend, scores.on_test)
+    val, test, monitor = on_val.metrics, on_test.metrics, trained.lifecycle.validation.monitor
     trained.lifecycle.log_scores("test", test)
-    names, count = dict.fromkeys([*val, *test]), 0 if skips_test else run.graph.split_size("test")
-    has_baselines = count and run.config.pb.trainer_config.should_run_baselines
-    metrics = {
+    names, test_rows = dict.fromkeys([*val, *test]), scored_rows(blend, on_test)
+    bounds = intervals(blend, on_test, test_rows, decision_rates(test_rows) | test)
+    metrics: dict[str, Any] = {
         "val": names | val | {"count": run.graph.split_size("val")},
         "test": names | test | {"count": count},
         "estimators": {
             name: {"weight": weight, "seconds": blend.seconds[name], **scores.by_estimator[name]}
             for name, weight in blend.weights.items()
         },
-        "baselines": _baselines(network, scores) if has_baselines else {},
+        "baselines": baselines,
+        "intervals": {name: bounds[name] for name in test if name in bounds},
     }
+    if blend.policy.threshold is not None:
+        metrics["decision"] = {
+            "threshold": blend.policy.threshold,
+            "val": dict.fromkeys(RATES) | decision_rates(scored_rows(blend, on_val)),
+            "test": dict.fromkeys(RATES) | decision_rates(test_rows),
+            "intervals": {name: bounds[name] for name in RATES if name in bounds and name not in test},
+        }
+    directions = _tried_directions(blend, on_val)
     blend.network, config = trained, run.config.copy()
     for field, value in (("monitor", monitor.name), ("monitor_mode", monitor.mode)):
         if value:
             setattr(config.pb.trainer_config, field, value)
     resolved = replace(run, target=replace(run.target, config=config))
-    return Outcome(resolved, metrics, scores.record, network.decide, blend.useful_inputs())
+    record, scored = (
+        on_test.record or on_val.record,
+        ScoredSplit(test_rows, monitor.name, run.target.fingerprint("val")),
+    )
+    return Outcome(resolved, metrics, record, network.decide, blend.useful_inputs(), blend.policy, scored, directions)
+
+
+def _tried_directions(blend: Blend, on_val: Evaluation) -> dict[str, str | None]:
+    """For the required metrics of a spec's own."""
+    required = sorted(on_val.metrics.keys() & blend.run.config.pb.trainer_config.require) if on_val.scored else []
+    metrics = partial(blend.metrics, extras=on_val.extras)
+    return {name: direction_by_trial(metrics, name, *on_val.scored) for name in required if not direction_by_name(name)}
 
 
 def _of_network(network: Network, trained: Network, skips_test: bool) -> _Scores:
@@ -74,8 +98,8 @@ def _of_network(network: Network, trained: Network, skips_test: bool) -> _Scores
         if "loss" in val and not test:
             test = defined({"loss": validation.mean_loss(trained.spec.data_loader("test"))})
         test |= _own_score(trained, "test")
-    record = network.lifecycle.validation.record
-    return _Scores(replace(on_val, metrics=val), test, record, {NETWORK: {"val": val, "test": test}})
+    on_test = network.lifecycle.validation.finals.get("test", Evaluation({}))
+    return _Scores(replace(on_val, metrics=val), replace(on_test, metrics=test), {NETWORK: {"val": val, "test": test}})
 
 
 def _of_blend(blend: Blend, trained: Network, skips_test: bool) -> _Scores:
@@ -96,7 +120,7 @@ def _of_blend(blend: Blend, trained: Network, skips_test: bool) -> _Scores:
     else:
         on_test = Evaluation({}) if skips_test else blend.run.target.evaluate(blend, blend.run.eval_source, "test")
     by_estimator = {name: {"val": val[name].metrics, "test": test[name].metrics} for name in val}
-    return _Scores(on_val, on_test.metrics, on_test.record or on_val.record, by_estimator)
+    return _Scores(on_val, on_test, by_estimator)
 
 
 def _as_inferred(trained: Network) -> Network:
@@ -135,12 +159,7 @@ def _settle_monitor(trained: Network, val: Metrics) -> None:
 
 
 def _baselines(network: Network, of_blend: _Scores) -> dict[str, dict[str, Any]]:
-    run, scores = network.run, {}
-    has_own_metrics = type(network.spec).metrics not in (
-        Classification.metrics,
-        Regression.metrics,
-        ModelingTaskSpec.metrics,
-    )
+    run, scores, has_own_metrics = network.run, {}, network.has_own_metrics
     spec_scored = of_blend.on_val.scored
     if has_own_metrics and not spec_scored:
         spec_scored = network.lifecycle.validation.evaluate(network.spec.data_loader("test"), is_final=False).scored
@@ -154,26 +173,3 @@ def _baselines(network: Network, of_blend: _Scores) -> dict[str, dict[str, Any]]
         own = own_metrics(network.metrics, evaluation, spec_scored) if has_own_metrics and spec_scored else {}
         scores[name] = own | evaluation.metrics | {"count": run.graph.split_size("test")}
     return scores
-
-
-def show_metrics(outcome: Outcome) -> None:
-    metrics, monitor = outcome.metrics, outcome.run.config.pb.trainer_config.monitor
-    if list(metrics["estimators"]) != [NETWORK]:
-        rows = (
-            [name, own["weight"], own["val"].get(monitor), own["test"].get(monitor), f"{own['seconds']:.1f}"]
-            for name, own in metrics["estimators"].items()
-        )
-        terminal.table(["estimator", "weight", f"val {monitor}", f"test {monitor}", "seconds"], rows)
-    columns = {split: metrics[split] for split in ("val", "test")} | metrics["baselines"]
-    names = [*dict.fromkeys(name for column in columns.values() for name in column if name != "count"), "count"]
-    names = [name for name in names if "@" not in name or name in (*_SHOWN, monitor)]
-    terminal.table(["", *columns], ([name, *(column.get(name) for column in columns.values())] for name in names))
-    if metrics["baselines"]:
-        terminal.say("The columns after test are baselines, on the same split.")
-    own, sign = metrics["test"].get(monitor), -1 if outcome.is_lower_better(monitor) else 1
-    for name, baseline in metrics["baselines"].items():
-        if None not in (own, baseline.get(monitor)) and sign * baseline[monitor] > sign * own:
-            terminal.tip(f"the baseline {name} has a better test {monitor} than the model.")
-    for split in ("val", "test"):
-        if metrics[split]["count"] and metrics[split].get("roc_auc", 0) is None and outcome.run.graph.labels:
-            terminal.tip(f"roc_auc is undefined on {split}, whose labels are all of one class. Enlarge that split.")

@@ -1,8 +1,10 @@
 """The trainer, as one rank runs it."""
 
 from gigl_like.config.config import Config
-from gigl_like.pipeline.final_metrics import final_metrics, show_metrics
+from gigl_like.pipeline.final_metrics import final_metrics
+from gigl_like.pipeline.metrics_log import show_metrics
 from gigl_like.pipeline.outputs.publishing import publish_training
+from gigl_like.pipeline.requirements import check_requirements
 from gigl_like.pipeline.setup import trained_examples
 from gigl_like.pipeline.setup.for_training import set_up_training
 from gigl_like.pipeline.setup.tracking import tracking
@@ -20,10 +22,11 @@ def train(given: Config, host: Host) -> None:
     with tracking(training.trackers, run):
         blend.fit()
         outcome = final_metrics(blend)
+        show_metrics(outcome)
+        check_requirements(outcome)
         page = report(outcome, training.warnings, num_parameters)
         if run.ranks.is_first:
             examples = trained_examples.of_target(run.target, training.earlier_examples)
-            publish_training(outcome.run.config, run.graph, blend, examples, outcome.metrics, page)
+            publish_training(outcome, page, blend, examples)
         run.ranks.barrier(is_patient=True)
         training.checkpoints.drop_others()
-    show_metrics(outcome)

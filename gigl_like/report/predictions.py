@@ -9,6 +9,7 @@ import torch
 from gigl_like.data.store.schema import Label
 from gigl_like.report.charts import Axis, Series, chart
 from gigl_like.report.markup import Html, card, grid, join, note, short, table, tag
+from gigl_like.report.probabilities import budgets, reliability
 from gigl_like.report.subject import Omitted, Subject
 from gigl_like.targets.record import Ranked
 
@@ -39,19 +40,27 @@ def section(subject: Subject) -> Html:
         is_padding = np.arange(width) >= np.array([len(label.classes) for label in labels])[:, None]
         predicted = subject.decide(torch.from_numpy(np.where(is_padding, -np.inf, outputs))).numpy()
     cards: list[Html] = []
+    if (weights := record.predicted.extras.weight_array) is None:
+        weights = np.ones(count)
     for column, label in enumerate(labels[:_MOST_COLUMNS]):
         is_there = truth[:, column] >= 0 if are_classes else np.isfinite(truth[:, column])
         if is_there.any() and are_classes:
-            cards += _classes(label, outputs[is_there, column], predicted[is_there, column], truth[is_there, column])
+            own_outputs, own_truth = outputs[is_there, column], truth[is_there, column]
+            cards += _classes(label, own_outputs, predicted[is_there, column], own_truth, weights[is_there])
+            cards += _probabilities(subject, column, own_outputs, own_truth, weights[is_there])
         elif is_there.any():
             cards += _numbers(label, outputs[is_there, column], truth[is_there, column])
     text = subject.coverage(count, "examples")
+    if are_classes and record.predicted.extras.weights is not None:
+        text += " The curves count each row by its weight."
     if len(labels) > _MOST_COLUMNS:
         text += f" The first {_MOST_COLUMNS} of {len(labels):,} label columns are shown."
     return join(note(text), grid(*cards))
 
 
-def _classes(label: Label, outputs: np.ndarray, predicted: np.ndarray, truth: np.ndarray) -> Iterator[Html]:
+def _classes(
+    label: Label, outputs: np.ndarray, predicted: np.ndarray, truth: np.ndarray, weights: np.ndarray
+) -> Iterator[Html]:
     if predicted.min() < 0 or predicted.max() >= len(label.classes):
         raise Omitted("the spec's predictions are not the numbers of classes")
     yield _confusion(label, predicted, truth)
@@ -60,7 +69,26 @@ def _classes(label: Label, outputs: np.ndarray, predicted: np.ndarray, truth: np
         if not np.allclose(outputs[:, :2].sum(axis=1), 1, atol=1e-2):  # Logits mean something only beside each other.
             scores = scores - outputs[:, 1 - label.positive]
         title = f"Precision and recall: {short(label.name)} = {short(label.classes[label.positive])}"
-        yield card(title, _precision_recall(scores, truth == label.positive))
+        counts = weights > 0
+        yield card(title, _precision_recall(scores[counts], truth[counts] == label.positive, weights[counts]))
+
+
+def _probabilities(
+    subject: Subject, column: int, outputs: np.ndarray, truth: np.ndarray, weights: np.ndarray
+) -> Iterator[Html]:
+    """A spec's own scores need not be probabilities."""
+    if (
+        outputs.ndim != 2
+        or outputs.min() < 0
+        or not np.allclose(outputs.sum(axis=1), 1, atol=1e-2)
+        or not weights.any()
+    ):
+        return
+    label, policy = subject.graph.schema.labels[column], subject.policy
+    yield reliability(label, outputs, truth, weights, policy.is_calibrated and policy.scalings[column] is not None)
+    is_positive = truth == label.positive
+    if len(subject.graph.schema.labels) == 1 and len(label.classes) == 2 and weights[is_positive].any():
+        yield budgets(outputs[:, label.positive], is_positive, weights, policy.threshold)
 
 
 def _confusion(label: Label, predicted: np.ndarray, truth: np.ndarray) -> Html:
@@ -75,7 +103,7 @@ def _confusion(label: Label, predicted: np.ndarray, truth: np.ndarray) -> Html:
     counts = np.bincount(cells, minlength=len(names) ** 2).reshape(len(names), -1)
     columns = len(shown)
     key = "Counts, shaded by their share of the row. "
-    key += "The predicted class has the highest score, after any class weights."
+    key += "The predicted class follows any threshold, or else has the highest score, after any class weights."
     if size > len(shown):
         columns += 1
         key += " The commonest classes are shown; among the others, right and wrong share a cell."
@@ -98,15 +126,16 @@ def _shaded(count: int, total: int) -> Html:
     return tag("span", f"{count:,}", style=f"--share:{share:.2f}", title=f"{share:.1%}", class_=style)
 
 
-def _precision_recall(scores: np.ndarray, is_positive: np.ndarray) -> Html:
+def _precision_recall(scores: np.ndarray, is_positive: np.ndarray, weights: np.ndarray | None = None) -> Html:
     if is_positive.all() or not is_positive.any():
         return note("It needs both positives and negatives, and the split has only one kind.")
     from sklearn.metrics import precision_recall_curve
 
-    precision, recall = (values[-2::-1] for values in precision_recall_curve(is_positive, scores)[:2])
+    curve = precision_recall_curve(is_positive, scores, sample_weight=weights)
+    precision, recall = (values[-2::-1] for values in curve[:2])
     is_step = np.diff(recall, prepend=0) > 0
     precision, recall = precision[is_step], recall[is_step]
-    area, rate = np.diff(recall, prepend=0) @ precision, float(is_positive.mean())
+    area, rate = np.diff(recall, prepend=0) @ precision, float(np.average(is_positive, weights=weights))
     series = [  # Steps, whose area is the average precision.
         Series(f"model (average precision {area:.3f})", np.r_[0, recall.repeat(2)[:-1]], precision.repeat(2)),
         Series(f"chance ({rate:.3f})", _SHARE, [rate, rate], None, "guide"),

@@ -33,13 +33,18 @@ def section(subject: Subject) -> Html:
         compared = table([], zip(["This model", *rivals], values), "bars")
         title = f"Test {short(name)} against the baselines ({direction} is better)"
         cards.insert(0, card(title, compared, is_wide=True))
+    if decision := metrics.get("decision"):
+        cards.append(card(f"Flagging from a probability of {decision['threshold']:.4g}", _decision(decision)))
     return join(_tiles(subject, split, name, rivals), grid(*cards, *blend_cards(subject)))
 
 
 def _tiles(subject: Subject, split: str, name: str, rivals: dict[str, float]) -> Html:
     metrics, is_error = subject.metrics, subject.is_lower_better(name)
     value, what = metrics[split][name], short(name)
-    tiles = [(f"{split.title()} {what}", number(value), f"on {metrics[split]['count']:,} examples")]
+    foot = f"on {metrics[split]['count']:,} examples"
+    if name in metrics["intervals"]:
+        foot += f"; 95% interval {_span(metrics['intervals'][name])}"
+    tiles = [(f"{split.title()} {what}", number(value), foot)]
     if rivals:
         best = (min if is_error else max)(rivals, key=rivals.__getitem__)
         gap = value - rivals[best]
@@ -56,7 +61,7 @@ def _tiles(subject: Subject, split: str, name: str, rivals: dict[str, float]) ->
 
 def _tables(metrics: dict[str, Any], headline: str) -> Html:
     """Of the metrics with a cut-off, most are folded away."""
-    columns = {"Val": metrics["val"], "Test": metrics["test"]} | metrics["baselines"]
+    columns = _val_and_test(metrics) | metrics["baselines"]
     names = dict.fromkeys(name for own in columns.values() for name in own if name != "count")
     folded = [name for name in names if "@" in name and not name.endswith("@10") and name != headline]
     first, rest = (
@@ -64,6 +69,24 @@ def _tables(metrics: dict[str, Any], headline: str) -> Html:
         for part in ([name for name in [*names, "count"] if name not in folded], folded)
     )
     return join(first, tag("details", tag("summary", "Other cut-offs"), rest)) if folded else first
+
+
+def _decision(decision: dict[str, Any]) -> Html:
+    columns = _val_and_test(decision)
+    return table(
+        ["", *columns], ([name, *(own.get(name) for own in columns.values())] for name in decision["val"]), "scores"
+    )
+
+
+def _val_and_test(scores: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    columns = {"Val": scores["val"], "Test": scores["test"]}
+    if scores["intervals"]:
+        columns["95% interval of test"] = {name: _span(ends) for name, ends in scores["intervals"].items()}
+    return columns
+
+
+def _span(ends: list[float]) -> str:
+    return " to ".join(number(float(end)) for end in ends)
 
 
 def _key(baselines: dict[str, Any]) -> Html:

@@ -8,6 +8,8 @@ from typing import Any
 from torch import Tensor
 
 from gigl_like.data.store.graph import Graph
+from gigl_like.decisions.policy import Policy
+from gigl_like.decisions.scored_rows import ScoredSplit
 from gigl_like.inference.metrics.direction import direction_by_name
 from gigl_like.run import Run
 from gigl_like.targets.record import Record, recorded_split
@@ -28,13 +30,16 @@ class Outcome:
     recorded: Record | None
     decide: Callable[[Tensor], Tensor]  # From a score for each class to the predicted class.
     useful_inputs: dict[str, dict[str, float]]  # By estimator: each input's share.
+    policy: Policy
+    scored_test: ScoredSplit
+    tried_directions: dict[str, str | None]  # Of the required metrics whose names do not tell.
 
     def is_lower_better(self, name: str) -> bool:
         """With a spec's own `score`, `monitor_mode` is the direction of that."""
         settings = self.run.config.pb.trainer_config
         if name == settings.monitor and settings.monitor_mode and OWN_SCORE not in self.metrics["val"]:
             return settings.monitor_mode == "min"
-        return direction_by_name(name) == "min"
+        return (direction_by_name(name) or self.tried_directions.get(name)) == "min"
 
 
 @dataclass(frozen=True)

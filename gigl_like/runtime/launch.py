@@ -13,7 +13,7 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
 
-from gigl_like.config.errors import InputError, RunError, Stopped
+from gigl_like.config.errors import InputError, RequirementMissed, RunError, Stopped
 from gigl_like.runtime.signals import stop_requests
 
 STORE_VARIABLE = "GIGL_LIKE_STORE"
@@ -78,7 +78,7 @@ def _run(job: Callable[[], None], rank: int, size: int, store: str, report: Conn
     try:
         job()
     except Exception as error:
-        own = error if type(error) in (InputError, RunError, Stopped) else None
+        own = error if type(error) in (InputError, RunError, RequirementMissed, Stopped) else None
         sys.stdout.flush()
         report.send((time.time(), own or RunError(f"rank {rank} failed.\n{traceback.format_exc()}")))
         threading.Event().wait()  # Until the launcher ends it. Leaving now would make the others fail too.

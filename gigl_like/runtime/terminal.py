@@ -56,6 +56,10 @@ def figure(value: object) -> str:
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
+def span(low: float, high: float) -> str:
+    return f"{figure(float(low))} to {figure(float(high))}"
+
+
 @contextmanager
 def progress(title: str, total: int) -> Iterator[Callable[..., None]]:
     """Yields `advance(steps=1, note="")`. The bar shows on a terminal only, and goes when it is done."""

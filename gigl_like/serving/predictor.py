@@ -56,6 +56,7 @@ class Prediction:
     prediction: Any = None
     probabilities: list[Any] | None = None
     other: dict[str, Any] = field(default_factory=dict)
+    model_id: str = ""
 
 
 class Predictor:
@@ -66,6 +67,7 @@ class Predictor:
 
     Attributes:
         classes: For each label column, the values in the order of `probabilities`.
+        model_id: That of the saved model, as in its manifest and in the rows that it writes.
     """
 
     def __init__(self, config: Source, *, device: str = "auto") -> None:
@@ -74,7 +76,7 @@ class Predictor:
         job = open_saved_job(given)
         self._config, self._graph = job.config, (graph := graph_of(job.config, str(host.device), job.saved))
         refuse_broken_feed(job.config, graph)
-        self._target = job.target(graph)
+        self._target, self.model_id = job.target(graph), job.saved.model_id
         with torch.random.fork_rng([]):
             self._blend = load_model(job, self._target, Ranks(0, 1, host.device))
         self._network = self._blend.network
@@ -99,7 +101,7 @@ class Predictor:
             part = distinct[start : start + _BATCH]
             for number, columns in zip(part, self._results(self._batch(name, part))):
                 is_new = owner.is_new is not None and bool(owner.is_new[number])
-                predictions[number] = _prediction(owner.ids[number].as_py(), is_new, columns)
+                predictions[number] = self._prediction(owner.ids[number].as_py(), is_new, columns)
         return [predictions[number] for number in numbers]
 
     def predict_new(
@@ -111,7 +113,7 @@ class Predictor:
         column that would name the node itself may be left out.
         """
         node = self._new(self._type(node_type), row, edges)
-        return _prediction(node.id, node.is_new, self._results(self._new_batch(node), self._new_source(node))[0])
+        return self._prediction(node.id, node.is_new, self._results(self._new_batch(node), self._new_source(node))[0])
 
     def top_k(
         self,
@@ -294,10 +296,15 @@ class Predictor:
             if self._blend.has_network:
                 part = self._network.predict_batch(batch)
             (part,) = self._blend.blended(source or self._source, [part])
+            part = self._blend.calibrated_part(part)
             columns = {name: _listed(values) for name, values in self._blend.columns(part).items()}
         if batch._root_type in self._graph.carried and batch._are_examples:
             columns |= batch._carried.to_pydict()
         return [{name: values[row] for name, values in columns.items()} for row in range(len(batch))]
+
+    def _prediction(self, id: Any, is_new: bool, columns: dict[str, Any]) -> Prediction:
+        named = {name: columns.pop(name) for name in ("embedding", "prediction", "probabilities") if name in columns}
+        return Prediction(id, is_new, **named, other=columns, model_id=self.model_id)
 
     def _embedding(self, batch: Batch) -> Tensor:
         with self._running_model():
@@ -313,8 +320,3 @@ def _listed(values: Any) -> list[Any]:
     if hasattr(values, "to_pylist"):
         return values.to_pylist()
     return values.tolist() if hasattr(values, "tolist") else values
-
-
-def _prediction(id: Any, is_new: bool, columns: dict[str, Any]) -> Prediction:
-    named = {name: columns.pop(name) for name in ("embedding", "prediction", "probabilities") if name in columns}
-    return Prediction(id, is_new, **named, other=columns)

@@ -48,7 +48,7 @@ class EdgeTarget(LabelTarget):
         fill_length(self.config, examples, steps=2000, patience=400, least_epochs=5)
         return 0.003, 0.01
 
-    def _hashes(self, root_type: RootType) -> np.ndarray:
+    def row_hashes(self, root_type: RootType) -> np.ndarray:
         edge_type = EdgeType(*root_type)
         return told_apart(pair_hashes(self.graph, edge_type, self.graph.labelled_edges[edge_type].pairs))
 

@@ -52,8 +52,11 @@ class GraphTarget(LabelTarget):
         fill_length(self.config, examples, steps=8000, patience=2500, least_epochs=10)
         return 0.001, 0.01
 
-    def _hashes(self, root_type: RootType) -> np.ndarray:
+    def row_hashes(self, root_type: RootType) -> np.ndarray:
         return told_apart(hash_columns(GRAPHS, self._graphs.key))
+
+    def entity_keys(self, source: BatchSource, root_type: RootType, rows: np.ndarray) -> np.ndarray:
+        return self._graphs.key[rows]
 
     def batch(
         self,

@@ -20,6 +20,7 @@ from gigl_like.sampling.batch.extras import Extras
 from gigl_like.sampling.direction import has_direction
 from gigl_like.sampling.loaders.loaders import InferenceLoader, TrainingLoader
 from gigl_like.sampling.loaders.source import BatchSource
+from gigl_like.targets.example_hashes import hash_columns
 from gigl_like.targets.model import Model, Predictions
 from gigl_like.targets.record import Evaluation, Recorder, defined, recorded_split
 from gigl_like.targets.target import Embed, Target
@@ -43,7 +44,7 @@ class LabelTarget(Target):
     folder_name: ClassVar[str]  # Where the results of its examples go.
 
     @abstractmethod
-    def _hashes(self, root_type: RootType) -> np.ndarray:
+    def row_hashes(self, root_type: RootType) -> np.ndarray:
         """One for each row of the type's labels."""
 
     @abstractmethod
@@ -113,12 +114,24 @@ class LabelTarget(Target):
                     f"{problem}, so there is nothing to tell apart. Label the other class too, or check the split."
                 )
 
-    def training_hashes(self) -> Iterator[np.ndarray]:
-        return (self._hashes(root_type)[rows] for root_type, rows in self.graph.split("train").items())
+    def entity_keys(self, source: BatchSource, root_type: RootType, rows: np.ndarray) -> np.ndarray:
+        """Whose each row is: a node's, or an edge's source's. The rows of one entity are not independent."""
+        node_type, nodes = next(iter(self.anchors(source, root_type, rows).nodes.values()))
+        return hash_columns(node_type, self.graph.nodes[node_type].key[nodes])
+
+    def hashes(self, split: str) -> Iterator[np.ndarray]:
+        return (self.row_hashes(root_type)[rows] for root_type, rows in self.graph.split(split).items())
+
+    def _answer_hashes(self, split: str) -> Iterator[np.ndarray]:
+        for (root_type, rows), hashes in zip(self.graph.split(split).items(), self.hashes(split)):
+            labels = self.graph.labels[root_type]
+            answers = labels.classes[rows] if self.label_kind == "classes" else labels.numbers[rows].view(np.int32)
+            weights = [] if labels.weights is None else [labels.weights[rows].view(np.int32)]
+            yield hash_columns("answer", hashes, *answers.T, *weights)
 
     def drop_examples(self, split: str, hashes: np.ndarray) -> None:
         for root_type, rows in self.graph.split(split).items():
-            self.graph.labels[root_type].splits[split] = rows[~is_among(self._hashes(root_type)[rows], hashes)]
+            self.graph.labels[root_type].splits[split] = rows[~is_among(self.row_hashes(root_type)[rows], hashes)]
 
     def training_loader(self, source: BatchSource) -> TrainingLoader:
         loader = TrainingLoader(source, partial(self.batch, source), self.graph.split("train"), self.label_kind)

@@ -125,7 +125,7 @@ class HeldOutLinks:
         scored = [torch.from_numpy(scores), (torch.arange(len(scores)) < len(positives)).long()]
         own_metrics = dict(model.metrics(scored[0], scored[1]))
         metrics = _rank_metrics(ranked, cutoffs) | _list_metrics(lists, cutoffs)
-        return Evaluation(defined(own_metrics | metrics | own_metrics), scored, record, ranked)
+        return Evaluation(defined(own_metrics | metrics | own_metrics), scored, record, ranked, lists)
 
 
 def _rank_metrics(ranked: Sequence[RankedLinks], cutoffs: list[int]) -> dict[str, float]:

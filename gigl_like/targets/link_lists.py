@@ -32,12 +32,13 @@ def write_lists(
     sources: Mapping[EdgeType, np.ndarray],
     ranks: Ranks,
     folder: Path,
+    stamp: Mapping[str, Any],
 ) -> None:
     k, searches = config.pb.inferencer_config.top_k, {}
     is_approximate = config.pb.inferencer_config.top_k_search == "approximate"
     with (
-        PartWriter(folder / "top_k", ranks.rank, {}) as known,
-        PartWriter(folder / "top_k_unknown", ranks.rank, {}) as unknown,
+        PartWriter(folder / "top_k", ranks.rank, {}, stamp) as known,
+        PartWriter(folder / "top_k_unknown", ranks.rank, {}, stamp) as unknown,
         terminal.progress("Listing", sum(map(len, sources.values())) // ranks.size) as advance,
     ):
         for catalogue in catalogues:

@@ -54,10 +54,10 @@ class LinkTarget(Target):
     def select_examples(self) -> None:
         repeats.settle_repeats(self.config, self.graph)
 
-    def training_hashes(self) -> Iterator[np.ndarray]:
+    def hashes(self, split: str) -> Iterator[np.ndarray]:
         for link_type, links in self.graph.links.items():
-            for part in chunks(len(links.splits["train"]), 1 << 20):
-                yield pair_hashes(self.graph, link_type, links.splits["train"][np.r_[part]], links.is_symmetric)
+            for part in chunks(len(links.splits[split]), 1 << 20):
+                yield pair_hashes(self.graph, link_type, links.splits[split][np.r_[part]], links.is_symmetric)
 
     def drop_examples(self, split: str, hashes: np.ndarray) -> None:
         for link_type, links in self.graph.links.items():
@@ -125,11 +125,12 @@ class LinkTarget(Target):
             return Evaluation({})
         if not is_final:
             links = links.thinned(_MONITORED_EVENTS if links.is_by_event else _MONITORED_SOURCES)
-        return links.evaluate(model, source, self._cutoffs(), is_final)
+        return links.evaluate(model, source, self.cutoffs(), is_final)
 
-    def _cutoffs(self) -> list[int]:
+    def cutoffs(self) -> list[int]:
         config = self.config.pb
-        monitored = map(int, re.findall(_WITH_CUTOFF, config.trainer_config.monitor))
+        named = [config.trainer_config.monitor, *config.trainer_config.require]
+        monitored = [int(k) for name in named for k in re.findall(_WITH_CUTOFF, name)]
         return sorted({*link_task(config).metric_cutoffs, *monitored, config.inferencer_config.top_k} - {0})
 
     def title(self) -> tuple[str, list[str]]:
@@ -142,7 +143,7 @@ class LinkTarget(Target):
     def write_labelled(self, model: Model, source: BatchSource, split: str, folder: Path) -> Evaluation:
         evaluation = self.evaluate(model, source, split)
         if source.ranks.is_first:
-            with PartWriter(folder / "links", 0, {}) as writer:
+            with PartWriter(folder / "links", 0, {}, {"model_id": self.stamp["model_id"]}) as writer:
                 for ranked in evaluation.links:
                     pairs, places = ranked.period.pairs, ranked.places
                     columns, ranks = end_columns(self.graph, ranked.period.link_type, pairs.src, pairs.dst), places.rank
@@ -174,7 +175,9 @@ class LinkTarget(Target):
             link_type: listed.get(link_type.src, np.arange(0 if listed else len(self.graph.nodes[link_type.src])))
             for link_type in self.graph.links
         }
-        write_lists(self.config, predicted, list(map(self.catalogue, sources)), sources, source.ranks, folder)
+        write_lists(
+            self.config, predicted, list(map(self.catalogue, sources)), sources, source.ranks, folder, self.stamp
+        )
         return f"{written}, with each source's top {k}," if written else f"each source's top {k}"
 
     def catalogue(self, link_type: EdgeType) -> Catalogue:

@@ -93,7 +93,7 @@ class NodeTarget(LabelTarget):
             return "gcn", f"labels are few ({examples:,}) and nearby ones are alike (agreement {agreement:.2f})"
         return "sage", f"nearby labels are not much alike (agreement {agreement:.2f})"
 
-    def _hashes(self, root_type: RootType) -> np.ndarray:
+    def row_hashes(self, root_type: RootType) -> np.ndarray:
         nodes = self.graph.nodes[node_type := str(root_type)]
         if nodes.examples:
             return hash_columns(node_type, nodes.key[nodes.examples.node], nodes.examples.time)

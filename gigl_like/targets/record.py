@@ -62,6 +62,7 @@ class Evaluation:
     scored: Sequence[Tensor] = ()  # The predictions and labels that the model's `metrics` was given.
     record: Record | None = None  # For a final evaluation of the split that the report shows.
     links: Sequence[RankedLinks] = ()
+    lists: Sequence[ScoredLists] = ()
     rows: Sequence[tuple[RootType, np.ndarray]] = ()  # The labelled rows of `scored`, in runs of one type.
     extras: Extras = NO_EXTRAS  # Theirs.
 

@@ -1,7 +1,7 @@
 """The interface of a target, and what all targets share: every task can embed nodes and write their results."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
+import pyarrow as pa
 from torch import Tensor
 
 from gigl_like.config.config import Config
@@ -16,7 +17,7 @@ from gigl_like.config.graph_types import RootType
 from gigl_like.data.store.graph import Graph, Nodes
 from gigl_like.data.store.list_rules import ListRules
 from gigl_like.inference.class_values import class_values
-from gigl_like.inference.writer import PartWriter, original_ids, time_column
+from gigl_like.inference.writer import TIME, PartWriter, original_ids, time_column
 from gigl_like.runtime import terminal
 from gigl_like.sampling.batch.batch import Batch, ExactEmbeddings
 from gigl_like.sampling.loaders.link_loader import LinkLoader
@@ -27,6 +28,7 @@ from gigl_like.targets.record import Evaluation, Record
 
 Listed = Mapping[str, np.ndarray]  # The rows that `only_ids` names, by type. If there are none, all are written.
 Ends = list[tuple[str, np.ndarray]]  # One node for each example, in runs of one type.
+Annotator = Callable[[BatchSource, Predictions], Mapping[str, Any]]
 Embed = Callable[[BatchSource, Roots], Callable[[], ExactEmbeddings]]
 
 
@@ -38,6 +40,8 @@ class Target(ABC):
     graph: Graph
     label_kind: LabelKind
     rules: ListRules = field(default_factory=ListRules)  # Only links have any.
+    model_id: str = ""  # That of the saved model whose results are written.
+    annotators: Sequence[Annotator] = ()  # Each sees every part that is written, and may add columns.
 
     name: ClassVar[str]
     reads_whole_graphs: ClassVar[bool] = False  # Otherwise a batch has sampled neighbourhoods.
@@ -57,8 +61,15 @@ class Target(ABC):
         """Settles which rows of `graph` are examples, in this process. Raises InputError if they cannot be learned."""
 
     @abstractmethod
-    def training_hashes(self) -> Iterator[np.ndarray]:
-        """Those of the training examples, in parts."""
+    def hashes(self, split: str) -> Iterator[np.ndarray]:
+        """Those of a split's examples, in parts."""
+
+    def fingerprint(self, split: str) -> str:
+        """The same for any two runs whose split has the same examples and answers."""
+        return f"{sum(int(part.sum()) for part in self._answer_hashes(split)) % 2**64:016x}"
+
+    def _answer_hashes(self, split: str) -> Iterator[np.ndarray]:
+        return self.hashes(split)
 
     @abstractmethod
     def drop_examples(self, split: str, hashes: np.ndarray) -> None:
@@ -156,6 +167,14 @@ class Target(ABC):
     def write_labelled(self, model: Model, source: BatchSource, split: str, folder: Path) -> Evaluation:
         """Scores a split, and writes each prediction beside its label."""
 
+    @property
+    def stamp(self) -> dict[str, pa.Scalar]:
+        """What each written row says of its origin. One with a time of its own is as of that."""
+        stamp = {"model_id": pa.scalar(self.model_id)}
+        if self.graph.now is not None:
+            stamp["as_of"] = pa.scalar(self.graph.now, TIME)
+        return stamp
+
     def entities(self, node_types: Iterable[str]) -> dict[str, Nodes]:
         """What has ids and gets results, given the node types that a model serves."""
         return {name: self.graph.nodes[name] for name in node_types}
@@ -198,14 +217,19 @@ class Target(ABC):
         with ExitStack() as stack, terminal.progress("Inferring", count // source.ranks.size) as advance:
             for part in model.predict(source, roots):
                 if (place := self._folder_of(folder, part.root_type)) not in writers:
-                    writer = PartWriter(place, source.ranks.rank, self._metadata(part.root_type))
+                    writer = PartWriter(place, source.ranks.rank, self._metadata(part.root_type), self.stamp)
                     writers[place] = stack.enter_context(writer)
                 columns = self._label_column(source, part) if with_labels else {}
                 columns |= model.columns(part) | self._carried_columns(source, part)
                 for name, values in columns.items():
                     if len(values) != len(part.rows):
                         raise ValueError(f"infer_batch gave {len(values)} rows of {name} for {len(part.rows)} roots")
-                writers[place].write(self._with_ids(source, part, columns))
+                for annotate in self.annotators:
+                    columns |= annotate(source, part)
+                columns = self._with_ids(source, part, columns)
+                if isinstance(columns.get("time"), pa.TimestampArray):
+                    columns["as_of"] = columns["time"]
+                writers[place].write(columns)
                 if on_part:
                     on_part(part)
                 advance(len(part.rows))

@@ -21,7 +21,8 @@ class Classification(ModelingTaskSpec):
     """Binary, multi-class and multi-label: a softmax over the classes of each label column.
 
     Predictions are probabilities: [roots, classes], or [roots, labels, classes] with several label columns. They undo
-    `class_weights` and `focal_gamma`. The predicted class is the most probable one once the class weights are applied.
+    `class_weights` and `focal_gamma`. The predicted class follows the job's `decision`, or else is the most probable
+    one once the class weights are applied.
     """
 
     @dataclass
@@ -38,6 +39,7 @@ class Classification(ModelingTaskSpec):
     label_kind = "classes"
     _weights: Tensor | None = None
     _is_padding: Tensor | None = None
+    _threshold: float | None = None  # That of the job's `decision`, once validation has set it.
 
     def build_model(self, config: GbmlConfigPbWrapper) -> nn.Module:
         return LabelModel(config, len(config.classes) * max(map(len, config.classes)))
@@ -64,7 +66,8 @@ class Classification(ModelingTaskSpec):
 
     def metrics(self, predictions: Tensor, labels: Tensor, weights: Tensor | None = None) -> Mapping[str, float]:
         positives, rows, min_precision = self._positives(), len(labels), self.config.min_precision
-        is_asked = self.config.gbml_config_pb.trainer_config.monitor in label_metrics.RANKING
+        trainer = self.config.gbml_config_pb.trainer_config
+        is_asked = not {trainer.monitor, *trainer.require}.isdisjoint(label_metrics.RANKING)
         probabilities = predictions.view(rows, len(positives), -1).numpy()
         truth, predicted = labels.view(rows, -1).numpy(), self._decide(predictions).view(rows, -1).numpy()
         amounts = None if weights is None else weights.double().numpy()
@@ -84,6 +87,9 @@ class Classification(ModelingTaskSpec):
 
     def _decide(self, probabilities: Tensor) -> Tensor:
         """The predicted classes, with the last axis gone."""
+        if self._threshold is not None:
+            (positive,) = self.config.positive_classes
+            return torch.where(probabilities[..., positive].double() >= self._threshold, positive, 1 - positive)
         if self._is_balanced:
             probabilities = probabilities * self._balance(probabilities)
         return probabilities.argmax(dim=-1)
@@ -108,8 +114,7 @@ class Classification(ModelingTaskSpec):
         return self._weights.to(like.device)
 
     def _positives(self) -> list[Any]:
-        pairs = zip(self.config.classes, self.config.positive_classes)
-        return [positive if len(classes) == 2 else None for classes, positive in pairs]
+        return self.config._schema.positives
 
 
 def _undo_focus(logits: Tensor, gamma: float) -> Tensor:

@@ -164,5 +164,9 @@ class ModelingTaskSpec:
         return EvalMetricsCollection(EvalMetric(name, value) for name, value in metrics.items())
 
 
+def is_built_in(spec: ModelingTaskSpec) -> bool:
+    return type(spec).__module__.startswith("gigl_like.tasks.")
+
+
 def overrides(spec: ModelingTaskSpec, method: str) -> bool:
     return getattr(type(spec), method) is not getattr(ModelingTaskSpec, method)

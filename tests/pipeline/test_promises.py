@@ -101,7 +101,7 @@ def test_a_stored_checkpoint_that_is_stopped_again_keeps_the_defaults_that_it_be
         """,
     )
     (stored,) = folder.glob("out/checkpoints/*.ckpt")
-    job.train(stopper, config=folder / "job.yaml", status=1)
+    job.train(stopper, config=folder / "job.yaml", status=75)
     assert not stored.exists()
     assert "Resuming after step" in job.run(config=folder / "job.yaml")
     assert "scaling: auto" not in (folder / "out/config.yaml").read_text()

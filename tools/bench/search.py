@@ -37,7 +37,7 @@ def search(bench: Bench) -> None:
     for method, share in (("exact", _EXACT_SHARE), ("approximate", 1)):
         job.config.pb.inferencer_config.top_k_search, start = method, time.perf_counter()
         catalogues, sources = [target.catalogue(link_type)], {link_type: users[::share]}
-        write_lists(job.config, predicted, catalogues, sources, model.run.ranks, folder)
+        write_lists(job.config, predicted, catalogues, sources, model.run.ranks, folder, target.stamp)
         seconds[method] = share * (time.perf_counter() - start)
     recall = json.loads((folder / "top_k_search.json").read_bytes())[str(link_type)]["recall"]
     print(f"\n### Top 20 for {num_users:,} sources among {num_items:,} destinations\n")

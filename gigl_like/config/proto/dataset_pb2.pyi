@@ -367,12 +367,14 @@ class FileSplit(_message.Message):
     def __init__(self, train: _Optional[str] = ..., val: _Optional[str] = ..., test: _Optional[str] = ...) -> None: ...
 
 class TimeSplit(_message.Message):
-    __slots__ = ("val", "test")
+    __slots__ = ("val", "test", "end")
     VAL_FIELD_NUMBER: _ClassVar[int]
     TEST_FIELD_NUMBER: _ClassVar[int]
+    END_FIELD_NUMBER: _ClassVar[int]
     val: str
     test: str
-    def __init__(self, val: _Optional[str] = ..., test: _Optional[str] = ...) -> None: ...
+    end: str
+    def __init__(self, val: _Optional[str] = ..., test: _Optional[str] = ..., end: _Optional[str] = ...) -> None: ...
 
 class HashSplit(_message.Message):
     __slots__ = ("val", "test", "seed")

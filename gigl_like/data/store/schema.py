@@ -178,6 +178,11 @@ class Schema:
         sources = {link_type.src for link_type in self.links} - {link_type.dst for link_type in self.links}
         return sorted(name for name in sources if self.nodes[name].identity)
 
+    @property
+    def positives(self) -> list[int | None]:
+        """By label: its positive class, if it has two."""
+        return [label.positive if len(label.classes) == 2 else None for label in self.labels]
+
     def root_features(self, root_type: RootType) -> Features:
         if isinstance(root_type, EdgeType):
             return self.edges[root_type]

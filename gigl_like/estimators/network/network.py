@@ -26,6 +26,7 @@ from gigl_like.sampling.loaders.source import BatchSource, Roots
 from gigl_like.sampling.seeds import derive_seed
 from gigl_like.targets.model import LinkPredictions, Predictions
 from gigl_like.tasks.classification import Classification
+from gigl_like.tasks.regression import Regression
 from gigl_like.tasks.results import check_results
 from gigl_like.tasks.spec import ModelingTaskSpec, overrides
 from gigl_like.training.modes import evaluating
@@ -154,6 +155,10 @@ class Network(RunEstimator):
         asked = {name: values for name, values in vars(extras).items() if name in self._metrics_parameters}
         with evaluating(self.spec.model):
             return self.spec.metrics(predictions, labels, **asked)
+
+    @property
+    def has_own_metrics(self) -> bool:
+        return type(self.spec).metrics not in (Classification.metrics, Regression.metrics, ModelingTaskSpec.metrics)
 
     @cached_property
     def _metrics_parameters(self) -> list[str]:

@@ -12,7 +12,7 @@ from gigl_like.inference.metrics.direction import direction_by_name, direction_b
 from gigl_like.run import Run
 from gigl_like.runtime import terminal
 from gigl_like.sampling.batch.batch import Batch
-from gigl_like.targets.record import Evaluation, Record, defined
+from gigl_like.targets.record import Evaluation, defined
 from gigl_like.tasks.spec import ModelingTaskSpec, overrides
 from gigl_like.training.best import Monitor, Score
 from gigl_like.training.modes import evaluating
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 class Validation:
     """Attributes:
     monitor: What early stopping goes by. What the config leaves out is settled at the first validation.
-    record: That of the latest final evaluation of the split that the report shows.
+    finals: The latest final evaluation of each split.
     """
 
     def __init__(
@@ -36,7 +36,7 @@ class Validation:
     ) -> None:
         self._run, self._spec, self._network, self._log_scores = run, spec, network, log_scores
         self.monitor = Monitor(run.config.pb.trainer_config.monitor, run.config.pb.trainer_config.monitor_mode)
-        self.record: Record | None = None
+        self.finals: dict[str, Evaluation] = {}
         self._last_monitored = math.nan
         self._trial_value: float | None = None  # What `monitored` gives while the spec's own `score` is tried.
         self._is_logged = True
@@ -45,7 +45,8 @@ class Validation:
         run, predicted = self._run, self._network.predict_batches(loader)
         split = getattr(loader, "split", "")
         evaluation = run.target.evaluate(self._network, run.eval_source, split, is_final, predicted)
-        self.record = evaluation.record or self.record
+        if is_final:
+            self.finals[split] = evaluation
         return evaluation
 
     def mean_loss(self, loader: Iterable[Batch]) -> float:

@@ -17,7 +17,7 @@ _CUT_OFF_MERITS = ("map@", "coverage@")
 
 def direction_by_name(name: str) -> str | None:
     words = set(re.findall("[a-z]+", name.lower()))
-    if words & _ERRORS:
+    if words & _ERRORS or name == "flag_rate":
         return "min"
     return "max" if words & _MERITS or name.startswith(_CUT_OFF_MERITS) else None
 

@@ -1,13 +1,15 @@
 """The saved model: everything needed to infer elsewhere, and nothing that runs code when it is read.
 
-manifest.json           the format version, and the checksums of the files but config.yaml, which users may edit
+manifest.json           the model's id and origin, and the checksums of the files but config.yaml, which users may edit
 config.yaml             the resolved config: the task, the split, and how each table was read
 model.safetensors       the network's weights
 estimators.safetensors  the other estimators and the blend's weights, if there are any
+policy.json             the calibration, the threshold, and how validation's scores were spread
 trained_examples.npy    a hash of each example that trained it
 transforms/             the schema, its vocabularies and any text encoder
 """
 
+import hashlib
 import json
 import shutil
 import weakref
@@ -21,11 +23,12 @@ import safetensors
 import safetensors.torch
 from torch import Tensor, nn
 
+from gigl_like import __version__
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError, RunError, require_known_format
 from gigl_like.config.load import read_config
-from gigl_like.data.store.graph import Graph
 from gigl_like.data.store.schema import TEXT_ENCODER, Schema
+from gigl_like.decisions.policy import Policy
 from gigl_like.estimators.blend import Blend
 from gigl_like.estimators.state import State, from_bytes, to_bytes
 from gigl_like.nn.text import TextEncoder
@@ -37,36 +40,50 @@ from gigl_like.runtime.staging import checksum, make_folder, published, staging
 FORMAT_VERSION = 2
 MANIFEST, CONFIG = "manifest.json", "config.yaml"
 _WEIGHTS, _TRAINED_EXAMPLES, _TRANSFORMS = "model.safetensors", "trained_examples.npy", "transforms"
-_ESTIMATORS = "estimators.safetensors"
+_ESTIMATORS, _POLICY = "estimators.safetensors", "policy.json"
 _READ_ATTEMPTS = 3
 
 
-def save_model(folder: Path, blend: Blend, config: Config, graph: Graph, trained_examples: np.ndarray) -> None:
+def save_model(folder: Path, blend: Blend, config: Config, trained_examples: np.ndarray) -> str:
+    """Returns its id."""
     folder.mkdir()
-    network = blend.network
+    network, graph = blend.network, blend.run.graph
     trained = network.save() if blend.has_network else {}
     # Copies, since safetensors refuses tensors that share memory, as tied weights do.
     weights = {name: weight.detach().cpu().contiguous().clone() for name, weight in trained.items()}
     (folder / _WEIGHTS).write_bytes(safetensors.torch.save(weights))
     if state := blend.save():
         (folder / _ESTIMATORS).write_bytes(to_bytes(state))
+    (folder / _POLICY).write_text(blend.policy.to_json(), encoding="utf-8")
     np.save(folder / _TRAINED_EXAMPLES, trained_examples)
     shutil.copytree(graph.transforms_dir, folder / _TRANSFORMS)
     if tuned_encoders := [module for module in network.spec.model.modules() if isinstance(module, TextEncoder)]:
         tuned_encoders[0].save(folder / _TRANSFORMS / TEXT_ENCODER)
     (folder / CONFIG).write_text(config.to_yaml(), encoding="utf-8")
+    checksums = file_checksums(folder)
+    model_id = _model_id(folder, checksums)
     manifest = {
         "format": "gigl-like",
         "format_version": FORMAT_VERSION,
+        "model_id": model_id,
+        "package_version": __version__,
+        "tables_fingerprint": graph.contents,
         "is_split_default": config.is_split_default,
-        "checksums": file_checksums(folder),
+        "checksums": checksums,
     }
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
+    return model_id
+
+
+def _model_id(folder: Path, checksums: dict[str, str]) -> str:
+    """A hash of what was learned. The schema's origin is left out, since it tells where the tables lay."""
+    schema = json.loads((folder / (name := f"{_TRANSFORMS}/schema.json")).read_bytes()) | {"origin": ""}
+    return hashlib.sha256(json.dumps(checksums | {name: schema}, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def file_checksums(folder: Path) -> dict[str, str]:
     """Of all that was learned, by their paths within a model's folder."""
-    files = [folder / name for name in (_WEIGHTS, _ESTIMATORS, _TRAINED_EXAMPLES)]
+    files = [folder / name for name in (_WEIGHTS, _ESTIMATORS, _POLICY, _TRAINED_EXAMPLES)]
     files += sorted((folder / _TRANSFORMS).rglob("*"))
     return {file.relative_to(folder).as_posix(): checksum(file) for file in files if file.is_file()}
 
@@ -97,6 +114,8 @@ class SavedModel:
     trained_examples: np.ndarray | None
     checksum: str
     format_version: int
+    policy: Policy
+    model_id: str
 
     @property
     def text_encoder_dir(self) -> Path:
@@ -136,7 +155,7 @@ class SavedModel:
 
     def require_same_on(self, ranks: Ranks) -> None:
         """All ranks take part."""
-        if len(set(ranks.all_gather_object(self.checksum))) > 1:
+        if len(set(ranks.all_gather_object(self.model_id))) > 1:
             raise RunError(
                 f"{self.folder}: the ranks loaded different models, as when a retraining has just replaced it. "
                 "Check that every host sees the same model, and run the command again."
@@ -170,6 +189,19 @@ def _read(folder: Path, uri: str, copy: Path) -> SavedModel:
         trained_examples = np.load(folder / _TRAINED_EXAMPLES, mmap_mode="r") if has_record else None
         estimators = from_bytes((folder / _ESTIMATORS).read_bytes()) if _ESTIMATORS in checksums else {}
         digest = checksums[_WEIGHTS] + checksums.get(_ESTIMATORS, "")
-        return SavedModel(folder, config, schema, transforms, weights, estimators, trained_examples, digest, version)
+        policy = Policy.from_json((folder / _POLICY).read_text(encoding="utf-8")) if _POLICY in checksums else Policy()
+        return SavedModel(
+            folder,
+            config,
+            schema,
+            transforms,
+            weights,
+            estimators,
+            trained_examples,
+            digest,
+            version,
+            policy,
+            _model_id(folder, checksums),
+        )
     except (OSError, ValueError, KeyError, TypeError, AttributeError, safetensors.SafetensorError) as error:
         raise InputError(f"{uri}: the model is damaged or incomplete: {error}. Copy it again, or retrain.") from None

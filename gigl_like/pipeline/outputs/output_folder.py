@@ -19,10 +19,10 @@ from gigl_like.runtime.leases import is_held, leased
 from gigl_like.runtime.locks import locked
 from gigl_like.runtime.staging import checksums, make_folder, publish, restore, staging
 
-TRAINING_FILES = ("config.yaml", "dataset.json", "report.html", "metrics.json")
+TRAINING_FILES = ("config.yaml", "dataset.json", "report.html", "scored_rows.npz", "metrics.json")
 _LOCK, _PENDING, _RECORD = ".gigl-like.lock", ".gigl-like-pending", "model.json"
 _OWNER = ".gigl-like-owner"  # In the cache, where the first rank finds the name on its launcher's lease.
-_RESULTS = ("inference", "evaluation/train", "evaluation/val", "evaluation/test")
+_RESULTS = ("inference", "evaluation/train", "evaluation/val", "evaluation/test", "evaluation/all")
 
 
 @contextmanager

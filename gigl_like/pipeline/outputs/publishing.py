@@ -10,12 +10,13 @@ import numpy as np
 
 from gigl_like.config.config import Config
 from gigl_like.config.errors import RunError
-from gigl_like.data.store.graph import Graph
+from gigl_like.decisions import scored_rows
 from gigl_like.estimators.blend import Blend
 from gigl_like.inference.exports import export_embeddings
 from gigl_like.pipeline.outputs.claims import INFERENCE_MARKER
 from gigl_like.pipeline.outputs.model_folder import save_model
 from gigl_like.pipeline.outputs.output_folder import replace_training, require_sole_run
+from gigl_like.report.subject import Outcome
 from gigl_like.runtime import remote, terminal
 from gigl_like.runtime.ranks import Ranks
 from gigl_like.runtime.seals import is_whole
@@ -69,10 +70,9 @@ def _finish(config: Config, folder: Path) -> None:
         (folder / marker).touch()
 
 
-def publish_training(
-    config: Config, graph: Graph, blend: Blend, trained_examples: np.ndarray, metrics: dict[str, Any], page: str
-) -> None:
-    """Everything is written before anything is replaced."""
+def publish_training(outcome: Outcome, page: str, blend: Blend, trained_examples: np.ndarray) -> None:
+    """Everything is written before anything is replaced. After a refit, `blend` is not the one that was scored."""
+    config, graph, metrics = outcome.run.config, outcome.run.graph, outcome.metrics
     out = config.output_dir
     texts = {
         "config.yaml": config.to_yaml(),
@@ -84,12 +84,14 @@ def publish_training(
         (work / "files").mkdir()
         for name, text in texts.items():
             (work / "files" / name).write_text(text, encoding="utf-8")
+        (work / "files" / scored_rows.FILE).write_bytes(outcome.scored_test.to_bytes())
         with staging(config.model_dir.parent) as model_work:
-            save_model(model_work / "model", blend, config, graph, trained_examples)
-            if not is_whole(graph.folder):  # The model's transforms were copied from it.
-                raise RunError(f"{graph.folder}: files were removed during the run. Run the same command to resume.")
+            model_id = save_model(model_work / "model", blend, config, trained_examples)
+            if not is_whole(store := blend.run.graph.folder):  # The model's transforms were copied from it.
+                raise RunError(f"{store}: files were removed during the run. Run the same command to resume.")
             replace_training(config, model_work / "model", work / "files")
     if remote.is_remote(place := remote.place(config.output_uri)):
         for name in ("tensorboard", "profile"):
             remote.upload(out / name, place / name)
     terminal.say(f"Saved the model in {config.model_uri}, and its results in {place / 'metrics.json'} and report.html")
+    terminal.say(f"Its model_id is {model_id}")

@@ -19,7 +19,7 @@ from gigl_like.estimators.recommenders.ranker import Ranker
 from gigl_like.targets import Target
 from gigl_like.tasks.classification import Classification
 from gigl_like.tasks.regression import Regression
-from gigl_like.tasks.spec import ModelingTaskSpec
+from gigl_like.tasks.spec import ModelingTaskSpec, is_built_in
 
 _PATH = "model_config.estimators"
 _BUILT_IN = {
@@ -60,10 +60,9 @@ def with_estimators(given: Target, spec: ModelingTaskSpec) -> Target:
 
 def _asks_for_network(config: Config, spec: ModelingTaskSpec) -> bool:
     pb = config.pb
-    is_built_in = type(spec).__module__.startswith("gigl_like.tasks.")
     names_model = pb.model_config.conv.name or pb.trainer_config.warm_start_uri or pb.inferencer_config.cls_path
     monitors_link_loss = link_types(pb) and pb.trainer_config.monitor == "loss"  # Only the network has one.
-    return bool(names_model or monitors_link_loss) or not is_built_in
+    return bool(names_model or monitors_link_loss) or not is_built_in(spec)
 
 
 def _require_blendable(target: Target, spec: ModelingTaskSpec, name: str) -> None:

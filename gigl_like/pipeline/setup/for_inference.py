@@ -1,12 +1,13 @@
 """The stages from a saved model to a blend that predicts. `inferencer`, `evaluate` and `Predictor` share them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError
 from gigl_like.data.store.graph import Graph
+from gigl_like.decisions.policy import Policy
 from gigl_like.estimators.blend import Blend
 from gigl_like.estimators.network.network import Network
 from gigl_like.pipeline.outputs.model_folder import SavedModel
@@ -27,7 +28,8 @@ class SavedJob:
     spec: ModelingTaskSpec
 
     def target(self, graph: Graph) -> Target:
-        return with_list_rules(target_of(self.config, graph, specs.label_kind(self.spec, graph.schema)))
+        target = target_of(self.config, graph, specs.label_kind(self.spec, graph.schema))
+        return with_list_rules(replace(target, model_id=self.saved.model_id))
 
 
 def open_saved_job(given: Config, with_supervision: bool = False) -> SavedJob:
@@ -61,7 +63,18 @@ def load_model(job: SavedJob, target: Target, ranks: Ranks) -> Blend:
         _load_network(job, network)
     if blend.members:
         blend.load(job.saved.estimators)
+    blend.follow(_policy(job))
     return blend
+
+
+def _policy(job: SavedJob) -> Policy:
+    """It holds for the predictions that validation saw, and not for those of a spec that today's config names."""
+    if job.config.pb.inferencer_config.cls_path == job.saved.config.pb.inferencer_config.cls_path:
+        return job.saved.policy
+    if job.saved.policy.threshold is not None:
+        problem = "the model's threshold was chosen for another spec's scores. Remove cls_path, or train with it."
+        raise job.config.error("inferencer_config.cls_path", problem)
+    return Policy()
 
 
 def _load_network(job: SavedJob, network: Network) -> None:

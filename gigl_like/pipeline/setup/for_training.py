@@ -11,6 +11,7 @@ from gigl_like.estimators.network.network import Network
 from gigl_like.estimators.network.spectral_vectors import set_spectral_vectors
 from gigl_like.pipeline.outputs.claims import claim
 from gigl_like.pipeline.setup import defaults, partitions, resuming, specs, trained_examples
+from gigl_like.pipeline.setup.check_decisions import check_decisions
 from gigl_like.pipeline.setup.estimators import make_blend, with_estimators
 from gigl_like.pipeline.setup.list_rules import with_list_rules
 from gigl_like.pipeline.setup.memory_needs import limited_weights, rank_memory
@@ -60,6 +61,7 @@ def set_up_training(given: Config, host: Host) -> Training:
     check_weights_are_read(config, spec)
     target = with_list_rules(with_estimators(target, spec))
     _select_examples(target, earlier_examples)
+    check_decisions(target, spec)
     if not resumed:
         target = defaults.with_settings(target)
     target.check_memory(rank_memory(ranks.device))

@@ -35,8 +35,8 @@ _LISTS = ("candidates", "excluded_pairs", "top_k_search")
 # These change no weight.
 _IGNORED = {
     "dataset_config": ("memory_limit", "num_partitions", "pyg"),
-    "trainer_config": ("trackers", "loading", "eval_loading", "should_run_baselines"),
-    "inferencer_config": ("loading", "top_k", "only_ids", "embedding_formats", "allowed_drift", *_LISTS),
+    "trainer_config": ("trackers", "loading", "eval_loading", "should_run_baselines", "decision", "require", "refit"),
+    "inferencer_config": ("loading", "top_k", "only_ids", "embedding_formats", "allowed_drift", "explain", *_LISTS),
     "shared_config": ("gpu_memory_share", "rank_timeout_seconds", *_SKIPS),
     "profiler_config": ("should_enable_profiler",),
 }

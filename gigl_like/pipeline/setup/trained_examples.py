@@ -39,7 +39,7 @@ def of_target(target: Target, earlier: np.ndarray) -> np.ndarray:
     hashes = scratch_array(target.config.output_dir, np.uint64, len(earlier) + target.graph.split_size("train"))
     hashes[: len(earlier)] = earlier
     end = len(earlier)
-    for part in target.training_hashes():
+    for part in target.hashes("train"):
         new = part[~is_among(part, earlier)]
         hashes[end : end + len(new)] = new
         end += len(new)

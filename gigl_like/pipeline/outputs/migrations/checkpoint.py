@@ -23,6 +23,7 @@ def as_in_format_1(asked: Config) -> Config:
 
 def upgrade_settings(settings: dict[str, Any], config: Config) -> dict[str, Any]:
     """Writes out the defaults that format 1 began with."""
+    settings["trainer_config"]["calibration"] = "none"
     if LINK_TASK in settings["task_metadata"]:
         settings["task_metadata"][LINK_TASK]["repeats"] = "exclude"
     scaling = {path: "standard" for path, table in scaled_tables(config.pb).items() if table.scaling == "auto"}

@@ -1,0 +1,34 @@
+"""Refuses, before training, a `decision`, `require` or `refit` that could not be met after it."""
+
+from gigl_like.pipeline.setup.specs import make_spec
+from gigl_like.targets import Target
+from gigl_like.tasks.classification import Classification
+from gigl_like.tasks.spec import ModelingTaskSpec, overrides
+
+
+def check_decisions(target: Target, spec: ModelingTaskSpec) -> None:
+    config, trainer = target.config, target.config.pb.trainer_config
+    if trainer.HasField("decision"):
+        _check_decision(target)
+    chooses_threshold = trainer.decision.WhichOneof("basis") in ("flag_rate", "min_precision")
+    for name, is_set in (("decision", chooses_threshold), ("require", bool(trainer.require))):
+        if is_set and not target.graph.split_size("val"):
+            problem = f"{name} goes by the validation split, which is empty. Hold some examples out, or remove {name}."
+            raise config.error(f"trainer_config.{name}", problem)
+    if trainer.refit and overrides(spec, "train"):
+        problem = f"{type(spec).__name__} has its own train, so the number of epochs that validation chose is unknown."
+        raise config.error("trainer_config.refit", f"{problem} Define loss in place of train, or remove refit.")
+
+
+def _check_decision(target: Target) -> None:
+    config, decision, path = target.config, target.config.pb.trainer_config.decision, "trainer_config.decision"
+    if not (rule := decision.WhichOneof("basis")):
+        raise config.error(path, "decision needs flag_rate, min_precision or threshold. Give one.")
+    if getattr(decision, rule) > 1:
+        raise config.error(f"{path}.{rule}", f"{rule} is from 0 to 1, such as 0.9, not {getattr(decision, rule):g}.")
+    positives = target.graph.schema.positives
+    if target.label_kind != "classes" or len(positives) != 1 or positives[0] is None:
+        raise config.error(path, "decision needs a task with one label that has two classes. Remove it.")
+    if not isinstance(make_spec(config.copy(), for_inference=True), Classification):
+        problem = "decision needs a built-in classification spec, or a subclass of one."
+        raise config.error(path, f"{problem} Remove it, or change cls_path.")
