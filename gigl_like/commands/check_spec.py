@@ -32,7 +32,10 @@ def check_spec(given: Config, device: str) -> None:
     for split in SPLITS:
         setattr(trainer.ratio, split, min(1, _EXAMPLES / max(graph.split_size(split), 1)))
     trainer.num_epochs, trainer.should_run_baselines = 2, False
-    trainer.ClearField("trackers")
+    for name in ("trackers", "require", "refit"):
+        trainer.ClearField(name)
+    if trainer.HasField("decision"):  # So short a run may reach no precision.
+        trainer.decision.threshold = 0.5
     config.pb.dataset_config.num_partitions = min(config.pb.dataset_config.num_partitions, 2)
     if graph.links:
         link_task(config.pb).num_snapshots = 1
@@ -42,7 +45,7 @@ def check_spec(given: Config, device: str) -> None:
         _run("Two ranks with uneven batches end with equal weights", config, ["train", "infer"], 2, device)
         trained, written = _metrics(config, "metrics.json")["val"], _results(config)
         is_scored = trained["count"] and not is_self_supervised
-        stages: list[driver.Stage] = ["infer", "evaluate val"] if is_scored else ["infer"]
+        stages: list[driver.Stage] = ["infer", driver.Evaluate("val")] if is_scored else ["infer"]
         _run("The saved model loads on one rank, and gives what two gave", config, stages, 1, device)
         loaded = _metrics(config, "evaluation/val/metrics.json") if is_scored else {}
         for name, value in loaded.items():

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from gigl_like import __version__
-from gigl_like.config.errors import InputError, RunError
+from gigl_like.config.errors import InputError, RunError, Stopped
 from gigl_like.runtime.file_errors import file_errors
+from gigl_like.runtime.signals import interrupted_by_sigterm
 
 _TRAIN = "Prepare the data unless it is cached, then train, evaluate and save the model."
 _INFER = "Load the model, read the tables that the config names now, and write embeddings and predictions."
@@ -61,7 +62,17 @@ def _with_commands(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
     evaluate = _job_arguments(
         add("evaluate", "Score the saved model on a split, and write its predictions and labels."), _evaluate
     )
-    evaluate.add_argument("--split", choices=["train", "val", "test"], default="test", help="(default: test)")
+    text = "all is every labelled row that the model was not trained on (default: test, or all with --predictions)"
+    evaluate.add_argument("--split", choices=["train", "val", "test", "all"], help=text)
+    text = "score the rows that an inferencer wrote here earlier, against today's labels"
+    evaluate.add_argument("--predictions", default="", metavar="FOLDER", help=text)
+    compare = add("compare", "Give the differences between two models' test metrics, with intervals.")
+    text = "an output_dir, a folder that evaluate wrote, or a job's config"
+    compare.add_argument("first", metavar="A", help=text)
+    compare.add_argument("second", metavar="B", help="another; the differences are B less A")
+    compare.set_defaults(command=_compare)
+    backtest = _job_arguments(add("backtest", "Train and test on successive periods of a time split."), _backtest)
+    backtest.add_argument("--periods", type=_positive, default=3, metavar="N", help="(default: 3)")
     sweep = _job_arguments(
         add("sweep", "Train with several settings and seeds, and pick the best on validation."), _sweep
     )
@@ -143,14 +154,37 @@ def _job(arguments: argparse.Namespace) -> Iterator[Any]:
 
 
 def _run(stages: list[Any], arguments: argparse.Namespace) -> None:
-    from gigl_like.pipeline.driver import run
+    from gigl_like.pipeline.driver import can_resume, run
 
     with _job(arguments) as config:
-        run(config, stages, arguments.nproc, arguments.device)
+        try:
+            with interrupted_by_sigterm():
+                run(config, stages, arguments.nproc, arguments.device)
+        except (KeyboardInterrupt, Stopped) as stop:
+            if not ("train" in stages and can_resume(config)):
+                raise KeyboardInterrupt from None
+            if isinstance(stop, Stopped):
+                raise
+            raise Stopped("stopped. Give the same command to resume from the last checkpoint.") from None
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
-    _run([f"evaluate {arguments.split}"], arguments)
+    from gigl_like.pipeline.driver import Evaluate
+
+    _run([Evaluate(arguments.split or ("all" if arguments.predictions else "test"), arguments.predictions)], arguments)
+
+
+def _compare(arguments: argparse.Namespace) -> None:
+    from gigl_like.commands.compare import compare
+
+    compare(arguments.first, arguments.second)
+
+
+def _backtest(arguments: argparse.Namespace) -> None:
+    from gigl_like.commands.backtest import backtest
+
+    with _job(arguments) as config:
+        backtest(config, arguments.periods, arguments.nproc, arguments.device)
 
 
 def _sweep(given: argparse.Namespace) -> None:

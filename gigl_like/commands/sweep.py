@@ -1,24 +1,20 @@
 """Trains a job with several settings and seeds, and picks the best on validation."""
 
-import json
 import math
 import random
-import statistics
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from gigl_like.commands.trials import mean_and_std, train_trial, trials_folder, write_summary
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError, RunError, Stopped
 from gigl_like.config.load import read_config
-from gigl_like.pipeline import driver
-from gigl_like.pipeline.outputs.output_folder import sole_run
+from gigl_like.decisions.scored_rows import FILE, ScoredSplit
 from gigl_like.pipeline.setup.job_config import load_job
 from gigl_like.runtime import terminal
-from gigl_like.runtime.file_errors import file_errors
-from gigl_like.runtime.staging import publish, staging
 
 
 def sweep(
@@ -31,17 +27,11 @@ def sweep(
     device: str,
 ) -> None:
     """`varied` are `a.b.c=[VALUE, ...]`. With `trials`, that many points of the grid are drawn at random."""
-    if "://" in (uri := (job := load_job(file, sets)).output_uri):
-        raise InputError(f"{uri}: a sweep needs a local or mounted output_dir.")
-    folder, points = Path(uri, "sweep"), _points(list(map(_choices, varied)), trials)
+    job, points = load_job(file, sets), _points(list(map(_choices, varied)), trials)
     configs = [load_job(file, [*sets, *point]) for point in points]  # A misspelt field is reported before training.
     if any(text.strip().startswith("trainer_config.seed=") for text in varied):
         raise InputError("--vary: every trial runs with every seed. Give them as --seeds 0,1,2.")
-    if (summary := folder / "sweep.json").exists() and not summary.read_bytes().startswith(b'{\n "best":'):
-        raise InputError(
-            f"{summary}: the results would replace this file. Set shared_config.output_dir to another folder."
-        )
-    with sole_run(job), file_errors(folder):
+    with trials_folder(job, "sweep", "best") as folder:
         _run_trials(folder, points, configs, seeds, nproc, device)
 
 
@@ -49,14 +39,20 @@ def _run_trials(
     folder: Path, points: list[list[str]], configs: list[Config], seeds: Sequence[int], nproc: int, device: str
 ) -> None:
     results: list[dict[str, Any]] = []
+    val_sets: dict[str, int] = {}  # The first trial that had each.
     for number, (point, config) in enumerate(zip(points, configs), 1):
         runs = []
         for seed in seeds:
             terminal.say(f"\nTrial {number} of {len(points)}, seed {seed}: {' '.join(point)}", "bold")
             runs.append(_train(config, folder / f"trial-{number}" / f"seed-{seed}", seed, nproc, device))
+            if "error" not in runs[-1]:
+                val_sets.setdefault(runs[-1]["val_fingerprint"], number)
+            if len(val_sets) > 1:
+                raise InputError(
+                    f"trials {' and '.join(map(str, val_sets.values()))} have different validation examples, labels or "
+                    "weights, so their scores cannot be ranked. Vary nothing that changes those, such as the split."
+                )
         results.append({"trial": number, "set": point} | _summary(runs))
-    for run in folder.glob("trial-*/seed-*"):
-        driver.mark_finished(run)
     if not (scored := [trial for trial in results if "val" in trial]):
         raise RunError("no trial has a validation score. Check the messages above, and the val split.")
     if len(monitors := {(trial["monitor"], trial["monitor_mode"]) for trial in scored}) > 1:
@@ -65,10 +61,7 @@ def _run_trials(
     for trial in results:  # So that nobody chooses by them.
         if trial is not best:
             trial.pop("test", None)
-    with staging(folder) as work:
-        summary = json.dumps({"best": best["trial"], "trials": results}, indent=1)
-        (work / "sweep.json").write_text(summary, encoding="utf-8")
-        publish(work / "sweep.json", folder / "sweep.json")
+    write_summary(folder, {"best": best["trial"], "trials": results})
     rows = []
     for trial in results:
         scores = [trial.get(split, {}).get(key) for split in ("val", "test") for key in ("mean", "std")]
@@ -100,17 +93,17 @@ def _train(config: Config, folder: Path, seed: int, nproc: int, device: str) -> 
     config = config.for_trial(folder)
     config.pb.trainer_config.seed = seed
     try:
-        driver.run(config, ["train"], nproc, device, is_whole_command=False)
+        metrics = train_trial(config, nproc, device)
     except Stopped:
         raise
     except RunError as error:  # Such as a rate that diverges.
         terminal.say(f"This run failed: {error}", "yellow")
         return {"error": str(error)}
-    metrics = json.loads((folder / "metrics.json").read_bytes())
     trainer = read_config(folder / "config.yaml").pb.trainer_config
     name = "own_score" if "own_score" in metrics["val"] else trainer.monitor
     scores = {split: metrics[split].get(name) for split in ("val", "test")}
-    return {"monitor": name, "monitor_mode": trainer.monitor_mode or "max"} | scores
+    fingerprint = ScoredSplit.from_bytes((folder / FILE).read_bytes()).val_fingerprint
+    return {"monitor": name, "monitor_mode": trainer.monitor_mode or "max", "val_fingerprint": fingerprint} | scores
 
 
 def _summary(runs: Sequence[dict[str, Any]]) -> dict[str, Any]:
@@ -120,6 +113,5 @@ def _summary(runs: Sequence[dict[str, Any]]) -> dict[str, Any]:
     summary = {key: runs[0][key] for key in ("monitor", "monitor_mode")}
     for split in ("val", "test"):
         if None not in (values := [run[split] for run in runs]):
-            spread = statistics.stdev(values) if len(values) > 1 else None
-            summary[split] = {"mean": statistics.mean(values), "std": spread, "by_seed": values}
+            summary[split] = mean_and_std(values) | {"by_seed": values}
     return summary

@@ -9,7 +9,7 @@ from gigl_like.config.sizes import memory_limit
 from gigl_like.config.tables import all_tables, graph_tables
 from gigl_like.config.tasks import check_task
 from gigl_like.config.text import check_text
-from gigl_like.config.times import split_instants, window
+from gigl_like.config.times import split_end, split_instants, window
 
 
 def check(config: Config) -> None:
@@ -41,6 +41,12 @@ def check_fanouts(config: Config) -> None:
         if len(entry.num_neighbors) != hops:
             problem = f"{edge_type} needs {hops} numbers in num_neighbors, one for each hop of the model."
             raise config.error(path, problem)
+
+
+def check_end(config: Config) -> None:
+    instants, end = split_instants(config), split_end(config)
+    if instants and end is not None and end <= instants[1]:
+        raise config.error("dataset_config.split.time.end", "test ends before it begins. Give a later instant to end.")
 
 
 def is_lightgcn(config: Config) -> bool:
@@ -155,6 +161,7 @@ def _check_times(config: Config) -> None:
     val, test = split_instants(config) or (0, 0)
     if val > test:
         raise config.error("dataset_config.split.time", "val begins after test. Give the earlier instant to val.")
+    check_end(config)
     has_times = any(table.time for table in dataset.nodes.values()) or any(table.time for table in dataset.edges)
     for field, is_set in (("window", window(config)), ("strategy", dataset.sampling.strategy == "recent")):
         if is_set and not has_times:

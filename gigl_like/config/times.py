@@ -68,6 +68,11 @@ def split_instants(config: Config) -> tuple[int, int] | None:
     return _instant(config, "val"), _instant(config, "test")
 
 
+def split_end(config: Config) -> int | None:
+    """When the test period ends, if the split says."""
+    return _instant(config, "end") if config.pb.dataset_config.split.time.end else None
+
+
 def window(config: Config) -> int | None:
     if not (text := config.pb.dataset_config.sampling.window):
         return None
@@ -96,7 +101,19 @@ def examples_have_times(config: GbmlConfig) -> bool:
 
 
 def _instant(config: Config, name: str) -> int:
-    text, path = getattr(config.pb.dataset_config.split.time, name).strip(), f"dataset_config.split.time.{name}"
+    text = getattr(config.pb.dataset_config.split.time, name)
+    if (instant := read_instant(text)) is None:
+        raise config.error(f"dataset_config.split.time.{name}", no_instant(text))
+    return instant
+
+
+def no_instant(text: str) -> str:
+    problem = f"{quote(text.strip())} is no instant, or can be read in two ways."
+    return f"{problem} Write it as 2024-05-01, 2024-05-01T09:30:00Z or seconds since 1970."
+
+
+def read_instant(text: str) -> int | None:
+    text = text.strip()
     if re.fullmatch(r"-?[0-9]{1,11}(\.[0-9]+)?", text) and not re.fullmatch(COMPACT_DATE, text):  # Not 20240801.
         return int(Decimal(text) * SECOND)
     if re.match(rf"[0-9]{{4}}-|{COMPACT_DATE}(T|$)", text):
@@ -108,5 +125,4 @@ def _instant(config: Config, name: str) -> int:
         days = [start for order in (DAY_FIRST, MONTH_FIRST) if (start := read_day(day + year, order)) is not None]
         if len(set(days)) == 1 and (time_of_day := read_clock(clock)) is not None:
             return days[0] + time_of_day
-    problem = f"{quote(text)} is no instant, or can be read in two ways."
-    raise config.error(path, f"{problem} Write it as 2024-05-01, 2024-05-01T09:30:00Z or seconds since 1970.")
+    return None

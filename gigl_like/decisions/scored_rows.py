@@ -7,7 +7,7 @@ import io
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -92,21 +92,26 @@ class ScoredLabels:
         yield ["mae"], resampled.mean(np.abs(errors))
 
 
+def _no_rows() -> np.ndarray:
+    return np.empty(0, np.uint64)
+
+
 @dataclass(frozen=True)
 class ScoredLinks:
     """A link's entity is its source."""
 
     examples: np.ndarray  # By link: a hash of its ids.
-    sources: np.ndarray
-    ranks: np.ndarray  # NaN for a link with no rival.
     list_sources: np.ndarray  # By list.
     list_metrics: np.ndarray  # [lists, list_names]
-    pair_sources: np.ndarray  # By pair, of the links and negatives that `roc_auc` and `pr_auc` compare.
-    pair_periods: np.ndarray
-    pair_scores: np.ndarray
-    is_link: np.ndarray
     list_names: list[str]
-    cutoffs: list[int]
+    # Lists that were written earlier have none of the rest.
+    cutoffs: list[int] = field(default_factory=list)
+    sources: np.ndarray = field(default_factory=_no_rows)  # By link that has a rival.
+    ranks: np.ndarray = field(default_factory=_no_rows)
+    pair_sources: np.ndarray = field(default_factory=_no_rows)  # By link or negative that `roc_auc` compares.
+    pair_periods: np.ndarray = field(default_factory=_no_rows)
+    pair_scores: np.ndarray = field(default_factory=_no_rows)
+    is_link: np.ndarray = field(default_factory=_no_rows)
 
     @property
     def entities(self) -> np.ndarray:
@@ -118,12 +123,12 @@ class ScoredLinks:
 
     def statistic(self, keys: np.ndarray) -> Statistic:
         links, link_places = places_among(keys, self.sources)
-        is_ranked = ~np.isnan(self.ranks[links])
-        ranks, link_places = self.ranks[links[is_ranked]], link_places[is_ranked]
+        ranks = self.ranks[links]
         by_link = np.array([1 / ranks, *(ranks <= k for k in self.cutoffs)])
         lists, list_places = places_among(keys, self.list_sources)
         pairs, pair_places = places_among(keys, self.pair_sources)
-        is_link, scores, periods = self.is_link[pairs], self.pair_scores[pairs], self.pair_periods[pairs]
+        is_link, scores = self.is_link[pairs].astype(bool), self.pair_scores[pairs].astype(np.float64)
+        periods = self.pair_periods[pairs]
         pooled, in_periods = resampled.ranking(is_link, scores), [periods == own for own in np.unique(periods)]
         by_period = [resampled.ranking(is_link[is_in], scores[is_in]) for is_in in in_periods]
 

@@ -12,7 +12,7 @@ from gigl_like.decisions.policy import Policy
 from gigl_like.decisions.score_drift import ScoreCounts, headline_scores
 from gigl_like.decisions.scored_rows import ScoredLabels, ScoredLinks
 from gigl_like.estimators.blend import Blend
-from gigl_like.pipeline.scored_rows import scored_rows
+from gigl_like.pipeline.scored_rows import rows_of
 from gigl_like.runtime import terminal
 from gigl_like.targets.record import Evaluation, Metrics, defined
 from gigl_like.tasks.spec import is_built_in
@@ -22,7 +22,7 @@ _PATH = "trainer_config.decision"
 
 def choose_policy(blend: Blend, on_val: Evaluation) -> Policy:
     """From the blend's predictions as they are before any policy. All ranks take part."""
-    config, val = blend.run.config, scored_rows(blend, on_val) if on_val.rows else None
+    config, val = blend.run.config, rows_of(blend, on_val) if on_val.rows else None
     decision = config.pb.trainer_config.decision
     if not isinstance(val, ScoredLabels):
         if on_val.rows and decision.WhichOneof("basis"):

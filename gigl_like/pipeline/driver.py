@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError
@@ -17,7 +17,13 @@ from gigl_like.runtime.launch import launch
 from gigl_like.runtime.remote import place, storage_errors
 from gigl_like.runtime.staging import FINISHED
 
-Stage = Literal["train", "infer", "evaluate train", "evaluate val", "evaluate test"]
+
+class Evaluate(NamedTuple):
+    split: str  # Or `all`.
+    predictions_uri: str = ""  # Rows that were written earlier, to score in place of the model's own.
+
+
+Stage = Literal["train", "infer"] | Evaluate
 _SKIPPED_BY = {"train": "should_skip_training", "infer": "should_skip_inference"}
 
 
@@ -63,6 +69,11 @@ def mark_finished(output_dir: Path) -> None:
             (folder / FINISHED).write_bytes(b"")
 
 
+def can_resume(config: Config) -> bool:
+    with storage_errors(folder := place(config.output_uri) / "checkpoints"):
+        return not (folder / FINISHED).exists() and any(folder.glob("*.ckpt"))
+
+
 def _run_rank(config: Config, stages: Sequence[Stage], device_name: str) -> None:
     # These import torch, which a launcher does without.
     from gigl_like.pipeline.evaluate import evaluate
@@ -72,9 +83,9 @@ def _run_rank(config: Config, stages: Sequence[Stage], device_name: str) -> None
 
     with file_errors(*_folders(config)), Host(device_name, config.pb.shared_config.rank_timeout_seconds) as host:
         for stage in stages:
-            if stage == "train":
+            if isinstance(stage, Evaluate):
+                evaluate(config, host, *stage)
+            elif stage == "train":
                 train(config, host)
-            elif stage == "infer":
-                infer(config, host)
             else:
-                evaluate(config, host, stage.split()[1])
+                infer(config, host)

@@ -1,41 +1,100 @@
-"""Scores a saved model on a split of the tables that the config names now, as one rank runs it."""
+"""Scores a saved model, or rows that one wrote, against the labels of today's tables, as one rank runs it."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from gigl_like.config.config import Config
+from gigl_like.config.graph_types import link_types
+from gigl_like.decisions import bootstrap, scored_rows
+from gigl_like.decisions.scored_rows import ScoredLabels, ScoredLinks, ScoredSplit
+from gigl_like.pipeline.deciding import decision_rates
+from gigl_like.pipeline.metrics_log import interval_column
 from gigl_like.pipeline.outputs.claims import claim_results
 from gigl_like.pipeline.outputs.publishing import replacing
+from gigl_like.pipeline.scored_rows import intervals, rows_of, with_reported
 from gigl_like.pipeline.setup import trained_examples
-from gigl_like.pipeline.setup.for_inference import load_model, meet_with_model, open_saved_job
+from gigl_like.pipeline.setup.for_inference import SavedJob, load_model, meet_with_model, open_saved_job
 from gigl_like.pipeline.setup.prepare import graph_of, subsample, with_split
+from gigl_like.pipeline.written.labels import score_written_labels
+from gigl_like.pipeline.written.lists import score_written_lists, with_split_after_lists
 from gigl_like.runtime import terminal
-from gigl_like.runtime.ranks import Host
+from gigl_like.runtime.ranks import Host, Ranks
+from gigl_like.targets import Target
+from gigl_like.targets.record import Metrics
 
 
-def evaluate(given: Config, host: Host, split: str) -> None:
+def evaluate(given: Config, host: Host, split: str, predictions_uri: str) -> None:
     job, name = open_saved_job(given, with_supervision=True), f"evaluation/{split}"
     if job.spec.label_kind == "none":
         raise job.config.error("", "this model reads no labels, so there is nothing to score it against.")
-    if given.is_split_default:
-        terminal.say("The split is that of the saved model")
     claim_results(job.config, name)
+    if predictions_uri and link_types(job.config.pb):
+        job, stored_split = replace(job, config=with_split_after_lists(job, predictions_uri, split)), "test"
+    elif split == "all":
+        job, stored_split = replace(job, config=_with_all_held_out(job.config)), "test"
+    else:
+        stored_split = split
+        if given.is_split_default:
+            terminal.say("The split is that of the saved model")
     graph = graph_of(job.config, str(host.device), job.saved, with_supervision=True)
     job = replace(job, config=with_split(job.config, graph))
     trained = trained_examples.of_model(job.saved, job.config, str(host.device))
     ranks, target = meet_with_model(host, graph, job.saved), job.target(graph)
     target.select_examples()
-    left_out = 0 if split == "train" else trained_examples.leave_out(trained, target, split)
+    left_out = 0 if split == "train" or predictions_uri else trained_examples.leave_out(trained, target, stored_split)
     subsample(given, graph)
-    if not graph.split_size(split):
-        raise job.config.error("dataset_config.split", f"the {split} split is empty. Check the split, and the labels.")
-    model = load_model(job, target, ranks)
+    if not graph.split_size(stored_split):
+        problem = "no labelled example is held out" if split == "all" else f"the {split} split is empty"
+        raise job.config.error("dataset_config.split", f"{problem}. Check the split, and the labels.")
     with replacing(job.config, name, ranks) as folder:
-        evaluation = target.write_labelled(model, model.run.eval_source, split, folder)
-        metrics = evaluation.metrics | {"count": graph.split_size(split)}
+        rows: ScoredLabels | ScoredLinks | None
+        if not predictions_uri:
+            metrics, bounds, rows = _score_model(job, target, ranks, stored_split, folder)
+        else:
+            if graph.links:
+                metrics, rows = score_written_lists(predictions_uri, target)
+            else:
+                model = load_model(job, target, ranks)
+                metrics, rows = score_written_labels(predictions_uri, model, stored_split, trained)
+            bounds = with_reported(bootstrap.intervals(rows), metrics)
         if left_out:
             metrics["left_out_as_trained"] = left_out
         if ranks.is_first:
-            (folder / "metrics.json").write_text(json.dumps(metrics, indent=1) + "\n", encoding="utf-8")
-    terminal.table(["", split], metrics.items())
-    terminal.say(f"Wrote the metrics, and each prediction beside its label, to {job.config.output_uri}/{name}")
+            _write_json(folder / "metrics.json", metrics)
+            _write_json(folder / "intervals.json", bounds)
+            scored = ScoredSplit(rows, job.config.pb.trainer_config.monitor)
+            (folder / scored_rows.FILE).write_bytes(scored.to_bytes())
+    columns = {split: metrics} | interval_column(bounds)
+    terminal.table(["", *columns], ([metric, *(own.get(metric) for own in columns.values())] for metric in metrics))
+    written = "the metrics" if predictions_uri else "the metrics, and each prediction beside its label,"
+    terminal.say(f"Wrote {written} to {job.config.output_uri}/{name}")
+
+
+def _with_all_held_out(given: Config) -> Config:
+    """Every label is for test, whatever its split. Links must stay in the graph until training's end."""
+    config = given.copy()
+    split = config.pb.dataset_config.split
+    if not link_types(config.pb):
+        split.hash.val, split.hash.test = 0, 1
+    elif split.time.val:
+        split.time.test, split.time.end = split.time.val, ""
+    else:
+        problem = "links that are not split by time are ranked only while they are held out. Use --split val or test."
+        raise config.error("dataset_config.split", problem)
+    return config
+
+
+def _score_model(
+    job: SavedJob, target: Target, ranks: Ranks, split: str, folder: Path
+) -> tuple[Metrics, dict[str, list[float]], ScoredLabels | ScoredLinks | None]:
+    model = load_model(job, target, ranks)
+    evaluation = target.write_labelled(model, model.run.eval_source, split, folder)
+    rows = rows_of(model, evaluation)
+    metrics = evaluation.metrics | decision_rates(rows) | evaluation.metrics
+    return metrics | {"count": target.graph.split_size(split)}, intervals(model, evaluation, rows, metrics), rows
+
+
+def _write_json(file: Path, content: Mapping[str, object]) -> None:
+    file.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")

@@ -15,7 +15,7 @@ from gigl_like.estimators.recommenders.blend import LinkBlend
 from gigl_like.inference.metrics.direction import direction_by_name, direction_by_trial
 from gigl_like.pipeline.blend_scores import choose_weights, evaluate_blend, evaluate_estimators, weigh_links
 from gigl_like.pipeline.deciding import choose_policy, decision_rates, under_policy
-from gigl_like.pipeline.scored_rows import intervals, scored_rows
+from gigl_like.pipeline.scored_rows import intervals, rows_of
 from gigl_like.pipeline.setup.specs import make_spec
 from gigl_like.report.subject import OWN_SCORE, Outcome
 from gigl_like.runtime import terminal
@@ -43,7 +43,7 @@ def final_metrics(blend: Blend) -> Outcome:
     on_val, on_test = under_policy(blend, scores.on_val), under_policy(blend, scores.on_test)
     val, test, monitor = on_val.metrics, on_test.metrics, trained.lifecycle.validation.monitor
     trained.lifecycle.log_scores("test", test)
-    names, test_rows = dict.fromkeys([*val, *test]), scored_rows(blend, on_test)
+    names, test_rows = dict.fromkeys([*val, *test]), rows_of(blend, on_test)
     bounds = intervals(blend, on_test, test_rows, decision_rates(test_rows) | test)
     metrics: dict[str, Any] = {
         "val": names | val | {"count": run.graph.split_size("val")},
@@ -58,7 +58,7 @@ def final_metrics(blend: Blend) -> Outcome:
     if blend.policy.threshold is not None:
         metrics["decision"] = {
             "threshold": blend.policy.threshold,
-            "val": dict.fromkeys(RATES) | decision_rates(scored_rows(blend, on_val)),
+            "val": dict.fromkeys(RATES) | decision_rates(rows_of(blend, on_val)),
             "test": dict.fromkeys(RATES) | decision_rates(test_rows),
             "intervals": {name: bounds[name] for name in RATES if name in bounds and name not in test},
         }

@@ -1,10 +1,11 @@
 """The inferencer, as one rank runs it."""
 
-import shutil
+from dataclasses import replace
 
 from gigl_like.config.config import Config
 from gigl_like.config.times import iso
 from gigl_like.data.store import statistics
+from gigl_like.pipeline.monitoring import ScoreMonitor
 from gigl_like.pipeline.outputs.claims import claim_results
 from gigl_like.pipeline.outputs.publishing import replacing
 from gigl_like.pipeline.setup.broken_feed import refuse_broken_feed
@@ -25,10 +26,10 @@ def infer(given: Config, host: Host) -> None:
     ranks = meet_with_model(host, graph, job.saved)
     listed = ranks.broadcast_object(listed)  # Each rank read the list on its own, and it may have changed in between.
     model = load_model(job, job.target(graph), ranks)
+    monitor = ScoreMonitor(model, job.saved.trained_examples)
     if graph.now is not None:
         terminal.say(f"Roots with no time of their own are seen as of {iso(graph.now)}")
     with replacing(job.config, "inference", ranks) as folder:
-        written = model.run.target.write_results(model, model.run.source, folder, listed)
-        if ranks.is_first:
-            shutil.copyfile(graph.folder / "dataset.json", folder / "dataset.json")
+        written = replace(model.run.target, annotators=[monitor]).write_results(model, model.run.source, folder, listed)
+        monitor.write_statistics(folder / "dataset.json")
     terminal.say(f"Wrote results for {written} to {job.config.output_uri}/inference")

@@ -22,7 +22,7 @@ def show_metrics(outcome: Outcome) -> None:
         terminal.table(["estimator", "weight", f"val {monitor}", f"test {monitor}", "seconds"], rows)
     columns = _val_and_test(metrics) | metrics["baselines"]
     names = [*dict.fromkeys(name for column in columns.values() for name in column if name != "count"), "count"]
-    names = [name for name in names if "@" not in name or name in (*_SHOWN, monitor)]
+    names = [name for name in names if is_shown(name, monitor)]
     terminal.table(["", *columns], ([name, *(column.get(name) for column in columns.values())] for name in names))
     if metrics["baselines"]:
         terminal.say("The last columns are baselines, on the test split.")
@@ -37,6 +37,10 @@ def show_metrics(outcome: Outcome) -> None:
     for split in ("val", "test"):
         if metrics[split]["count"] and metrics[split].get("roc_auc", 0) is None and outcome.run.graph.labels:
             terminal.tip(f"roc_auc is undefined on {split}, whose labels are all of one class. Enlarge that split.")
+
+
+def is_shown(name: str, monitor: str) -> bool:
+    return "@" not in name or name in (*_SHOWN, monitor)
 
 
 def interval_column(intervals: Mapping[str, Sequence[float]]) -> dict[str, dict[str, Any]]:

@@ -29,7 +29,7 @@ _COST_OF_OWN_METRICS = 5  # For each row, beside that of a built-in metric.
 _LEAST_OWN_COST = 100_000  # A call takes a while however few the rows, so they get the fewest resamples.
 
 
-def scored_rows(blend: Blend, evaluation: Evaluation) -> ScoredLabels | ScoredLinks | None:
+def rows_of(blend: Blend, evaluation: Evaluation) -> ScoredLabels | ScoredLinks | None:
     """None if there are no rows, or if the spec's predictions are not in a built-in form."""
     if evaluation.links:
         return _scored_links(blend.run, evaluation)
@@ -92,7 +92,7 @@ def _scored_links(run: Run, evaluation: Evaluation) -> ScoredLinks:
         period, has_rival = ranked.period, ranked.places.rivals > 0
         sources = keys(period.link_type.src, period.pairs.src)
         hashes = pair_hashes(run.graph, period.link_type, period.pairs, period.links.is_symmetric)
-        by_link.append((hashes, sources, np.where(has_rival, ranked.places.rank, np.nan)))
+        by_link.append((hashes, sources[has_rival], ranked.places.rank[has_rival]))
         # A negative that is not the user's own was drawn for a link, and has its source.
         of_negatives = of_positives = sources if len(ranked.positives) == len(sources) else sources[has_rival]
         if negatives := period.links.eval_negatives.get(SPLITS[period.split]):
@@ -106,20 +106,8 @@ def _scored_links(run: Run, evaluation: Evaluation) -> ScoredLinks:
         by_list.append((keys(lists.period.link_type.src, lists.sources), np.column_stack([*lists.metrics.values()])))
     examples, sources, ranks = join(by_link)
     list_sources, list_metrics = join(by_list)
-    pair_sources, periods, scores, is_link = join(by_pair)
-    return ScoredLinks(
-        examples,
-        sources,
-        ranks,
-        list_sources,
-        list_metrics,
-        pair_sources,
-        periods,
-        scores,
-        is_link,
-        list_names,
-        run.target.cutoffs(),
-    )
+    cutoffs, pairs = run.target.cutoffs(), join(by_pair)
+    return ScoredLinks(examples, list_sources, list_metrics, list_names, cutoffs, sources, ranks, *pairs)
 
 
 def intervals(

@@ -89,7 +89,7 @@ def test_a_stopped_run_resumes_its_sharded_vectors(job):
     """)
     job.train(TWO, "trainer_config.num_epochs=3", nproc=2)
     whole, stop = job.weights(), job.write("stop", "")
-    job.train(TWO, "trainer_config.num_epochs=3", nproc=2, status=1)
+    job.train(TWO, "trainer_config.num_epochs=3", nproc=2, status=75)
     stop.unlink()
     assert "Resuming" in job.train(TWO, "trainer_config.num_epochs=3", nproc=2)
     assert_close(job.weights(), whole, 0)

@@ -78,7 +78,7 @@ def test_ranks_that_are_killed_at_random_moments_end_with_the_same_weights(job, 
     assert_close(job.weights(), weights, 0)
     assert job.scores() == metrics
     job.write("plan", "stop 1")  # However slow the machine is, this resumes from the middle of an epoch.
-    assert "stopped after step 1, and saved" in job.train(*sets, nproc=2, status=1)
+    assert "stopped after step 1, and saved" in job.train(*sets, nproc=2, status=75)
     (job.folder / "plan").unlink()
     assert "Resuming after step 1," in job.train(*sets, nproc=2)
     assert_close(job.weights(), weights, 0)
@@ -94,7 +94,7 @@ def test_a_signal_to_the_command_saves_first(job, number, nproc):
         time.sleep(0.05)
     os.kill(process.pid, number)
     result = job.finish(process, log)
-    assert result.status == 1 and "and saved. Give the same command" in result.log
+    assert result.status == 75 and "and saved. Give the same command" in result.log
     assert len(list(job.out.glob("checkpoints/*.ckpt"))) == 1 and not (job.out / "model").exists()
 
 
@@ -104,7 +104,7 @@ def test_resuming_on_other_ranks_uses_each_example_once_an_epoch(job):
     sets.append("trainer_config.scheduler={name: torch.optim.lr_scheduler.OneCycleLR, args: {max_lr: 0.01}}")
     for nproc in (2, 3):
         job.write("plan", "stop 3")
-        job.train(*sets, nproc=nproc, status=1)
+        job.train(*sets, nproc=nproc, status=75)
     (job.folder / "plan").unlink()
     assert "Resuming after step" in job.train(*sets)
     seen = np.concatenate([np.array(file.read_text().split(), int) for file in job.folder.glob("seen-*")])
@@ -116,7 +116,7 @@ def test_a_damaged_checkpoint_and_a_full_disk_leave_the_last_good_one(job):
     job.train(EVERYTHING)
     weights = job.weights()
     job.write("plan", "stop 9")
-    job.train(EVERYTHING, status=1)
+    job.train(EVERYTHING, status=75)
     good, last = sorted(job.out.glob("checkpoints/*.ckpt"))
     content = bytearray(last.read_bytes())
     content[len(content) // 2] ^= 1
@@ -135,7 +135,7 @@ def test_other_settings_or_tables_start_afresh(job):
     node_job(job)
     for sets, edit in ((["trainer_config.seed=1"], ("", "")), ([], ("train", "val"))):
         job.write("plan", "stop 1")
-        job.train(status=1)
+        job.train(status=75)
         (file,) = job.out.glob("checkpoints/*.ckpt")
         (job.folder / "plan").unlink()
         job.write("nodes.csv", (job.folder / "nodes.csv").read_text().replace(*edit, 1))
@@ -166,7 +166,7 @@ def test_an_edit_to_the_users_code_starts_afresh(job, file, addition, does_resum
     job.spec(SPEC.format(base="NodeClassification") + "\n    from scales import SCALE\n")
     job.write("scales.py", "SCALE = 1\n")
     job.write("plan", "stop 1")
-    job.train(status=1)
+    job.train(status=75)
     (job.folder / "plan").unlink()
     job.write(file, (job.folder / file).read_text() + addition)
     assert ("Resuming after step 1" in job.train()) == does_resume
@@ -201,7 +201,7 @@ def test_an_own_loop_resumes_with_the_state_that_it_registered(job, nproc):
     job.config["trainer_config"]["batch_size"] = 16
     job.train(nproc=nproc)
     expected, plan = job.weights(), job.write("plan", "stop")
-    assert "stopped after epoch 2" in job.train(nproc=nproc, status=1)
+    assert "stopped after epoch 2" in job.train(nproc=nproc, status=75)
     plan.unlink()
     assert "Resuming after epoch 2" in job.train(nproc=nproc)
     assert_close(job.weights(), expected, 0)
@@ -226,8 +226,8 @@ def test_the_built_in_loop_keeps_registered_state_and_a_run_with_other_settings_
                 return super().loss(batch)
     """)
     job.config["trainer_config"] |= {"batch_size": 100, "num_epochs": 5}
-    job.train(status=1)
-    log = job.train("trainer_config.batch_size=8", status=1)
+    job.train(status=75)
+    log = job.train("trainer_config.batch_size=8", status=75)
     assert "had other settings (batch_size 100, not 8" in log and "starts afresh" in log
     assert "Resuming after step 3" in job.train()
     assert (job.folder / "steps").read_text() == "5"

@@ -11,7 +11,7 @@ import numpy as np
 from gigl_like.config.dates import SECOND, YEAR
 from gigl_like.config.errors import InputError
 from gigl_like.config.graph_types import labelled_edge_types, link_types
-from gigl_like.config.times import iso, split_instants
+from gigl_like.config.times import iso, split_end, split_instants
 from gigl_like.data.ingest.time_columns import DoubtfulColumn
 from gigl_like.data.ingest.workspace import Workspace
 from gigl_like.data.store.clock import TimeColumn
@@ -54,6 +54,8 @@ def check_split(work: Workspace) -> None:
     """Refuses a time split that leaves nothing to train on, or nothing to score."""
     instants, keys = split_instants(work.config), example_keys(work)
     if work.saved or not instants or not keys or not work.timeline.columns.keys() >= set(keys):
+        return
+    if instants[0] == split_end(work.config):  # A refit holds nothing out.
         return
     columns = [work.timeline.columns[key] for key in keys]
     earliest, latest = min(column.earliest for column in columns), max(column.latest for column in columns)

@@ -106,7 +106,7 @@ class EdgeRows:
         if (by_row := work.given_split(self.table)) is not None:
             return by_row[self.is_kept]
         if split.HasField("time"):
-            return work.period(self.example_times(work), len(pairs))
+            return work.split_by_time(self.example_times(work), len(pairs))
         ends = (self.edge_type.src, self.edge_type.dst)
         src, dst = (work.indexes[name].hashes(f"split {split.hash.seed} {name} ") for name in ends)
         return splits.by_hash(splits.pair_hashes(src[pairs.src], dst[pairs.dst]), split.hash)

@@ -8,7 +8,7 @@ from gigl_like.config.graph_types import label_task, task_path
 from gigl_like.data.ingest.label_column import LabelledTable
 from gigl_like.data.ingest.time_columns import read_period_ends
 from gigl_like.data.ingest.workspace import Workspace
-from gigl_like.data.store.arrays import NO_SPLIT, SPLITS, map_array, save_array
+from gigl_like.data.store.arrays import NO_SPLIT, SPLITS, TEST, map_array, save_array
 from gigl_like.data.tables.times import NEVER
 from gigl_like.runtime import terminal
 
@@ -27,7 +27,8 @@ def without_late_labels(work: Workspace, labelled: LabelledTable, times: np.ndar
     save_array(labelled.folder, "known_at", known_at)
     if not work.splits_by_time:
         return labelled
-    is_late = (known_at != NEVER) & (labelled.split != NO_SPLIT) & (work.period(known_at, 0) > labelled.split)
+    is_late = work.period(known_at, 0).clip(max=TEST) > labelled.split
+    is_late &= (known_at != NEVER) & (labelled.split != NO_SPLIT)
     if is_late.any():
         terminal.say(f"{is_late.sum():,} labels are left out, since they became known only after their split's period")
     return replace(labelled, split=np.where(is_late, NO_SPLIT, labelled.split).astype(np.int8))

@@ -35,7 +35,8 @@ def write_links(work: Workspace, tables: EdgeTables, link_type: EdgeType, decide
     pairs = Pairs(rows.pairs.src, rows.pairs.dst, rows.example_times(work), rows.extras.get("weight"))[is_pair]
     split, is_link = decided.split[is_pair], decided.is_link[is_pair]
     counts = {"self_loops": int((~is_pair).sum()), "in_no_split": int((split == NO_SPLIT).sum())}
-    seen_in = np.where(rows.is_held_out, rows.known_in, decided.split.clip(min=TRAIN))[is_pair]
+    is_hidden = rows.is_held_out | (rows.known_in > TEST)  # The second are after the end of test.
+    seen_in = np.where(is_hidden, rows.known_in, decided.split.clip(min=TRAIN))[is_pair]
 
     def keys_of(is_chosen: np.ndarray | slice) -> np.ndarray:
         chosen = pairs[is_chosen]

@@ -78,7 +78,7 @@ class Supervision:
             listed = work.open("dataset_config.split.table", given.table, [given.table.id, given.table.column])
             return splits.by_table(listed, given.table, index)[owners]
         if given.HasField("time"):
-            return work.period(times, len(rows))
+            return work.split_by_time(times, len(rows))
         return splits.by_hash(index.hashes(f"split {given.hash.seed} "), given.hash)[owners]
 
     def is_training(self, split: np.ndarray) -> np.ndarray:

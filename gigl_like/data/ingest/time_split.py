@@ -13,7 +13,7 @@ from gigl_like.config.config import Config
 from gigl_like.config.graph_types import EdgeType, label_task, link_types, missing_labels
 from gigl_like.config.proto.dataset_pb2 import EdgeTable
 from gigl_like.config.tables import graph_tables, labelled_tables
-from gigl_like.config.times import HELD_OUT_SHARE, iso, set_default_hash_split
+from gigl_like.config.times import HELD_OUT_SHARE, iso, set_default_hash_split, split_end
 from gigl_like.data.ingest.label_column import LabelColumn, LabelledTable
 from gigl_like.data.ingest.node_index import NodeIndex
 from gigl_like.data.ingest.workspace import Workspace
@@ -28,10 +28,15 @@ _LEAST_HELD_OUT_SHARE = 0.02
 
 def with_chosen_split(work: Workspace) -> Config:
     """A copy of the config with the instants in it. Examples that nearly all share one time are split by hash."""
-    config = work.config.copy()
-    if instants := choose_instants(np.concatenate(list(_example_times(work)))):
+    config, times = work.config.copy(), np.concatenate(list(_example_times(work)))
+    if (end := split_end(config)) is not None:
+        times = times[times < end]
+    if instants := choose_instants(times):
         split = config.pb.dataset_config.split.time
         split.val, split.test = map(iso, instants)
+    elif end is not None:
+        problem = f"too few distinct times come before {iso(end)} to split the examples by. Give a later instant."
+        raise config.error("dataset_config.split.time.end", problem)
     else:
         set_default_hash_split(config)
     return config

@@ -11,10 +11,11 @@ import numpy as np
 from gigl_like.config.config import Config
 from gigl_like.config.errors import quote, suggest
 from gigl_like.config.graph_types import RootType
-from gigl_like.config.times import split_instants
+from gigl_like.config.times import split_end, split_instants
 from gigl_like.data.features.text import OpenTextModel, TextModel
 from gigl_like.data.ingest import splits
 from gigl_like.data.ingest.node_index import NodeIndex
+from gigl_like.data.store.arrays import NO_SPLIT, TEST
 from gigl_like.data.store.clock import Timeline
 from gigl_like.data.store.graph import Layout
 from gigl_like.data.store.schema import Features, Schema
@@ -85,10 +86,17 @@ class Workspace:
         return self.has_supervision and split_instants(self.config) is not None
 
     def period(self, times: np.ndarray | None, count: int) -> np.ndarray:
-        """The split in which each time falls. Without times or a time split, that is training."""
+        """The split in which each time falls, or one past test. Without times or a time split, it is training."""
         if times is None or not self.has_supervision or not (instants := split_instants(self.config)):
             return np.zeros(count, np.int8)
-        return np.searchsorted(instants, times, side="right").astype(np.int8)
+        end = split_end(self.config)
+        return np.searchsorted(instants if end is None else (*instants, end), times, side="right").astype(np.int8)
+
+    def split_by_time(self, times: np.ndarray | None, count: int) -> np.ndarray:
+        """Of examples. Those after the end of test are in no split."""
+        periods = self.period(times, count)
+        periods[periods > TEST] = NO_SPLIT
+        return periods
 
 
 def _check_settings(config: Config, path: str, table: Table) -> None:

@@ -1,6 +1,6 @@
 """The config of an inference run: the saved model's, with the tables and folders that the user names now."""
 
-from gigl_like.config.check import check, check_fanouts
+from gigl_like.config.check import check, check_end, check_fanouts
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError
 from gigl_like.config.graph_types import EdgeType, label_task, link_task, link_types, node_types, target_name, task_path
@@ -37,6 +37,8 @@ def inference_config(given: Config, saved: SavedModel, with_supervision: bool = 
     _check_tables(config, saved)
     if given.is_split_default:
         dataset.split.CopyFrom(trained.dataset_config.split)
+        if (end := given.pb.dataset_config.split.time.end) and dataset.split.HasField("time"):
+            dataset.split.time.end = end
     _take_task(config, saved, with_supervision)
     shared = config.pb.shared_config
     shared.is_graph_directed = trained.shared_config.is_graph_directed
@@ -45,6 +47,7 @@ def inference_config(given: Config, saved: SavedModel, with_supervision: bool = 
         problem = f"the model has {hops} layers, so num_neighbors needs {hops} numbers. Correct it, or leave it out."
         raise config.error("dataset_config.sampling.num_neighbors", problem)
     check_fanouts(config)
+    check_end(config)
     check_top_k(config)
     return config
 

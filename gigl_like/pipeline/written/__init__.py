@@ -1,0 +1,1 @@
+"""Scores what an inferencer wrote earlier against what has happened since."""
