@@ -72,6 +72,17 @@ class Blend(RunEstimator):
             raise self.run.config.error("model_config.estimators", f"{'; '.join(reasons)}. Add network to the list.")
         self.weights = dict.fromkeys(self.seconds, 1 / len(self.seconds))
 
+    def refit(self, first: "Blend") -> None:
+        """Takes the place of `fit`, for a run with no validation. `first` has made the choices."""
+        if self.has_network:
+            self.network.fit()
+        self._refit_members(first)
+        self.follow(first.policy)
+
+    def _refit_members(self, first: "Blend") -> None:
+        """Those of links read every link of the graph as they score, so they need only their settings."""
+        self.load(first.save())
+
     def useful_inputs(self) -> dict[str, dict[str, float]]:
         """For the report, by estimator: the inputs that helped most, each with its share."""
         return {}

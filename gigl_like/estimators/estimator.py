@@ -37,6 +37,13 @@ class Estimator:
         """`val` may be empty. It is for choices such as when to stop, and its labels must not be learned."""
         raise NotImplementedError(f"{type(self).__name__} must define fit")
 
+    def refit(self, examples: Examples) -> None:
+        """For `refit`: learns again from all labels. It follows `load`, so the choices that `fit` saved are at hand.
+
+        By default it calls `fit`, with no validation rows.
+        """
+        self.fit(examples, examples.sample(0))
+
     def predict(self, examples: Examples) -> np.ndarray:
         """Probabilities [rows, classes] or amounts [rows]. Several labels make it [rows, labels, most classes] or
         [rows, labels]. A row's result must not depend on the other rows.

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from gigl_like.estimators.blend import NETWORK, Blend
-from gigl_like.estimators.estimator import Estimator
+from gigl_like.estimators.estimator import Estimator, Unsuited
 from gigl_like.estimators.inputs.table import Inputs
 from gigl_like.estimators.member import ROWS_AT_ONCE, Member, own_parts
 from gigl_like.estimators.network.network import Network
@@ -31,7 +31,21 @@ class LabelBlend(Blend):
 
     def fit(self) -> None:
         super().fit()
-        if self.members:  # The first rank has fitted the inputs.
+        self._share_inputs()
+
+    def _refit_members(self, first: Blend) -> None:
+        self.weights = first.weights
+        self.members = self._weighted
+        for name, member in self.members.items():
+            try:
+                member.refit(first.members[name].save())
+            except Unsuited as reason:
+                problem = f"{name} cannot be fitted again, since {reason}. Leave it out of estimators, or remove refit."
+                raise self.run.config.error("trainer_config.refit", problem) from None
+        self._share_inputs()
+
+    def _share_inputs(self) -> None:
+        if self.members:  # The first rank has fitted them.
             self._load_inputs(self.run.ranks.broadcast_object(self._saved_inputs()))
 
     def useful_inputs(self) -> dict[str, dict[str, float]]:
@@ -43,7 +57,7 @@ class LabelBlend(Blend):
         return inputs
 
     def save(self) -> State:
-        if not self.members:
+        if list(self.weights) == [NETWORK]:
             return {}
         state = {"weights": json.dumps(self.weights)}
         if self._weighted:

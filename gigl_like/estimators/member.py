@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -42,15 +43,21 @@ class Member(RunEstimator):
     def fit(self) -> None:
         """Raises Unsuited on every rank, or on none."""
         require_whole_graph(self.run)
-        self.load(fit_on_first_rank(self.run.ranks, self._fitted_all))
+        self.load(fit_on_first_rank(self.run.ranks, partial(self._fitted_all, None)))
 
-    def _fitted_all(self) -> State:
+    def refit(self, chosen: State) -> None:
+        """As `fit`, with the choices of one that saved this state."""
+        self.load(fit_on_first_rank(self.run.ranks, partial(self._fitted_all, chosen)))
+
+    def _fitted_all(self, chosen: State | None) -> State:
         state: dict[str, Any] = {}
         for number, root_type in enumerate(self._inputs):
-            state |= nested(str(number), self._fitted(root_type))
+            state |= nested(
+                str(number), self._fitted(root_type, None if chosen is None else under(str(number), chosen))
+            )
         return state
 
-    def _fitted(self, root_type: RootType) -> State:
+    def _fitted(self, root_type: RootType, chosen: State | None) -> State:
         run, estimator, inputs = self.run, self._make(), self._inputs[root_type]
         assert isinstance(run.target, LabelTarget)
         labels = run.graph.labels[root_type]
@@ -58,7 +65,11 @@ class Member(RunEstimator):
         for label, has_any in zip(run.graph.schema.labels, (labels.classes[train] >= 0).any(axis=0)):
             if not has_any:
                 raise Unsuited(f"no training example of {root_type} has a value of {quote(label.name)}")
-        estimator.fit(*(Examples(run, run.source, root_type, rows, inputs) for rows in (train, val)))
+        if chosen is None:
+            estimator.fit(*(Examples(run, run.source, root_type, rows, inputs) for rows in (train, val)))
+        else:
+            estimator.load(chosen)
+            estimator.refit(Examples(run, run.source, root_type, train, inputs))
         state = estimator.save()
         for name, value in state.items():
             if not (isinstance(value, str) or (isinstance(value, np.ndarray) and value.dtype.kind in "biuf")):

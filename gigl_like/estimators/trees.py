@@ -32,7 +32,7 @@ class Trees(Estimator):
         train, val = train.sample(rows), val.sample(min(rows, _MOST_VAL_ROWS))
         self._names, self._forests = train.feature_names, []
         for label in range(len(self.config.label_names)):
-            settings = self._settings(label, len(train), rounds)
+            settings = self._settings(label, len(train), min(max(10 / rounds, 0.02), 0.2))
             forests = []
             for variant in _FORESTS:
                 data = self._dataset(train, label, settings)
@@ -48,6 +48,19 @@ class Trees(Estimator):
                 forests.append(lightgbm.train(settings | variant, data, rounds, [held_out], callbacks=[stopping]))
             self._forests.append(forests)
 
+    def refit(self, examples: Examples) -> None:
+        """Each forest gets the rounds at which validation stopped it."""
+        train = examples.sample(self._size(len(examples), len(examples.sample(1).feature_names))[0])
+        self._names = train.feature_names
+        for label, forests in enumerate(self._forests):
+            settings = self._settings(label, len(train), forests[0].params["learning_rate"])
+            forests[:] = [
+                lightgbm_to_fit().train(
+                    settings | variant, self._dataset(train, label, settings), forest.current_iteration()
+                )
+                for variant, forest in zip(_FORESTS, forests)
+            ]
+
     def _size(self, rows: int, width: int) -> tuple[int, int]:
         """The rows to learn from, and the most rounds. They depend on sizes alone, so that every run is the same."""
         if not width:
@@ -61,14 +74,14 @@ class Trees(Estimator):
         rows = min(rows, affordable, max(room, _LEAST_ROWS), _MOST_ROWS)
         return rows, min(int(_BUDGET / (trees * width * (rows + _SPLIT_COST))), _MOST_ROUNDS)
 
-    def _settings(self, label: int, rows: int, rounds: int) -> dict[str, Any]:
+    def _settings(self, label: int, rows: int, learning_rate: float) -> dict[str, Any]:
         objective: dict[str, Any] = {"objective": "regression"}
         if self.has_classes and (classes := len(self.config.classes[label])) > 2:
             objective = {"objective": "multiclass", "num_class": classes}
         elif self.has_classes:
             objective = {"objective": "binary"}
         return objective | {
-            "learning_rate": min(max(10 / rounds, 0.02), 0.2),
+            "learning_rate": learning_rate,
             "num_leaves": 15 if rows < 5000 else 31,
             "min_data_in_leaf": 10 if rows < 1000 else 20,
             "feature_fraction": 0.3,

@@ -4,6 +4,7 @@ from gigl_like.config.config import Config
 from gigl_like.pipeline.final_metrics import final_metrics
 from gigl_like.pipeline.metrics_log import show_metrics
 from gigl_like.pipeline.outputs.publishing import publish_training
+from gigl_like.pipeline.refit import refit
 from gigl_like.pipeline.requirements import check_requirements
 from gigl_like.pipeline.setup import trained_examples
 from gigl_like.pipeline.setup.for_training import set_up_training
@@ -25,8 +26,11 @@ def train(given: Config, host: Host) -> None:
         show_metrics(outcome)
         check_requirements(outcome)
         page = report(outcome, training.warnings, num_parameters)
+        last = refit(blend, host) if run.config.pb.trainer_config.refit else training
         if run.ranks.is_first:
-            examples = trained_examples.of_target(run.target, training.earlier_examples)
-            publish_training(outcome, page, blend, examples)
+            examples = trained_examples.of_target(last.blend.run.target, last.earlier_examples)
+            publish_training(outcome, page, last.blend, examples)
         run.ranks.barrier(is_patient=True)
         training.checkpoints.drop_others()
+        if last is not training:
+            last.checkpoints.drop_all()

@@ -94,6 +94,9 @@ class Checkpoints:
         """Those of other runs stay until this one's model is saved."""
         self._on_first_rank(lambda: self._remove(_ANY_RUN, kept=self._files()))
 
+    def drop_all(self) -> None:
+        self._on_first_rank(lambda: self._remove(_ANY_RUN, kept=[]))
+
     def _remove(self, run: str, kept: list[Path]) -> None:
         for suffix in (".ckpt", ".partial", ".damaged"):
             for old in self._folder.glob(f"{run}-*{suffix}"):

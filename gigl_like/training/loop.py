@@ -112,6 +112,15 @@ class Loop:
             unit, last = self._position()
             terminal.say(f"Keeping {unit} {self._best.position} of {last}, with val {score.name} {score.value:.4f}")
 
+    @property
+    def kept_epochs(self) -> int:
+        """How many epochs trained the weights that `run` left. One that was begun counts."""
+        if not self._best.score:
+            return self._progress.epochs
+        if not self._settings.val_every_num_steps:
+            return self._best.position
+        return math.ceil(self._best.position * self._settings.num_epochs / self._total_steps)
+
     def _finish_epoch(self, sync: StepSync) -> None:
         progress, ranks, loader = self._progress, self._ranks, self._loader
         self._model.train()

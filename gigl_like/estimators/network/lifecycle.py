@@ -34,6 +34,7 @@ class Lifecycle(RunView):
         self._run, self._spec, self._network = run, spec, network
         self._registered, self._has_own_epochs = RegisteredState(), False
         self._loader: TrainingLoader | LinkLoader | None = None
+        self.kept_epochs = 0  # Once the built-in loop has run.
 
     def log_scores(self, split: str, scores: Mapping[str, float | None]) -> None:
         self.trackers.log(split, scores, self.trackers.position or (self._loader.epoch if self._loader else 0))
@@ -78,7 +79,7 @@ class Lifecycle(RunView):
         assert self._run.checkpoints
         with given.no_sync() if isinstance(given, JoinSafeParallel) else nullcontext():
             loop.run(self._run.checkpoints, self._checkpointed(), profiler)
-        spec.model = given
+        spec.model, self.kept_epochs = given, loop.kept_epochs
 
     def epochs(self, count: int) -> Iterator[int]:
         assert self._run.checkpoints

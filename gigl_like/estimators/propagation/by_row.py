@@ -5,6 +5,7 @@ time, another adds a fitted effect for each node.
 """
 
 from collections.abc import Iterator
+from functools import cache, partial
 
 import numpy as np
 from scipy import sparse
@@ -30,15 +31,20 @@ class ByRow:
     ) -> Iterator[Candidate]:
         """The effects are fitted on `everything`, of which `train` is a sample."""
         y = self._centred(train)
-        for scaling in _fit_scalings(_numbers(train)):
+        for variant, scaling in enumerate(_fit_scalings(_numbers(train))):
             x, val_x = _scaled(train, scaling), _scaled(val, scaling)
-            yield Candidate("row", arrays=scaling | validation.ridge(x, y, train.weights, val_x))
+            model = validation.ridge(f"row {variant}", x, y, train.weights, val_x)
+            yield Candidate("row", arrays=scaling | model, variant=variant)
         if not _can_have_effects(everything):
             return
         everything = everything.sample(_MOST_LABEL_VALUES // self._outputs.vectors.width)
-        trials = (self._fit_effects(everything, penalty) for penalty in _EFFECT_PENALTIES)
-        effects = min(trials, key=lambda trial: validation.best_scale(self._effects(trial, val))[0])
-        rest = validation.ridge(x, y - self._effects(effects, train), train.weights, val_x, self._effects(effects, val))
+        with_penalty = cache(partial(self._fit_effects, everything))
+        effects = with_penalty(
+            validation.penalty("effects", _EFFECT_PENALTIES, lambda own: self._effects(with_penalty(own), val))
+        )
+        rest = validation.ridge(
+            "rest", x, y - self._effects(effects, train), train.weights, val_x, self._effects(effects, val)
+        )
         yield Candidate("effects", arrays=effects)
         yield Candidate("row and effects", arrays=scaling | rest | effects)
 

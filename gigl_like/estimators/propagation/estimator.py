@@ -26,27 +26,11 @@ class Propagation(Estimator):
     _family: Spreading | ByRow
 
     def fit(self, train: Examples, val: Examples) -> None:
-        graph, memory = self.config._graph, usable_memory(self.config._config)
-        vectors = LabelVectors(graph, self.has_classes)
         if len(val) < _LEAST_VAL_ROWS:
             raise Unsuited(f"there are fewer than {_LEAST_VAL_ROWS} validation labels to choose by")
-        if vectors.num_outputs > MOST_OUTPUTS:
-            raise Unsuited(f"there are more than {MOST_OUTPUTS} classes or labels")
-        labels, self._node_type = vectors.encode(train.labels), ""
-        weighted = labels if train.weights is None else labels * train.weights[:, None]
-        prior = np.nan_to_num(vectors.means(weighted.sum(axis=0, keepdims=True, dtype=np.float64)))[0]
-        self._outputs = Outputs(vectors, prior)
-        most_rows = min(_MOST_ROWS, max(memory // 100_000, _LEAST_VAL_ROWS))
-        sample, val = train.sample(most_rows), val.sample(most_rows)
-        validation = Validation(self._outputs, vectors.encode(val.labels), val.weights)
-        if can_spread(graph, train._root_type, vectors, memory):
-            self._node_type = str(train._root_type)
-            known = NodeLabels(graph, self._node_type, graph.nodes[self._node_type].key[train._rows], labels)
-            self._family = Spreading(graph, self._node_type, self._outputs, known)
-            candidates = list(self._family.candidates(sample, val, validation))
-        else:
-            self._family = ByRow(graph, self._outputs)
-            candidates = list(self._family.candidates(train, sample, val, validation))
+        self._penalties: dict[str, float] = {}
+        val = val.sample(self._most_rows)
+        candidates, validation = self._fit_candidates(train, val)
         predictions = []
         for candidate in candidates:
             scores = self._family.scores(candidate, val)
@@ -57,6 +41,37 @@ class Propagation(Estimator):
         self._candidates = [candidate for candidate in candidates if candidate.weight]
         mean = sum(candidate.weight * own for candidate, own in zip(candidates, predictions))
         self._power = min(_POWERS, key=lambda power: validation.loss(self._outputs.sharpened(np.asarray(mean), power)))
+
+    def refit(self, examples: Examples) -> None:
+        chosen = {candidate.name: candidate for candidate in self._candidates}
+        # The saved penalties choose, so the one row that stands in for validation decides nothing that is kept.
+        self._candidates = [own for own in self._fit_candidates(examples, examples.sample(1))[0] if own.name in chosen]
+        if not self._candidates:
+            raise Unsuited("all the labels together are too many for the methods that validation chose")
+        total = sum(chosen[candidate.name].weight for candidate in self._candidates)
+        for candidate in self._candidates:
+            candidate.scale, candidate.weight = chosen[candidate.name].scale, chosen[candidate.name].weight / total
+
+    @property
+    def _most_rows(self) -> int:
+        return min(_MOST_ROWS, max(usable_memory(self.config._config) // 100_000, _LEAST_VAL_ROWS))
+
+    def _fit_candidates(self, train: Examples, val: Examples) -> tuple[list[Candidate], Validation]:
+        graph, vectors = self.config._graph, LabelVectors(self.config._graph, self.has_classes)
+        if vectors.num_outputs > MOST_OUTPUTS:
+            raise Unsuited(f"there are more than {MOST_OUTPUTS} classes or labels")
+        labels, self._node_type = vectors.encode(train.labels), ""
+        weighted = labels if train.weights is None else labels * train.weights[:, None]
+        prior = np.nan_to_num(vectors.means(weighted.sum(axis=0, keepdims=True, dtype=np.float64)))[0]
+        self._outputs, sample = Outputs(vectors, prior), train.sample(self._most_rows)
+        validation = Validation(self._outputs, vectors.encode(val.labels), val.weights, self._penalties)
+        if not can_spread(graph, train._root_type, vectors, usable_memory(self.config._config)):
+            self._family = ByRow(graph, self._outputs)
+            return list(self._family.candidates(train, sample, val, validation)), validation
+        self._node_type = str(train._root_type)
+        known = NodeLabels(graph, self._node_type, graph.nodes[self._node_type].key[train._rows], labels)
+        self._family = Spreading(graph, self._node_type, self._outputs, known)
+        return list(self._family.candidates(sample, val, validation)), validation
 
     def predict(self, examples: Examples) -> np.ndarray:
         outputs = [
@@ -81,8 +96,9 @@ class Propagation(Estimator):
         return shares
 
     def save(self) -> Mapping[str, Any]:
-        plan = [(own.method, own.path, own.scale, own.weight) for own in self._candidates]
+        plan = [(own.method, own.path, own.scale, own.weight, own.variant) for own in self._candidates]
         state: dict[str, Any] = {"plan": json.dumps([self._node_type, self._power, plan]), "prior": self._outputs.prior}
+        state["penalties"] = json.dumps(self._penalties)
         if isinstance(self._family, Spreading):
             state |= {"keys": self._family.labels.keys, "labels": self._family.labels.values}
         for number, candidate in enumerate(self._candidates):
@@ -92,13 +108,13 @@ class Propagation(Estimator):
     def load(self, state: Mapping[str, Any]) -> None:
         graph, (self._node_type, self._power, plan) = self.config._graph, json.loads(state["plan"])
         self._outputs = Outputs(LabelVectors(graph, self.has_classes), state["prior"])
-        self._family = ByRow(graph, self._outputs)
+        self._family, self._penalties = ByRow(graph, self._outputs), json.loads(state["penalties"])
         if self._node_type:
             known = NodeLabels(graph, self._node_type, state["keys"], state["labels"])
             self._family = Spreading(graph, self._node_type, self._outputs, known)
         self._candidates = [
-            Candidate(method, tuple(EdgeType(*step) for step in path), under(str(number), state), scale, weight)
-            for number, (method, path, scale, weight) in enumerate(plan)
+            Candidate(method, tuple(EdgeType(*step) for step in path), under(str(number), state), *numbers)
+            for number, (method, path, *numbers) in enumerate(plan)
         ]
 
 

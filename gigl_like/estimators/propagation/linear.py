@@ -1,5 +1,6 @@
 """Linear models of labels, whose penalties and scales are chosen on validation."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -19,6 +20,11 @@ class Candidate:
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
     scale: float = 1.0
     weight: float = 0.0
+    variant: int = 0  # It tells apart those with one method and path.
+
+    @property
+    def name(self) -> tuple[str, Path, int]:
+        return self.method, self.path, self.variant
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,13 @@ class Validation:
     outputs: Outputs
     truth: np.ndarray  # The label vectors of its rows.
     row_weights: np.ndarray | None = None
+    # The penalties, by their models' names. One that is given is not chosen again, and those that are chosen are added.
+    penalties: dict[str, float] = field(default_factory=dict)
+
+    def penalty(self, name: str, options: Iterable[float], scores_with: Callable[[float], np.ndarray]) -> float:
+        if name not in self.penalties:
+            self.penalties[name] = min(options, key=lambda option: self.best_scale(scores_with(option))[0])
+        return self.penalties[name]
 
     def loss(self, outputs: np.ndarray) -> float:
         """The squared error, which for probabilities is the Brier score."""
@@ -67,6 +80,7 @@ class Validation:
 
     def ridge(
         self,
+        name: str,
         x: np.ndarray,
         y: np.ndarray,
         row_weights: np.ndarray | None,
@@ -87,6 +101,6 @@ class Validation:
             values, basis = np.linalg.eigh(x.T @ x)
             projected = basis.T @ (x.T @ y)
         unit = values.sum() / len(x) + 1e-12
-        trials = [basis @ (projected / (values + penalty * unit)[:, None]) for penalty in _PENALTIES]
-        weights = min(trials, key=lambda trial: self.best_scale(val_offset + val_x @ trial)[0])
+        trials = {penalty: basis @ (projected / (values + penalty * unit)[:, None]) for penalty in _PENALTIES}
+        weights = trials[self.penalty(name, trials, lambda penalty: val_offset + val_x @ trials[penalty])]
         return {"weights": weights, "bias": -centre @ weights}

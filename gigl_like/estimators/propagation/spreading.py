@@ -4,6 +4,7 @@ Means along paths are computed from today's tables. Diffusion and the spectral e
 scores are saved by id, and a new node takes the mean of its neighbours'.
 """
 
+import json
 from collections.abc import Iterator, Mapping
 from functools import partial
 
@@ -58,7 +59,10 @@ class Spreading:
         for path in self._affordable([(), *paths], widths):
             features = partial(_features, source, end_of(self._node_type, path))
             x = mean_along(source, path, np.r_[train._rows, val._rows], features)
-            yield Candidate("features", path, validation.ridge(x[: len(train)], y, train.weights, x[len(train) :]))
+            name = f"features {json.dumps(path)}"
+            yield Candidate(
+                "features", path, validation.ridge(name, x[: len(train)], y, train.weights, x[len(train) :])
+            )
 
     def _by_position(
         self, train: Examples, val: Examples, y: np.ndarray, validation: Validation
@@ -75,13 +79,13 @@ class Spreading:
             embedding = whole.embedding(max(_SPECTRAL_WIDTHS))
             for width in _SPECTRAL_WIDTHS:
                 x = unit_rows(embedding[:, :width])
-                model = validation.ridge(x[own][train._rows], y, train.weights, x[own][val._rows])
+                model = validation.ridge(f"spectral {width}", x[own][train._rows], y, train.weights, x[own][val._rows])
                 tables.append((x @ model["weights"] + model["bias"]).astype(np.float32))
-        for scores in tables:
+        for variant, scores in enumerate(tables):
             arrays: dict[str, np.ndarray] = {}
             for name, span in whole.spans.items():
                 arrays |= {f"keys {name}": self._graph.nodes[name].key, f"scores {name}": scores[span]}
-            yield Candidate("saved", arrays=arrays)
+            yield Candidate("saved", arrays=arrays, variant=variant)
 
     def _affordable(self, paths: list[Path], widths: Mapping[str, int]) -> Iterator[Path]:
         """The first paths that end at a type with something to spread, as far as the limits go."""

@@ -1,9 +1,10 @@
 """Refuses, before training, a `decision`, `require` or `refit` that could not be met after it."""
 
+from gigl_like.pipeline.setup.own_loop_settings import reaches_default
 from gigl_like.pipeline.setup.specs import make_spec
 from gigl_like.targets import Target
 from gigl_like.tasks.classification import Classification
-from gigl_like.tasks.spec import ModelingTaskSpec, overrides
+from gigl_like.tasks.spec import ModelingTaskSpec
 
 
 def check_decisions(target: Target, spec: ModelingTaskSpec) -> None:
@@ -15,7 +16,7 @@ def check_decisions(target: Target, spec: ModelingTaskSpec) -> None:
         if is_set and not target.graph.split_size("val"):
             problem = f"{name} goes by the validation split, which is empty. Hold some examples out, or remove {name}."
             raise config.error(f"trainer_config.{name}", problem)
-    if trainer.refit and overrides(spec, "train"):
+    if trainer.refit and not reaches_default(spec, "train"):
         problem = f"{type(spec).__name__} has its own train, so the number of epochs that validation chose is unknown."
         raise config.error("trainer_config.refit", f"{problem} Define loss in place of train, or remove refit.")
 

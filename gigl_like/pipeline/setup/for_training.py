@@ -36,7 +36,7 @@ class Training:
     warnings: list[str]  # Of trusted features that give a label away.
 
 
-def set_up_training(given: Config, host: Host) -> Training:
+def set_up_training(given: Config, host: Host, is_refit: bool = False) -> Training:
     device = str(host.device)
     if given.pb.trainer_config.cls_path:
         specs.make_spec(given.copy())  # A mistake here is reported before the data is read.
@@ -48,7 +48,7 @@ def set_up_training(given: Config, host: Host) -> Training:
     earlier_examples = trained_examples.of_model(start, config, device)
     (ranks := host.meet()).barrier(is_patient=True)
 
-    job, checkpoints = resuming.job_of(given, config, graph, start), resuming.open_checkpoints(config, ranks)
+    job, checkpoints = resuming.job_of(given, config, graph, start), resuming.open_checkpoints(config, ranks, is_refit)
     resumed = resuming.with_saved_settings(config, job, checkpoints)
     if resumed and resuming.scalings(resumed) != resuming.scalings(config):
         resumed, graph = prepare(resumed, device, start)
@@ -78,7 +78,7 @@ def set_up_training(given: Config, host: Host) -> Training:
     if not (overrides(spec, "train") or config.pb.trainer_config.should_shard_optimizer):
         network.shard()
     resuming.describe_run(target.config, job, model, checkpoints)
-    warnings = [] if resumed else refuse_giveaways(target.config, graph, ranks, target.label_kind)
+    warnings = [] if resumed or is_refit else refuse_giveaways(target.config, graph, ranks, target.label_kind)
     return Training(make_blend(network), trackers, checkpoints, earlier_examples, warnings)
 
 

@@ -38,11 +38,11 @@ _CHOSEN = {"ema_decay", "early_stop_patience", "optimizer"}
 
 def check_own_loop(given: Config, spec: ModelingTaskSpec) -> None:
     """`given` is the config as the user wrote it. Raises InputError, which names the settings."""
-    if _reaches_default(spec, "train"):
+    if reaches_default(spec, "train"):
         return
     source = _source_of(spec)
     applied = set(re.findall(r"(?<!\bself)(?<!\bargs)\.(\w+)", source))
-    if _reaches_default(spec, "setup_for_training") and "self.optimizer" in source:
+    if reaches_default(spec, "setup_for_training") and "self.optimizer" in source:
         applied.add("optimizer")
     if re.search(r"self\.optimizer *=[^=]", source) and not re.search(r"(?<!\bself)\.optimizer\b", source):
         applied.discard("optimizer")  # It is replaced by one of the loop's own.
@@ -71,7 +71,7 @@ def check_weights_are_read(config: Config, spec: ModelingTaskSpec) -> None:
     path, name = f"{task_path(config.pb)}.weight", type(spec).__name__
     if spec.label_kind == "none":
         raise config.error(path, f"{name} reads no labels, so it has nothing to weigh. Remove weight.")
-    has_built_in_loss = _reaches_default(spec, "loss") and _reaches_default(spec, "train")
+    has_built_in_loss = reaches_default(spec, "loss") and reaches_default(spec, "train")
     if not has_built_in_loss and not re.search(r"(?<!\bself)\.weights\b", _source_of(spec)):
         problem = f"{name} has its own loss, which would ignore weight."
         raise config.error(path, f"{problem} Multiply each root's loss by batch.weights, or remove weight.")
@@ -88,7 +88,7 @@ def _source_of(spec: ModelingTaskSpec) -> str:
     return _source(members)
 
 
-def _reaches_default(spec: ModelingTaskSpec, method: str) -> bool:
+def reaches_default(spec: ModelingTaskSpec, method: str) -> bool:
     """Whether every class that overrides the method also calls the one that it overrides."""
     methods = [vars(cls)[method] for cls in type(spec).__mro__ if _is_users(cls) and method in vars(cls)]
     return all(_calls_overridden(inspect.unwrap(override).__code__, method) for override in methods)

@@ -64,8 +64,9 @@ def job_of(given: Config, config: Config, graph: Graph, start: SavedModel | None
     )
 
 
-def open_checkpoints(config: Config, ranks: Ranks) -> Checkpoints:
-    return Checkpoints(place(config.output_uri) / "checkpoints", ranks)
+def open_checkpoints(config: Config, ranks: Ranks, is_refit: bool) -> Checkpoints:
+    folder = place(config.output_uri) / "checkpoints"
+    return Checkpoints(folder / "refit" if is_refit else folder, ranks)
 
 
 def with_saved_settings(given: Config, job: Job, checkpoints: Checkpoints) -> Config | None:

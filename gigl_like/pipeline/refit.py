@@ -1,0 +1,72 @@
+"""Trains a job again on all its labels, with what validation chose in the first fit.
+
+The tables are prepared again, so that the later nodes, categories and ids are learned too.
+"""
+
+from typing import Any
+
+from gigl_like.config.config import Config
+from gigl_like.config.graph_types import EdgeType, label_task, link_task
+from gigl_like.data.features.writer import FeatureColumns
+from gigl_like.data.store.schema import Schema
+from gigl_like.estimators.blend import Blend
+from gigl_like.pipeline.setup.for_training import Training, set_up_training
+from gigl_like.runtime import terminal
+from gigl_like.runtime.ranks import Host
+
+_END_OF_TIME = "9999-01-01"
+
+
+def refit(first: Blend, host: Host) -> Training:
+    """All ranks take part."""
+    epochs = first.network.lifecycle.kept_epochs
+    length = f", for {epochs:,} {'epoch' if epochs == 1 else 'epochs'}" if epochs else ""
+    terminal.say(f"Training again on all labels{length}, as refit asks", "bold")
+    training = set_up_training(_config_for_all_labels(first, epochs), host, is_refit=True)
+    if first.run.target.label_kind == "classes":
+        _require_same_classes(first.run.config, first.run.graph.schema, training.blend.run.graph.schema)
+    training.blend.refit(first)
+    return training
+
+
+def _config_for_all_labels(first: Blend, epochs: int) -> Config:
+    config, schema = first.run.config.copy(), first.run.graph.schema
+    trainer, split = config.pb.trainer_config, config.pb.dataset_config.split
+    for name in ("decision", "require", "refit", "trackers"):
+        trainer.ClearField(name)
+    trainer.num_epochs, trainer.early_stop_patience = epochs or trainer.num_epochs, 0
+    if split.HasField("column"):
+        _name_features(config, schema)
+    if split.HasField("time"):  # It stays one, since the estimators then know that later rows will read older labels.
+        split.time.val = split.time.test = split.time.end = split.time.end or _END_OF_TIME
+    else:
+        split.hash.val = split.hash.test = 0
+    config.is_split_default = False
+    if schema.links:
+        link_task(config.pb).ClearField("eval_negatives")
+    # The positive class may have been the rarer one, and no longer be.
+    if first.run.target.label_kind == "classes" and schema.positives in ([0], [1]):
+        label_task(config.pb).positive_class = schema.labels[0].words[schema.labels[0].positive]
+    return config
+
+
+def _name_features(config: Config, schema: Schema) -> None:
+    """A glob would now take the column of splits too."""
+    dataset = config.pb.dataset_config
+    tables: list[Any] = [(table, schema.nodes[name]) for name, table in dataset.nodes.items()]
+    tables += [(table, schema.edges[EdgeType.of(table)]) for table in dataset.edges]
+    if schema.graphs:
+        tables.append((dataset.graphs, schema.graphs))
+    for table, features in tables:
+        for field, names in zip(("features", "categorical", "text"), FeatureColumns.of(features).groups):
+            if getattr(table, field, None):
+                getattr(table, field)[:] = names
+
+
+def _require_same_classes(config: Config, first: Schema, refitted: Schema) -> None:
+    """The calibration and the threshold of two classes hold only for those two."""
+    for label, before, after in zip(first.labels, first.positives, refitted.positives):
+        if before != after:
+            problem = f"the held-out rows change the classes of {label.name}, or which of two is the positive one."
+            remedy = "Put every class in the training split, or remove refit."
+            raise config.error("trainer_config.refit", f"{problem} {remedy}")
