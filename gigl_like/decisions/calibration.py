@@ -38,6 +38,9 @@ class Scaling:
         scaled[:, self.positive], scaled[:, 1 - self.positive] = special.expit(log_odds), special.expit(-log_odds)
         return scaled
 
+    def inverse(self, probabilities: np.ndarray) -> np.ndarray:
+        return Scaling(self.positive, 1 / self.slope, -self.shift / self.slope)(probabilities)
+
 
 def calibrated(probabilities: np.ndarray, scalings: Sequence[Scaling | None]) -> np.ndarray:
     """In the shape that they were given in. There is an entry of `scalings` for each label."""

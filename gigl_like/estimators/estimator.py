@@ -61,6 +61,6 @@ class Estimator:
         """For the report: the inputs that helped most, each with its share."""
         return {}
 
-    def contributions(self, example: Examples, output: int) -> dict[str, float]:
-        """For one row: how much each input raised the first label's prediction, or its probability of a class."""
+    def contributions(self, examples: Examples, outputs: np.ndarray) -> Mapping[str, np.ndarray]:
+        """By input, [rows]: how much it raised the first label's amount, or the probability of the row's `outputs`."""
         return {}

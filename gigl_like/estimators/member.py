@@ -106,8 +106,10 @@ class Member(RunEstimator):
             raise InputError(f"{method} gave values that are not finite. Missing inputs are NaN, so fill them in.")
         return torch.from_numpy(predictions)
 
-    def contributions(self, source: BatchSource, root_type: RootType, row: np.ndarray, output: int) -> dict[str, float]:
-        return self.estimators[root_type].contributions(self._examples(source, root_type, row), output)
+    def contributions(
+        self, source: BatchSource, root_type: RootType, rows: np.ndarray, outputs: np.ndarray
+    ) -> Mapping[str, np.ndarray]:
+        return self.estimators[root_type].contributions(self._examples(source, root_type, rows), outputs)
 
     def metrics(self, predictions: Tensor, labels: Tensor, extras: Extras = NO_EXTRAS) -> Mapping[str, float]:
         return self._metrics(predictions, labels, extras)

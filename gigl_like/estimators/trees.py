@@ -21,6 +21,7 @@ _LEAST_ROUNDS, _MOST_ROUNDS, _ROUNDS_WITHOUT_VAL = 40, 1500, 200
 _FORESTS = ({"extra_trees": False}, {"extra_trees": True})
 _LEAST_GAIN = 1e-4  # In validation loss. Labels that are easy to separate would otherwise take every round.
 _SHOWN_INPUTS = 15
+_SHAP_COST = 10  # Of a row, in predicted rows. It is more, but a single request must stay on one thread.
 
 
 class Trees(Estimator):
@@ -135,13 +136,19 @@ class Trees(Estimator):
         best = np.argsort(-gains, kind="stable")[:_SHOWN_INPUTS]
         return {self._names[place]: float(gains[place] / gains.sum()) for place in best if gains[place]}
 
-    def contributions(self, example: Examples, output: int) -> dict[str, float]:
+    def contributions(self, examples: Examples, outputs: np.ndarray) -> Mapping[str, np.ndarray]:
         """SHAP values, scaled from the trees' own units to those of the prediction."""
-        parts = [forest.predict(example.features, pred_contrib=True, num_threads=1) for forest in self._forests[0]]
-        values = np.mean(parts, axis=0).reshape(-1, len(self._names) + 1)[:, :-1]
+        rows, threads = np.arange(len(examples)), boosting_threads(_SHAP_COST * len(examples))
+        parts = [
+            forest.predict(examples.features, pred_contrib=True, num_threads=threads) for forest in self._forests[0]
+        ]
+        by_class = np.mean(parts, axis=0).reshape(len(rows), -1, len(self._names) + 1)[:, :, :-1]
         if not self.has_classes:
-            return dict(zip(self._names, (values[0] * self.config.label_stds[0]).tolist()))
-        values = values[output] if len(values) > 1 else values[0] * (1 if output else -1)
-        probability = self.predict(example).reshape(len(self._forests), -1)[0, output]
-        change = probability - special.expit(special.logit(probability) - values.sum())
-        return dict(zip(self._names, (values * change / (values.sum() or 1)).tolist()))
+            return dict(zip(self._names, by_class[:, 0].T * self.config.label_stds[0]))
+        values = by_class[rows, outputs] if by_class.shape[1] > 1 else by_class[:, 0] * (2 * outputs[:, None] - 1)
+        probabilities, totals = (
+            self.predict(examples).reshape(len(rows), len(self._forests), -1)[rows, 0, outputs],
+            values.sum(axis=1),
+        )
+        changes = probabilities - special.expit(special.logit(probabilities) - totals)
+        return dict(zip(self._names, values.T * changes / np.where(totals, totals, 1)))

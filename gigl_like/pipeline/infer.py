@@ -5,10 +5,12 @@ from dataclasses import replace
 from gigl_like.config.config import Config
 from gigl_like.config.times import iso
 from gigl_like.data.store import statistics
+from gigl_like.pipeline.explaining import explainers
 from gigl_like.pipeline.monitoring import ScoreMonitor
 from gigl_like.pipeline.outputs.claims import claim_results
 from gigl_like.pipeline.outputs.publishing import replacing
 from gigl_like.pipeline.setup.broken_feed import refuse_broken_feed
+from gigl_like.pipeline.setup.check_decisions import check_explain
 from gigl_like.pipeline.setup.for_inference import listed_rows, load_model, meet_with_model, open_saved_job
 from gigl_like.pipeline.setup.prepare import graph_of
 from gigl_like.runtime import terminal
@@ -25,11 +27,13 @@ def infer(given: Config, host: Host) -> None:
     listed = listed_rows(job.config, graph)
     ranks = meet_with_model(host, graph, job.saved)
     listed = ranks.broadcast_object(listed)  # Each rank read the list on its own, and it may have changed in between.
-    model = load_model(job, job.target(graph), ranks)
+    check_explain(target := job.target(graph), job.spec)
+    model = load_model(job, target, ranks)
     monitor = ScoreMonitor(model, job.saved.trained_examples)
+    target = replace(target, annotators=[*explainers(model), monitor])
     if graph.now is not None:
         terminal.say(f"Roots with no time of their own are seen as of {iso(graph.now)}")
     with replacing(job.config, "inference", ranks) as folder:
-        written = replace(model.run.target, annotators=[monitor]).write_results(model, model.run.source, folder, listed)
+        written = target.write_results(model, model.run.source, folder, listed)
         monitor.write_statistics(folder / "dataset.json")
     terminal.say(f"Wrote results for {written} to {job.config.output_uri}/inference")

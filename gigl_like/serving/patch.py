@@ -180,7 +180,7 @@ class PatchedView(RoutedView):
 class PatchedTensors(GraphTensors):
     """It offers no whole table, so a model reads every input through `take`."""
 
-    def __init__(self, graph: Graph, device: torch.device, patch: Patch | None) -> None:
+    def __init__(self, graph: Graph, device: torch.device, patch: Patch) -> None:
         super().__init__(graph, device)
         self._patch = patch
 
@@ -192,10 +192,10 @@ class PatchedTensors(GraphTensors):
         return self.send(values.float() if values.dtype == torch.float16 else values)
 
     def host_rows(self, array: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return overlaid(array, rows, self._patch.extra.get(id(array)) if self._patch else None)
+        return overlaid(array, rows, self._patch.extra.get(id(array)))
 
     def texts(self, name: str, nodes: np.ndarray) -> list[list[str]]:
-        new = self._patch and self._patch.nodes.get(name)
+        new = self._patch.nodes.get(name)
         if not new or new.attributes.text is None:
             return super().texts(name, nodes)
         is_new = np.isin(nodes, new.numbers)

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cache, cached_property, partial
 from typing import Any
 
@@ -15,9 +16,11 @@ from torch import Tensor
 
 from gigl_like.config.errors import InputError, RunError, quote, suggest
 from gigl_like.config.graph_types import GRAPHS, EdgeType
+from gigl_like.config.times import no_instant, read_instant
 from gigl_like.data.ingest.node_index import id_hash
 from gigl_like.data.store.lookup import Lookup
 from gigl_like.estimators.blend import NETWORK, Blend
+from gigl_like.estimators.network.attribution import GatedTensors, Score
 from gigl_like.estimators.recommenders.blend import LinkBlend
 from gigl_like.inference.scores import UNKNOWN_SOURCE, Request
 from gigl_like.pipeline.api import Source, as_config
@@ -30,7 +33,7 @@ from gigl_like.sampling.batch.batch import Batch
 from gigl_like.sampling.fanouts import Fanouts
 from gigl_like.sampling.loaders.source import BatchSource
 from gigl_like.sampling.sampler import sample
-from gigl_like.serving.explain import Explanation, Score, explain
+from gigl_like.serving.explain import Explanation, explain
 from gigl_like.serving.explain_links import with_recommenders
 from gigl_like.serving.new_node import NewNode, Row
 from gigl_like.serving.patch import PatchedSource, PatchedTensors
@@ -163,18 +166,37 @@ class Predictor:
             return self._lists.best(catalogue, node.number, request, k)
 
     def explain(
-        self, id: Any, node_type: str | None = None, *, dst: Any = None, relation: str | None = None, limit: int = 10
+        self,
+        id: Any,
+        node_type: str | None = None,
+        *,
+        time: Any = None,
+        dst: Any = None,
+        relation: str | None = None,
+        limit: int = 10,
     ) -> Explanation:
         """The nodes and columns that did most for a prediction. It needs the `explain` extra.
 
-        For a link model it explains the score of `dst`, by the source's side of the graph.
+        For a node that has a label table, `time` is that of the row to explain, and by default the present. For a link
+        model it explains the score of `dst`, by the source's side of the graph.
         """
         if limit < 1:
             raise InputError("limit must be 1 or more.")
+        as_of = None if time is None else self._instant(time, node_type)
         if self._graph.links or dst is not None:
             return self._explain_link(self._link(relation), id, dst, limit)
         name = self._type(node_type)
-        return self._explain(self._blend, name, self._find(name, id, "id"), None, limit)
+        return self._explain(self._blend, name, self._find(name, id, "id"), None, limit, as_of)
+
+    def _instant(self, time: Any, node_type: str | None) -> int:
+        if self._type(node_type) not in self._graph.schema.with_examples:
+            raise InputError(
+                "time is for nodes that have a label table. Any other row is explained as of its own time."
+            )
+        text = time.isoformat() if isinstance(time, date) else str(time)
+        if (instant := read_instant(text)) is None:
+            raise InputError(f"time: {no_instant(text)}")
+        return instant
 
     def _explain_link(self, link_type: EdgeType, id: Any, dst: Any, limit: int) -> Explanation:
         if dst is None:
@@ -199,15 +221,18 @@ class Predictor:
                 explanation, with_members, self._lists.catalogue(link_type), source, other_end, limit
             )
 
-    def _explain(self, blend: Blend, name: str, number: int, score: Score | None, limit: int) -> Explanation:
+    def _explain(
+        self, blend: Blend, name: str, number: int, score: Score | None, limit: int, as_of: int | None = None
+    ) -> Explanation:
         self._results(trial := self._batch(name, [number]))
-        is_sampled = not self._exact_encoders or trial._drawn is not None
-        # With no whole table on offer, every input passes where it can be varied.
-        data = PatchedTensors(self._graph, self._source.ranks.device, None)
-        source = replace(self._source if is_sampled else self._unsampled, data=data)
-        batch = self._target.batch(source, name, np.array([number], np.int32), None, self._seed, is_sampled, {})
+        # The inferencer samples for a row that has a time of its own.
+        is_sampled = not self._exact_encoders or trial._drawn is not None or as_of is not None
+        source = self._source if as_of is None else replace(self._source, as_of=as_of)
+        data = GatedTensors(self._graph, source.ranks.device)
+        gated = replace(source if is_sampled else self._unsampled, data=data)
+        batch = self._target.batch(gated, name, np.array([number], np.int32), None, self._seed, is_sampled, {})
         with self._running_model(), torch.enable_grad():
-            return explain(blend, self._source, batch, score, limit)
+            return explain(blend, source, batch, score, limit)
 
     @contextmanager
     def _running_model(self) -> Iterator[None]:

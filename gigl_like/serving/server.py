@@ -59,6 +59,7 @@ class TopKNew(_New, _List):
 class Explain(_Body):
     id: Id
     node_type: str | None = None
+    time: Id | None = Field(None, description="For a node with a label table: the time of the row to explain.")
     dst: Id | None = None
     relation: str | None = None
     limit: Count = 10

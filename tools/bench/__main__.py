@@ -3,12 +3,12 @@
 import argparse
 from pathlib import Path
 
-from tools.bench import online, scale, search, suites
+from tools.bench import online, reasons, scale, search, suites
 from tools.bench.suites import Bench
 
 DEFAULT = [suites.step, suites.models, suites.gat, suites.hetero, suites.links, suites.sampling, suites.past]
 DEFAULT += [suites.inference, suites.ingest, suites.small, suites.molecules, online.online, scale.partitions]
-DEFAULT += [search.search]
+DEFAULT += [search.search, reasons.reasons]
 # The others need a GPU, root, or 40 GB of disk.
 SUITES = {suite.__name__: suite for suite in (*DEFAULT, suites.gpu, scale.hosts, scale.out_of_core)}
 
@@ -22,7 +22,11 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, help="turns for each contender")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="for the gpu suite")
     parser.add_argument(
-        "--data", type=Path, default=Path("data"), metavar="FOLDER", help="public data sets, for small and molecules"
+        "--data",
+        type=Path,
+        default=Path("data"),
+        metavar="FOLDER",
+        help="public data sets, for small, molecules and reasons",
     )
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SUITES):

@@ -57,14 +57,14 @@ class ByRow:
             scores += self._effects(arrays, examples)
         return scores
 
-    def input_scores(self, candidate: Candidate, example: Examples) -> dict[str, np.ndarray]:
-        """The parts of one row's scores, by input."""
+    def input_scores(self, candidate: Candidate, examples: Examples, outputs: np.ndarray) -> dict[str, np.ndarray]:
+        """By input, its part of each row's score for that row's output."""
         arrays, parts = candidate.arrays, {}
         if "weights" in arrays:
-            names = example.feature_names[len(example.categorical) :]
-            parts = dict(zip(names, _scaled(example, arrays)[0, :, None] * arrays["weights"]))
+            names = examples.feature_names[len(examples.categorical) :]
+            parts = dict(zip(names, _scaled(examples, arrays).T * arrays["weights"][:, outputs]))
         if "mean effect" in arrays:
-            parts["(the effects of its nodes)"] = self._effects(arrays, example)[0]
+            parts["(the effects of its nodes)"] = self._effects(arrays, examples)[np.arange(len(examples)), outputs]
         return parts
 
     def _centred(self, examples: Examples) -> np.ndarray:

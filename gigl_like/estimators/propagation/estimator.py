@@ -80,20 +80,25 @@ class Propagation(Estimator):
         ]
         return self._outputs.vectors.decode(self._outputs.sharpened(np.sum(outputs, axis=0), self._power))
 
-    def contributions(self, example: Examples, output: int) -> dict[str, float]:
+    def contributions(self, examples: Examples, outputs: np.ndarray) -> Mapping[str, np.ndarray]:
         """What each candidate adds to the training mean, shared among its inputs as its score is."""
-        label = self.config._schema.labels[0]
-        unit, shares = 1 if self.has_classes else label.std, dict[str, float]()
+        unit, rows = 1 if self.has_classes else self.config._schema.labels[0].std, np.arange(len(examples))
+        shares, total = dict[str, np.ndarray](), np.zeros(len(rows))
         for candidate in self._candidates:
-            scores = self._family.scores(candidate, example)
-            change = self._outputs.of(scores, candidate.scale)[0, output] - self._outputs.prior[output]
-            parts = {_title(candidate): 1.0}
-            if isinstance(self._family, ByRow) and scores[0, output]:
-                by_input = self._family.input_scores(candidate, example)
-                parts = {name: own[output] / scores[0, output] for name, own in by_input.items()}
+            scores = self._family.scores(candidate, examples)
+            changes = self._outputs.of(scores, candidate.scale)[rows, outputs] - self._outputs.prior[outputs]
+            parts, total = {_title(candidate): changes}, total + candidate.weight * changes
+            if by_input := self._family.input_scores(candidate, examples, outputs):
+                slopes = _ratio(changes, scores[rows, outputs]).clip(0, candidate.scale)
+                parts = {name: own * slopes for name, own in by_input.items()}
             for name, part in parts.items():
-                shares[name] = shares.get(name, 0) + float(candidate.weight * change * unit * part)
-        return shares
+                shares[name] = shares.get(name, 0) + candidate.weight * unit * part
+        if not self.has_classes:
+            return shares
+        at_prior = self._outputs.sharpened(self._outputs.prior[None], self._power)[0, outputs]
+        predicted = self.predict(examples).reshape(len(rows), -1)[rows, outputs]
+        sharpening = _ratio(predicted - at_prior, total).clip(0, 4 * self._power)
+        return {name: own * sharpening for name, own in shares.items()}
 
     def save(self) -> Mapping[str, Any]:
         plan = [(own.method, own.path, own.scale, own.weight, own.variant) for own in self._candidates]
@@ -121,4 +126,8 @@ class Propagation(Estimator):
 def _title(candidate: Candidate) -> str:
     if candidate.method == "saved":
         return "(its place in the graph)"
-    return f"({candidate.method} along {path_name(candidate.path)})" if candidate.path else "(its own features)"
+    return f"({candidate.method} along {path_name(candidate.path)})"
+
+
+def _ratio(numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:
+    return numerators / np.where(denominators, denominators, np.inf)

@@ -15,7 +15,7 @@ from gigl_like.data.store.arrays import chunks
 from gigl_like.data.store.graph import Graph
 from gigl_like.estimators.examples import Examples
 from gigl_like.estimators.inputs.labels import FOLDS, ById, LabelVectors, NodeLabels
-from gigl_like.estimators.inputs.paths import Path, end_of, mean_along, paths_from
+from gigl_like.estimators.inputs.paths import Path, end_of, mean_along, path_name, paths_from
 from gigl_like.estimators.propagation.linear import Candidate, Outputs, Validation
 from gigl_like.estimators.whole_graph import WholeGraph, unit_rows
 from gigl_like.sampling.loaders.source import BatchSource
@@ -113,6 +113,18 @@ class Spreading:
             return np.vstack([np.empty((0, weights.shape[1])), *parts])
 
         return mean_along(source, candidate.path, nodes, projected) + candidate.arrays["bias"]
+
+    def input_scores(self, candidate: Candidate, examples: Examples, outputs: np.ndarray) -> dict[str, np.ndarray]:
+        """By column, named as the trees name it: its part of each row's score. Only a model of features has any."""
+        if candidate.method != "features":
+            return {}
+        source, end = examples._source, end_of(self._node_type, candidate.path)
+        x = mean_along(source, candidate.path, examples._rows, partial(_features, source, end))
+        parts, path = x * candidate.arrays["weights"][:, outputs].T, path_name(candidate.path)
+        return {
+            f"mean({path}.{end}.{name})" if path else name: parts[:, span].sum(axis=1)
+            for name, span in self._graph.schema.nodes[end].spans
+        }
 
     def _saved_scores(self, candidate: Candidate, source: BatchSource, nodes: np.ndarray) -> np.ndarray:
         def with_count(node_type: str, members: np.ndarray) -> np.ndarray:

@@ -1,9 +1,12 @@
-"""Refuses, before training, a `decision`, `require` or `refit` that could not be met after it."""
+"""Refuses, before training, a `decision`, `require`, `refit` or `explain` that could not be met after it."""
 
+from gigl_like.estimators.blend import NETWORK
+from gigl_like.estimators.network.attribution import require_captum
 from gigl_like.pipeline.setup.own_loop_settings import reaches_default
 from gigl_like.pipeline.setup.specs import make_spec
 from gigl_like.targets import Target
 from gigl_like.tasks.classification import Classification
+from gigl_like.tasks.regression import Regression
 from gigl_like.tasks.spec import ModelingTaskSpec
 
 
@@ -19,6 +22,7 @@ def check_decisions(target: Target, spec: ModelingTaskSpec) -> None:
     if trainer.refit and not reaches_default(spec, "train"):
         problem = f"{type(spec).__name__} has its own train, so the number of epochs that validation chose is unknown."
         raise config.error("trainer_config.refit", f"{problem} Define loss in place of train, or remove refit.")
+    check_explain(target, spec)
 
 
 def _check_decision(target: Target) -> None:
@@ -33,3 +37,23 @@ def _check_decision(target: Target) -> None:
     if not isinstance(make_spec(config.copy(), for_inference=True), Classification):
         problem = "decision needs a built-in classification spec, or a subclass of one."
         raise config.error(path, f"{problem} Remove it, or change cls_path.")
+
+
+def check_explain(target: Target, spec: ModelingTaskSpec) -> None:
+    config, asked = target.config, target.config.pb.inferencer_config.explain
+    path = "inferencer_config.explain"
+    if not asked.top:
+        return
+    if target.graph.links:
+        raise config.error(path, "reasons are written for labels. Remove explain, and ask Predictor.explain of a link.")
+    if target.label_kind == "none":
+        raise config.error(path, "this model predicts no labels, so there is nothing to explain. Remove explain.")
+    if target.graph.labelled_edges and type(spec).build_model not in (
+        Classification.build_model,
+        Regression.build_model,
+    ):
+        raise config.error(path, "reasons for edges need the built-in model. Remove explain, or build_model.")
+    if asked.only_flagged and not (target.label_kind == "classes" and target.graph.schema.positives in ([0], [1])):
+        raise config.error(f"{path}.only_flagged", "only_flagged needs one label that has two classes. Remove it.")
+    if not config.pb.model_config.estimators or any(own.name == NETWORK for own in config.pb.model_config.estimators):
+        require_captum()
