@@ -17,6 +17,7 @@ nav:
       - docs/quick-start.md
   - Guides:
       - docs/fraud.md
+      - docs/risk.md
       - docs/recommendations.md
       - docs/edges.md
       - docs/text.md
@@ -33,6 +34,7 @@ nav:
       - docs/estimators.md
       - docs/defaults.md
       - docs/training.md
+      - docs/decisions.md
       - docs/python.md
       - docs/report.md
       - docs/scores.md

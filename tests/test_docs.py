@@ -28,6 +28,7 @@ FLOORS = {
     "quick-start": ("gigl-like-output", "roc_auc", 0.7),
     "text": ("gigl-like-demo/books/genres-out", "acc", 0.8),
     "graphs": ("gigl-like-demo/molecules/out", "roc_auc", 0.9),
+    "risk": ("gigl-like-demo/payments/risk", "roc_auc", 0.8),
     "edges": ("gigl-like-demo/payments/edges-out", "roc_auc", 0.7),
 }
 

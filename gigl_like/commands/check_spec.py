@@ -49,7 +49,11 @@ def check_spec(given: Config, device: str) -> None:
         _run("The saved model loads on one rank, and gives what two gave", config, stages, 1, device)
         loaded = _metrics(config, "evaluation/val/metrics.json") if is_scored else {}
         for name, value in loaded.items():
-            if value is not None and not math.isclose(value, trained[name], rel_tol=_TOLERANCE, abs_tol=_TOLERANCE):
+            if (
+                value is not None
+                and name in trained
+                and not math.isclose(value, trained[name], rel_tol=_TOLERANCE, abs_tol=_TOLERANCE)
+            ):
                 raise RunError(f"val {name} was {trained[name]} after training, and is {value} once loaded. {_ADVICE}")
         for name, values in _results(config).items():
             before = written[name]

@@ -157,11 +157,15 @@ def _run(stages: list[Any], arguments: argparse.Namespace) -> None:
     from gigl_like.pipeline.driver import can_resume, run
 
     with _job(arguments) as config:
+
+        def is_resumable() -> bool:
+            return "train" in stages and can_resume(config)
+
         try:
-            with interrupted_by_sigterm():
+            with interrupted_by_sigterm(is_resumable):
                 run(config, stages, arguments.nproc, arguments.device)
         except (KeyboardInterrupt, Stopped) as stop:
-            if not ("train" in stages and can_resume(config)):
+            if not is_resumable():
                 raise KeyboardInterrupt from None
             if isinstance(stop, Stopped):
                 raise

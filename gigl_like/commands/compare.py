@@ -1,6 +1,7 @@
 """Pairs two models' scored rows, and gives the differences of their metrics, with intervals."""
 
 import json
+import sys
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -22,7 +23,7 @@ _OTHER_ROWS = "Score both on the same tables, with gigl-like evaluate, and compa
 
 
 def compare(first_uri: str, second_uri: str) -> None:
-    """Prints a table on standard error, and JSON on standard output."""
+    """Prints a table on standard error, and JSON on standard output unless that is a terminal."""
     (first, monitor), (second, _) = _read(first_uri), _read(second_uri)
     first, second = _paired(first, second, f"{first_uri} and {second_uri}")
     if not (differences := bootstrap.differences(first, second)):
@@ -40,8 +41,9 @@ def compare(first_uri: str, second_uri: str) -> None:
         terminal.say(f"{better.upper()} has the better {headline}, by more than chance in the choice of test rows.")
     else:
         terminal.say(f"These rows show no difference in {headline}.")
-    counts = {"count": len(first.examples), "entities": len(np.unique(first.entities))}
-    print(json.dumps({"a": first_uri, "b": second_uri, **counts, "metrics": metrics}, indent=1))
+    if not sys.stdout.isatty():
+        counts = {"count": len(first.examples), "entities": len(np.unique(first.entities))}
+        print(json.dumps({"a": first_uri, "b": second_uri, **counts, "metrics": metrics}, indent=1))
 
 
 def _table_rows(metrics: dict[str, dict[str, Any]], monitor: str) -> Iterator[list[Any]]:

@@ -29,7 +29,7 @@ def trials_folder(job: Config, command: str, first_key: str) -> Iterator[Path]:
         )
     with sole_run(job), file_errors(folder):
         try:
-            with interrupted_by_sigterm():
+            with interrupted_by_sigterm(lambda: True):
                 yield folder
         except KeyboardInterrupt:
             raise Stopped(f"stopped. Give the same command to resume the {command}.") from None

@@ -1,4 +1,4 @@
-"""Compares the scores of new rows with validation's, by the population stability index (PSI) over its deciles."""
+"""Compares the scores of new rows with validation's, by the population stability index (PSI) over its quantiles."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-_BINS, _LEAST_ROWS = 10, 30
+_QUANTILES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+_NARROWEST = 0.2  # Of the bins, in standard deviations.
+_LEAST_ROWS = 30
 _DRIFTED = 0.1  # The usual mark of a moderate shift.
 _CHANCE = 0.001  # Of taking an unchanged population for a drifted one.
 
@@ -32,14 +34,16 @@ class ScoreCounts:
 
     @classmethod
     def of_validation(cls, scores: np.ndarray, threshold: float | None) -> "ScoreCounts | None":
-        """An edge lies midway between two scores, so that rounding cannot move a block of ties across it."""
+        """Most rows of a rare event score nearly 0. Bins there would be so narrow that any change looked like drift."""
         if len(scores) < _LEAST_ROWS:
             return None
-        distinct = np.unique(scores).astype(np.float64)
-        middles = ((distinct[1:] + distinct[:-1]) / 2)[np.diff(distinct) > 1e-6 * np.abs(distinct[1:])]
-        places = middles.searchsorted(np.quantile(scores, np.arange(1, _BINS) / _BINS, method="lower"))
-        edges = np.unique(middles[places.clip(max=len(middles) - 1)]) if len(middles) else middles
-        return cls.of(scores, edges.tolist(), threshold)
+        distinct, width = np.unique(scores).astype(np.float64), _NARROWEST * float(scores.std(dtype=np.float64))
+        edges = [float(distinct[0])]
+        for place in distinct.searchsorted(np.quantile(scores, _QUANTILES, method="lower")):
+            # Midway between two scores, so that rounding cannot move a block of ties across it.
+            if place + 1 < len(distinct) and (edge := float(distinct[place : place + 2].mean())) > edges[-1] + width:
+                edges.append(edge)
+        return cls.of(scores, edges[1:], threshold)
 
     @classmethod
     def of(cls, scores: np.ndarray, edges: list[float], threshold: float | None) -> "ScoreCounts":

@@ -27,7 +27,7 @@ _MOST_ERROR_RATIO = 1.5
 def evaluate_estimators(blend: Blend, split: str, monitor: Monitor) -> dict[str, Evaluation]:
     run = blend.run
     evaluations = {name: run.target.evaluate(own, run.eval_source, split) for name, own in blend.estimators.items()}
-    return {name: _with_loss(blend, evaluation, monitor) for name, evaluation in evaluations.items()}
+    return {name: with_loss(blend, evaluation, monitor) for name, evaluation in evaluations.items()}
 
 
 def evaluate_blend(blend: LabelBlend, evaluations: Mapping[str, Evaluation], monitor: Monitor) -> Evaluation:
@@ -41,7 +41,7 @@ def evaluate_blend(blend: LabelBlend, evaluations: Mapping[str, Evaluation], mon
         recorded = {name: own.record.predicted.predictions for name, own in evaluations.items()}  # type: ignore[union-attr]
         record = replace(record, predicted=replace(record.predicted, predictions=blend.mean(recorded)))
     metrics = defined(blend.metrics(scored[0], scored[1], first.extras))
-    return _with_loss(blend, replace(first, metrics=metrics, scored=scored, record=record), monitor)
+    return with_loss(blend, replace(first, metrics=metrics, scored=scored, record=record), monitor)
 
 
 def choose_weights(blend: LabelBlend, on_val: Mapping[str, Evaluation], monitor: Monitor) -> dict[str, float]:
@@ -98,7 +98,7 @@ def weigh_links(blend: LinkBlend, on_val: Mapping[str, Evaluation], monitor: Mon
     return on_val[best]
 
 
-def _with_loss(blend: Blend, evaluation: Evaluation, monitor: Monitor) -> Evaluation:
+def with_loss(blend: Blend, evaluation: Evaluation, monitor: Monitor) -> Evaluation:
     if monitor.name != "loss" or not evaluation.scored:
         return evaluation
     predictions, labels = evaluation.scored

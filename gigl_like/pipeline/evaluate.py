@@ -43,7 +43,9 @@ def evaluate(given: Config, host: Host, split: str, predictions_uri: str) -> Non
     trained = trained_examples.of_model(job.saved, job.config, str(host.device))
     ranks, target = meet_with_model(host, graph, job.saved), job.target(graph)
     target.select_examples()
-    left_out = 0 if split == "train" or predictions_uri else trained_examples.leave_out(trained, target, stored_split)
+    left_out = 0
+    if split != "train" and not predictions_uri:  # Written rows say themselves which were trained on.
+        left_out = trained_examples.leave_out(trained, target, stored_split, "labelled" if split == "all" else "")
     subsample(given, graph)
     if not graph.split_size(stored_split):
         problem = "no labelled example is held out" if split == "all" else f"the {split} split is empty"

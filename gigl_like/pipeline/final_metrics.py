@@ -13,7 +13,7 @@ from gigl_like.estimators.label_blend import LabelBlend
 from gigl_like.estimators.network.network import Network
 from gigl_like.estimators.recommenders.blend import LinkBlend
 from gigl_like.inference.metrics.direction import direction_by_name, direction_by_trial
-from gigl_like.pipeline.blend_scores import choose_weights, evaluate_blend, evaluate_estimators, weigh_links
+from gigl_like.pipeline.blend_scores import choose_weights, evaluate_blend, evaluate_estimators, weigh_links, with_loss
 from gigl_like.pipeline.deciding import choose_policy, decision_rates, under_policy
 from gigl_like.pipeline.scored_rows import intervals, rows_of
 from gigl_like.pipeline.setup.specs import make_spec
@@ -41,7 +41,10 @@ def final_metrics(blend: Blend) -> Outcome:
     baselines = _baselines(network, scores) if count and run.config.pb.trainer_config.should_run_baselines else {}
     blend.follow(choose_policy(blend, scores.on_val))
     on_val, on_test = under_policy(blend, scores.on_val), under_policy(blend, scores.on_test)
-    val, test, monitor = on_val.metrics, on_test.metrics, trained.lifecycle.validation.monitor
+    monitor = trained.lifecycle.validation.monitor
+    if blend.members:  # A network alone keeps its spec's loss.
+        on_val, on_test = with_loss(blend, on_val, monitor), with_loss(blend, on_test, monitor)
+    val, test = on_val.metrics, on_test.metrics
     trained.lifecycle.log_scores("test", test)
     names, test_rows = dict.fromkeys([*val, *test]), rows_of(blend, on_test)
     bounds = intervals(blend, on_test, test_rows, decision_rates(test_rows) | test)

@@ -29,7 +29,7 @@ def show_metrics(outcome: Outcome) -> None:
     if decision := metrics.get("decision"):
         columns = _val_and_test(decision)
         rows = ([name, *(column.get(name) for column in columns.values())] for name in decision["val"])
-        terminal.table([f"Flagging from {decision['threshold']:.4g}", *columns], rows)
+        terminal.table([f"Threshold {decision['threshold']:.4g}", *columns], rows)
     own, sign = metrics["test"].get(monitor), -1 if outcome.is_lower_better(monitor) else 1
     for name, baseline in metrics["baselines"].items():
         if None not in (own, baseline.get(monitor)) and sign * baseline[monitor] > sign * own:

@@ -34,7 +34,7 @@ def section(subject: Subject) -> Html:
         title = f"Test {short(name)} against the baselines ({direction} is better)"
         cards.insert(0, card(title, compared, is_wide=True))
     if decision := metrics.get("decision"):
-        cards.append(card(f"Flagging from a probability of {decision['threshold']:.4g}", _decision(decision)))
+        cards.append(card(f"The decision, with a threshold of {decision['threshold']:.4g}", _decision(decision)))
     return join(_tiles(subject, split, name, rivals), grid(*cards, *blend_cards(subject)))
 
 

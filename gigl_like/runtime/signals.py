@@ -9,12 +9,22 @@ from typing import Any
 
 
 @contextmanager
-def interrupted_by_sigterm() -> Iterator[None]:
-    """SIGTERM raises KeyboardInterrupt, as Ctrl-C does. A rank is left as it is, since it may be in a collective."""
+def interrupted_by_sigterm(can_resume: Callable[[], bool]) -> Iterator[None]:
+    """SIGTERM raises KeyboardInterrupt, as Ctrl-C does, if the run can resume. Otherwise it ends the process as usual.
+
+    A rank is left as it is, since a handler cannot run while it waits in a collective.
+    """
+
+    def handle(number: int, _: Any) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        if can_resume():
+            raise KeyboardInterrupt
+        signal.raise_signal(number)
+
     if "RANK" in os.environ or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
         yield
         return
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, handle)
     try:
         yield
     finally:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -189,3 +190,20 @@ def test_a_sweep_refuses_to_rank_trials_with_different_validation_sets(job):
     sweep = "gigl-like sweep --seeds 0 --vary dataset_config.split.hash.seed=[0,1]"
     assert "trials 1 and 2 have different validation examples" in job.refused(command=sweep)
     assert not (job.out / "sweep/sweep.json").exists()
+
+
+def test_a_signal_after_the_networks_training_gives_the_status_of_a_run_that_can_resume(job):
+    job.spec("""
+        import os, signal
+
+        class Spec(NodeClassification):
+            def infer_batch(self, batch, device):
+                if len(batch) == 4 and os.path.exists("stop"):  # Only the inferencer has so many.
+                    os.kill(os.getpid(), signal.SIGTERM)
+                return super().infer_batch(batch, device)
+        """)
+    stop = job.write("stop", "")
+    assert "Give the same command to resume" in job.run(status=75)
+    job.infer(status=-signal.SIGTERM)
+    stop.unlink()
+    assert "Resuming after step" in job.run() and len(job.results()) == 4

@@ -12,6 +12,7 @@ from gigl_like.decisions.calibration import calibrated, scaling_if_it_helps
 from gigl_like.decisions.score_drift import ScoreCounts, drift
 from gigl_like.decisions.scored_rows import ScoredLabels, ScoredSplit
 from gigl_like.inference.metrics import label as label_metrics
+from tools.bench.intervals import simulate
 
 SEEDS = st.integers(0, 2**32 - 1)
 
@@ -82,25 +83,10 @@ def test_the_metrics_of_probabilities_are_the_usual_ones(classes):
     assert (scores["log_loss"], scores["brier"], scores["ece"]) == pytest.approx(expected)
 
 
-def customers(random, count):
-    """Six rows for each, which share its risk and each model's error about it. The two models are equally good."""
-    entities = np.repeat(np.arange(count), 6)
-    log_odds = 2 * random.normal(size=count)[entities] + 0.5 * random.normal(size=len(entities)) - 1
-    labels = (random.random(len(entities)) < special.expit(log_odds)).astype(int)[:, None]
-    errors = 1.5 * random.normal(size=(2, count))[:, entities]
-    return [scored(two_classes(0.6 * (log_odds + error))[:, None], labels, entities) for error in errors]
-
-
 def test_an_interval_holds_the_true_score_and_equal_models_are_not_told_apart():
-    random, names = np.random.default_rng(0), ["roc_auc", "pr_auc", "acc", "macro_f1", "log_loss", "brier"]
-    truth, holds, differs = bootstrap.values(customers(random, 50_000)[0]), [], []
-    for _ in range(200):
-        first, second = customers(random, 60)
-        intervals, differences = bootstrap.intervals(first), bootstrap.differences(first, second)
-        holds.append([intervals[name].low <= truth[name] <= intervals[name].high for name in names])
-        differs.append([not differences[name].low <= 0 <= differences[name].high for name in names])
-    assert np.mean(holds, axis=0).min() >= 0.9 and np.mean(holds, axis=0).max() <= 0.99
-    assert np.mean(differs, axis=0).max() <= 0.1
+    holds, differs = np.transpose([*simulate(customers=100, trials=100).values()])
+    assert 0.9 <= holds.mean() <= 0.99 and differs.mean() <= 0.1
+    assert holds.min() >= 0.85  # One metric's share of so few trials is off by 0.025 or so.
 
 
 def test_a_large_split_gets_its_interval_from_a_share_of_its_entities():

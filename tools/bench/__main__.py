@@ -3,12 +3,12 @@
 import argparse
 from pathlib import Path
 
-from tools.bench import online, reasons, scale, search, suites
+from tools.bench import intervals, online, reasons, scale, search, suites
 from tools.bench.suites import Bench
 
 DEFAULT = [suites.step, suites.models, suites.gat, suites.hetero, suites.links, suites.sampling, suites.past]
 DEFAULT += [suites.inference, suites.ingest, suites.small, suites.molecules, online.online, scale.partitions]
-DEFAULT += [search.search, reasons.reasons]
+DEFAULT += [search.search, reasons.reasons, intervals.intervals]
 # The others need a GPU, root, or 40 GB of disk.
 SUITES = {suite.__name__: suite for suite in (*DEFAULT, suites.gpu, scale.hosts, scale.out_of_core)}
 

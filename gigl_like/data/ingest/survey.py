@@ -62,9 +62,11 @@ class _Survey:
         patterns = {"labels": label_task(config.pb).labels if is_supervised else []}
         patterns |= {field: getattr(spec, field) for field in _FEATURES if hasattr(spec, field)}
         named = [*roles.values(), *(name for field_patterns in patterns.values() for name in field_patterns)]
+        task = label_task(config.pb)
+        beside_labels = [name for name in (task.known_at, task.weight, *task.carry) if name and is_supervised]
         table = Table(self._db, find_files(config, path, spec.uri), spec, named)
         roles = {role: name for role, name in roles.items() if self._select(table, name, [])}
-        taken, columns = [name for name in named if not is_glob(name)], {}
+        taken, columns = [name for name in named if not is_glob(name)] + beside_labels, {}
         for field, field_patterns in patterns.items():
             columns[field] = [name for pattern in field_patterns for name in self._select(table, pattern, taken)]
             taken += columns[field]

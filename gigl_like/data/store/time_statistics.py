@@ -20,7 +20,7 @@ def describe(graph: Graph, instants: tuple[int, int] | None) -> dict[str, Any]:
     statistics: dict[str, Any] = {"first": iso(first), "last": iso(last)}
     statistics |= dict(zip(("val_begins", "test_begins"), map(iso, instants or ())))
     blind = [_is_blind(graph, name, rows) for name, rows in graph.split("train").items() if isinstance(name, str)]
-    if blind and graph.edges:
+    if any(map(len, blind)) and graph.edges:
         statistics["training_examples_with_no_past"] = float(np.concatenate(blind).mean())
     return statistics
 

@@ -44,7 +44,7 @@ def set_up_training(given: Config, host: Host, is_refit: bool = False) -> Traini
     config = inherit_from_start(given, start)
     claim(config)
     # Before the ranks meet, so that no timeout runs while one of them builds the graph.
-    config, graph = prepare(config, device, start)
+    config, graph = prepare(config, device, start, is_quiet=is_refit)
     earlier_examples = trained_examples.of_model(start, config, device)
     (ranks := host.meet()).barrier(is_patient=True)
 

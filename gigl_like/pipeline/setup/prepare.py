@@ -61,10 +61,12 @@ def _text_model(config: Config, device: str, transforms: Path) -> Any:
     return CachedEncoder(config, device, transforms)
 
 
-def prepare(given: Config, device: str, start: "SavedModel | None" = None) -> tuple[Config, Graph]:
+def prepare(
+    given: Config, device: str, start: "SavedModel | None" = None, is_quiet: bool = False
+) -> tuple[Config, Graph]:
     """The graph for training, and the config with what was learned in reading it.
 
-    `start` is the model of a warm start, if it has been loaded already.
+    `start` is the model of a warm start, if it has been loaded already. Unless `is_quiet`, it prints the statistics.
     """
     config = given.copy()
     if not config.pb.task_metadata.WhichOneof("task"):
@@ -86,7 +88,8 @@ def prepare(given: Config, device: str, start: "SavedModel | None" = None) -> tu
         refuse_misread_labels(graph, None)
     elif config.pb.trainer_config.cls_path in ("node_classification", "edge_classification", "graph_classification"):
         refuse_misread_labels(graph, "classes")
-    statistics.show(graph.statistics())
+    if not is_quiet:
+        statistics.show(graph.statistics())
     _refuse_unrankable_links(config, graph)
     return config, graph
 

@@ -47,19 +47,23 @@ def of_target(target: Target, earlier: np.ndarray) -> np.ndarray:
     return hashes[:end]
 
 
-def leave_out(trained: np.ndarray, target: Target, split: str) -> int:
-    """Takes the `trained` examples out of a held-out split, in this process. Returns how many there were."""
+def leave_out(trained: np.ndarray, target: Target, split: str, title: str = "") -> int:
+    """Takes the `trained` examples out of a held-out split, in this process. Returns how many there were.
+
+    `title` is what the messages call its examples, if not by the split's name.
+    """
     if not len(trained):
         return 0
     size = target.graph.split_size(split)
     target.drop_examples(split, trained)
     left_out = size - target.graph.split_size(split)
     if left_out and left_out == size:
-        problem = f"the saved model was trained on all {size:,} examples of the {split} split, so none can be scored."
+        examples = f"{title} examples" if title else f"examples of the {split} split"
+        problem = f"the saved model was trained on all {size:,} {examples}, so none can be scored."
         remedy = "Use its own split, or hold out examples that are new."
         raise target.config.error("dataset_config.split", f"{problem} {remedy}")
     if left_out:
         terminal.say(
-            f"Leaving {left_out:,} of {size:,} {split} examples out, since the saved model was trained on them"
+            f"Leaving {left_out:,} of {size:,} {title or split} examples out, since the saved model was trained on them"
         )
     return left_out
