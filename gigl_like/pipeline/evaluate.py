@@ -48,8 +48,10 @@ def evaluate(given: Config, host: Host, split: str, predictions_uri: str) -> Non
         left_out = trained_examples.leave_out(trained, target, stored_split, "labelled" if split == "all" else "")
     subsample(given, graph)
     if not graph.split_size(stored_split):
-        problem = "no labelled example is held out" if split == "all" else f"the {split} split is empty"
-        raise job.config.error("dataset_config.split", f"{problem}. Check the split, and the labels.")
+        if split == "all":
+            missing = "later links" if graph.links else "labels"
+            raise job.config.error("", f"the tables have no {missing}, so there is nothing to score yet.")
+        raise job.config.error("dataset_config.split", f"the {split} split is empty. Check the split, and the labels.")
     with replacing(job.config, name, ranks) as folder:
         rows: ScoredLabels | ScoredLinks | None
         if not predictions_uri:

@@ -256,7 +256,7 @@ def test_a_stopped_run_resumes_with_the_same_result(job):
     expected, metrics = probabilities(job), scores(job)
     shutil.rmtree(job.out)
     job.write("pause", "")
-    assert "stopped after step 1, and saved" in job.train(status=1)
+    assert "stopped after step 1, and saved" in job.train(status=75)
     job.write("stop", "")  # This time the network is trained, and the others are being fitted.
     assert job.finish(*job.start("trainer", "--gbml-config", str(job.save()), "--device=cpu")).status
     assert not (job.out / "model").exists()

@@ -63,7 +63,7 @@ def test_a_job_lives_on_s3_and_a_failed_write_loses_nothing(job, tmp_path_factor
             table["uri"] = f"s3://{BUCKET}/{table['uri']}"
         job.config["shared_config"]["output_dir"] = f"s3://{BUCKET}/out"
         stop = job.write("stop", "")
-        job.train(status=1)
+        job.train(status=75)
         stop.unlink()
         assert "Resuming" in elsewhere("trainer")
         sets = ["inferencer_config={inference_batch_size: 50, embedding_formats: [npy]}"]

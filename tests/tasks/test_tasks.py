@@ -34,15 +34,20 @@ def test_binary_metrics_are_those_of_the_written_predictions(job, mode):
         truth, rows = rows_of(job, nodes, split)
         scores, predicted = [row["probabilities"][0] for row in rows], [row["prediction"] for row in rows]
         precision, recall, _ = reference.precision_recall_curve(truth == "fraud", scores)
-        assert job.json("metrics.json")[split] == pytest.approx(
+        metrics = job.json("metrics.json")[split]
+        assert 0 < metrics.pop("ece") < 1  # tests/decisions has its reference.
+        assert metrics == pytest.approx(
             {
+                "log_loss": reference.log_loss(truth == "fraud", scores),
+                "brier": reference.brier_score_loss(truth == "fraud", scores),
                 "recall_at_precision": recall[precision >= 0.9].max(),
                 "roc_auc": reference.roc_auc_score(truth == "fraud", scores),
                 "pr_auc": reference.average_precision_score(truth == "fraud", scores),
                 "acc": reference.accuracy_score(truth, predicted),
                 "macro_f1": reference.f1_score(truth, predicted, average="macro"),
                 "count": len(truth),
-            }
+            },
+            abs=1e-6,
         )
 
 
@@ -123,7 +128,8 @@ def test_missing_labels_are_left_out_and_still_predicted(job):
     job.run()
     found = job.json("metrics.json")
     assert (found["test"]["acc"], found["test"]["count"]) == (0.5, 2)
-    assert found["val"] == dict.fromkeys(["roc_auc", "pr_auc", "recall_at_precision", "acc", "macro_f1"]) | {"count": 0}
+    names = ["roc_auc", "pr_auc", "recall_at_precision", "acc", "macro_f1", "log_loss", "brier", "ece"]
+    assert found["val"] == dict.fromkeys(names) | {"count": 0}
     assert [row["prediction"] for row in job.results().values()] == [0] * 6
 
 
