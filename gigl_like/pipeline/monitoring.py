@@ -17,6 +17,8 @@ from gigl_like.sampling.loaders.source import BatchSource
 from gigl_like.targets.labelled import LabelTarget
 from gigl_like.targets.model import Predictions
 
+_AS_OF_NOW = " as of now"  # Of the nodes of a type that has a label table.
+
 
 class ScoreMonitor:
     """It is an annotator. Rows that trained the model are not compared, since it is surer of them than of any other."""
@@ -32,7 +34,7 @@ class ScoreMonitor:
             return {}
         columns, is_new, name = {}, np.ones(len(part.rows), bool), str(part.root_type).lstrip("/")
         if not source.has_examples(part.root_type):
-            name += " as of now"
+            name += _AS_OF_NOW
         elif self._trained_examples is not None:
             columns["in_training"] = self._is_trained(part.root_type)[part.rows]
             is_new = ~columns["in_training"]
@@ -73,7 +75,7 @@ def _tip(name: str, facts: dict[str, Any]) -> str:
     changes = f"their mean is {facts['mean']:.3g}, against {facts['val_mean']:.3g}"
     if "flag_rate" in facts:
         changes += f", and {facts['flag_rate']:.1%} are flagged, against {facts['val_flag_rate']:.1%}"
-    return (
-        f"the scores of {name} have drifted from validation's (PSI {facts['psi']:.2f}): {changes}. "
-        "Check the tables, or retrain."
-    )
+    advice = "Check the tables, or retrain."
+    if name.endswith(_AS_OF_NOW):
+        advice = "That is to be expected if only some nodes get labels. List those under inferencer_config.only_ids."
+    return f"the scores of {name} have drifted from validation's (PSI {facts['psi']:.2f}): {changes}. {advice}"

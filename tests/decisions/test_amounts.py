@@ -82,6 +82,7 @@ def test_a_carried_column_is_no_input_and_keeps_its_type_from_day_to_day(job):
     job.nodes["features"] = ["*"]
     sets = f"{TASK}={{weight: amount, carry: [branch, count]}}"
     assert {len(inputs) for inputs in stored_features(job.prepare(sets)).values()} == {2}
+    job.command("gigl-like validate", sets)
     job.train(sets)
     job.write("nodes.csv", nodes | {"branch": ["120"] * 30, "count": [None, *range(29)]})
     job.infer(f"{TASK}.carry=[split]")

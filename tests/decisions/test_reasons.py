@@ -23,7 +23,7 @@ def test_reasons_are_those_of_one_explanation_and_are_for_the_positive_class(job
     nodes["split"][(nodes["split"] == "train") & (nodes["y"] == 0) & (np.arange(900) % 5 < 3)] = ""
     job.write("nodes.csv", nodes)
     job.config["model_config"]["estimators"] = estimators
-    assert "Calibrating" in job.run("inferencer_config.explain.top=999", nproc=2)
+    assert "Calibrating" in job.run("inferencer_config.explain.top=999", nproc=len(estimators))
     rows, predictor = job.results(), gl.Predictor(job.save(), device="cpu")
     for node in (nodes["id"][place] for place in np.argsort(nodes["x"])[[0, 300, -1]]):
         reasons, explanation = by_input(rows[node]), predictor.explain(node, limit=999)

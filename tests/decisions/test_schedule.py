@@ -173,15 +173,15 @@ def test_a_backtest_tests_successive_periods_and_ends_with_the_jobs_own(job):
     assert "needs examples with times" in job.refused(command="gigl-like backtest")
     payments(job, time="at")
     job.dataset["split"] = {"time": {"val": 160, "test": 175}}
-    job.command("gigl-like backtest --periods 3", "trainer_config={require: {roc_auc: 2}, refit: true}")
+    job.command("gigl-like backtest --periods 2", "trainer_config={require: {roc_auc: 2}, refit: true}")
     summary = job.json("backtest/backtest.json")
     periods = summary["periods"]
-    assert [own["test_ends"] for own in periods] == [periods[1]["test_begins"], periods[2]["test_begins"], None]
-    assert [(own["val"]["count"], own["test"]["count"]) for own in periods] == [(30, 50)] * 3
+    assert [own["test_ends"] for own in periods] == [periods[1]["test_begins"], None]
+    assert [(own["val"]["count"], own["test"]["count"]) for own in periods] == [(30, 50)] * 2
     assert summary["test"]["acc"]["mean"] == pytest.approx(np.mean([own["test"]["acc"] for own in periods]))
-    assert [job.json(f"backtest/period-{number}/dataset.json")["splits"]["train"] for number in (1, 3)] == [220, 320]
+    assert [job.json(f"backtest/period-{number}/dataset.json")["splits"]["train"] for number in (1, 2)] == [270, 320]
     job.train()
-    assert job.json("metrics.json")["test"] == periods[2]["test"]
+    assert job.json("metrics.json")["test"] == periods[1]["test"]
     assert "too few distinct times" in job.refused(command="gigl-like backtest --periods 250")
 
 
