@@ -17,7 +17,7 @@ Statistic = Callable[[np.ndarray], dict[str, np.ndarray]]
 LEAST_ENTITIES = 10
 _LEAST_RESAMPLES, _MOST_RESAMPLES = 200, 1000
 _BUDGET = 20_000_000  # Rows times their cost, over all resamples.
-_LEAST_KEPT = 5000  # Of the rows, however costly they are.
+_LEAST_ROWS, _LEAST_RARE_ROWS, _LEAST_KEYS = 5000, 500, 200  # That are resampled, however costly they are.
 _VALUES_AT_ONCE = 1 << 20
 _LEAST_DEFINED_SHARE = 0.5
 # Noise only ever raises it, so the resamples lie above the estimate while the truth lies below.
@@ -32,6 +32,10 @@ class Resamplable(Protocol):
     @property
     def cost(self) -> int:
         """That of scoring one resample, in rows of one label."""
+
+    @property
+    def rare_rows(self) -> int:
+        """How many rows the metrics hang on, such as those of a rare class. With 1, every entity is resampled."""
 
     def statistic(self, keys: np.ndarray) -> Statistic:
         """For the rows of the entities with these ascending keys."""
@@ -55,6 +59,10 @@ class _Difference:
     @property
     def cost(self) -> int:
         return max(self.first.cost, self.second.cost)
+
+    @property
+    def rare_rows(self) -> int:
+        return self.first.rare_rows
 
     def statistic(self, keys: np.ndarray) -> Statistic:
         of_first, of_second = self.first.statistic(keys), self.second.statistic(keys)
@@ -91,12 +99,13 @@ def _estimates(rows: Resamplable) -> dict[str, Estimate]:
         return {}
     centres = whole = values(rows, keys)
     # Of a large split, a share of the entities is resampled. The spread then shrinks by the root of that share.
-    share = min(max(_BUDGET / _LEAST_RESAMPLES / rows.cost, _LEAST_KEPT / len(rows.entities), 200 / len(keys)), 1)
+    needed = _LEAST_ROWS / len(rows.entities), _LEAST_RARE_ROWS / rows.rare_rows, _LEAST_KEYS / len(keys)
+    share = min(max(_BUDGET / _LEAST_RESAMPLES / rows.cost, *needed), 1)
     if share < 1:
         keys = np.sort(random.choice(keys, round(share * len(keys)), replace=False))
         centres = values(rows, keys)
     statistic, cost = rows.statistic(keys), int(share * rows.cost)
-    count, step = min(max(_BUDGET // cost, _LEAST_RESAMPLES), _MOST_RESAMPLES), max(_VALUES_AT_ONCE // cost, 16)
+    count, step = min(max(_BUDGET // cost, _LEAST_RESAMPLES), _MOST_RESAMPLES), max(_VALUES_AT_ONCE // cost, 4)
     parts = [statistic(_draw(random, len(keys), min(step, count - start))) for start in range(0, count, step)]
     # Percentiles are too narrow for few entities, as a normal interval is beside Student's. This widens them alike.
     tail = special.ndtr(special.stdtrit(len(keys) - 1, 0.025) * np.sqrt(len(keys) / (len(keys) - 1)))

@@ -45,6 +45,13 @@ class ScoredLabels:
     def cost(self) -> int:
         return self.predictions.size if self.ranks_each_class else self.labels.size
 
+    @property
+    def rare_rows(self) -> int:
+        if not self.classes or len(self.positives) > 1 or self.positives[0] is None:
+            return len(self.labels)
+        positives = int((self.labels == self.positives[0]).sum())
+        return min(positives, len(self.labels) - positives) or len(self.labels)
+
     def statistic(self, keys: np.ndarray) -> Statistic:
         rows, places = places_among(keys, self.entities)
         kept, columns = self[rows], []
@@ -120,6 +127,10 @@ class ScoredLinks:
     @property
     def cost(self) -> int:
         return len(self.entities)
+
+    @property
+    def rare_rows(self) -> int:
+        return len(self.examples)
 
     def statistic(self, keys: np.ndarray) -> Statistic:
         links, link_places = places_among(keys, self.sources)

@@ -47,7 +47,7 @@ class Blend(RunEstimator):
         """From now on, predictions are calibrated and decided as it says."""
         self.policy = policy
         if isinstance(self.network.spec, Classification):
-            self.network.spec._threshold = policy.threshold
+            self.network.spec._decision_threshold = policy.threshold
 
     @property
     def estimators(self) -> dict[str, RunEstimator]:

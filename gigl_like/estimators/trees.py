@@ -21,7 +21,7 @@ _LEAST_ROUNDS, _MOST_ROUNDS, _ROUNDS_WITHOUT_VAL = 40, 1500, 200
 _FORESTS = ({"extra_trees": False}, {"extra_trees": True})
 _LEAST_GAIN = 1e-4  # In validation loss. Labels that are easy to separate would otherwise take every round.
 _SHOWN_INPUTS = 15
-_SHAP_COST = 10  # Of a row, in predicted rows. It is more, but a single request must stay on one thread.
+_SHAP_COST = 10  # That of a row's SHAP values, in predicted rows.
 
 
 class Trees(Estimator):
@@ -146,9 +146,7 @@ class Trees(Estimator):
         if not self.has_classes:
             return dict(zip(self._names, by_class[:, 0].T * self.config.label_stds[0]))
         values = by_class[rows, outputs] if by_class.shape[1] > 1 else by_class[:, 0] * (2 * outputs[:, None] - 1)
-        probabilities, totals = (
-            self.predict(examples).reshape(len(rows), len(self._forests), -1)[rows, 0, outputs],
-            values.sum(axis=1),
-        )
+        probabilities = self.predict(examples).reshape(len(rows), len(self._forests), -1)[rows, 0, outputs]
+        totals = values.sum(axis=1)
         changes = probabilities - special.expit(special.logit(probabilities) - totals)
         return dict(zip(self._names, values.T * changes / np.where(totals, totals, 1)))

@@ -71,10 +71,8 @@ def final_metrics(blend: Blend) -> Outcome:
         if value:
             setattr(config.pb.trainer_config, field, value)
     resolved = replace(run, target=replace(run.target, config=config))
-    record, scored = (
-        on_test.record or on_val.record,
-        ScoredSplit(test_rows, monitor.name, run.target.fingerprint("val")),
-    )
+    record = on_test.record or on_val.record
+    scored = ScoredSplit(test_rows, monitor.name, run.target.fingerprint("val"))
     return Outcome(resolved, metrics, record, network.decide, blend.useful_inputs(), blend.policy, scored, directions)
 
 

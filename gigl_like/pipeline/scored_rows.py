@@ -25,8 +25,7 @@ from gigl_like.targets.record import Evaluation, Metrics, defined
 from gigl_like.tasks.classification import Classification
 from gigl_like.tasks.regression import Regression
 
-_COST_OF_OWN_METRICS = 5  # For each row, beside that of a built-in metric.
-_LEAST_OWN_COST = 100_000  # A call takes a while however few the rows, so they get the fewest resamples.
+_MOST_LABELS_FOR_OWN = 200_000  # With more, hundreds of calls of a spec's own metrics could take longer than training.
 
 
 def rows_of(blend: Blend, evaluation: Evaluation) -> ScoredLabels | ScoredLinks | None:
@@ -55,11 +54,8 @@ def is_in_built_in_form(network: Network, predictions: Tensor) -> bool:
 def scored_labels(run: Run, evaluation: Evaluation, decided: Tensor, has_threshold: bool) -> ScoredLabels:
     target, schema, (predictions, labels) = run.target, run.graph.schema, evaluation.scored
     assert isinstance(target, LabelTarget)
-    shape, has_classes, weights = (
-        (len(labels), len(schema.labels)),
-        target.label_kind == "classes",
-        evaluation.extras.weight_array,
-    )
+    shape, has_classes = (len(labels), len(schema.labels)), target.label_kind == "classes"
+    weights = evaluation.extras.weight_array
     return ScoredLabels(
         examples=np.concatenate([target.row_hashes(root_type)[rows] for root_type, rows in evaluation.rows]),
         entities=_entities(run, evaluation),
@@ -118,6 +114,8 @@ def intervals(
     lacks_some = any(value is not None and name not in built_in for name, value in evaluation.metrics.items())
     if not (lacks_some and evaluation.rows and blend.network.has_own_metrics):
         return built_in
+    if evaluation.scored[1].numel() > _MOST_LABELS_FOR_OWN:
+        return built_in
     own = _OwnMetrics(blend.metrics, evaluation, _entities(blend.run, evaluation))
     return with_reported(bootstrap.intervals(own), reported) | built_in
 
@@ -140,10 +138,8 @@ class _OwnMetrics:
     metrics: MetricsOf
     evaluation: Evaluation
     entities: np.ndarray
-
-    @property
-    def cost(self) -> int:
-        return max(_COST_OF_OWN_METRICS * self.evaluation.scored[1].numel(), _LEAST_OWN_COST)
+    cost: int = _MOST_LABELS_FOR_OWN  # A call takes a while however few the rows, so it gets the fewest resamples.
+    rare_rows: int = 1  # A metric may be a total, whose spread a share of the rows would misstate.
 
     def statistic(self, keys: np.ndarray) -> Statistic:
         rows, places = bootstrap.places_among(keys, self.entities)

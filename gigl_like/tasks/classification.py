@@ -39,7 +39,7 @@ class Classification(ModelingTaskSpec):
     label_kind = "classes"
     _weights: Tensor | None = None
     _is_padding: Tensor | None = None
-    _threshold: float | None = None  # That of the job's `decision`, once validation has set it.
+    _decision_threshold: float | None = None  # That of the job's `decision`, once validation has set it.
 
     def build_model(self, config: GbmlConfigPbWrapper) -> nn.Module:
         return LabelModel(config, len(config.classes) * max(map(len, config.classes)))
@@ -87,9 +87,9 @@ class Classification(ModelingTaskSpec):
 
     def _decide(self, probabilities: Tensor) -> Tensor:
         """The predicted classes, with the last axis gone."""
-        if self._threshold is not None:
+        if (threshold := self._decision_threshold) is not None:
             (positive,) = self.config.positive_classes
-            return torch.where(probabilities[..., positive].double() >= self._threshold, positive, 1 - positive)
+            return torch.where(probabilities[..., positive].double() >= threshold, positive, 1 - positive)
         if self._is_balanced:
             probabilities = probabilities * self._balance(probabilities)
         return probabilities.argmax(dim=-1)

@@ -69,11 +69,8 @@ def test_the_metrics_of_probabilities_are_the_usual_ones(classes):
     random = np.random.default_rng(0)
     probabilities, labels = random.dirichlet(np.ones(classes), 200), random.integers(classes, size=200)
     scores = label_metrics.classification(probabilities[:, None], labels[:, None], [1 if classes == 2 else None], 0.9)
-    claimed, happened, brier = (
-        probabilities[:, 1],
-        labels == 1,
-        metrics.brier_score_loss(labels == 1, probabilities[:, 1]),
-    )
+    claimed, happened = probabilities[:, 1], labels == 1
+    brier = metrics.brier_score_loss(happened, claimed)
     if classes > 2:
         claimed, happened = probabilities.max(axis=1), probabilities.argmax(axis=1) == labels
         brier = np.square(probabilities - np.eye(classes)[labels]).sum(axis=1).mean()

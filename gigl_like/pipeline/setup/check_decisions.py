@@ -48,10 +48,8 @@ def check_explain(target: Target, spec: ModelingTaskSpec) -> None:
         raise config.error(path, "reasons are written for labels. Remove explain, and ask Predictor.explain of a link.")
     if target.label_kind == "none":
         raise config.error(path, "this model predicts no labels, so there is nothing to explain. Remove explain.")
-    if target.graph.labelled_edges and type(spec).build_model not in (
-        Classification.build_model,
-        Regression.build_model,
-    ):
+    has_built_in_model = type(spec).build_model in (Classification.build_model, Regression.build_model)
+    if target.graph.labelled_edges and not has_built_in_model:
         raise config.error(path, "reasons for edges need the built-in model. Remove explain, or build_model.")
     if asked.only_flagged and not (target.label_kind == "classes" and target.graph.schema.positives in ([0], [1])):
         raise config.error(f"{path}.only_flagged", "only_flagged needs one label that has two classes. Remove it.")
