@@ -95,7 +95,7 @@ def test_two_types_may_share_an_id_and_a_type_needs_no_table(job):
     job.run()
     assert (sorted(job.results()), sorted(job.results("type"))) == (["1", "2"], ["1", "8", "9"])
     assert [each["self_loops"] for each in job.json("dataset.json")["edges"]] == [0, 0]
-    assert job.table("type").column_names == ["id", "embedding", "is_new"]
+    assert job.table("type").column_names == ["id", "embedding", "is_new", "model_id"]
 
 
 def test_a_repeated_id_names_both_files_unless_a_policy_is_set(job):

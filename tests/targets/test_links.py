@@ -288,7 +288,8 @@ def test_empty_held_out_splits_are_said_and_get_no_scores(job):
     job.write("edges.csv", purchases() | {"split": ["train"] * 480})
     assert "the test split is empty" in job.run()
     network = {"network": {"weight": 1, "val": {}, "test": {}}}
-    assert job.scores() == {"val": {"count": 0}, "test": {"count": 0}, "estimators": network, "baselines": {}}
+    splits = {"val": {"count": 0}, "test": {"count": 0}}
+    assert job.scores() == splits | {"estimators": network, "baselines": {}, "intervals": {}}
 
 
 def test_what_cannot_be_a_link_job_is_refused(job):

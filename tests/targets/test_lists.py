@@ -35,7 +35,7 @@ def timed_shop(job, **task):
 
 def written_lists(job):
     unknown = pq.read_table(job.out / "inference/top_k_unknown").sort_by("rank")
-    assert unknown.column_names == ["dst", "rank", "score"]
+    assert unknown.column_names[:4] == ["dst", "rank", "score", "model_id"]
     return {user: [row["dst"] for row in rows] for user, rows in top_k(job).items()}, unknown["dst"].to_pylist()
 
 
