@@ -98,7 +98,7 @@ def timed_shop(job):
     return rows
 
 
-def test_written_lists_are_scored_on_the_links_that_came_later(job):
+def test_written_lists_are_scored_on_the_links_that_came_later(job, capsys):
     rows = timed_shop(job)
     job.run("inferencer_config.top_k=5")
     keep_as_last_month(job)
@@ -112,6 +112,11 @@ def test_written_lists_are_scored_on_the_links_that_came_later(job):
     assert 0 < job.json("evaluation/all/metrics.json")["recall@5"] == pytest.approx(np.mean(recalls))
     job.command("gigl-like evaluate --split all")
     assert job.json("evaluation/all/metrics.json")["count"] == 180
+    compare(str(job.out), str(job.out))
+    mrr = json.loads(capsys.readouterr().out)["metrics"]["mrr"]
+    assert mrr["a"] == pytest.approx(job.json("metrics.json")["test"]["mrr"]) and mrr["interval"] == [0, 0]
+    with pytest.raises(InputError, match="scored on different links"):
+        compare(str(job.out), str(job.out / "evaluation/all"))
 
 
 def test_links_after_the_end_of_test_change_no_score(job):
