@@ -19,6 +19,9 @@ _MOST_VALUES = 1 << 19  # Of one label's probabilities, that are fitted on.
 _SLOPES = (0.02, 50)
 _TINY = float(np.finfo(np.float32).tiny)
 _NEARLY_ONE = 1 - 2.0**-25  # Between 1 and the float32 below it.
+# A steep slope would round the highest probabilities to a float32 of 1. They would tie, and a small budget could flag
+# none of them. So log odds above this one, a probability of 0.9999, grow only by their logarithm.
+_SURE = 9.0
 
 
 @dataclass(frozen=True)
@@ -34,12 +37,15 @@ class Scaling:
         if self.positive is None:
             return special.softmax(self.slope * _logs(probabilities), axis=1) * (probabilities > 0)
         log_odds = self.slope * _log_odds(probabilities[:, self.positive]) + self.shift
-        scaled = np.zeros(probabilities.shape)
-        scaled[:, self.positive], scaled[:, 1 - self.positive] = special.expit(log_odds), special.expit(-log_odds)
-        return scaled
+        eased = log_odds.clip(max=_SURE) + np.log1p((log_odds - _SURE).clip(min=0))
+        return _from_log_odds(eased, self.positive, probabilities.shape)
 
     def inverse(self, probabilities: np.ndarray) -> np.ndarray:
-        return Scaling(self.positive, 1 / self.slope, -self.shift / self.slope)(probabilities)
+        if self.positive is None:
+            return Scaling(None, 1 / self.slope)(probabilities)
+        eased = _log_odds(probabilities[:, self.positive])
+        log_odds = eased.clip(max=_SURE) + np.expm1((eased - _SURE).clip(min=0))
+        return _from_log_odds((log_odds - self.shift) / self.slope, self.positive, probabilities.shape)
 
 
 def calibrated(probabilities: np.ndarray, scalings: Sequence[Scaling | None]) -> np.ndarray:
@@ -98,6 +104,12 @@ def _fit(probabilities: np.ndarray, truth: np.ndarray, positive: int | None, wei
 
 def _log_odds(probabilities: np.ndarray) -> np.ndarray:
     return special.logit(probabilities.astype(np.float64).clip(_TINY, _NEARLY_ONE))
+
+
+def _from_log_odds(log_odds: np.ndarray, positive: int, shape: tuple[int, ...]) -> np.ndarray:
+    probabilities = np.zeros(shape)
+    probabilities[:, positive], probabilities[:, 1 - positive] = special.expit(log_odds), special.expit(-log_odds)
+    return probabilities
 
 
 def _logs(probabilities: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from scipy import special
 from sklearn import metrics
 
 from gigl_like.decisions import bootstrap, threshold
-from gigl_like.decisions.calibration import calibrated, scaling_if_it_helps
+from gigl_like.decisions.calibration import Scaling, calibrated, scaling_if_it_helps
 from gigl_like.decisions.score_drift import ScoreCounts, drift
 from gigl_like.decisions.scored_rows import ScoredLabels, ScoredSplit
 from gigl_like.inference.metrics import label as label_metrics
@@ -136,3 +136,10 @@ def test_scores_drift_only_when_their_population_changes():
 
     assert not any(is_drifted(rows, 0) for rows in (40, 200, 5000) for _ in range(50))
     assert is_drifted(200, 1) and is_drifted(5000, 0.4)
+
+
+def test_a_steep_scaling_leaves_the_highest_scores_apart():
+    risks, scaling = np.linspace(0.5, 0.999, 100), Scaling(1, 7.0, 1.0)
+    probabilities = np.column_stack([1 - risks, risks])
+    assert (np.diff(calibrated(probabilities, [scaling])[:, 1]) > 0).all()
+    np.testing.assert_allclose(scaling.inverse(scaling(probabilities)), probabilities, atol=1e-6)
