@@ -15,6 +15,7 @@ from gigl_like.estimators.blend import Blend
 from gigl_like.pipeline.scored_rows import rows_of
 from gigl_like.runtime import terminal
 from gigl_like.targets.record import Evaluation, Metrics, defined
+from gigl_like.tasks.classification import Classification
 from gigl_like.tasks.spec import is_built_in
 
 _PATH = "trainer_config.decision"
@@ -30,10 +31,7 @@ def choose_policy(blend: Blend, on_val: Evaluation) -> Policy:
         return Policy(threshold=decision.threshold if decision.HasField("threshold") else None)
     scalings: list[Scaling | None] = []
     if val.classes and config.pb.trainer_config.calibration == "auto" and is_built_in(blend.network.spec):
-        scalings = [
-            scaling_if_it_helps(val.predictions[:, column], val.labels[:, column], positive, val.entities, val.weights)
-            for column, positive in enumerate(val.positives)
-        ]
+        scalings = [_scaling(blend, val, column) for column in range(len(val.positives))]
     if any(scalings):
         val = replace(val, predictions=calibrated(val.predictions, scalings))
         which = "" if all(scalings) else f" of {sum(map(bool, scalings))} of the {len(scalings)} labels"
@@ -41,6 +39,14 @@ def choose_policy(blend: Blend, on_val: Evaluation) -> Policy:
     scores = headline_scores(val.predictions, val.positives[0])
     threshold = _threshold(config, scores, val)
     return blend.run.ranks.broadcast_object(Policy(scalings, threshold, ScoreCounts.of_validation(scores, threshold)))
+
+
+def _scaling(blend: Blend, val: ScoredLabels, column: int) -> Scaling | None:
+    spec, positive = blend.network.spec, val.positives[column]
+    # Balanced classes are predicted by probability times weight, so a temperature would change which one wins.
+    if positive is None and isinstance(spec, Classification) and spec._is_balanced:
+        return None
+    return scaling_if_it_helps(val.predictions[:, column], val.labels[:, column], positive, val.entities, val.weights)
 
 
 def _threshold(config: Config, scores: np.ndarray, val: ScoredLabels) -> float | None:

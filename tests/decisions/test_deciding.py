@@ -148,3 +148,10 @@ def test_a_damaged_policy_is_refused(job):
     job.train("trainer_config.decision.threshold=0.3")
     job.write("out/model/policy.json", json.dumps(job.json("model/policy.json") | {"threshold": 0.9}))
     assert "policy.json is not as it was saved" in job.refused(command="inferencer")
+
+
+def test_balanced_classes_get_no_temperature_since_it_would_change_their_predictions(job):
+    nodes = loans(job)
+    job.write("nodes.csv", nodes | {"y": np.digitize(nodes["x"] + nodes["noise"], [0.5, 1.5])})
+    job.train("trainer_config={num_epochs: 1, trainer_args: {class_weights: balanced}}")
+    assert job.json("model/policy.json")["scalings"] == [None]
