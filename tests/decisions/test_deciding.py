@@ -155,3 +155,10 @@ def test_balanced_classes_get_no_temperature_since_it_would_change_their_predict
     job.write("nodes.csv", nodes | {"y": np.digitize(nodes["x"] + nodes["noise"], [0.5, 1.5])})
     job.train("trainer_config={num_epochs: 1, trainer_args: {class_weights: balanced}}")
     assert job.json("model/policy.json")["scalings"] == [None]
+
+
+def test_naming_the_models_own_spec_for_inference_keeps_its_policy(job):
+    job.run("trainer_config.decision.threshold=0.01")
+    before = job.table()
+    job.infer("inferencer_config.cls_path=gigl_like.tasks.NodeClassification")
+    assert job.table().equals(before)

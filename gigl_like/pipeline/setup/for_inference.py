@@ -16,6 +16,7 @@ from gigl_like.pipeline.setup.estimators import make_blend
 from gigl_like.pipeline.setup.inference_config import inference_config
 from gigl_like.pipeline.setup.list_rules import with_list_rules
 from gigl_like.pipeline.setup.runs import make_run
+from gigl_like.runtime import terminal
 from gigl_like.runtime.ranks import Host, Ranks
 from gigl_like.targets import Target, target_of
 from gigl_like.tasks.spec import ModelingTaskSpec
@@ -69,11 +70,13 @@ def load_model(job: SavedJob, target: Target, ranks: Ranks) -> Blend:
 
 def _policy(job: SavedJob) -> Policy:
     """It holds for the predictions that validation saw, and not for those of a spec that today's config names."""
-    if job.config.pb.inferencer_config.cls_path == job.saved.config.pb.inferencer_config.cls_path:
+    if specs.inference_class_path(job.config) == specs.inference_class_path(job.saved.config):
         return job.saved.policy
     if job.saved.policy.threshold is not None:
         problem = "the model's threshold was chosen for another spec's scores. Remove cls_path, or train with it."
         raise job.config.error("inferencer_config.cls_path", problem)
+    if job.saved.policy.is_calibrated:
+        terminal.say("The probabilities are not calibrated, since inferencer_config.cls_path names another spec")
     return Policy()
 
 

@@ -64,6 +64,12 @@ def make_spec(config: Config, for_inference: bool = False) -> ModelingTaskSpec:
     return spec
 
 
+def inference_class_path(config: Config) -> str:
+    """The dotted path of the spec that writes the predictions, however the config names it."""
+    name = config.pb.inferencer_config.cls_path or config.pb.trainer_config.cls_path
+    return _PATHS.get(name.lower(), name)
+
+
 def label_kind(spec: ModelingTaskSpec, schema: Schema) -> LabelKind:
     return spec.label_kind or ("numbers" if any(label.is_fractional for label in schema.labels) else "classes")
 
