@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 from decision_jobs import loans, written
 from edge_jobs import payments
+from harness import edge_table
 from link_jobs import as_shop, purchases, top_k
 from sklearn import metrics
 
@@ -212,3 +213,12 @@ def test_a_signal_after_the_networks_training_gives_the_status_of_a_run_that_can
     job.infer(status=-signal.SIGTERM)
     stop.unlink()
     assert "Resuming after step" in job.run() and len(job.results()) == 4
+
+
+def test_one_node_types_written_rows_are_not_set_against_anothers_labels(job):
+    loans(job, 30)
+    nodes = {name: {"uri": "nodes.csv", "features": ["x"]} for name in "ab"}
+    job.dataset.update(nodes=nodes, edges=[edge_table("a", "knows", "b", "edges.csv")])
+    job.config["task_metadata"] = {"node_based_task_metadata": {"labels": ["y"], "supervision_node_types": ["a", "b"]}}
+    job.run()
+    assert "there is no nodes/" in job.refused(command="gigl-like evaluate --predictions out/inference/nodes/a")

@@ -83,8 +83,10 @@ def _matches(uri: str, graph: Graph, root_type: RootType, rows: np.ndarray) -> l
         names, match = [f"examples/{root_type}", f"nodes/{root_type}"], _match_examples
     else:
         names, match = [f"nodes/{root_type}"], _match_ids
-    if not (tables := [table for name in names if (table := read_results(uri, name)) is not None]):
-        raise InputError(f"--predictions {uri}: there is no {names[-1]} here. Name a folder that an inferencer wrote.")
+    # A node's row does not name its type, and ids may repeat between types.
+    may_be_uri = isinstance(root_type, EdgeType) or len(graph.labels) == 1
+    if not (tables := [table for name in names if (table := read_results(uri, name, may_be_uri)) is not None]):
+        raise InputError(f"--predictions {uri}: there is no {names[-1]} here. Name an inferencer's output_dir.")
     parts = []
     for table in tables:
         table, places = match(uri, graph, root_type, table)

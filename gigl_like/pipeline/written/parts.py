@@ -20,14 +20,15 @@ _READ = {
 }
 
 
-def read_results(uri: str, name: str) -> pa.Table | None:
-    """`name` is a folder such as `edges`. `uri` is that folder, or the `inference` or `output_dir` above it."""
+def read_results(uri: str, name: str, may_be_uri: bool = True) -> pa.Table | None:
+    """`name` is a folder such as `edges`. `uri` is the `inference` or `output_dir` above it, or may be that folder."""
     root = remote.place(uri)
     with remote.storage_errors(root, InputError):
         if not root.is_dir():
             raise InputError(f"--predictions {uri}: there is no such folder. Name one that an inferencer wrote.")
         folders = [root / "inference" / name, root / name]
-        if not name.startswith("examples/"):  # Rows that have a time are told from the others where they are matched.
+        # Rows that have a time are told from the others where they are matched.
+        if may_be_uri and not name.startswith("examples/"):
             folders.append(root)
         for folder in folders:
             if parts := sorted(folder.glob("*.parquet"), key=str):
