@@ -2,5 +2,6 @@
 
 from gigl_like.nn.encoder import Encoder
 from gigl_like.nn.inputs import EdgeInputs, NodeInputs
+from gigl_like.nn.softmax import masked_logsumexp
 
-__all__ = ["EdgeInputs", "Encoder", "NodeInputs"]
+__all__ = ["EdgeInputs", "Encoder", "NodeInputs", "masked_logsumexp"]

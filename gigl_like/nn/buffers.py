@@ -21,11 +21,12 @@ _idle: list[np.ndarray] = []
 _lock = threading.RLock()  # The garbage collector may return a buffer while one is being taken.
 
 
-def empty(*shape: int) -> Tensor:
-    """Uninitialised, in float32."""
-    size = math.prod(shape)
+def empty(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
+    """Uninitialised, in float32 or bfloat16."""
+    count = math.prod(shape)
+    size = -(-count * dtype.itemsize // 4)
     if size < _SMALLEST:
-        return torch.empty(shape, dtype=torch.float32)
+        return torch.empty(shape, dtype=dtype)
     with _lock:
         fits = [(len(buffer), index) for index, buffer in enumerate(_idle) if size <= len(buffer) <= 2 * size]
         if fits:
@@ -34,9 +35,9 @@ def empty(*shape: int) -> Tensor:
             # Those that were just outgrown make room, and then the oldest.
             _idle[:] = [buffer for buffer in _idle if not size / 2 < len(buffer) < size][-_MAX_IDLE:]
             buffer = aligned(int(size * _HEADROOM))
-    view = buffer[:size].reshape(shape)
+    view = buffer.view(np.float32 if dtype == torch.float32 else np.int16)[:count].reshape(shape)
     weakref.finalize(view, _give_back, buffer).atexit = False
-    return torch.from_numpy(view)
+    return torch.from_numpy(view) if dtype == torch.float32 else torch.from_numpy(view).view(dtype)
 
 
 def aligned(size: int) -> np.ndarray:

@@ -14,12 +14,13 @@ from gigl_like.config.graph_types import EdgeType
 from gigl_like.nn.by_type import ByType
 from gigl_like.nn.conv import Conv, EdgeTensors, NodeTensors, Sizes
 from gigl_like.nn.edge_messages import can_fuse_messages, message_sums
-from gigl_like.nn.fused import fused_linear
+from gigl_like.nn.fused import fused_linear, linear
 from gigl_like.nn.overrides import is_plain
 from gigl_like.nn.terms import Activation, Term, sum_runs
 from gigl_like.sampling.batch.sample import Block, Neighbours
 
 _EDGE_DIM = 32
+_SUM_COST = 10  # Adding one value of a neighbour's row takes about as long as this many multiplications of a product.
 
 
 def _mean(x: Tensor, edges: Neighbours) -> Term:
@@ -48,6 +49,13 @@ def _over_edges(term: Term, messages: Tensor) -> Term:
     return replace(term, x=messages, col=col, own=None)
 
 
+def _should_project(num_sources: int, edges: Neighbours, weight: Tensor) -> bool:
+    """Whether it is less work to multiply each source and sum narrower rows. Sources often far outnumber destinations."""
+    (out_dim, in_dim), num_rows, summed = weight.shape, len(edges.ptr) - 1, _SUM_COST * len(edges.col)
+    projecting_first = (num_sources * in_dim + summed + num_rows * out_dim) * out_dim
+    return weight.is_cpu and projecting_first < (summed + num_rows * out_dim) * in_dim
+
+
 class _SumConv(Conv):
     """Edge features pass through one hidden layer, and their mean is one more term."""
 
@@ -74,8 +82,11 @@ class _SumConv(Conv):
                 if edge_type.dst != name:
                     continue
                 table, weight = x[edge_type.src], self.neighbours[edge_type].weight
-                if edge_type in block.projected:
-                    table, weight = block.projected[edge_type], torch.eye(len(weight), device=weight.device)
+                projected = block.projected.get(edge_type)
+                if projected is None and not self.has_edge_messages and _should_project(len(table), edges, weight):
+                    projected = linear(table, weight)
+                if projected is not None:
+                    table, weight = projected, torch.eye(len(weight), device=weight.device)
                 parts.append((self._term(table, edge_x.get(edge_type), edge_type, block), weight))
                 if edge_type in self.edge_inputs:
                     messages = self.edge_inputs[edge_type](edge_x[edge_type]).relu()
@@ -88,9 +99,9 @@ class _SumConv(Conv):
         """A narrower row is cheaper to read for each edge. GINE cannot do this: its ReLU comes before its weights."""
         projected = {}
         for edge_type in self._edge_types:
-            linear = self.neighbours[edge_type]
-            if edge_type.src in x and not self.has_edge_messages and 2 * linear.out_features <= linear.in_features:
-                projected[edge_type] = linear(x[edge_type.src])
+            weight = self.neighbours[edge_type].weight
+            if edge_type.src in x and not self.has_edge_messages and 2 * len(weight) <= weight.shape[1]:
+                projected[edge_type] = linear(x[edge_type.src], weight)
         return projected
 
     def _term(self, x: Tensor, edge_x: Tensor | None, edge_type: EdgeType, block: Block) -> Term:
@@ -117,8 +128,8 @@ class Gcn(_SumConv):
 
     def __init__(self, sizes: Sizes) -> None:
         super().__init__(sizes)
-        for linear in (*self.neighbours.children(), *self.roots.children()):
-            nn.init.xavier_uniform_(linear.weight)  # type: ignore[arg-type]
+        for layer in (*self.neighbours.children(), *self.roots.children()):
+            nn.init.xavier_uniform_(layer.weight)  # type: ignore[arg-type]
 
     def _term(self, x: Tensor, edge_x: Tensor | None, edge_type: EdgeType, block: Block) -> Term:
         data, edges, nodes = block.data, block.edges[edge_type], block.nodes[edge_type.dst]
@@ -158,8 +169,8 @@ class Gin(_SumConv):
         return replace(term, own=own, own_scale=torch.full((len(own),), 1 + self.eps, device=own.device))
 
     def _update(self, name: str, terms: list[Term], weight: Tensor, activation: Activation | None) -> Tensor:
-        hidden, linear = super()._update(name, terms, weight, self.relu), self.outputs[name]
-        return fused_linear([Term.of(hidden)], linear.weight, linear.bias, activation)
+        hidden, output = super()._update(name, terms, weight, self.relu), self.outputs[name]
+        return fused_linear([Term.of(hidden)], output.weight, output.bias, activation)
 
 
 class Gine(Gin):
@@ -175,12 +186,16 @@ class Gine(Gin):
 
     def _term(self, x: Tensor, edge_x: Tensor | None, edge_type: EdgeType, block: Block) -> Term:
         whole = super()._term(x, edge_x, edge_type, block)
-        linear = self.edges.get(edge_type)
-        if edge_x is not None and is_plain(linear, nn.Linear) and can_fuse_messages(whole, edge_x, linear.weight):
-            return Term.of(message_sums(whole, edge_x, linear.weight, linear.bias))
+        edge_layer = self.edges.get(edge_type)
+        if (
+            edge_x is not None
+            and is_plain(edge_layer, nn.Linear)
+            and can_fuse_messages(whole, edge_x, edge_layer.weight)
+        ):
+            return Term.of(message_sums(whole, edge_x, edge_layer.weight, edge_layer.bias))
         messages = x.index_select(0, block.edges[edge_type].col)
         if edge_x is not None:
-            messages = messages + linear(edge_x)
+            messages = messages + edge_layer(edge_x)
         term = replace(_over_edges(whole, messages.relu()), own_scale=None)
         if edge_type.src != edge_type.dst:
             return term

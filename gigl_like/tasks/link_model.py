@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from gigl_like.data.store.config_wrapper import GbmlConfigPbWrapper
 from gigl_like.nn import Encoder
+from gigl_like.nn.fused import linear
 from gigl_like.sampling.batch.batch import Batch
 
 MLP_WIDTH = 64
@@ -55,6 +56,8 @@ class _Dot(nn.Module):
         src = src if self.relation is None else src @ self.relation
         if src.dim() == 3 and src.shape[1] == 1:  # Many products of one row each are slow as matrix products.
             return (src * dst).sum(dim=2)[:, None]
+        if src.dim() == dst.dim() == 2 and torch.is_grad_enabled():
+            return linear(src, dst)
         return src @ dst.mT
 
 

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from gigl_like.config.errors import InputError
 from gigl_like.data.store.config_wrapper import GbmlConfigPbWrapper
+from gigl_like.nn import masked_logsumexp
 from gigl_like.sampling.batch.link_batch import LinkBatch
 from gigl_like.tasks.link_model import MLP_WIDTH, LinkModel
 from gigl_like.tasks.spec import ModelingTaskSpec
@@ -58,24 +59,28 @@ class LinkPrediction(ModelingTaskSpec):
         def scores(places: Tensor) -> Tensor:
             """[links, k], for k candidates of each link."""
             own = candidates.index_select(0, places.flatten()).view(*places.shape, candidates.shape[1])
-            return self.link_scores(src[:, None], own, batch.edge_type)[:, 0].float() / args.temperature
+            return self.link_scores(src[:, None], own, batch.edge_type)[:, 0].float()
 
         self._check_size(batch, candidates)
-        positive = scores(batch.positives[:, None])
+        positive = scores(batch.positives[:, None]) / args.temperature
         is_negative, log_frequency = batch.is_negative, batch.log_frequency
         if args.num_negatives:
             usable = is_negative.view(torch.uint8).amax(dim=0).float() + 1e-20
             places = torch.multinomial(usable, len(batch) * args.num_negatives, replacement=True).view(len(batch), -1)
             shared, is_negative, log_frequency = scores(places), is_negative.gather(1, places), log_frequency[places]
         else:
-            shared = self.link_scores(src, candidates, batch.edge_type).float() / args.temperature
-        if args.loss == "retrieval" and args.correct_frequency:  # A hard negative counts as much as the positive.
-            shared = shared + (batch.log_frequency[batch.positives, None] - log_frequency)
-        negatives = [(shared, is_negative)]
+            shared = self.link_scores(src, candidates, batch.edge_type).float()
+        negatives: _Negatives = []
         if batch.hard_negatives.numel():
-            negatives.append((scores(batch.hard_negatives.clamp(min=0)), batch.hard_negatives >= 0))
+            negatives.append((scores(batch.hard_negatives.clamp(min=0)) / args.temperature, batch.hard_negatives >= 0))
         if args.loss == "retrieval":
-            return _retrieval_loss(positive, negatives)
+            # The shared negatives enter the softmax as one logit. A hard negative counts as much as the positive.
+            offsets = -log_frequency if args.correct_frequency else torch.zeros_like(log_frequency)
+            pooled = masked_logsumexp(shared, is_negative, 1 / args.temperature, offsets)
+            if args.correct_frequency:
+                pooled = pooled + batch.log_frequency[batch.positives]
+            return _retrieval_loss(positive, pooled[:, None], negatives)
+        negatives.insert(0, (shared / args.temperature, is_negative))
         if args.loss == "margin":
             return _margin_loss(positive, negatives, args.margin)
         return _binary_loss(positive, negatives)
@@ -92,9 +97,10 @@ class LinkPrediction(ModelingTaskSpec):
             )
 
 
-def _retrieval_loss(positive: Tensor, negatives: _Negatives) -> Tensor:
+def _retrieval_loss(positive: Tensor, pooled: Tensor, negatives: _Negatives) -> Tensor:
     """A softmax over each link's own score, `positive` [links, 1], and those of its negatives."""
-    logits = torch.cat([positive, *(scores.where(is_usable, -torch.inf) for scores, is_usable in negatives)], dim=1)
+    hard = [scores.where(is_usable, -torch.inf) for scores, is_usable in negatives]
+    logits = torch.cat([positive, pooled, *hard], dim=1)
     return F.cross_entropy(logits, logits.new_zeros(len(logits), dtype=torch.int64))
 
 

@@ -1,5 +1,7 @@
 """With all neighbours, each built-in conv on hop blocks equals its PyG counterpart on the whole graph."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 import torch
@@ -13,7 +15,7 @@ from torch.func import functional_call
 from gigl_like.config.graph_types import EdgeType
 from gigl_like.inference.layerwise import Layerwise
 from gigl_like.inference.tables import Space
-from gigl_like.nn import Encoder
+from gigl_like.nn import Encoder, sum_convs
 
 KIND = EdgeType("node", "to", "node")
 CONVS = ["sage", "gcn", "gin", "gine", "gat", "gatv2", "transformer", "hgt"]
@@ -67,10 +69,11 @@ def gradients(encoder, out, direction):
     hops=st.integers(1, 3),
     extra=st.booleans(),
     directed=st.booleans(),
+    projects=st.booleans(),
 )
-def test_blocks_equal_pyg_on_the_whole_graph(name, seed, count, density, hops, extra, directed):
+def test_blocks_equal_pyg_on_the_whole_graph(name, seed, count, density, hops, extra, directed, projects):
     has_attr, has_weight = extra and name in ("gine", "gat", "gatv2", "transformer"), extra and name == "gcn"
-    with temporary_job() as job:
+    with temporary_job() as job, patch.object(sum_convs, "_should_project", lambda *sizes: projects):
         x, edges = random_graph(job, seed, count, density * count, has_attr, has_weight)
         config, source = load(job, f"model_config.conv.name={name}", fanout(*[-1] * hops), f"{DIRECTED}={directed}")
         if not directed:

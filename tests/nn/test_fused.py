@@ -1,5 +1,6 @@
 """The fused layer against plain torch."""
 
+from contextlib import contextmanager
 from unittest.mock import patch
 
 import pytest
@@ -7,8 +8,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gigl_like.nn import buffers, fused
+from gigl_like.nn import buffers, fused, masked_logsumexp, products
 from gigl_like.nn.fused import fused_linear, plain_linear
+from gigl_like.nn.softmax import plain_masked_logsumexp
 from gigl_like.nn.terms import Activation, Term
 
 
@@ -26,14 +28,26 @@ def random_term(x, rows, has_edges, has_coef, has_own):
     return Term(x, **parts)
 
 
+@contextmanager
+def small_runs(uses_openblas):
+    with (
+        patch.object(fused, "_ROWS_PER_THREAD", 20),
+        patch.object(buffers, "_SMALLEST", 1),
+        patch.multiple(products, _LEAST_MULTIPLICATIONS=1, prefers_openblas=lambda: uses_openblas),
+    ):
+        yield
+
+
 @given(
     seed=st.integers(0, 10**6),
     rows=st.integers(1, 150),
     out=st.integers(3, 40),
     shapes=st.lists(st.tuples(st.integers(0, 1), st.booleans(), st.booleans(), st.booleans()), min_size=1, max_size=3),
     finish=st.sampled_from(["none", "relu", "norm"]),
+    uses_openblas=st.booleans(),
+    frozen=st.sets(st.integers(0, 3), max_size=3),
 )
-def test_values_and_gradients_equal_plain_torch(seed, rows, out, shapes, finish):
+def test_values_and_gradients_equal_plain_torch(seed, rows, out, shapes, finish, uses_openblas, frozen):
     torch.manual_seed(seed)
     tables = [torch.randn(90, 7, requires_grad=True), torch.randn(20, 18, requires_grad=True)]
     terms = [random_term(tables[which], rows, *flags) for which, *flags in shapes]
@@ -42,8 +56,11 @@ def test_values_and_gradients_equal_plain_torch(seed, rows, out, shapes, finish)
     leaves = [*tables, *linear.parameters(), *(activation.parameters() if activation else ())]
     for parameter in leaves[4:]:
         torch.nn.init.normal_(parameter)
-    direction, outcomes = torch.randn(rows, out), []
-    with patch.object(fused, "_ROWS_PER_THREAD", 20), patch.object(buffers, "_SMALLEST", 1):
+    for place in frozen:
+        leaves[place].requires_grad_(False)
+    direction, outcomes = torch.randn(rows, out, requires_grad=True), []
+    leaves = [leaf for leaf in (*leaves, direction) if leaf.requires_grad]
+    with small_runs(uses_openblas):
         for function in (fused_linear, plain_linear):
             result = function(terms, linear.weight, linear.bias, activation)
             # A second forward, while the first awaits its backward, must not take the first one's buffers.
@@ -53,6 +70,45 @@ def test_values_and_gradients_equal_plain_torch(seed, rows, out, shapes, finish)
                 unrecorded = function(terms, linear.weight, linear.bias, activation)
             outcomes.append((result, unrecorded, torch.autograd.grad(total, leaves, materialize_grads=True)))
     torch.testing.assert_close(*outcomes, atol=1e-3, rtol=1e-3)
+
+
+@given(seed=st.integers(0, 10**6), rows=st.integers(1, 100), is_x=st.booleans(), has_norm=st.booleans())
+def test_bfloat16_is_near_float32_and_gives_float32(seed, rows, is_x, has_norm):
+    torch.manual_seed(seed)
+    x = torch.randn(rows, 15, requires_grad=True)
+    terms = [Term.of(x)] if is_x else [random_term(x, rows, True, True, True), random_term(x, rows, False, False, True)]
+    linear, activation = torch.nn.Linear(15 * len(terms), 33), Activation(33, has_norm)
+    outcomes = []
+    with small_runs(False), patch.object(products, "has_bfloat16", lambda: True):
+        for function in (fused_linear, plain_linear):
+            with torch.autocast("cpu", torch.bfloat16, function is fused_linear):
+                result = function(terms, linear.weight, linear.bias, activation)
+            # The square is smooth where rounding may move a value across the ReLU's corner.
+            outcomes.append([result, *torch.autograd.grad(result.square().sum(), [x, *linear.parameters()])])
+    for rounded, exact in zip(*outcomes):
+        assert rounded.dtype == torch.float32 and 0 < (rounded - exact).norm() < 0.03 * exact.norm()
+
+
+@given(seed=st.integers(0, 10**6), shape=st.tuples(*[st.integers(1, 70)] * 3), uses_openblas=st.booleans())
+def test_a_product_of_two_matrices_equals_torchs(seed, shape, uses_openblas):
+    torch.manual_seed(seed)
+    x, weight = (torch.randn(count, shape[2], requires_grad=True) for count in shape[:2])
+    with small_runs(uses_openblas):
+        results = fused.linear(x, weight), x @ weight.T
+        outcomes = [(result, torch.autograd.grad(result.sin().sum(), (x, weight))) for result in results]
+    torch.testing.assert_close(*outcomes, atol=1e-3, rtol=1e-3)
+
+
+@given(seed=st.integers(0, 10**6), rows=st.integers(1, 20), columns=st.integers(1, 40), is_by_row=st.booleans())
+def test_masked_logsumexp_equals_plain_torch_and_an_empty_row_gets_no_gradient(seed, rows, columns, is_by_row):
+    torch.manual_seed(seed)
+    scores, mask = torch.randn(rows, columns, requires_grad=True), torch.rand(rows, columns) < 0.6
+    offsets, direction = torch.randn(rows, columns) if is_by_row else torch.randn(columns), torch.randn(rows)
+    mask[0] = False
+    results = [function(scores, mask, 50, offsets) for function in (masked_logsumexp, plain_masked_logsumexp)]
+    outcomes = [(result, *torch.autograd.grad(result, scores, direction)) for result in results]
+    torch.testing.assert_close(*outcomes, atol=1e-3, rtol=1e-3)
+    assert not outcomes[0][1][0].any()
 
 
 @pytest.mark.parametrize("has_norm", [False, True])

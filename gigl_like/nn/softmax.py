@@ -1,0 +1,43 @@
+"""The costly part of a softmax loss over many candidates."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd.function import once_differentiable
+
+from gigl_like.nn import buffers
+from gigl_like.nn.fused import can_fuse
+
+_NOTHING = -1e30  # Its exponential is 0. With infinity, a row that has no entry would get a gradient of NaN.
+
+
+def masked_logsumexp(scores: Tensor, mask: Tensor, scale: float, offsets: Tensor) -> Tensor:
+    """[rows]: log Σ exp(scale * scores + offsets), over the entries where `mask` is true, or -1e30 if there are none.
+
+    `scores` and `mask` are [rows, columns]. `offsets` is [columns] or [rows, columns], and gets no gradient.
+    """
+    if can_fuse(scores, offsets):
+        return _InOneBuffer.apply(scores, mask, scale, offsets)
+    return plain_masked_logsumexp(scores, mask, scale, offsets)
+
+
+def plain_masked_logsumexp(scores: Tensor, mask: Tensor, scale: float, offsets: Tensor) -> Tensor:
+    return (scale * scores.float() + offsets.detach()).where(mask, _NOTHING).logsumexp(dim=1)
+
+
+class _InOneBuffer(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, scores: Tensor, mask: Tensor, scale: float, offsets: Tensor) -> Tensor:
+        odds = torch.add(offsets, scores, alpha=scale, out=buffers.empty(*scores.shape))
+        torch.where(mask, odds, odds.new_tensor(_NOTHING), out=odds)
+        peaks = odds.amax(dim=1, keepdim=True)
+        totals = odds.sub_(peaks).exp_().sum(dim=1)
+        ctx.save_for_backward(odds, (peaks[:, 0] != _NOTHING) * scale / totals)
+        return totals.log() + peaks[:, 0]
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        odds, factors = ctx.saved_tensors
+        return torch.mul(odds, (grad * factors)[:, None], out=buffers.empty(*odds.shape)), None, None, None
