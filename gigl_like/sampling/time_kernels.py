@@ -7,8 +7,7 @@ from gigl_like.runtime.intrinsics import prefetch
 from gigl_like.runtime.jit import kernel
 
 Array = np.ndarray
-_TOGETHER = 64
-_AHEAD = 8
+_TOGETHER = 256
 
 
 @njit(inline="always")
@@ -23,17 +22,31 @@ def first_at_least(values: Array, start: int, stop: int, bound: int) -> int:
     return start
 
 
-@njit(inline="always")
-def _search_many(values: Array, starts: Array, sizes: Array, bounds: Array) -> None:
-    """`first_at_least` for several runs in step, into `starts`. Their loads overlap, where one search's cannot."""
-    longest = sizes.max()
-    while longest > 0:
-        for i in range(len(starts)):
-            half = sizes[i] >> 1
-            is_below = np.int64(values[min(starts[i] + half, len(values) - 1)] < bounds[i]) & np.int64(sizes[i] > 0)
-            starts[i] += (half + 1) & -is_below
-            sizes[i] = half - (is_below & ~sizes[i])
-        longest >>= 1
+@njit
+def _search_many(values: Array, starts: Array, stops: Array, bounds: Array, offset: int) -> None:
+    """`first_at_least(bounds - offset)` for some runs, into `starts`.
+
+    The searches take a step each in turn, and each asks for its next value a turn ahead, so their cache misses overlap.
+    Its indices are unsigned, which spares numba's check for negative ones.
+    """
+    one, count = np.uint64(1), np.uint64(0)
+    searches, sizes = np.empty(len(starts), np.uint64), np.empty(len(starts), np.uint64)
+    for i in range(len(starts)):
+        searches[count], sizes[count] = i, stops[i] - starts[i]
+        prefetch(values, (starts[i] + stops[i] - 1) >> 1)
+        count += np.uint64(stops[i] > starts[i])
+    while count:
+        unfinished = np.uint64(0)
+        for turn in range(count):
+            search, size = searches[turn], sizes[turn]
+            start, step = np.uint64(starts[search]), (size + one) >> one
+            difference = np.uint64(values[start + step - one]) - np.uint64(bounds[search] - offset)
+            start += step & np.uint64(np.int64(difference) >> 63)  # A comparison would compile to a branch.
+            size >>= one
+            prefetch(values, np.int64(start + ((size + one) >> one)) - 1)
+            starts[search], searches[unfinished], sizes[unfinished] = start, search, size
+            unfinished += np.uint64(size > 0)
+        count = unfinished
 
 
 @kernel
@@ -41,11 +54,11 @@ def narrow(time: Array, starts: Array, stops: Array, times: Array, window: int) 
     """Cuts each span down to the edges strictly before its time, and no more than `window` before, unless that is 0."""
     for at in range(0, len(starts), _TOGETHER):
         first, last, bounds = starts[at : at + _TOGETHER], stops[at : at + _TOGETHER], times[at : at + _TOGETHER]
-        sizes = last - first
-        last[:] = first
-        _search_many(time, last, sizes, bounds)
+        past = first.copy()
+        _search_many(time, past, last, bounds, 0)
+        last[:] = past
         if window:
-            _search_many(time, first, last - first, bounds - window)
+            _search_many(time, first, last, bounds, window)
 
 
 @kernel
@@ -62,25 +75,27 @@ def ages(time: Array, ptr: Array, position: Array, times: Array) -> Array:
 def count_recent(
     time: Array, starts: Array, stops: Array, gaps: Array, hidden: Array, times: Array, windows: Array, never: int
 ) -> Array:
-    """For each span: its edges within each window, all its edges, and the latest one's age or `never`."""
+    """For each span: its edges within each window, all its edges, and the latest one's age or `never`.
+
+    The windows ascend. Each is searched for within the next longer one, whose values are then in cache.
+    """
     counts = np.empty((len(starts), len(windows) + 2), np.float32)
-    for i in range(len(starts)):
-        if i + _AHEAD < len(starts):
-            for back in (1, 9, 17):
-                prefetch(time, stops[i + _AHEAD] - back)
-        start, stop, first = starts[i], stops[i], stops[i]
-        gap, last_gap = np.int64(gaps[i, 0]), np.int64(gaps[i, 1])
-        for column in range(len(windows)):  # Backwards, since most windows hold few edges, in growing strides.
-            bound, stride = times[i] - windows[column], 8
-            while first - stride >= start and time[first - stride] >= bound:
-                first, stride = first - stride, 2 * stride
-            if stride > 8:
-                first = first_at_least(time, max(first - stride, start), first, bound)
-            while first > start and time[first - 1] >= bound:
-                first -= 1
-            counts[i, column] = stop - first - (last_gap - first_at_least(hidden, gap, last_gap, first))
-        counts[i, -2] = stop - start - (last_gap - gap)
-        while last_gap > gap and hidden[last_gap - 1] == stop - 1:
-            last_gap, stop = last_gap - 1, stop - 1
-        counts[i, -1] = times[i] - time[stop - 1] if stop > start else never
+    for at in range(0, len(starts), _TOGETHER):
+        part = slice(at, at + _TOGETHER)
+        first, last, bounds, own = starts[part].copy(), stops[part], times[part], counts[part]
+        for stop in last:
+            prefetch(time, stop - 1)
+        for column in range(len(windows), -1, -1):
+            if column < len(windows):
+                _search_many(time, first, last, bounds, windows[column])
+            for i in range(len(first)):
+                own[i, column] = last[i] - first[i]
+            for i in range(len(first) if len(hidden) else 0):
+                gap, last_gap = np.int64(gaps[at + i, 0]), np.int64(gaps[at + i, 1])
+                own[i, column] -= last_gap - first_at_least(hidden, gap, last_gap, first[i])
+        for i in range(at, at + len(first)):
+            stop, gap, last_gap = stops[i], gaps[i, 0], gaps[i, 1]
+            while last_gap > gap and hidden[last_gap - 1] == stop - 1:
+                last_gap, stop = last_gap - 1, stop - 1
+            counts[i, -1] = times[i] - time[stop - 1] if stop > starts[i] else never
     return counts

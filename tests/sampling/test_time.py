@@ -17,6 +17,7 @@ from timed_jobs import neighbours, with_label_table
 
 from gigl_like.config.errors import InputError
 from gigl_like.nn import Encoder
+from gigl_like.sampling import time_kernels
 
 NOON = dt.datetime(2024, 2, 1, 12, tzinfo=dt.UTC)
 SECONDS = int(NOON.timestamp())
@@ -135,6 +136,22 @@ def test_activity_counts_the_past_in_each_window(job):
     graph = batch_of(load(job, fanout(-1))[1], [0]).graph
     assert graph.x[0, :7].mul(2).expm1().round().tolist() == [1, 1, 2, 2, 3, 3, 5]
     assert graph.edge_attr[:, 0].diff().lt(0).all() and graph.x[0, 7] == graph.edge_attr[-1, 0]
+
+
+@given(seed=st.integers(0, 10**6), window=st.sampled_from([0, 30]), hidden_share=st.sampled_from([0, 0.3]))
+def test_spans_and_activity_equal_a_plain_count(seed, window, hidden_share):
+    random = np.random.default_rng(seed)
+    indptr = np.r_[0, np.cumsum(random.geometric(0.2, 20) ** 2 - 1)]
+    time = np.concatenate([np.sort(random.integers(100, size=size)) for size in np.diff(indptr)])
+    nodes, times, windows = random.integers(20, size=300), random.integers(110, size=300), np.array([1, 6, 25])
+    hidden, starts, stops = np.flatnonzero(random.random(len(time)) < hidden_share), indptr[nodes], indptr[nodes + 1]
+    time_kernels.narrow(time, starts, stops, times, window)
+    gaps = hidden.searchsorted(np.c_[starts, stops]).astype(np.int32)
+    counts = time_kernels.count_recent(time, starts, stops, gaps, hidden, times, windows, 999)
+    for node, now, own in zip(nodes, times, counts):
+        ages = now - time[np.setdiff1d(np.arange(indptr[node], indptr[node + 1]), hidden)]
+        ages = ages[(ages > 0) & (ages <= (window or 999))]
+        assert own.tolist() == [*(ages[:, None] <= windows).sum(axis=0), len(ages), ages.min(initial=999)]
 
 
 @pytest.mark.parametrize("conv", ["sage", "gcn", "gin", "gat"])
