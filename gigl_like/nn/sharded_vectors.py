@@ -60,7 +60,11 @@ class ShardedVectors(nn.Embedding):
 
     def _take(self, rows: np.ndarray) -> np.ndarray:
         weight = self.weight.detach()  # On a CPU numpy reads it, since torch would start a team of threads.
-        return weight.numpy()[rows] if weight.is_cpu else weight[torch.from_numpy(rows)].cpu().numpy()
+        if weight.is_cpu:
+            return weight.numpy()[rows]
+        # The training stream may be in a collective, waiting for the very rank that asks for these.
+        with torch.cuda.stream(torch.cuda.Stream(weight.device)):
+            return weight[torch.from_numpy(rows)].cpu().numpy()
 
 
 def shard_vectors(model: nn.Module, peers: Peers) -> None:

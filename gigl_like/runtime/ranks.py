@@ -63,6 +63,8 @@ class Ranks:
     def barrier(self, is_patient: bool = False) -> None:
         """A patient wait is for preparing and publishing, which may take hours. It still ends if a rank dies."""
         if self.size > 1:
+            if self.device.type == "cuda":  # Others may next read this rank's weights, on another stream.
+                torch.cuda.current_stream(self.device).synchronize()
             dist.all_reduce(torch.zeros(1), group=self.patient_group if is_patient else None)
 
     def all_reduce(self, tensor: torch.Tensor) -> torch.Tensor:
@@ -103,7 +105,7 @@ class Host:
             raise InputError(f"--device cuda: {needed}, and torch sees {gpus}. Use --device cpu.")
         self.device = torch.device("cpu")
         if gpus >= self._local_size:
-            self.device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+            self.device = _usable(torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))), device_name)
 
     def __enter__(self) -> "Host":
         self._undo.enter_context(_thread_counts_kept())
@@ -156,6 +158,20 @@ class Host:
         patient = dist.new_group(backend="gloo", timeout=meeting.PATIENCE) if size > 1 else None
         self._ranks = Ranks(rank, size, self.device, patient)
         return self._ranks
+
+
+def _usable(gpu: torch.device, device_name: str) -> torch.device:
+    """A GPU that torch counts may still have too old a driver, no kernels in this build, or no free memory."""
+    try:
+        torch.ones(1, device=gpu).sum().item()
+    except (RuntimeError, AssertionError, torch.cuda.DeferredCudaCallError) as error:
+        problem = f"the GPU {gpu} cannot be used: {str(error).strip().splitlines()[0].rstrip('.')}."
+        # All ranks must be on one kind of device, and they have not met yet.
+        if device_name == "cuda" or int(os.environ.get("WORLD_SIZE", 1)) > 1:
+            raise InputError(f"--device {device_name}: {problem} Use --device cpu.") from None
+        terminal.say(f"Running on the CPU, since {problem}")
+        return torch.device("cpu")
+    return gpu
 
 
 @contextmanager

@@ -33,11 +33,18 @@ class Gradient:
 
 @contextmanager
 def tensor_float(device: torch.device) -> Iterator[None]:
-    """On a GPU, lets float32 matrix products use TF32. Evaluation runs outside it, at full precision."""
-    before = torch.get_float32_matmul_precision()
-    if device.type == "cuda" and before == "highest":
-        torch.set_float32_matmul_precision("high")
+    """On a GPU, lets float32 matrix products use TF32, unless the caller has chosen a precision.
+
+    Evaluation runs outside it. torch's older settings cannot be read once its newer one has been set, so this reads
+    the newer one, and sets an older one, which keeps both readable.
+    """
+    matmul = torch.backends.cuda.matmul
+    if device.type != "cuda" or matmul.fp32_precision != "none":
+        yield
+        return
+    matmul.allow_tf32 = True
     try:
         yield
     finally:
-        torch.set_float32_matmul_precision(before)
+        matmul.allow_tf32 = False
+        matmul.fp32_precision = "none"

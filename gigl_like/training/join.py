@@ -49,7 +49,7 @@ class StepSync(Joinable):
 
     @property
     def join_device(self) -> torch.device:
-        return self._ranks.device
+        return torch.device("cpu")  # No rank enters a GPU's collective while another may still ask it for vectors.
 
     @property
     def join_process_group(self) -> Any:

@@ -10,9 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from in_process import batch_of, fanout, load, random_graph, temporary_job
 
+from gigl_like import InputError
 from gigl_like.inference.layerwise import Layerwise
 from gigl_like.inference.tables import Space
 from gigl_like.nn import Encoder
+from gigl_like.pipeline.setup import runs
+from gigl_like.runtime.ranks import Host, Ranks
+from gigl_like.training.gradient import tensor_float
 
 ALL = 10**9
 CUDA = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")]
@@ -23,7 +27,7 @@ AS_DEVICE = """
     from gigl_like.sampling.batch.tensors import GraphTensors
     from gigl_like.pipeline.setup import runs
 
-    runs._place = lambda config, graph, device: GraphTensors(graph, device, 10**9)
+    runs._place = lambda config, graph, ranks: GraphTensors(graph, ranks.device, 10**9)
 """
 
 
@@ -162,3 +166,31 @@ def test_bf16_learns_and_saves_float32(name, conv, job):
     assert job.json("metrics.json")["test"]["roc_auc"] > 0.9
     assert {weight.dtype for weight in job.weights().values()} == {np.dtype("float32")}
     assert any((job.weights()[key] != full[key]).any() for key in full)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="the GPU works")
+def test_a_gpu_that_is_counted_and_unusable_is_passed_over_unless_it_is_asked_for(monkeypatch, capsys):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    assert Host("auto").device.type == "cpu"
+    assert "Running on the CPU, since the GPU cuda:0 cannot be used" in "".join(capsys.readouterr())
+    with pytest.raises(InputError, match="cannot be used.*Use --device cpu"):
+        Host("cuda")
+
+
+@pytest.mark.parametrize(("given", "used"), [("none", "tf32"), ("tf32", "tf32"), ("ieee", "ieee")])
+def test_tf32_is_used_unless_the_caller_chose_a_precision(request, given, used):
+    matmul = torch.backends.cuda.matmul
+    request.addfinalizer(lambda: setattr(matmul, "fp32_precision", "none"))
+    matmul.fp32_precision = given
+    with tensor_float(torch.device("cuda")):
+        assert matmul.fp32_precision == used
+    assert matmul.fp32_precision == given
+
+
+def test_ranks_with_unequal_free_memory_take_the_same_budget(job, monkeypatch):
+    job.communities()
+    config, source = load(job)
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device: (ALL, ALL))
+    monkeypatch.setattr(Ranks, "all_gather_object", lambda ranks, free: [free, 1000])
+    placed = runs._place(config._config, source.data.graph, Ranks(0, 2, torch.device("meta")))
+    assert placed.spare <= 1000 and not placed.is_whole

@@ -24,7 +24,7 @@ def make_run(
 ) -> Run:
     config, inferencer = target.config, target.config.pb.inferencer_config
     source = BatchSource(
-        _place(config, target.graph, ranks.device),
+        _place(config, target.graph, ranks),
         Fanouts.of(config.pb),
         ranks,
         config.pb.trainer_config.seed,
@@ -36,13 +36,16 @@ def make_run(
     return Run(target, source, Trackers(trackers), checkpoints)
 
 
-def _place(config: Config, graph: Graph, device: torch.device) -> GraphTensors:
+def _place(config: Config, graph: Graph, ranks: Ranks) -> GraphTensors:
+    """Every rank takes the least budget of any. Where a table lies decides the shapes that inference broadcasts."""
+    device = ranks.device
     if device.type == "cpu" or graph.peers:
         return GraphTensors(graph, device)
     gc.collect()  # An earlier stage's copy of the graph.
     torch.cuda.empty_cache()
     share = config.pb.shared_config.gpu_memory_share
-    data = GraphTensors(graph, device, int(share * torch.cuda.mem_get_info(device)[0]))
+    free = min(ranks.all_gather_object(torch.cuda.mem_get_info(device)[0]))
+    data = GraphTensors(graph, device, int(share * free))
     if not data.is_whole:
         what = "features stay" if data.has_structure else "graph is sampled, and its features stay,"
         terminal.say(f"The {what} on the host, with the most used rows cached on the GPU: see gpu_memory_share")
