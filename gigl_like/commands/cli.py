@@ -4,6 +4,8 @@ Exit status: 0 done, 2 bad config or data, 3 a requirement was missed, 75 stoppe
 """
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,6 +20,7 @@ from gigl_like.runtime.signals import interrupted_by_sigterm
 
 _TRAIN = "Prepare the data unless it is cached, then train, evaluate and save the model."
 _INFER = "Load the model, read the tables that the config names now, and write embeddings and predictions."
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 class _Parser(argparse.ArgumentParser):
@@ -129,6 +132,10 @@ def _seeds(text: str) -> list[int]:
 
 def _execute(program: str) -> None:
     arguments = parser_of(program).parse_args()
+    # Imports make half a million objects that live to the end. Searching those for cycles, as they are made and again
+    # at exit, would take a fifth of a small job's time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     try:
         with file_errors():
             arguments.command(arguments)
