@@ -1,16 +1,26 @@
 """`make bench`, or `make bench ARGS="step --nodes 50000"`."""
 
 import argparse
+import re
 from pathlib import Path
 
-from tools.bench import intervals, online, reasons, scale, search, suites
+from llvmlite.binding import get_host_cpu_name
+
+from gigl_like.config.machine import cores
+from tools.bench import intervals, job, online, reasons, scale, search, suites
 from tools.bench.suites import Bench
 
-DEFAULT = [suites.step, suites.models, suites.gat, suites.hetero, suites.links, suites.sampling, suites.past]
-DEFAULT += [suites.inference, suites.ingest, suites.small, suites.molecules, online.online, scale.partitions]
-DEFAULT += [search.search, reasons.reasons, intervals.intervals]
+DEFAULT = [job.job, suites.step, suites.models, suites.gat, suites.hetero, suites.links, suites.sampling]
+DEFAULT += [suites.past, suites.inference, suites.ingest, suites.small, suites.molecules, online.online]
+DEFAULT += [scale.partitions, search.search, reasons.reasons, intervals.intervals]
 # The others need a GPU, root, or 40 GB of disk.
 SUITES = {suite.__name__: suite for suite in (*DEFAULT, suites.gpu, scale.hosts, scale.out_of_core)}
+
+
+def _cpu_name() -> str:
+    """A virtual machine may hide the model, so the architecture follows it."""
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return f"{model[1] if model else 'a CPU'} ({get_host_cpu_name()})"
 
 
 def main() -> None:
@@ -32,7 +42,7 @@ def main() -> None:
     if unknown := set(arguments.suites) - set(SUITES):
         parser.error(f"there is no suite {min(unknown)}")
     bench = Bench(Path(".bench").absolute(), arguments.nodes, arguments.rounds, arguments.device, arguments.data)
-    print(f"## {arguments.nodes:,} nodes")
+    print(f"## {arguments.nodes:,} nodes, on {cores()} cores of {_cpu_name()}")
     for name in arguments.suites or [suite.__name__ for suite in DEFAULT]:
         SUITES[name](bench)
 

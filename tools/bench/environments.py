@@ -9,7 +9,11 @@ _CONDA = {
     "dgl": ["dgl=2.3.0=py311*", "pytorch=2.3.1=cpu_mkl*", "torchdata<0.10", "numpy<2", "pandas"],
     "pyg": ["pyg-lib", "pytorch_sparse", "pytorch=2.7.1=cpu_mkl*"],
 }
-_PIP = {"pyg": ["torch_geometric==2.8.1"], "graphstorm": ["graphstorm==0.5.0.post1", "numpy<2", "pyarrow<21"]}
+_PIP = {
+    "dgl": ["numpy<2", "pyarrow<21"],
+    "pyg": ["torch_geometric==2.8.1", "pyarrow", "scipy"],
+    "graphstorm": ["graphstorm==0.5.0.post1", "numpy<2", "pyarrow<21"],
+}
 
 
 def python_of(name: str, folder: Path) -> Path:
@@ -26,8 +30,7 @@ def python_of(name: str, folder: Path) -> Path:
         _run("micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "python=3.11", "pip", *_CONDA[name])
     else:
         sys.exit("The benchmark installs its peers with micromamba. Put it on PATH.")
-    if name in _PIP:
-        _run(python, "-m", "pip", "install", "--quiet", *_PIP[name])
+    _run(python, "-m", "pip", "install", "--quiet", *_PIP[name])
     (prefix / "done").touch()
     return python
 

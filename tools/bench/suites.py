@@ -96,9 +96,14 @@ def tuned(contender: Contender) -> Contender:
     return replace(contender, name=f"{contender.name}, tuned allocator", environment=TUNED, seconds=[])
 
 
+def products_of(contender: Contender) -> Contender:
+    return replace(contender, name="Its matrix products alone", environment={"BENCH_CLOCK": "products"}, seconds=[])
+
+
 def step(bench: Bench) -> None:
     peers = [bench.peer(name, "step") for name in ("DGL", "GraphBolt", "PyG")]
-    contenders = [bench.ours("gigl-like", "Step"), *peers, *map(tuned, peers)]
+    ours, bf16 = bench.ours("gigl-like", "Step"), bench.ours("gigl-like, bf16", "Step", "trainer_config.precision=bf16")
+    contenders = [ours, products_of(ours), bf16, products_of(bf16), *peers, *map(tuned, peers)]
     race_units(contenders, bench.rounds, units=5, skipped=3)
     report("Training step", contenders)
 
@@ -139,14 +144,10 @@ def links(bench: Bench) -> None:
     config = bench.write_config("links", {"node": "nodes.parquet"}, [("node", "node", "edges.parquet")], [10, 10], edit)
     paired = "trainer_config.trainer_args={decoder: dot, loss: binary, num_negatives: 1}"
     peers = [bench.peer(name, "link_step") for name in ("DGL", "GraphBolt", "PyG")]
-    contenders = [
-        bench.ours(
-            "gigl-like", "LinkStep", paired, f"task_metadata.{LINK_TASK}.use_in_batch_negatives=false", config=config
-        ),
-        bench.ours("gigl-like, softmax over all 2,048 candidates", "LinkStep", config=config),
-        *peers,
-        *map(tuned, peers),
-    ]
+    uniform_only = f"task_metadata.{LINK_TASK}.use_in_batch_negatives=false"
+    ours = bench.ours("gigl-like", "LinkStep", paired, uniform_only, config=config)
+    default = bench.ours("gigl-like, softmax over all 2,048 candidates", "LinkStep", config=config)
+    contenders = [ours, products_of(ours), default, products_of(default), *peers, *map(tuned, peers)]
     race_units(contenders, bench.rounds, units=15, skipped=4)
     report("Link step", contenders)
 
@@ -177,8 +178,8 @@ def sampling(bench: Bench) -> None:
 
 
 def inference(bench: Bench) -> None:
-    contenders = [bench.ours("gigl-like", "Infer"), bench.peer("DGL", "infer_whole")]
-    contenders[1].name = "DGL, whole graph"
+    ours, whole = bench.ours("gigl-like", "Infer"), replace(bench.peer("DGL", "infer_whole"), name="DGL, whole graph")
+    contenders = [ours, products_of(ours), whole]
     loaders = [bench.peer(name, "infer_by_loader") for name in ("DGL", "GraphBolt")]
     for loader in loaders:
         loader.name, loader.scale, loader.units = f"{loader.name}'s loader, extrapolated", bench.nodes / 4096, 3
@@ -230,6 +231,7 @@ def small(bench: Bench) -> None:
     if not (config := bench.public_job("cora")):
         return
     sets = ["--set", f"shared_config={{output_dir: {bench.folder / 'cora'}, cache_dir: {bench.folder / 'cache'}}}"]
+    sets += ["--set", "model_config.estimators=[network]"]
     ours = [BIN / "trainer", "--device", "cpu", "--gbml-config", config, *sets]
     contenders = [
         Contender("gigl-like", ours),

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from scipy import sparse
 
 FEATURES, CLASSES, MEAN_DEGREE = 100, 47, 50
 YEAR = 365 * 86_400
@@ -23,14 +24,16 @@ def ensure_graph(folder: Path, count: int) -> None:
     pairs = np.sort((np.minimum(a, b) * count + np.maximum(a, b))[a != b])
     pairs = random.permutation(pairs[np.r_[True, np.diff(pairs) > 0]])[:wanted]
     src, dst = np.divmod(pairs, count)
-    x, y = random.standard_normal((count, FEATURES), np.float32), random.integers(CLASSES, size=count)
-    split = random.choice(["train", "val", "test"], count, p=[0.98, 0.01, 0.01])
-    vectors = pa.FixedSizeListArray.from_arrays(x.ravel(), FEATURES).cast(pa.list_(pa.float32()))
-    nodes = pa.table({"id": np.arange(count), "x": vectors, "y": y, "split": split})
-    pq.write_table(nodes, folder / "nodes.parquet", row_group_size=1 << 16)
-    pq.write_table(pa.table({"src": src, "dst": dst}), folder / "edges.parquet")
     into, source = np.divmod(np.sort(np.concatenate([pairs, dst * count + src])), count)
     indptr = np.r_[0, np.bincount(into, minlength=count).cumsum()]
+    x = random.standard_normal((count, FEATURES), np.float32)
+    y = _labels(x, indptr, source)
+    split = random.choice(["train", "val", "test"], count, p=[0.98, 0.01, 0.01])
+    job_split = pa.array(split, mask=(split == "train") & (np.arange(count) % 5 > 0))
+    vectors = pa.FixedSizeListArray.from_arrays(x.ravel(), FEATURES).cast(pa.list_(pa.float32()))
+    nodes = pa.table({"id": np.arange(count), "x": vectors, "y": y, "split": split, "job_split": job_split})
+    pq.write_table(nodes, folder / "nodes.parquet", row_group_size=1 << 16)
+    pq.write_table(pa.table({"src": src, "dst": dst}), folder / "edges.parquet")
     for name, array in {"indptr": indptr, "source": source.astype(np.int32), "x": x, "y": y}.items():
         np.save(folder / f"{name}.npy", array)
     for side, name in enumerate(("even", "odd")):  # The same graph with two node types.
@@ -39,6 +42,13 @@ def ensure_graph(folder: Path, count: int) -> None:
     for odd_ends, name in enumerate(("even-even", "even-odd", "odd-odd")):
         pq.write_table(pa.table({"src": a, "dst": b}).filter(a % 2 + b % 2 == odd_ends), folder / f"{name}.parquet")
     _write_times(folder, count, src, dst, random)
+
+
+def _labels(x: np.ndarray, indptr: np.ndarray, source: np.ndarray) -> np.ndarray:
+    """Each class has one of a node's own features and one of its neighbours' means. The largest sum wins."""
+    adjacency = sparse.csr_array((np.ones(len(source), np.float32), source, indptr), (len(x), len(x)))
+    means = adjacency @ x[:, CLASSES : 2 * CLASSES] / np.diff(indptr).clip(min=1)[:, None]
+    return (x[:, :CLASSES] + 3 * means).argmax(axis=1)
 
 
 def _write_times(folder: Path, count: int, src: np.ndarray, dst: np.ndarray, random: np.random.Generator) -> None:

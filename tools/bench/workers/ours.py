@@ -1,8 +1,10 @@
 """Specs that let the benchmark pace the real trainer. They add nothing to its work but a clock."""
 
 import json
+import os
 import resource
 import time
+from collections.abc import Callable
 from itertools import count
 from typing import Any
 
@@ -12,10 +14,30 @@ from torch import Tensor
 
 from gigl_like import Batch
 from gigl_like.estimators.network.network import Network
+from gigl_like.nn import products
 from gigl_like.tasks import GraphClassification, LinkPrediction, NodeClassification
 from tools.bench.workers.pace import Pacer, serve
 
-_PACER = Pacer()
+
+def _product_clock() -> Callable[[], float]:
+    """It runs only during the fused layers' matrix products."""
+    seconds = 0.0
+
+    def timed(product: Callable[..., None]) -> Callable[..., None]:
+        def call(*arguments: Tensor) -> None:
+            nonlocal seconds
+            start = time.perf_counter()
+            product(*arguments)
+            seconds += time.perf_counter() - start
+
+        return call
+
+    for name in ("multiply", "add_outer_products"):
+        setattr(products, name, timed(getattr(products, name)))
+    return lambda: seconds
+
+
+_PACER = Pacer(_product_clock()) if os.environ.get("BENCH_CLOCK") == "products" else Pacer()
 
 
 def _network(spec: Any) -> Network:

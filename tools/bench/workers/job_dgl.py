@@ -1,0 +1,36 @@
+"""A whole job in DGL, in its fastest form. Usage: job_dgl.py GRAPH_FOLDER OUTPUT_FOLDER"""
+
+import itertools
+import sys
+from pathlib import Path
+from typing import Any
+
+import dgl
+import job_tables  # type: ignore[import-not-found]
+import torch
+import torch.nn.functional as F
+from dgl.nn import SAGEConv
+
+tables = job_tables.read(Path(sys.argv[1]))
+adjacency = (tables.indptr, tables.source, torch.empty(0, dtype=torch.int32))
+graph = dgl.graph(("csc", adjacency), num_nodes=len(tables.x), idtype=torch.int32)
+convs = torch.nn.ModuleList(SAGEConv(*widths, "mean") for widths in itertools.pairwise([100, 256, 256, 47]))
+head = job_tables.head()
+
+
+def forward(blocks: list[Any], x: torch.Tensor) -> torch.Tensor:
+    for depth, (conv, block) in enumerate(zip(convs, blocks)):
+        x = conv(block, x.relu_() if depth else x)
+    return head(x)
+
+
+optimizer = torch.optim.AdamW([*convs.parameters(), *head.parameters()], 0.003)
+sampler = dgl.dataloading.NeighborSampler([5, 10, 15])
+for inputs, roots, blocks in dgl.dataloading.DataLoader(
+    graph, tables.train.int(), sampler, batch_size=1024, shuffle=True
+):
+    optimizer.zero_grad()
+    F.cross_entropy(forward(blocks, tables.x.index_select(0, inputs)), tables.y[roots.long()]).backward()
+    optimizer.step()
+with torch.no_grad():
+    job_tables.write(Path(sys.argv[2]), tables.ids, forward([graph] * 3, tables.x))
