@@ -1,7 +1,7 @@
 """Matrix products on a CPU, by the library that suits it. The choice never depends on a timing, so runs repeat exactly.
 
-torch's MKL is the fastest on Intel's CPUs, and runs at half speed on AMD's. There, each of numba's threads calls SciPy's
-OpenBLAS on its share of the rows. OpenBLAS's own threads stay idle, since they would spin beside those of torch and numba.
+torch's MKL is made for Intel's CPUs, and runs at half speed on AMD's. There, each of numba's threads calls SciPy's
+OpenBLAS on its share of the rows. OpenBLAS's own threads stay idle, since they would spin beside numba's.
 """
 
 import threading

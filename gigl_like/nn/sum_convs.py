@@ -50,7 +50,7 @@ def _over_edges(term: Term, messages: Tensor) -> Term:
 
 
 def _should_project(num_sources: int, edges: Neighbours, weight: Tensor) -> bool:
-    """Whether it is less work to multiply each source and sum narrower rows. Sources often far outnumber destinations."""
+    """Whether it is less work to multiply every source, and then sum narrower rows."""
     (out_dim, in_dim), num_rows, summed = weight.shape, len(edges.ptr) - 1, _SUM_COST * len(edges.col)
     projecting_first = (num_sources * in_dim + summed + num_rows * out_dim) * out_dim
     return weight.is_cpu and projecting_first < (summed + num_rows * out_dim) * in_dim

@@ -8,7 +8,7 @@ import torch
 
 from gigl_like.config.config import Config
 from gigl_like.config.graph_types import EdgeType, link_task
-from gigl_like.data.store.arrays import SPLITS
+from gigl_like.data.store.arrays import SPLITS, sorted_distinct
 from gigl_like.data.store.graph import Graph
 from gigl_like.data.store.list_rules import ListRules
 from gigl_like.inference import ranking
@@ -162,4 +162,4 @@ def _ranked_nodes(periods: Sequence[Period], needs_catalogue: bool) -> Roots:
             nodes.setdefault(period.link_type.dst, []).append(pairs.dst)
         if negatives is None or needs_catalogue:
             nodes[period.link_type.dst].append(period.candidates)
-    return {node_type: np.unique(np.concatenate(parts)) for node_type, parts in sorted(nodes.items())}
+    return {node_type: sorted_distinct(np.concatenate(parts)) for node_type, parts in sorted(nodes.items())}

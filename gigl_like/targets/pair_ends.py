@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gigl_like.config.graph_types import EdgeType
+from gigl_like.data.store.arrays import sorted_distinct
 from gigl_like.data.store.links import Pairs
 
 
@@ -14,7 +15,7 @@ def distinct_ends(typed_pairs: Sequence[tuple[EdgeType, Pairs]]) -> dict[str, np
     for edge_type, pairs in typed_pairs:
         ends.setdefault(edge_type.src, []).append(pairs.src)
         ends.setdefault(edge_type.dst, []).append(pairs.dst)
-    return {node_type: np.unique(np.concatenate(parts)) for node_type, parts in ends.items()}
+    return {node_type: sorted_distinct(np.concatenate(parts)) for node_type, parts in ends.items()}
 
 
 def ends_by_role(typed_pairs: Sequence[tuple[EdgeType, Pairs]]) -> dict[str, list[tuple[str, np.ndarray]]]:

@@ -14,6 +14,7 @@ from torch import Tensor
 
 from gigl_like.config.config import Config
 from gigl_like.config.graph_types import RootType
+from gigl_like.data.store.arrays import sorted_distinct
 from gigl_like.data.store.graph import Graph, Nodes
 from gigl_like.data.store.list_rules import ListRules
 from gigl_like.inference.class_values import class_values
@@ -114,7 +115,7 @@ class Target(ABC):
 
     def nodes_of(self, source: BatchSource, roots: Roots) -> dict[str, np.ndarray]:
         """The nodes whose embeddings the roots need, ascending."""
-        return {str(name): np.unique(source.locate(str(name), rows)[0]) for name, rows in roots.items()}
+        return {str(name): sorted_distinct(source.locate(str(name), rows)[0]) for name, rows in roots.items()}
 
     # Scores.
 

@@ -173,7 +173,7 @@ def test_a_gpu_that_is_counted_and_unusable_is_passed_over_unless_it_is_asked_fo
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
     assert Host("auto").device.type == "cpu"
     assert "Running on the CPU, since the GPU cuda:0 cannot be used" in "".join(capsys.readouterr())
-    with pytest.raises(InputError, match="cannot be used.*Use --device cpu"):
+    with pytest.raises(InputError, match=r"cannot be used.*Use --device cpu"):
         Host("cuda")
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from gigl_like.config.graph_types import EdgeType
 from gigl_like.data.ingest.edge_rows import EdgeRows, EdgeTables
-from gigl_like.data.store.arrays import TEST, VAL, is_among
+from gigl_like.data.store.arrays import TEST, VAL, is_among, sorted_distinct
 from gigl_like.data.tables.shared_rows import Origin, origin_of
 
 _LEAST_HELD_OUT = 30  # With fewer pairs in a split, another table may hold most of them by chance.
@@ -28,12 +28,12 @@ def is_mirror(rows: EdgeRows, targets: EdgeRows, split: np.ndarray) -> bool:
     if rows.spec.HasField("mirrors_targets"):
         return rows.spec.mirrors_targets
     target_keys = link_keys(targets, targets.edge_type)
-    own, supervised = np.unique(link_keys(rows, targets.edge_type)), np.unique(target_keys)
+    own, supervised = sorted_distinct(link_keys(rows, targets.edge_type)), sorted_distinct(target_keys)
     if _holds_most(supervised, own):
         return True
     if are_timed(rows, targets):  # Views hold most purchases too, and their times show that they came first.
         return False
-    held_out = (np.unique(target_keys[split == code]) for code in (VAL, TEST))
+    held_out = (sorted_distinct(target_keys[split == code]) for code in (VAL, TEST))
     large = (keys for keys in held_out if len(keys) >= _LEAST_HELD_OUT)
     return _holds_most(own, supervised) or any(_holds_most(own, keys) for keys in large)
 

@@ -57,6 +57,12 @@ def chunks(count: int, size: int = 1 << 22) -> Iterator[slice]:
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
 
+def sorted_distinct(values: np.ndarray) -> np.ndarray:
+    """As `np.unique` of whole numbers. Its hash table is many times slower than a sort, for long arrays."""
+    ordered = np.sort(values)
+    return ordered[np.r_[True, ordered[1:] != ordered[:-1]][: len(ordered)]]
+
+
 def save_array(folder: Path, name: str, array: np.ndarray) -> None:
     folder.mkdir(exist_ok=True)
     with (folder / f"{name}.npy").open("wb") as file:

@@ -9,6 +9,7 @@ import numpy as np
 
 from gigl_like.config.graph_types import EdgeType
 from gigl_like.config.times import SECOND
+from gigl_like.data.store.arrays import sorted_distinct
 from gigl_like.estimators.inputs import kernels
 from gigl_like.estimators.inputs.columns import Block, Columns, Parts, column, joined
 from gigl_like.sampling.loaders.source import BatchSource
@@ -117,7 +118,7 @@ class Aggregates:
 
     def _in_common(self, first: Incoming, second: Incoming) -> Iterator[Block]:
         count, name = len(first.ptr) - 1, self._name(first.edge_type)
-        keys = [np.unique(edges.owner << 32 | edges.source) for edges in (first, second)]
+        keys = [sorted_distinct(edges.owner << 32 | edges.source) for edges in (first, second)]
         shared = np.bincount(np.intersect1d(keys[0], keys[1], assume_unique=True) >> 32, minlength=count)
         either = np.bincount(np.concatenate(keys) >> 32, minlength=count) - shared
         yield column(f"common_neighbours({name})", shared)
@@ -192,7 +193,7 @@ class Aggregates:
         if edges.age is None:
             return
         latest = edges.capped()
-        distinct = np.unique(latest.owner << 32 | latest.source) >> 32
+        distinct = sorted_distinct(latest.owner << 32 | latest.source) >> 32
         yield column(f"distinct({name})", np.bincount(distinct, minlength=len(counts)))
         ages = np.r_[edges.age, np.nan]
         yield column(f"since_last({name})", ages[np.where(counts, edges.ptr[1:] - 1, -1)])
@@ -206,7 +207,7 @@ class Aggregates:
         assert clock
         windows = [window for window in reversed(clock.windows) if window >= clock.tick]
         limits = self.source.view.scaled_ages(np.array(windows, np.float32))
-        return [(_duration(window), edges.count(edges.age <= limit)) for window, limit in zip(windows, limits)]
+        return list(zip(map(_duration, windows), kernels.count_within(edges.ptr, edges.age, limits)))
 
     def _summarised(self, name: str, edges: Incoming, rows: np.ndarray, parts: Parts, budget: int) -> Iterator[Block]:
         """As many statistics as the budget allows, the most telling first. Flags get a third of it at most."""

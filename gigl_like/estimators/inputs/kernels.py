@@ -35,3 +35,16 @@ def statistics(starts: np.ndarray, stops: np.ndarray, rows: np.ndarray, table: n
                 out[0, run, place], out[1, run, place], out[2, run, place] = mean, highs[place], lows[place]
                 out[3, run, place] = np.sqrt(max(squares[place] / counts[place] - mean * mean, 0.0))
     return out
+
+
+@kernel
+def count_within(ptr: np.ndarray, ages: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    """[limits, runs]: the edges that are no older than each limit, in one pass. Both ages and limits descend."""
+    counts = np.empty((len(limits), len(ptr) - 1), np.int64)
+    for run in range(len(ptr) - 1):
+        first = ptr[run + 1]
+        for place in range(len(limits) - 1, -1, -1):
+            while first > ptr[run] and ages[first - 1] <= limits[place]:
+                first -= 1
+            counts[place, run] = ptr[run + 1] - first
+    return counts

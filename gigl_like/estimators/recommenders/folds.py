@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gigl_like.config.graph_types import EdgeType, link_task
-from gigl_like.data.store.arrays import is_among
+from gigl_like.data.store.arrays import is_among, sorted_distinct
 from gigl_like.data.store.links import Pairs, pair_keys
 from gigl_like.estimators.recommenders.past import Past, Pasts, Relations
 from gigl_like.inference.retrieval import is_held
@@ -61,7 +61,7 @@ def training_folds(run: Run, relations: Relations) -> Iterator[Fold]:
     for number in range(_NUM_FOLDS):
         held_back = untimed[numbers == number]
         # A pair's reverse is hidden with it, as in the split.
-        keys = np.unique((held_back.both_ways() if relations.is_one_type else held_back).keys)
+        keys = sorted_distinct((held_back.both_ways() if relations.is_one_type else held_back).keys)
         past = Past(Relations(graph, link_type, {**relations.rows, link_type: rows[~is_among(rows.keys, keys)]}), as_of)
         is_listed = is_held(links.destination_since, as_of)
         if link_type.dst not in run.config.pb.dataset_config.nodes:
@@ -136,4 +136,4 @@ def _query(fold: Fold, sources: Array, times: Array | None, allows_repeats: bool
     if not allows_repeats:
         own = fold.past.histories(query)
         struck.append(pair_keys(own.rows, own.dst))
-    return replace(query, listable=listable._replace(struck=np.unique(np.concatenate(struck))))
+    return replace(query, listable=listable._replace(struck=sorted_distinct(np.concatenate(struck))))

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from gigl_like.config.config import Config
-from gigl_like.data.store.arrays import is_among
+from gigl_like.data.store.arrays import is_among, sorted_distinct
 from gigl_like.data.store.links import pair_keys, unpack
 from gigl_like.estimators.recommenders.past import Past
 from gigl_like.estimators.recommenders.recommender import RECENT
@@ -25,7 +25,7 @@ def shortlist_depth(config: Config) -> int:
 
 def propose(proposers: Iterable[Scores], depth: int) -> Array:
     """The `pair_keys` of rows and destinations that are in any of their lists, ascending."""
-    return np.unique(np.concatenate([pair_keys(*scores.best(depth).pairs()) for scores in proposers]))
+    return sorted_distinct(np.concatenate([pair_keys(*scores.best(depth).pairs()) for scores in proposers]))
 
 
 class Shortlist(Scores):
@@ -97,7 +97,7 @@ class PairSample:
             np.repeat(np.arange(len(query)), num_uniform), random.choice(listed, len(query) * num_uniform)
         )
         kept = proposed[random.random(len(proposed)) < share]
-        keys = np.unique(np.r_[links, kept, uniform[~is_among(uniform, proposed)]])
+        keys = sorted_distinct(np.r_[links, kept, uniform[~is_among(uniform, proposed)]])
         keys = keys[~is_among(keys, query.listable.struck) & query.listable.is_listed[unpack(keys)[1]]]
         if query.times is not None:
             keys = keys[is_held(since[unpack(keys)[1]], query.times[unpack(keys)[0]])]
