@@ -4,12 +4,12 @@ Exit status: 0 done, 2 bad config or data, 3 a requirement was missed, 75 stoppe
 """
 
 import argparse
-import atexit
 import gc
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from gigl_like.runtime.signals import interrupted_by_sigterm
 
 _TRAIN = "Prepare the data unless it is cached, then train, evaluate and save the model."
 _INFER = "Load the model, read the tables that the config names now, and write embeddings and predictions."
+# Imports make half a million objects that live to the end, and searching those for cycles slows a small job.
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
@@ -132,10 +133,7 @@ def _seeds(text: str) -> list[int]:
 
 def _execute(program: str) -> None:
     arguments = parser_of(program).parse_args()
-    # Imports make half a million objects that live to the end. Searching those for cycles, as they are made and again
-    # at exit, would take a fifth of a small job's time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
     try:
         with file_errors():
             arguments.command(arguments)
@@ -170,6 +168,8 @@ def _run(stages: list[Any], arguments: argparse.Namespace) -> None:
 
         try:
             with interrupted_by_sigterm(is_resumable):
+                if arguments.nproc == 1:  # A launcher does without torch.
+                    _freeze_imports()
                 run(config, stages, arguments.nproc, arguments.device)
         except (KeyboardInterrupt, Stopped) as stop:
             if not is_resumable():
@@ -177,6 +177,12 @@ def _run(stages: list[Any], arguments: argparse.Namespace) -> None:
             if isinstance(stop, Stopped):
                 raise
             raise Stopped("stopped. Give the same command to resume from the last checkpoint.") from None
+
+
+def _freeze_imports() -> None:
+    """It must come before any user's code is loaded, since a frozen object's open files are not flushed at exit."""
+    import_module("gigl_like.pipeline.train")
+    gc.freeze()
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:

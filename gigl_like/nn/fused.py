@@ -42,7 +42,8 @@ def fused_linear(terms: Sequence[Term], weight: Tensor, bias: Tensor, activation
     is_fusable = can_fuse(weight, *(term.x for term in terms)) and (activation is None or _is_fusable(activation))
     if not is_fusable or any(term.runs for term in terms):
         return plain_linear(terms, weight, bias, activation)
-    if not (torch.is_grad_enabled() or (activation and activation.training)) and len(terms[0]) <= _FEW_ROWS:
+    is_training = torch.is_grad_enabled() or torch.is_autocast_enabled("cpu") or (activation and activation.training)
+    if not is_training and len(terms[0]) <= _FEW_ROWS:
         return _few_rows(terms, weight, bias, activation)
     tables = {id(term.x): term.x for term in terms}
     plan = _Plan(terms, list(tables), activation, torch.is_grad_enabled())

@@ -4,6 +4,7 @@ torch's MKL is made for Intel's CPUs, and runs at half speed on AMD's. There, ea
 OpenBLAS on its share of the rows. OpenBLAS's own threads stay idle, since they would spin beside numba's.
 """
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +21,6 @@ from gigl_like.runtime.jit import parallel_kernel, thread_count
 
 Array = np.ndarray
 _LEAST_MULTIPLICATIONS = 1 << 24  # A smaller product gains less than the call costs.
-_blas_lock = threading.Lock()
 
 
 @cache
@@ -71,8 +71,14 @@ def _is_for_openblas(left: Tensor, width: int) -> bool:
 
 @contextmanager
 def _blas_on_one_thread() -> Iterator[None]:
-    with _blas_lock, _blas().limit(limits=1):
+    with _blas_lock(os.getpid()), _blas().limit(limits=1):
         yield
+
+
+@cache
+def _blas_lock(process: int) -> threading.Lock:
+    """A fork's child gets its own, since the parent's may be held."""
+    return threading.Lock()
 
 
 @cache

@@ -1,5 +1,6 @@
 """A table of learned vectors whose rows are dealt out among the ranks, with their optimizer state."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -63,8 +64,14 @@ class ShardedVectors(nn.Embedding):
         if weight.is_cpu:
             return weight.numpy()[rows]
         # The training stream may be in a collective, waiting for the very rank that asks for these.
-        with torch.cuda.stream(torch.cuda.Stream(weight.device)):
+        with torch.cuda.stream(_serving_stream(weight.device)):
             return weight[torch.from_numpy(rows)].cpu().numpy()
+
+
+@cache
+def _serving_stream(device: torch.device) -> torch.cuda.Stream:
+    """torch deals streams from a pool for each priority, so one of the usual priority might be shared."""
+    return torch.cuda.Stream(device, priority=-1)
 
 
 def shard_vectors(model: nn.Module, peers: Peers) -> None:

@@ -12,28 +12,29 @@ from gigl_like.nn.fused import can_fuse
 _NOTHING = -1e30  # Its exponential is 0. With infinity, a row that has no entry would get a gradient of NaN.
 
 
-def masked_logsumexp(scores: Tensor, mask: Tensor, scale: float, offsets: Tensor) -> Tensor:
+def masked_logsumexp(scores: Tensor, mask: Tensor, scale: float | Tensor, offsets: Tensor) -> Tensor:
     """[rows]: log Σ exp(scale * scores + offsets), over the entries where `mask` is true, or -1e30 if there are none.
 
     `scores` and `mask` are [rows, columns]. `offsets` is [columns] or [rows, columns], and gets no gradient.
     """
-    if can_fuse(scores, offsets):
+    if scores.numel() and can_fuse(scores, offsets) and not isinstance(scale, Tensor):
         return _InOneBuffer.apply(scores, mask, scale, offsets)
     return plain_masked_logsumexp(scores, mask, scale, offsets)
 
 
-def plain_masked_logsumexp(scores: Tensor, mask: Tensor, scale: float, offsets: Tensor) -> Tensor:
-    return (scale * scores.float() + offsets.detach()).where(mask, _NOTHING).logsumexp(dim=1)
+def plain_masked_logsumexp(scores: Tensor, mask: Tensor, scale: float | Tensor, offsets: Tensor) -> Tensor:
+    return (scale * scores.float() + offsets.detach()).where(mask, _NOTHING).clamp(min=_NOTHING).logsumexp(dim=1)
 
 
 class _InOneBuffer(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, scores: Tensor, mask: Tensor, scale: float, offsets: Tensor) -> Tensor:
-        odds = torch.add(offsets, scores, alpha=scale, out=buffers.empty(*scores.shape))
-        torch.where(mask, odds, odds.new_tensor(_NOTHING), out=odds)
-        peaks = odds.amax(dim=1, keepdim=True)
-        totals = odds.sub_(peaks).exp_().sum(dim=1)
-        ctx.save_for_backward(odds, (peaks[:, 0] != _NOTHING) * scale / totals)
+        logits = torch.add(offsets, scores, alpha=scale, out=buffers.empty(*scores.shape))
+        torch.where(mask, logits, logits.new_tensor(_NOTHING), out=logits)
+        peaks = logits.clamp_(min=_NOTHING).amax(dim=1, keepdim=True)
+        odds = logits.sub_(peaks).exp_()
+        totals, has_entry = odds.sum(dim=1), peaks[:, 0] != _NOTHING
+        ctx.save_for_backward(odds, has_entry * scale / totals)
         return totals.log() + peaks[:, 0]
 
     @staticmethod

@@ -51,9 +51,11 @@ def _over_edges(term: Term, messages: Tensor) -> Term:
 
 def _should_project(num_sources: int, edges: Neighbours, weight: Tensor) -> bool:
     """Whether it is less work to multiply every source, and then sum narrower rows."""
-    (out_dim, in_dim), num_rows, summed = weight.shape, len(edges.ptr) - 1, _SUM_COST * len(edges.col)
-    projecting_first = (num_sources * in_dim + summed + num_rows * out_dim) * out_dim
-    return weight.is_cpu and projecting_first < (summed + num_rows * out_dim) * in_dim
+    out_dim, in_dim = weight.shape
+    # For each column that is summed: the sum, and then its product with the weight or, once projected, the identity.
+    column_cost = _SUM_COST * len(edges.col) + (len(edges.ptr) - 1) * out_dim
+    summing_first, projecting_first = in_dim * column_cost, num_sources * in_dim * out_dim + out_dim * column_cost
+    return weight.is_cpu and projecting_first < summing_first
 
 
 class _SumConv(Conv):
@@ -85,7 +87,7 @@ class _SumConv(Conv):
                 projected = block.projected.get(edge_type)
                 if projected is None and not self.has_edge_messages and _should_project(len(table), edges, weight):
                     projected = linear(table, weight)
-                if projected is not None:
+                if projected is not None:  # The weight is already in it.
                     table, weight = projected, torch.eye(len(weight), device=weight.device)
                 parts.append((self._term(table, edge_x.get(edge_type), edge_type, block), weight))
                 if edge_type in self.edge_inputs:

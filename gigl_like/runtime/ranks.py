@@ -165,7 +165,7 @@ def _usable(gpu: torch.device, device_name: str) -> torch.device:
     try:
         torch.ones(1, device=gpu).sum().item()
     except (RuntimeError, AssertionError, torch.cuda.DeferredCudaCallError) as error:
-        problem = f"the GPU {gpu} cannot be used: {str(error).strip().splitlines()[0].rstrip('.')}."
+        problem = f"the GPU {gpu} cannot be used: {(str(error).strip() or repr(error)).splitlines()[0].rstrip('.')}."
         # All ranks must be on one kind of device, and they have not met yet.
         if device_name == "cuda" or int(os.environ.get("WORLD_SIZE", 1)) > 1:
             raise InputError(f"--device {device_name}: {problem} Use --device cpu.") from None

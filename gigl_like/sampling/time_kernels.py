@@ -27,7 +27,8 @@ def _search_many(values: Array, starts: Array, stops: Array, bounds: Array, offs
     """`first_at_least(bounds - offset)` for some runs, into `starts`.
 
     The searches take a step each in turn, and each asks for its next value a turn ahead, so their cache misses overlap.
-    Its indices are unsigned, which spares numba's check for negative ones.
+    A finished search leaves the list, so that a hub does not hold up the others. The indices are unsigned, which spares
+    numba's check for negative ones. A value less a bound must fit in int64, as ALWAYS less -ALWAYS just does.
     """
     one, count = np.uint64(1), np.uint64(0)
     searches, sizes = np.empty(len(starts), np.uint64), np.empty(len(starts), np.uint64)
@@ -41,7 +42,8 @@ def _search_many(values: Array, starts: Array, stops: Array, bounds: Array, offs
             search, size = searches[turn], sizes[turn]
             start, step = np.uint64(starts[search]), (size + one) >> one
             difference = np.uint64(values[start + step - one]) - np.uint64(bounds[search] - offset)
-            start += step & np.uint64(np.int64(difference) >> 63)  # A comparison would compile to a branch.
+            if_below = np.uint64(np.int64(difference) >> 63)  # All ones or 0. A comparison would become a branch.
+            start += step & if_below
             size >>= one
             prefetch(values, np.int64(start + ((size + one) >> one)) - 1)
             starts[search], searches[unfinished], sizes[unfinished] = start, search, size
@@ -82,17 +84,18 @@ def count_recent(
     counts = np.empty((len(starts), len(windows) + 2), np.float32)
     for at in range(0, len(starts), _TOGETHER):
         part = slice(at, at + _TOGETHER)
-        first, last, bounds, own = starts[part].copy(), stops[part], times[part], counts[part]
+        first, last, bounds, part_counts = starts[part].copy(), stops[part], times[part], counts[part]
         for stop in last:
             prefetch(time, stop - 1)
-        for column in range(len(windows), -1, -1):
+        for column in range(len(windows), -1, -1):  # The first turn counts the whole span.
             if column < len(windows):
                 _search_many(time, first, last, bounds, windows[column])
             for i in range(len(first)):
-                own[i, column] = last[i] - first[i]
-            for i in range(len(first) if len(hidden) else 0):
-                gap, last_gap = np.int64(gaps[at + i, 0]), np.int64(gaps[at + i, 1])
-                own[i, column] -= last_gap - first_at_least(hidden, gap, last_gap, first[i])
+                part_counts[i, column] = last[i] - first[i]
+            if len(hidden):
+                for i in range(len(first)):
+                    gap, last_gap = np.int64(gaps[at + i, 0]), np.int64(gaps[at + i, 1])
+                    part_counts[i, column] -= last_gap - first_at_least(hidden, gap, last_gap, first[i])
         for i in range(at, at + len(first)):
             stop, gap, last_gap = stops[i], gaps[i, 0], gaps[i, 1]
             while last_gap > gap and hidden[last_gap - 1] == stop - 1:

@@ -97,9 +97,9 @@ class LinkPrediction(ModelingTaskSpec):
             )
 
 
-def _retrieval_loss(positive: Tensor, pooled: Tensor, negatives: _Negatives) -> Tensor:
-    """A softmax over each link's own score, `positive` [links, 1], and those of its negatives."""
-    hard = [scores.where(is_usable, -torch.inf) for scores, is_usable in negatives]
+def _retrieval_loss(positive: Tensor, pooled: Tensor, hard_negatives: _Negatives) -> Tensor:
+    """A softmax over each link's own score, its shared negatives `pooled` in one, and its hard ones."""
+    hard = [scores.where(is_usable, -torch.inf) for scores, is_usable in hard_negatives]
     logits = torch.cat([positive, pooled, *hard], dim=1)
     return F.cross_entropy(logits, logits.new_zeros(len(logits), dtype=torch.int64))
 

@@ -49,7 +49,8 @@ class StepSync(Joinable):
 
     @property
     def join_device(self) -> torch.device:
-        return torch.device("cpu")  # No rank enters a GPU's collective while another may still ask it for vectors.
+        """A rank that waited in a GPU's collective might keep another from fetching its vectors."""
+        return torch.device("cpu")
 
     @property
     def join_process_group(self) -> Any:

@@ -104,7 +104,7 @@ def test_masked_logsumexp_equals_plain_torch_and_an_empty_row_gets_no_gradient(s
     torch.manual_seed(seed)
     scores, mask = torch.randn(rows, columns, requires_grad=True), torch.rand(rows, columns) < 0.6
     offsets, direction = torch.randn(rows, columns) if is_by_row else torch.randn(columns), torch.randn(rows)
-    mask[0] = False
+    mask[0], scores.data[-1] = False, -torch.inf
     results = [function(scores, mask, 50, offsets) for function in (masked_logsumexp, plain_masked_logsumexp)]
     outcomes = [(result, *torch.autograd.grad(result, scores, direction)) for result in results]
     torch.testing.assert_close(*outcomes, atol=1e-3, rtol=1e-3)

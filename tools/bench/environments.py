@@ -20,7 +20,8 @@ def python_of(name: str, folder: Path) -> Path:
     """The interpreter of `dgl`, `pyg` or `graphstorm`, installed under `folder` on first use."""
     prefix = folder / name
     python = prefix / "bin/python"
-    if (prefix / "done").exists():
+    packages, marker = " ".join(_CONDA.get(name, []) + _PIP[name]), prefix / "packages.txt"
+    if marker.exists() and marker.read_text() == packages:
         return python
     print(f"Installing {name} in {prefix}", file=sys.stderr)
     shutil.rmtree(prefix, ignore_errors=True)
@@ -31,7 +32,7 @@ def python_of(name: str, folder: Path) -> Path:
     else:
         sys.exit("The benchmark installs its peers with micromamba. Put it on PATH.")
     _run(python, "-m", "pip", "install", "--quiet", *_PIP[name])
-    (prefix / "done").touch()
+    marker.write_text(packages)
     return python
 
 

@@ -10,13 +10,15 @@ from tools.bench.environments import python_of
 from tools.bench.race import Contender, race_commands, report
 from tools.bench.suites import BIN, WORKERS, Bench, tuned
 
+_SAME_SCORE = 0.02  # About two standard errors of a difference, on the full graph.
+
 
 def job(bench: Bench) -> None:
     """All train the same model for one epoch of a fifth of the nodes. Their predictions are scored here."""
     folder = bench.graph / "whole-job"
     settings = [
         "dataset_config.split.column=job_split",
-        "trainer_config={num_epochs: 1, should_run_baselines: false}",
+        "trainer_config={num_epochs: 1, should_run_baselines: false, optimizer: {name: adamw, args: {lr: 0.003}}}",
         f"shared_config={{output_dir: {folder / 'ours'}, cache_dir: {folder / 'ours/cache'}}}",
     ]
     ours = [BIN / "gigl-like", "run", "--device", "cpu", "--gbml-config", bench.config]
@@ -30,8 +32,10 @@ def job(bench: Bench) -> None:
         shutil.rmtree(folder, ignore_errors=True)
         race_commands(contenders, 1)
     report("From Parquet to written predictions", contenders, "s")
-    scores = (f"{name} {_validation_accuracy(bench, path):.3f}" for name, path in results.items())
-    print(f"\nValidation accuracy: {', '.join(scores)}.")
+    scores = {name: _validation_accuracy(bench, path) for name, path in results.items()}
+    print(f"\nValidation accuracy: {', '.join(f'{name} {score:.3f}' for name, score in scores.items())}.")
+    if max(scores.values()) - min(scores.values()) > _SAME_SCORE:
+        print("These differ too much for the times to be compared.")
 
 
 def _validation_accuracy(bench: Bench, predictions: Path) -> float:

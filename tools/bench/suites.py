@@ -239,7 +239,7 @@ def small(bench: Bench) -> None:
     ]
     subprocess.run([str(part) for part in ours], check=True, capture_output=True)  # Warms the caches.
     race_commands(contenders, bench.rounds)
-    report("Cora, from command to metrics", contenders, "s")
+    report("Cora with the network alone, from command to metrics", contenders, "s")
 
 
 def molecules(bench: Bench) -> None:

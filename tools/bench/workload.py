@@ -14,7 +14,8 @@ YEAR = 365 * 86_400
 
 def ensure_graph(folder: Path, count: int) -> None:
     """`count` nodes. The edge table lists each edge once, and the arrays list it both ways."""
-    if (folder / "time.npy").exists():
+    recipe, marker = Path(__file__).read_text(), folder / "recipe.txt"
+    if marker.exists() and marker.read_text() == recipe:
         return
     folder.mkdir(parents=True, exist_ok=True)
     random, wanted = np.random.default_rng(0), count * MEAN_DEGREE // 2
@@ -42,6 +43,7 @@ def ensure_graph(folder: Path, count: int) -> None:
     for odd_ends, name in enumerate(("even-even", "even-odd", "odd-odd")):
         pq.write_table(pa.table({"src": a, "dst": b}).filter(a % 2 + b % 2 == odd_ends), folder / f"{name}.parquet")
     _write_times(folder, count, src, dst, random)
+    marker.write_text(recipe)
 
 
 def _labels(x: np.ndarray, indptr: np.ndarray, source: np.ndarray) -> np.ndarray:

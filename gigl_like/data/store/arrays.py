@@ -58,9 +58,10 @@ def chunks(count: int, size: int = 1 << 22) -> Iterator[slice]:
 
 
 def sorted_distinct(values: np.ndarray) -> np.ndarray:
-    """As `np.unique` of whole numbers. Its hash table is many times slower than a sort, for long arrays."""
-    ordered = np.sort(values)
-    return ordered[np.r_[True, ordered[1:] != ordered[:-1]][: len(ordered)]]
+    """As `np.unique`, whose hash table for whole numbers is many times slower than this sort on long arrays."""
+    ordered, is_first = np.sort(values), np.ones(len(values), bool)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_first]
 
 
 def save_array(folder: Path, name: str, array: np.ndarray) -> None:

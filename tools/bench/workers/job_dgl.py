@@ -1,4 +1,4 @@
-"""A whole job in DGL, in its fastest form. Usage: job_dgl.py GRAPH_FOLDER OUTPUT_FOLDER"""
+"""A whole job in DGL, on blocks and then the whole graph. Usage: job_dgl.py GRAPH_FOLDER OUTPUT_FOLDER"""
 
 import itertools
 import sys

@@ -1,4 +1,4 @@
-"""A whole job in PyG, in its fastest form. Usage: job_pyg.py GRAPH_FOLDER OUTPUT_FOLDER"""
+"""A whole job in PyG, on bipartite blocks and then the whole graph. Usage: job_pyg.py GRAPH_FOLDER OUTPUT_FOLDER"""
 
 import itertools
 import sys
