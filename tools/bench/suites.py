@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +20,7 @@ BIN, WORKERS = Path(sys.executable).parent, Path(__file__).parent / "workers"
 
 class Bench:
     def __init__(self, folder: Path, nodes: int, rounds: int, device: str, data: Path) -> None:
-        self.device, self.data = device, data
+        self.device, self.data, self._outputs = device, data, tempfile.TemporaryDirectory()
         self.folder, self.nodes, self.rounds, self.graph = folder, nodes, rounds, folder / str(nodes)
         # Not in this process, whose peak memory every child would inherit as its own.
         subprocess.run([sys.executable, "-m", "tools.bench.workload", self.graph, str(nodes)], check=True)
@@ -75,14 +76,19 @@ class Bench:
             return None
 
     def ours(self, name: str, spec: str, *sets: str, config: Path | None = None) -> Contender:
-        flags = [
-            part
-            for override in (f"trainer_config.cls_path=tools.bench.workers.ours.{spec}", *sets)
-            for part in ("--set", override)
-        ]
+        overrides = (f"trainer_config.cls_path=tools.bench.workers.ours.{spec}", self._new_output(), *sets)
+        flags = [part for override in overrides for part in ("--set", override)]
         return Contender(
             name, [BIN / "trainer", "--device", self.device, "--gbml-config", config or self.config, *flags]
         )
+
+    def products_of(self, ours: Contender) -> Contender:
+        command = [*ours.command, "--set", self._new_output()]
+        return Contender("Its matrix products alone", command, {"BENCH_CLOCK": "products"})
+
+    def _new_output(self) -> str:
+        """Contenders are alive together, and a run locks its folder."""
+        return f"shared_config.output_dir={tempfile.mkdtemp(dir=self._outputs.name)}"
 
     def peer(self, name: str, work: str) -> Contender:
         library = "pyg" if name == "PyG" else "dgl"
@@ -96,14 +102,10 @@ def tuned(contender: Contender) -> Contender:
     return replace(contender, name=f"{contender.name}, tuned allocator", environment=TUNED, seconds=[])
 
 
-def products_of(contender: Contender) -> Contender:
-    return replace(contender, name="Its matrix products alone", environment={"BENCH_CLOCK": "products"}, seconds=[])
-
-
 def step(bench: Bench) -> None:
     peers = [bench.peer(name, "step") for name in ("DGL", "GraphBolt", "PyG")]
     ours, bf16 = bench.ours("gigl-like", "Step"), bench.ours("gigl-like, bf16", "Step", "trainer_config.precision=bf16")
-    contenders = [ours, products_of(ours), bf16, products_of(bf16), *peers, *map(tuned, peers)]
+    contenders = [ours, bench.products_of(ours), bf16, bench.products_of(bf16), *peers, *map(tuned, peers)]
     race_units(contenders, bench.rounds, units=5, skipped=3)
     report("Training step", contenders)
 
@@ -147,7 +149,7 @@ def links(bench: Bench) -> None:
     uniform_only = f"task_metadata.{LINK_TASK}.use_in_batch_negatives=false"
     ours = bench.ours("gigl-like", "LinkStep", paired, uniform_only, config=config)
     default = bench.ours("gigl-like, softmax over all 2,048 candidates", "LinkStep", config=config)
-    contenders = [ours, products_of(ours), default, products_of(default), *peers, *map(tuned, peers)]
+    contenders = [ours, bench.products_of(ours), default, bench.products_of(default), *peers, *map(tuned, peers)]
     race_units(contenders, bench.rounds, units=15, skipped=4)
     report("Link step", contenders)
 
@@ -179,7 +181,7 @@ def sampling(bench: Bench) -> None:
 
 def inference(bench: Bench) -> None:
     ours, whole = bench.ours("gigl-like", "Infer"), replace(bench.peer("DGL", "infer_whole"), name="DGL, whole graph")
-    contenders = [ours, products_of(ours), whole]
+    contenders = [ours, bench.products_of(ours), whole]
     loaders = [bench.peer(name, "infer_by_loader") for name in ("DGL", "GraphBolt")]
     for loader in loaders:
         loader.name, loader.scale, loader.units = f"{loader.name}'s loader, extrapolated", bench.nodes / 4096, 3
