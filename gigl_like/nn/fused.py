@@ -19,7 +19,7 @@ from gigl_like.nn.overrides import is_built_in, is_plain
 from gigl_like.nn.terms import Activation, Term
 from gigl_like.runtime.jit import thread_count
 
-_ROWS_PER_THREAD = 8192  # Shorter runs stay in cache, and lose more than that in waiting for the slowest thread.
+_ROWS_PER_THREAD = 2048  # Shorter runs stay in cache, and lose more than that in waiting for the slowest thread.
 _FEW_ROWS = 64
 _NO_FLOATS, _NO_INDICES, _NO_OFFSETS = np.empty(0, np.float32), np.empty(0, np.int32), np.empty(0, np.int64)
 
