@@ -23,9 +23,10 @@ LONGER = ["trainer_config.num_epochs=25", "trainer_config.batch_size=128"]
 def test_each_decoder_and_loss_learns_tastes_that_popularity_cannot(job, args, conv):
     as_shop(job)
     job.write("edges.csv", purchases(160))
+    job.config["model_config"]["source_vectors"] = "mlp" in args  # From so few links, it learns less without them.
     job.train(*LONGER, f"trainer_config.trainer_args={args}", f"model_config.conv={conv}")
     found = job.json("metrics.json")
-    assert found["test"]["roc_auc"] > 0.85 and found["baselines"]["popularity"]["roc_auc"] < 0.6
+    assert found["test"]["roc_auc"] > 0.9 and found["baselines"]["popularity"]["roc_auc"] < 0.6
     assert found["baselines"]["common_neighbors"]["roc_auc"] > 0.9
 
 
