@@ -12,10 +12,16 @@ import torch.nn.functional as F
 from dgl.nn import SAGEConv
 
 tables = job_tables.read(Path(sys.argv[1]))
-adjacency = (tables.indptr, tables.source, torch.empty(0, dtype=torch.int32))
-graph = dgl.graph(("csc", adjacency), num_nodes=len(tables.x), idtype=torch.int32)
 convs = torch.nn.ModuleList(SAGEConv(*widths, "mean") for widths in itertools.pairwise([100, 256, 256, 47]))
+for conv in convs:  # DGL's larger initial weights leave the head's GELU dead after a few steps.
+    conv.fc_self.reset_parameters()
+    conv.fc_neigh.reset_parameters()
 head = job_tables.head()
+
+
+def whole_graph(dtype: torch.dtype) -> Any:
+    adjacency = (tables.indptr.to(dtype), tables.source.to(dtype), torch.empty(0, dtype=dtype))
+    return dgl.graph(("csc", adjacency), num_nodes=len(tables.x), idtype=dtype)
 
 
 def forward(blocks: list[Any], x: torch.Tensor) -> torch.Tensor:
@@ -26,11 +32,10 @@ def forward(blocks: list[Any], x: torch.Tensor) -> torch.Tensor:
 
 optimizer = torch.optim.AdamW([*convs.parameters(), *head.parameters()], 0.003)
 sampler = dgl.dataloading.NeighborSampler([5, 10, 15])
-for inputs, roots, blocks in dgl.dataloading.DataLoader(
-    graph, tables.train.int(), sampler, batch_size=1024, shuffle=True
-):
+graph = whole_graph(torch.int64)  # DGL 2.3 crashes on sampled blocks of int32.
+for inputs, roots, blocks in dgl.dataloading.DataLoader(graph, tables.train, sampler, batch_size=1024, shuffle=True):
     optimizer.zero_grad()
     F.cross_entropy(forward(blocks, tables.x.index_select(0, inputs)), tables.y[roots.long()]).backward()
     optimizer.step()
 with torch.no_grad():
-    job_tables.write(Path(sys.argv[2]), tables.ids, forward([graph] * 3, tables.x))
+    job_tables.write(Path(sys.argv[2]), tables.ids, forward([whole_graph(torch.int32)] * 3, tables.x))
