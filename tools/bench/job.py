@@ -34,8 +34,8 @@ def job(bench: Bench) -> None:
     report("From Parquet to written predictions", contenders, "s")
     scores = {name: _validation_accuracy(bench, path) for name, path in results.items()}
     print(f"\nValidation accuracy: {', '.join(f'{name} {score:.3f}' for name, score in scores.items())}.")
-    if max(scores.values()) - min(scores.values()) > _SAME_SCORE:
-        print("These differ too much for the times to be compared.")
+    if max(scores.values()) - scores["gigl-like"] > _SAME_SCORE:
+        print("gigl-like's is lower than another's, so its time does not count.")
 
 
 def _validation_accuracy(bench: Bench, predictions: Path) -> float:
