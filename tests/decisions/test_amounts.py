@@ -89,6 +89,8 @@ def test_a_carried_column_is_no_input_and_keeps_its_type_from_day_to_day(job):
     assert [job.results()["n0001"][name] for name in ("branch", "count", "split")] == ["120", 0, "val"]
     job.write("nodes.csv", nodes | {"count": ["many", *["1"] * 29]})
     assert 'line 2: count "many" is not a number' in job.refused(command="inferencer")
+    job.write("nodes.csv", nodes | {"count": ["007", *["1"] * 29]})
+    assert 'count "007" is a code that would change' in job.refused(command="inferencer")
 
 
 def test_edges_and_graphs_carry_their_own_rows_columns(job):

@@ -53,6 +53,10 @@ class Carry:
             return table.fetch(f"nullif({column}, '')")
         number = values.number(table, name)
         table.refuse(name, f"{number} IS NULL", "is not a number, as its column was in training", "Correct it.")
+        if reading == "integers":
+            problem = "is a code that would change if read as a number, as its column was in training"
+            remedy = "Give the table as Parquet, or train again on tables that hold such a code."
+            table.refuse(name, f"regexp_matches({column}, '{_CODE}')", problem, remedy)
         number = f"nullif({number}, 'NaN'::DOUBLE)"
         has_fractions = f"SELECT bool_or({number} <> floor({number}) OR abs({number}) > 1e15) FROM {table.sql}"
         if reading == "numbers" or table.db.one(has_fractions)[0]:
