@@ -13,9 +13,9 @@ from dgl.nn import SAGEConv
 
 tables = job_tables.read(Path(sys.argv[1]))
 convs = torch.nn.ModuleList(SAGEConv(*widths, "mean") for widths in itertools.pairwise([100, 256, 256, 47]))
-for conv in convs:  # DGL's larger initial weights leave the head's GELU dead after a few steps.
-    conv.fc_self.reset_parameters()
-    conv.fc_neigh.reset_parameters()
+for layer in convs.modules():
+    if isinstance(layer, torch.nn.Linear):
+        layer.reset_parameters()  # DGL's larger initial weights leave the head's GELU dead after a few steps.
 head = job_tables.head()
 
 
