@@ -45,7 +45,7 @@ def _config_for_all_labels(first: Blend, epochs: int) -> Config:
     if schema.links:
         link_task(config.pb).ClearField("eval_negatives")
     # The positive class may have been the rarer one, and no longer be.
-    if first.run.target.label_kind == "classes" and schema.positives in ([0], [1]):
+    if first.run.target.label_kind == "classes" and schema.has_one_binary_label:
         label_task(config.pb).positive_class = schema.labels[0].words[schema.labels[0].positive]
     return config
 

@@ -87,7 +87,7 @@ def _probabilities(
     label, policy = subject.graph.schema.labels[column], subject.policy
     yield reliability(label, outputs, truth, weights, policy.is_calibrated and policy.scalings[column] is not None)
     is_positive = truth == label.positive
-    if len(subject.graph.schema.labels) == 1 and len(label.classes) == 2 and weights[is_positive].any():
+    if subject.graph.schema.has_one_binary_label and weights[is_positive].any():
         yield budgets(outputs[:, label.positive], is_positive, weights, policy.threshold)
 
 

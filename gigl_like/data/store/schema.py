@@ -183,6 +183,10 @@ class Schema:
         """By label: its positive class, if it has two."""
         return [label.positive if len(label.classes) == 2 else None for label in self.labels]
 
+    @property
+    def has_one_binary_label(self) -> bool:
+        return len(self.labels) == 1 and len(self.labels[0].classes) == 2
+
     def root_features(self, root_type: RootType) -> Features:
         if isinstance(root_type, EdgeType):
             return self.edges[root_type]

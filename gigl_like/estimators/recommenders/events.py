@@ -8,7 +8,7 @@ from gigl_like.config.graph_types import EdgeType
 from gigl_like.data.store.graph import Graph
 from gigl_like.data.store.links import Pairs
 from gigl_like.runtime.jit import kernel
-from gigl_like.sampling.time_kernels import first_at_least
+from gigl_like.sampling.time_kernels import narrow
 
 Array = np.ndarray
 
@@ -47,7 +47,9 @@ class Events:
     def spans(self, nodes: Array, before: Array) -> tuple[Array, Array]:
         """Where each node's past starts and stops."""
         starts, stops = self.indptr[nodes], self.indptr[nodes + 1]
-        return starts, stops if self.time is None else _stops(self.time, starts, stops, before)
+        if self.time is not None:
+            narrow(self.time, starts, stops, before, 0)
+        return starts, stops
 
     def time_at(self, places: Array, is_there: Array) -> Array:
         """float64, with NaN where there is none."""
@@ -67,11 +69,6 @@ class Events:
             (self.time[last] - now[has_any]).clip(max=0) / half_life
         )
         return counts
-
-
-@kernel
-def _stops(time: Array, starts: Array, stops: Array, before: Array) -> Array:
-    return np.array([first_at_least(time, starts[i], stops[i], before[i]) for i in range(len(starts))], np.int64)
 
 
 @kernel

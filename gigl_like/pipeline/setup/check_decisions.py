@@ -31,8 +31,7 @@ def _check_decision(target: Target) -> None:
         raise config.error(path, "decision needs flag_rate, min_precision or threshold. Give one.")
     if getattr(decision, rule) > 1:
         raise config.error(f"{path}.{rule}", f"{rule} is from 0 to 1, such as 0.9, not {getattr(decision, rule):g}.")
-    positives = target.graph.schema.positives
-    if target.label_kind != "classes" or len(positives) != 1 or positives[0] is None:
+    if target.label_kind != "classes" or not target.graph.schema.has_one_binary_label:
         raise config.error(path, "decision needs a task with one label that has two classes. Remove it.")
     if not isinstance(make_spec(config.copy(), for_inference=True), Classification):
         problem = "decision needs a built-in classification spec, or a subclass of one."
@@ -51,7 +50,7 @@ def check_explain(target: Target, spec: ModelingTaskSpec) -> None:
     has_built_in_model = type(spec).build_model in (Classification.build_model, Regression.build_model)
     if target.graph.labelled_edges and not has_built_in_model:
         raise config.error(path, "reasons for edges need the built-in model. Remove explain, or build_model.")
-    if asked.only_flagged and not (target.label_kind == "classes" and target.graph.schema.positives in ([0], [1])):
+    if asked.only_flagged and not (target.label_kind == "classes" and target.graph.schema.has_one_binary_label):
         raise config.error(f"{path}.only_flagged", "only_flagged needs one label that has two classes. Remove it.")
     if not config.pb.model_config.estimators or any(own.name == NETWORK for own in config.pb.model_config.estimators):
         require_captum()

@@ -50,7 +50,7 @@ def score_written_labels(uri: str, model: Blend, split: str, trained: np.ndarray
     predictions, decided = (torch.from_numpy(np.concatenate(column)).squeeze(1) for column in zip(*read))
     extras = Extras.of(graph, rows)
     metrics = defined(model.metrics(predictions.clone(), labels.clone(), extras))
-    is_binary = run.target.label_kind == "classes" and graph.schema.positives in ([0], [1])
+    is_binary = run.target.label_kind == "classes" and graph.schema.has_one_binary_label
     scored = scored_labels(
         run, Evaluation(metrics, (predictions, labels), rows=rows, extras=extras), decided, is_binary
     )
