@@ -5,6 +5,7 @@ import codecs
 from gigl_like.config.config import Config
 from gigl_like.config.errors import quote, suggest
 from gigl_like.config.graph_types import EdgeType, message_types, node_types
+from gigl_like.config.relations import has_many_relations
 from gigl_like.config.sizes import memory_limit
 from gigl_like.config.tables import all_tables, graph_tables
 from gigl_like.config.tasks import check_task
@@ -146,6 +147,12 @@ def _check_tables(config: Config) -> None:
         if edges.parallel_edges == "sum" and (edges.features or edges.categorical):
             problem = "parallel_edges: sum cannot merge edge features. Remove them, or keep the parallel edges."
             raise config.error(f"{path}.parallel_edges", problem)
+        if edges.parallel_edges == "sum" and has_many_relations(edges):
+            problem = "parallel_edges: sum would merge edges of different relations. Keep the parallel edges."
+            raise config.error(f"{path}.parallel_edges", problem)
+        if edges.relation_column and edges.relation_column in (edges.src, edges.dst):
+            problem = f"{quote(edges.relation_column)} holds an end of each edge, so it cannot name its relation too."
+            raise config.error(f"{path}.relation_column", f"{problem} Name another column.")
         if edges.timeless and edges.time:
             problem = f"timeless says that the rows have no time, but time names {quote(edges.time)}. Remove one."
             raise config.error(f"{path}.timeless", problem)

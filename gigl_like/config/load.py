@@ -18,6 +18,7 @@ from gigl_like.config.gigl import Translation, translate
 from gigl_like.config.graph_types import LINK_TASK
 from gigl_like.config.parser import Parser
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
+from gigl_like.config.relations import name_relations
 from gigl_like.config.times import default_split
 
 FORMAT_VERSION = 1
@@ -49,6 +50,7 @@ def checked_config(
     shared.cache_dir = shared.cache_dir or platformdirs.user_cache_dir("gigl-like")
     if add_tables and config.pb.dataset_config.pyg.name:
         add_tables(config)
+    name_relations(config)
     split = config.pb.dataset_config.split
     config.is_split_default = not split.WhichOneof("kind") or (split.HasField("time") and not split.time.val)
     default_split(config)

@@ -18,6 +18,7 @@ class Sizes:
     nodes: dict[str, int]  # Input widths.
     edges: dict[EdgeType, int]  # Widths of edge features, 0 where there are none.
     out: int
+    with_relations: frozenset[EdgeType] = frozenset()  # The edge types whose features name each edge's relation.
 
     def into(self, name: str) -> list[EdgeType]:
         return [edge_type for edge_type in self.edges if edge_type.dst == name]

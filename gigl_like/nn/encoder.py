@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from gigl_like.config.check import is_lightgcn
 from gigl_like.config.graph_types import EdgeType
+from gigl_like.config.relations import types_with_many_relations
 from gigl_like.data.store.config_wrapper import GbmlConfigPbWrapper
 from gigl_like.nn.by_type import ByType
 from gigl_like.nn.conv import NodeTensors, Sizes
@@ -63,9 +64,10 @@ def _make_layers(
     if is_lightgcn(config._config):
         return [LightGcnLayer(config, node_dims, depth, hops) for depth in range(1, hops + 1)]
     model, layers = config.gbml_config_pb.model_config, []
+    with_relations = types_with_many_relations(config.gbml_config_pb)
     for depth in range(1, hops + 1):
         out = model.out_dim if depth == hops else model.hidden_dim
-        layers.append(Layer(config, Sizes(node_dims, edge_dims, out), depth == hops))
+        layers.append(Layer(config, Sizes(node_dims, edge_dims, out, with_relations), depth == hops))
         node_dims = dict.fromkeys(node_dims, out)
     return layers
 

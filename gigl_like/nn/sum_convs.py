@@ -16,6 +16,7 @@ from gigl_like.nn.conv import Conv, EdgeTensors, NodeTensors, Sizes
 from gigl_like.nn.edge_messages import can_fuse_messages, message_sums
 from gigl_like.nn.fused import fused_linear, linear
 from gigl_like.nn.overrides import is_plain
+from gigl_like.nn.relations import RelationMessages
 from gigl_like.nn.terms import Activation, Term, sum_runs
 from gigl_like.sampling.batch.sample import Block, Neighbours
 
@@ -59,7 +60,7 @@ def _should_project(num_sources: int, edges: Neighbours, weight: Tensor) -> bool
 
 
 class _SumConv(Conv):
-    """Edge features pass through one hidden layer, and their mean is one more term."""
+    """Edge features pass through one hidden layer, and their mean is one more term. Relations give another."""
 
     reads_tables = True
 
@@ -75,6 +76,13 @@ class _SumConv(Conv):
         self.biases = ByType({name: nn.ParameterList([torch.zeros(sizes.out)]) for name in sizes.nodes})
         self.edge_inputs = ByType({edge_type: nn.Linear(sizes.edges[edge_type], _EDGE_DIM) for edge_type in featured})
         self.edge_outputs = ByType({edge_type: nn.Linear(_EDGE_DIM, sizes.out, bias=False) for edge_type in featured})
+        self.relations = ByType(
+            {
+                edge_type: RelationMessages(sizes.nodes[edge_type.src], sizes.edges[edge_type], sizes.out)
+                for edge_type in featured
+                if edge_type in sizes.with_relations
+            }
+        )
 
     def forward(self, x: NodeTensors, edge_x: EdgeTensors, block: Block, activations: ByType) -> NodeTensors:
         out = {}
@@ -93,6 +101,9 @@ class _SumConv(Conv):
                 if edge_type in self.edge_inputs:
                     messages = self.edge_inputs[edge_type](edge_x[edge_type]).relu()
                     parts.append((_over_edges(_mean(messages, edges), messages), self.edge_outputs[edge_type].weight))
+                if relations := self.relations.get(edge_type):
+                    messages = relations(x[edge_type.src], edges.col, edge_x[edge_type])
+                    parts.append((_over_edges(_mean(messages, edges), messages), relations.output.weight))
             weights = torch.cat([weight for _, weight in parts], dim=1)
             out[name] = self._update(name, [term for term, _ in parts], weights, activations.get(name))
         return out

@@ -109,7 +109,7 @@ class SetColumn(_message.Message):
     def __init__(self, separator: _Optional[str] = ...) -> None: ...
 
 class EdgeTable(_message.Message):
-    __slots__ = ("uri", "src_node_type", "relation", "dst_node_type", "src", "dst", "features", "categorical", "scaling", "weight", "on_unknown_node", "parallel_edges", "time", "mirrors_targets", "timeless", "sign", "columns", "delimiter", "encoding", "time_format", "footer_rows", "sheet", "decimal_mark", "quoting", "real_ids", "sets")
+    __slots__ = ("uri", "src_node_type", "relation", "relation_column", "dst_node_type", "src", "dst", "features", "categorical", "scaling", "weight", "on_unknown_node", "parallel_edges", "time", "mirrors_targets", "timeless", "sign", "columns", "delimiter", "encoding", "time_format", "footer_rows", "sheet", "decimal_mark", "quoting", "real_ids", "sets")
     class SetsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -120,6 +120,7 @@ class EdgeTable(_message.Message):
     URI_FIELD_NUMBER: _ClassVar[int]
     SRC_NODE_TYPE_FIELD_NUMBER: _ClassVar[int]
     RELATION_FIELD_NUMBER: _ClassVar[int]
+    RELATION_COLUMN_FIELD_NUMBER: _ClassVar[int]
     DST_NODE_TYPE_FIELD_NUMBER: _ClassVar[int]
     SRC_FIELD_NUMBER: _ClassVar[int]
     DST_FIELD_NUMBER: _ClassVar[int]
@@ -146,6 +147,7 @@ class EdgeTable(_message.Message):
     uri: str
     src_node_type: str
     relation: str
+    relation_column: str
     dst_node_type: str
     src: str
     dst: str
@@ -169,7 +171,7 @@ class EdgeTable(_message.Message):
     quoting: str
     real_ids: _containers.RepeatedScalarFieldContainer[str]
     sets: _containers.MessageMap[str, SetColumn]
-    def __init__(self, uri: _Optional[str] = ..., src_node_type: _Optional[str] = ..., relation: _Optional[str] = ..., dst_node_type: _Optional[str] = ..., src: _Optional[str] = ..., dst: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., scaling: _Optional[str] = ..., weight: _Optional[str] = ..., on_unknown_node: _Optional[str] = ..., parallel_edges: _Optional[str] = ..., time: _Optional[str] = ..., mirrors_targets: bool = ..., timeless: bool = ..., sign: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ..., sheet: _Optional[str] = ..., decimal_mark: _Optional[str] = ..., quoting: _Optional[str] = ..., real_ids: _Optional[_Iterable[str]] = ..., sets: _Optional[_Mapping[str, SetColumn]] = ...) -> None: ...
+    def __init__(self, uri: _Optional[str] = ..., src_node_type: _Optional[str] = ..., relation: _Optional[str] = ..., relation_column: _Optional[str] = ..., dst_node_type: _Optional[str] = ..., src: _Optional[str] = ..., dst: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., scaling: _Optional[str] = ..., weight: _Optional[str] = ..., on_unknown_node: _Optional[str] = ..., parallel_edges: _Optional[str] = ..., time: _Optional[str] = ..., mirrors_targets: bool = ..., timeless: bool = ..., sign: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ..., sheet: _Optional[str] = ..., decimal_mark: _Optional[str] = ..., quoting: _Optional[str] = ..., real_ids: _Optional[_Iterable[str]] = ..., sets: _Optional[_Mapping[str, SetColumn]] = ...) -> None: ...
 
 class GraphTable(_message.Message):
     __slots__ = ("uri", "id", "features", "categorical", "scaling", "on_duplicate_id", "smiles", "morgan_bits", "columns", "delimiter", "encoding", "time_format", "footer_rows", "sheet", "decimal_mark", "quoting", "real_ids", "sets")

@@ -19,6 +19,8 @@ _COMPASS = {"north", "east", "south", "west", "by", "n", "e", "s", "w"}
 def holds_sets(table: Table, name: str, is_training: np.ndarray) -> bool:
     """By the config, or else by the training rows. Raises InputError if they seem to be joined by another separator."""
     column, sql_type = table.column(name), table.type_of(name)
+    if fold(name) == fold(getattr(table.spec, "relation_column", "")):
+        return False
     if sql_type != "VARCHAR":
         return sql_type.endswith("]")
     if (separator := _given_separator(table, name)) is not None:

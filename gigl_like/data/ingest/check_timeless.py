@@ -44,7 +44,7 @@ def unused_columns(work: Workspace, path: str, spec: EdgeTable, table: Table) ->
     config = work.config.pb
     if work.saved or spec.time or spec.timeless or not is_timed(config) or work.shared_rows.described_ends(path):
         return []
-    used = [spec.src, spec.dst, spec.weight, *label_task(config).labels]
+    used = [spec.src, spec.dst, spec.weight, spec.relation_column, *label_task(config).labels]
     for other_path, other in graph_tables(config).items():
         if work.shared_rows.overlap(path, other_path):
             used += [getattr(other, role, "") for role in ("id", "src", "dst")]

@@ -7,11 +7,13 @@ import numpy as np
 
 from gigl_like.config.graph_types import EdgeType, link_types
 from gigl_like.config.proto.dataset_pb2 import EdgeTable
+from gigl_like.config.relations import has_many_relations
 from gigl_like.data.features.writer import FeatureColumns
 from gigl_like.data.ingest import splits
 from gigl_like.data.ingest.check_links import saved_signs, sign_columns
 from gigl_like.data.ingest.check_timeless import unused_columns
 from gigl_like.data.ingest.node_index import NodeIndex
+from gigl_like.data.ingest.relations import pick_relations, with_relation_input
 from gigl_like.data.ingest.supervision import Supervision
 from gigl_like.data.ingest.time_columns import read_time_column
 from gigl_like.data.ingest.workspace import Workspace
@@ -26,13 +28,17 @@ def load_edge_table(work: Workspace, supervision: Supervision, number: int) -> t
     edge_type = EdgeType.of(spec)
     fitted = work.saved.edges[edge_type] if work.saved else None
     roles = {spec.src: "id", spec.dst: "id", spec.weight: "weight", spec.time: "time"}
+    roles[spec.relation_column] = "relation"
     has_links = work.has_supervision and edge_type in link_types(work.config.pb)
     if has_links:
         roles |= work.split_column
     table, roles = supervision.open(path, spec, roles, edge_type in supervision.root_types, fitted)
     columns = FeatureColumns.choose(work.config, path, spec, table, roles, fitted)
+    if has_many_relations(spec):
+        columns = with_relation_input(columns, table)
     signs = sign_columns(spec, table) if has_links else saved_signs(work.saved, edge_type, table)
     table.load([*roles, *columns.names, *signs, *unused_columns(work, path, spec, table)])
+    pick_relations(work.config, path, table, must_have_rows=not work.saved)
     return table, columns
 
 
@@ -40,6 +46,7 @@ def read_pairs(table: Table, spec: Any, src: NodeIndex, dst: NodeIndex) -> tuple
     """The rows whose ends are both known, and a mask of them."""
     pairs = Pairs(src.find(table, spec.src), dst.find(table, spec.dst))
     is_kept = table.db.computed(bool, len(pairs), lambda part: (pairs.src[part] >= 0) & (pairs.dst[part] >= 0))
+    is_kept = table.among_picked(is_kept)
     if spec.on_unknown_node == "error" and not is_kept.all():
         for nodes, name, index in ((pairs.src, spec.src, src), (pairs.dst, spec.dst, dst)):
             table.refuse(name, nodes < 0, f"is not in {index.origin}", "Add the node, or set on_unknown_node: drop.")

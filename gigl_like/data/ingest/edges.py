@@ -6,11 +6,13 @@ import numpy as np
 import pyarrow as pa
 
 from gigl_like.config.graph_types import EdgeType
+from gigl_like.config.relations import has_many_relations
 from gigl_like.data.features.writer import FeatureWriter
 from gigl_like.data.ingest.edge_rows import EdgeRows
 from gigl_like.data.ingest.tally import Tally
 from gigl_like.data.ingest.workspace import Workspace
 from gigl_like.data.store.arrays import TRAIN, chunks, create_array
+from gigl_like.data.store.schema import FIRST_CODE
 
 _DTYPES = {
     "src": np.int32,
@@ -32,6 +34,7 @@ def write_edges(work: Workspace, rows: EdgeRows) -> dict[str, Any]:
         position = work.db.computed(np.int64, len(table), lambda part: np.where(rows.is_kept[part], np.r_[part], -1))
         is_training = rows.by_table_row(rows.known_in == TRAIN)
     features = writer.write_columns(table, rows.features, position, is_training)
+    num_picked = table.db.one(f"SELECT count(*) FROM {table.sql} WHERE {table.picked}")[0]
     table.drop()
     if work.config.pb.shared_config.is_graph_directed:
         sources = {edge_type: ["src"]}
@@ -46,7 +49,10 @@ def write_edges(work: Workspace, rows: EdgeRows) -> dict[str, Any]:
             work.schema.weighted.append(message_type)
     for part in chunks(len(rows.pairs)):
         tally.share_out(rows.pairs.dst[part][rows.is_held_out[part]])
-    return tally.counts(edge_type, int(rows.is_held_out.sum()), len(rows.pairs), len(table)) | writer.counts
+    counts = tally.counts(edge_type, int(rows.is_held_out.sum()), len(rows.pairs), num_picked) | writer.counts
+    if has_many_relations(rows.spec):
+        counts["relations"] = features.categorical[-1].num_codes - FIRST_CODE
+    return counts
 
 
 def _write_adjacency(work: Workspace, rows: EdgeRows, edge_type: EdgeType, ends: list[str]) -> Tally:

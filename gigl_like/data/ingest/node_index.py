@@ -66,7 +66,8 @@ class NodeIndex:
         types = {id_type for table, _, id_type in read if len(table)}
         id_type = types.pop() if len(types) == 1 else "VARCHAR"
         listed = " UNION ALL ".join(
-            f"SELECT DISTINCT {ids}::{id_type} AS id, {number} AS source FROM {table.sql} WHERE {ids} IS NOT NULL"
+            f"""SELECT DISTINCT {ids}::{id_type} AS id, {number} AS source FROM {table.sql}
+            WHERE {ids} IS NOT NULL AND {table.picked}"""
             for number, (table, ids, _) in enumerate(read)
         )
         distinct = f"SELECT DISTINCT id FROM ({listed})"

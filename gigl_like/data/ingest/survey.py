@@ -16,6 +16,7 @@ from gigl_like.data.ingest import splits
 from gigl_like.data.ingest.check_ids import null_ids, refuse_null_ids
 from gigl_like.data.ingest.edge_rows import read_weights
 from gigl_like.data.ingest.node_index import NodeIndex
+from gigl_like.data.ingest.relations import pick_relations
 from gigl_like.data.tables import values
 from gigl_like.data.tables.columns import is_glob
 from gigl_like.data.tables.database import Database, temporary_database
@@ -23,7 +24,7 @@ from gigl_like.data.tables.files import find_files
 from gigl_like.data.tables.table import Table
 from gigl_like.data.tables.times import read_times
 
-_ROLES = ("id", "src", "dst", "time", "weight", "graph_id", "smiles")
+_ROLES = ("relation_column", "id", "src", "dst", "time", "weight", "graph_id", "smiles")
 _FEATURES = ("text", "categorical", "features")
 
 
@@ -102,6 +103,8 @@ class _Survey:
             read_times(table, name, spec.time_format)
         elif role == "weight":
             read_weights(table, name, np.ones(len(table), bool))
+        elif role == "relation_column":
+            pick_relations(self._config, path, table, must_have_rows=False)
         elif role == "split":
             splits.by_column(table, name)
         elif role == "id" and hasattr(spec, "on_duplicate_id"):

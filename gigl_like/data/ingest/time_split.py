@@ -16,6 +16,7 @@ from gigl_like.config.tables import graph_tables, labelled_tables
 from gigl_like.config.times import HELD_OUT_SHARE, iso, set_default_hash_split, split_end
 from gigl_like.data.ingest.label_column import LabelColumn, LabelledTable
 from gigl_like.data.ingest.node_index import NodeIndex
+from gigl_like.data.ingest.relations import pick_relations
 from gigl_like.data.ingest.workspace import Workspace
 from gigl_like.data.store.arrays import ALWAYS
 from gigl_like.data.tables.table import Table
@@ -72,11 +73,14 @@ def _example_times(work: Workspace) -> Iterator[np.ndarray]:
             continue
         roles = [spec.src, spec.dst] if isinstance(spec, EdgeTable) else [spec.id]
         roles += [spec.time] if spec.time else []
-        table = work.open(path, spec, [*roles, *labels])
-        label_names = table.select(labels, roles)
-        table.load([*([spec.time] if spec.time else roles), *label_names])
+        relation = [spec.relation_column] if getattr(spec, "relation_column", "") else []
+        table = work.open(path, spec, [*roles, *relation, *labels])
+        label_names = table.select(labels, roles + relation)
+        table.load([*([spec.time] if spec.time else roles), *relation, *label_names])
+        if relation:
+            pick_relations(work.config, path, table, must_have_rows=True)
         times = read_times(table, spec.time, spec.time_format) if spec.time else _later_ends(work, table, spec)
-        is_example = times > ALWAYS
+        is_example = table.among_picked(times > ALWAYS)
         if label_names:
             is_example &= _has_label(work, table, label_names)
         yield times[is_example]

@@ -34,7 +34,7 @@ def tips(graph: Graph, statistics: dict[str, Any]) -> Iterator[str]:
             yield f"{counts['dropped']:,} edges of {counts['name']} have an unknown end and were dropped."
         if not counts["count"]:
             yield f"{counts['name']} has no edges. Check its table."
-        elif counts["parallel"] >= 0.45 * counts["count"] and "unlabelled_in_splits" not in counts:
+        elif counts["parallel"] >= 0.45 * counts["count"] and not {"unlabelled_in_splits", "relations"} & set(counts):
             yield (
                 f"{counts['parallel']:,} of {counts['count']:,} edges of {counts['name']} repeat a pair, and each "
                 "carries a message. If the table lists both directions, set is_graph_directed. To merge them, set "

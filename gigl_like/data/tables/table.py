@@ -38,6 +38,7 @@ class Table:
     lines_skipped: By reason, the lines of all files that are neither a header nor a row, once the table is loaded.
     trained_marks: By folded name, the decimal mark that a column had in training. It settles doubt in text files.
     notations, decimal_marks: What `notation.py` has found out so far.
+    picked: An SQL condition for the rows that are in use. The others keep their numbers, and are never refused.
     """
 
     def __init__(self, db: Database, files: Sequence[File], spec: Any, wanted: Sequence[str]) -> None:
@@ -73,6 +74,7 @@ class Table:
         self.trained_marks: dict[str, str] = {}
         self.notations: dict[str, Any] = {}
         self.decimal_marks: set[str] | None = None
+        self.picked = "true"
 
     def __len__(self) -> int:
         return self._starts[-1]
@@ -189,6 +191,10 @@ class Table:
         batches = self.db.batches(f"SELECT {expression} FROM {self.sql}")
         return self.db.joined(dtype, len(self), (batch.column(0).to_numpy(zero_copy_only=False) for batch in batches))
 
+    def among_picked(self, mask: np.ndarray) -> np.ndarray:
+        """A mask of the table's rows, made false for those that are not picked."""
+        return mask if self.picked == "true" else mask & self.numbers(self.picked, bool)
+
     def place(self, row: int) -> str:
         index = bisect.bisect_right(self._starts, row) - 1
         return self._parts[index].place(row - self._starts[index])
@@ -212,8 +218,9 @@ class Table:
     def refuse(self, name: str, is_bad: str | np.ndarray, problem: str, remedy: str) -> None:
         """Raises InputError for the first row that an SQL condition, or a mask, holds for."""
         if isinstance(is_bad, str):
-            row, count = self.db.one(f"SELECT min(rowid), count(*) FROM {self.sql} WHERE {is_bad}")
+            row, count = self.db.one(f"SELECT min(rowid), count(*) FROM {self.sql} WHERE ({is_bad}) AND {self.picked}")
         else:
+            is_bad = self.among_picked(is_bad)
             row, count = int(is_bad.argmax()) if is_bad.size else 0, int(is_bad.sum())
         if count:
             raise self.error(name, row, count, problem, remedy)

@@ -6,6 +6,7 @@ from gigl_like.config.errors import InputError
 from gigl_like.config.graph_types import EdgeType, label_task, link_task, link_types, node_types, target_name, task_path
 from gigl_like.config.load import is_check_deferred
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig, TrainerConfig
+from gigl_like.config.relations import add_picked_tables
 from gigl_like.config.task_identity import describe_task, is_same_task
 from gigl_like.config.tasks import check_task, check_top_k
 from gigl_like.pipeline.outputs.model_folder import SavedModel
@@ -23,6 +24,7 @@ def inference_config(given: Config, saved: SavedModel, with_supervision: bool = 
     config, trained = given.copy(), saved.config.pb
     _require_own_model(given, trained)
     dataset = config.pb.dataset_config
+    add_picked_tables(config, [EdgeType.of(own) for own in trained.dataset_config.edges if own.relation_column])
     for path, table, trained_table in paired_tables(config.pb, trained):
         inherit_table(config, path, table, trained_table)
     inherit_fields(config, "dataset_config", dataset, trained.dataset_config, _OF_ONE_RUN)

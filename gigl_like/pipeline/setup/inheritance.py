@@ -12,6 +12,7 @@ from gigl_like.config.fields import rule_of
 from gigl_like.config.graph_types import EdgeType
 from gigl_like.config.load import default_of
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
+from gigl_like.config.relations import has_many_relations
 from gigl_like.config.tables import all_tables
 
 # They describe a file's layout, and so do not carry over to a file of another format.
@@ -36,6 +37,8 @@ def inherit_table(config: Config, path: str, table: Any, trained: Any, skipped: 
         skipped += _LAYOUT_FIELDS
     if getattr(table, "time", "") or getattr(table, "timeless", False):  # Each rules the other out.
         skipped += ["time", "timeless"]
+    if getattr(trained, "relation_column", "") and not has_many_relations(trained):
+        skipped.append("relation_column")  # Today that relation may have a file of its own.
     inherit_fields(config, path, table, trained, skipped)
 
 
