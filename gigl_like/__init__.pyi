@@ -19,6 +19,7 @@ from .sampling.batch.batch import Batch as Batch
 from .sampling.batch.edge_batch import EdgeBatch as EdgeBatch
 from .sampling.batch.graph_batch import GraphBatch as GraphBatch
 from .sampling.batch.link_batch import LinkBatch as LinkBatch
+from .sampling.batch.triple_batch import TripleBatch as TripleBatch
 from .serving.explain import Explanation as Explanation
 from .serving.predictor import Prediction as Prediction
 from .serving.predictor import Predictor as Predictor

@@ -93,6 +93,8 @@ def _periods(config: Config, graph: Graph, count: int) -> list[tuple[str, str, s
 
 def _example_times(graph: Graph, split: str) -> np.ndarray:
     times = [links.splits[split].time for links in graph.links.values()]
+    if graph.triples:
+        times.append(graph.triples.splits[split].time)
     for root_type, rows in graph.split(split).items():
         if isinstance(root_type, str):
             times.append(graph.nodes[root_type].locate(rows)[1])

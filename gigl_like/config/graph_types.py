@@ -2,13 +2,18 @@
 
 from typing import Any, Final, NamedTuple
 
-from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig, NodeAnchorBasedLinkPredictionTaskMetadata
+from gigl_like.config.proto.gbml_config_pb2 import (
+    GbmlConfig,
+    KnowledgeGraphTaskMetadata,
+    NodeAnchorBasedLinkPredictionTaskMetadata,
+)
 
 NODE_TASK: Final = "node_based_task_metadata"
 LINK_TASK: Final = "node_anchor_based_link_prediction_task_metadata"
 EDGE_TASK: Final = "link_based_task_metadata"
 GRAPH_TASK: Final = "graph_based_task_metadata"
-_TARGET_NAMES = {NODE_TASK: "node", LINK_TASK: "link", EDGE_TASK: "edge", GRAPH_TASK: "graph"}
+TRIPLE_TASK: Final = "knowledge_graph_task_metadata"
+_TARGET_NAMES = {NODE_TASK: "node", LINK_TASK: "link", EDGE_TASK: "edge", GRAPH_TASK: "graph", TRIPLE_TASK: "triple"}
 EDGE_TYPE_FIELDS = ("src_node_type", "relation", "dst_node_type")
 
 
@@ -47,7 +52,7 @@ def node_types(config: GbmlConfig) -> list[str]:
 
 
 def target_name(config: GbmlConfig) -> str:
-    """`node`, `link`, `edge` or `graph`; or nothing, if the config has no task."""
+    """`node`, `link`, `edge`, `graph` or `triple`; or nothing, if the config has no task."""
     return _TARGET_NAMES.get(config.task_metadata.WhichOneof("task") or "", "")
 
 
@@ -77,6 +82,20 @@ def link_task(config: GbmlConfig) -> NodeAnchorBasedLinkPredictionTaskMetadata:
 def link_types(config: GbmlConfig) -> list[EdgeType]:
     """The edge types to predict. There are none unless the task is link prediction."""
     return list(map(EdgeType.of, link_task(config).supervision_edge_types))
+
+
+def triple_task(config: GbmlConfig) -> KnowledgeGraphTaskMetadata:
+    return getattr(config.task_metadata, TRIPLE_TASK)
+
+
+def triple_types(config: GbmlConfig) -> list[EdgeType]:
+    """The edge types whose rows are triples: all of them in a knowledge graph task, and otherwise none."""
+    return list(map(EdgeType.of, config.dataset_config.edges)) if target_name(config) == "triple" else []
+
+
+def ranked_types(config: GbmlConfig) -> list[EdgeType]:
+    """The edge types whose rows are themselves predicted, so that training's graph must lack the held-out ones."""
+    return [*link_types(config), *triple_types(config)]
 
 
 def message_types(config: GbmlConfig) -> dict[EdgeType, EdgeType]:

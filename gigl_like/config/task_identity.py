@@ -1,6 +1,6 @@
 """Tells whether two configs are of one job: the same sort of task, on the same types, with the same labels."""
 
-from gigl_like.config.graph_types import label_task, labelled_edge_types, link_types, target_name
+from gigl_like.config.graph_types import label_task, labelled_edge_types, ranked_types, target_name
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
 
 
@@ -17,8 +17,8 @@ def is_same_or_edited(first: GbmlConfig, second: GbmlConfig) -> bool:
 def describe_task(config: GbmlConfig) -> str:
     """For a message, as in `is_fraud of account nodes`."""
     task, types = target_name(config), ", ".join(_supervised_types(config))
-    if task == "link":
-        return f"the links {types}"
+    if task in ("link", "triple"):
+        return f"the {task}s {types}"
     roots = f"{types} {task}s".strip()
     if labels := label_task(config).labels:
         return f"{', '.join(labels)} of {roots}"
@@ -35,4 +35,4 @@ def _has_same_roots(first: GbmlConfig, second: GbmlConfig) -> bool:
 
 def _supervised_types(config: GbmlConfig) -> list[str]:
     node_types = config.task_metadata.node_based_task_metadata.supervision_node_types
-    return sorted(map(str, [*node_types, *labelled_edge_types(config), *link_types(config)]))
+    return sorted(map(str, [*node_types, *labelled_edge_types(config), *ranked_types(config)]))

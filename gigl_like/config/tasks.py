@@ -10,6 +10,7 @@ from gigl_like.config.graph_types import (
     link_types,
     target_name,
     task_path,
+    triple_types,
 )
 from gigl_like.config.times import has_times
 
@@ -47,8 +48,10 @@ def _check_carry(config: Config) -> None:
 
 def check_top_k(config: Config) -> None:
     inferencer, predicted = config.pb.inferencer_config, link_types(config.pb)
+    if inferencer.HasField("queries") and not triple_types(config.pb):
+        raise config.error("inferencer_config.queries", "queries needs a knowledge graph model. Remove it.")
     is_set = {
-        "top_k": inferencer.top_k > 0,
+        "top_k": inferencer.top_k > 0 and not triple_types(config.pb),
         "top_k_search": inferencer.top_k_search == "approximate",
         "candidates": inferencer.HasField("candidates"),
         "excluded_pairs": inferencer.HasField("excluded_pairs"),
@@ -101,8 +104,14 @@ def _check_edge_types(config: Config) -> None:
         if edge_type not in tables:
             problem = f"there is no edge table for {edge_type}. {suggest(str(edge_type), map(str, tables))}"
             raise config.error(f"{path}.supervision_edge_types", problem)
-        if dataset.split.HasField("time") and not has_times(config.pb, tables[edge_type]):
-            problem = f"a time split needs the time of each edge of {edge_type}. Set its table's time."
+    _check_edge_split(config, named or list(tables))
+
+
+def _check_edge_split(config: Config, edge_types: list[EdgeType]) -> None:
+    dataset = config.pb.dataset_config
+    for table in dataset.edges:
+        if dataset.split.HasField("time") and EdgeType.of(table) in edge_types and not has_times(config.pb, table):
+            problem = f"a time split needs the time of each edge of {EdgeType.of(table)}. Set its table's time."
             raise config.error("dataset_config.split.time", problem)
     if dataset.split.HasField("table"):
         problem = "a split table lists nodes. Split edges by hash, column, files or time."
@@ -133,4 +142,20 @@ def _check_graph_task(config: Config) -> None:
         raise config.error("dataset_config.split.time", "graphs have no times. Put the split in a column.")
 
 
-_CHECKS = {"node": _check_node_task, "link": _check_link_task, "edge": _check_edge_types, "graph": _check_graph_task}
+def _check_triple_task(config: Config) -> None:
+    dataset = config.pb.dataset_config
+    if not dataset.edges:
+        raise config.error(task_path(config.pb), "this task needs an edge table. Add one.")
+    if dataset.num_partitions > 1:
+        problem = "every rank scores every entity, so a knowledge graph is not partitioned. Remove num_partitions."
+        raise config.error("dataset_config.num_partitions", problem)
+    _check_edge_split(config, triple_types(config.pb))
+
+
+_CHECKS = {
+    "node": _check_node_task,
+    "link": _check_link_task,
+    "edge": _check_edge_types,
+    "graph": _check_graph_task,
+    "triple": _check_triple_task,
+}

@@ -97,7 +97,7 @@ def examples_have_times(config: GbmlConfig) -> bool:
         return bool(timed) and timed.issuperset(names or dataset.nodes)
     named = [*link_types(config), *labelled_edge_types(config)]
     tables = [table for table in dataset.edges if not named or EdgeType.of(table) in named]
-    return task in ("link", "edge") and bool(tables) and all(has_times(config, table) for table in tables)
+    return task in ("link", "edge", "triple") and bool(tables) and all(has_times(config, table) for table in tables)
 
 
 def _instant(config: Config, name: str) -> int:

@@ -16,7 +16,7 @@ from gigl_like.estimators.run_estimator import RunEstimator
 from gigl_like.runtime import terminal
 from gigl_like.sampling.batch.extras import NO_EXTRAS, Extras
 from gigl_like.sampling.loaders.source import BatchSource, Roots
-from gigl_like.targets.model import LinkPredictions, Predictions
+from gigl_like.targets.model import LinkPredictions, Predictions, TriplePredictions
 from gigl_like.tasks.classification import Classification
 
 NETWORK = "network"
@@ -109,6 +109,9 @@ class Blend(RunEstimator):
         self, source: BatchSource, nodes: Roots, embeddings: Mapping[str, Tensor] | None = None
     ) -> LinkPredictions:
         return self.network.predict_links(source, nodes, embeddings)
+
+    def predict_triples(self, source: BatchSource, embeddings: Mapping[str, Tensor] | None = None) -> TriplePredictions:
+        return self.network.predict_triples(source, embeddings)
 
     def metrics(self, predictions: Tensor, labels: Tensor, extras: Extras = NO_EXTRAS) -> Mapping[str, float]:
         return self.network.metrics(predictions, labels, extras)

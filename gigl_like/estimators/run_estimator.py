@@ -11,11 +11,11 @@ from gigl_like.run import Run
 from gigl_like.runtime.ranks import Ranks
 from gigl_like.sampling.batch.extras import NO_EXTRAS, Extras
 from gigl_like.sampling.loaders.source import BatchSource, Roots
-from gigl_like.targets.model import LinkPredictions, Model, Predictions
+from gigl_like.targets.model import LinkPredictions, Model, Predictions, TriplePredictions
 
 
 class RunEstimator(Model):
-    """A subclass writes `predict` for labels, or `predict_links` for links. All ranks call each method but `save`."""
+    """A subclass writes `predict`, `predict_links` or `predict_triples`. All ranks call each method but `save`."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
@@ -41,6 +41,9 @@ class RunEstimator(Model):
         self, source: BatchSource, nodes: Roots, embeddings: Mapping[str, Tensor] | None = None
     ) -> LinkPredictions:
         raise NotImplementedError(f"{type(self).__name__} does not predict links")
+
+    def predict_triples(self, source: BatchSource, embeddings: Mapping[str, Tensor] | None = None) -> TriplePredictions:
+        raise NotImplementedError(f"{type(self).__name__} does not predict triples")
 
     def metrics(self, predictions: Tensor, labels: Tensor, extras: Extras = NO_EXTRAS) -> Mapping[str, float]:
         return {}

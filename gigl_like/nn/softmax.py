@@ -10,6 +10,7 @@ from gigl_like.nn import buffers
 from gigl_like.nn.fused import can_fuse
 
 _NOTHING = -1e30  # Its exponential is 0. With infinity, a row that has no entry would get a gradient of NaN.
+_NEGLIGIBLE = -40.0  # Lower logits would give subnormal gradients, which some CPUs multiply very slowly.
 
 
 def masked_logsumexp(scores: Tensor, mask: Tensor, scale: float | Tensor, offsets: Tensor) -> Tensor:
@@ -24,6 +25,45 @@ def masked_logsumexp(scores: Tensor, mask: Tensor, scale: float | Tensor, offset
 
 def plain_masked_logsumexp(scores: Tensor, mask: Tensor, scale: float | Tensor, offsets: Tensor) -> Tensor:
     return (scale * scores.float() + offsets.detach()).where(mask, _NOTHING).clamp(min=_NOTHING).logsumexp(dim=1)
+
+
+def logsumexp_and_picks(scores: Tensor, offsets: Tensor, left_out: Tensor, picks: Tensor) -> tuple[Tensor, Tensor]:
+    """log Σ exp(scores + offsets) for each row, but for the entries `left_out`; and that sum's logits at `picks`.
+
+    Entries are [2, any], of rows and columns. `offsets` is [columns], and gets no gradient. Taken together, the two
+    results need only one array for their gradient.
+    """
+    if can_fuse(scores, offsets):
+        return _WithPicks.apply(scores, offsets, left_out, picks)
+    return plain_logsumexp_and_picks(scores, offsets, left_out, picks)
+
+
+def plain_logsumexp_and_picks(
+    scores: Tensor, offsets: Tensor, left_out: Tensor, picks: Tensor
+) -> tuple[Tensor, Tensor]:
+    logits = scores.float() + offsets.detach()
+    return logits.index_put(tuple(left_out), logits.new_tensor(_NOTHING)).logsumexp(dim=1), logits[tuple(picks)]
+
+
+class _WithPicks(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, scores: Tensor, offsets: Tensor, left_out: Tensor, picks: Tensor) -> tuple[Tensor, Tensor]:
+        logits = torch.add(scores, offsets, out=buffers.empty(*scores.shape))
+        picked = logits[tuple(picks)]
+        logits[tuple(left_out)] = _NOTHING
+        peaks = logits.amax(dim=1, keepdim=True)
+        odds = logits.sub_(peaks).clamp_(min=_NEGLIGIBLE).exp_()
+        totals = odds.sum(dim=1)
+        ctx.save_for_backward(odds, totals, picks)
+        return totals.log() + peaks[:, 0], picked
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, by_row: Tensor, by_pick: Tensor) -> tuple[Tensor | None, ...]:
+        odds, totals, (rows, columns) = ctx.saved_tensors
+        grad = torch.mul(odds, (by_row / totals)[:, None], out=buffers.empty(*odds.shape))
+        grad.view(-1).index_add_(0, rows * odds.shape[1] + columns, by_pick)
+        return grad, None, None, None
 
 
 class _InOneBuffer(torch.autograd.Function):

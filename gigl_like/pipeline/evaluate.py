@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gigl_like.config.config import Config
-from gigl_like.config.graph_types import link_types
+from gigl_like.config.graph_types import link_types, ranked_types, triple_types
 from gigl_like.decisions import bootstrap, scored_rows
 from gigl_like.decisions.scored_rows import ScoredLabels, ScoredLinks, ScoredSplit
 from gigl_like.pipeline.deciding import decision_rates
@@ -29,6 +29,8 @@ def evaluate(given: Config, host: Host, split: str, predictions_uri: str) -> Non
     job, name = open_saved_job(given, with_supervision=True), f"evaluation/{split}"
     if job.spec.label_kind == "none":
         raise job.config.error("", "this model reads no labels, so there is nothing to score it against.")
+    if predictions_uri and triple_types(job.config.pb):
+        raise job.config.error("", "written answers are not scored, since they hold no ranks of known triples.")
     claim_results(job.config, name)
     if predictions_uri and link_types(job.config.pb):
         job, stored_split = replace(job, config=with_split_after_lists(job, predictions_uri, split)), "test"
@@ -49,7 +51,7 @@ def evaluate(given: Config, host: Host, split: str, predictions_uri: str) -> Non
     subsample(given, graph)
     if not graph.split_size(stored_split):
         if split == "all":
-            missing = "later links" if graph.links else "labels"
+            missing = "labels" if graph.labels else f"later {target.name}s"
             raise job.config.error("", f"the tables have no {missing}, so there is nothing to score yet.")
         raise job.config.error("dataset_config.split", f"the {split} split is empty. Check the split, and the labels.")
     with replacing(job.config, name, ranks) as folder:
@@ -80,7 +82,7 @@ def _with_all_held_out(given: Config) -> Config:
     """Every label is for test, whatever its split. Links must stay in the graph until training's end."""
     config = given.copy()
     split = config.pb.dataset_config.split
-    if not link_types(config.pb):
+    if not ranked_types(config.pb):
         split.hash.val, split.hash.test = 0, 1
     elif split.time.val:
         split.time.test, split.time.end = split.time.val, ""

@@ -32,6 +32,8 @@ def rows_of(blend: Blend, evaluation: Evaluation) -> ScoredLabels | ScoredLinks 
     """None if there are no rows, or if the spec's predictions are not in a built-in form."""
     if evaluation.links:
         return _scored_links(blend.run, evaluation)
+    if evaluation.triples:
+        return evaluation.triples
     if not (evaluation.rows and is_in_built_in_form(blend.network, evaluation.scored[0])):
         return None
     predictions = evaluation.scored[0]

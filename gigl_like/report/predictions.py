@@ -166,6 +166,8 @@ def _links(ranked: Ranked, baselines: dict[str, dict[str, Any]]) -> Iterator[Htm
     series.insert(0, Series("model", cutoffs, ranks.searchsorted(cutoffs, "right") / len(ranks)))
     x, y = Axis("Cut-off K (log scale)", (1, last), "log"), Axis("Share of links in the top K", _SHARE)
     yield card("Hits by cut-off", chart(x, y, series))
+    if not len(ranked.positives):
+        return
     scores = np.unique(np.r_[ranked.positives, ranked.negatives], return_inverse=True)[1]  # Some may be infinite.
     text = note(
         f"{len(ranked.positives):,} links against {len(ranked.negatives):,} negatives, as for roc_auc. "

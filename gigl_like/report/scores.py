@@ -12,6 +12,7 @@ _BASELINES = {
     "no_graph": "a small network on an example's own features",
     "popularity": "destinations by their number of links",
     "recent_popularity": "destinations by their recent links",
+    "relation_popularity": "entities by how often they are at that end of the relation",
     "common_neighbors": "pairs by the neighbours that they share",
     "item_knn": "destinations by their likeness to the source's own",
     "ease": "a linear model of each destination on all the others",

@@ -1,4 +1,4 @@
-"""What a task predicts: labels of nodes, edges or graphs, or links. All that differs between them is here."""
+"""What a task predicts: labels of nodes, edges or graphs, links or triples. All that differs between them is here."""
 
 from gigl_like.config.config import Config
 from gigl_like.config.graph_types import target_name
@@ -9,8 +9,9 @@ from gigl_like.targets.graphs import GraphTarget
 from gigl_like.targets.links import LinkTarget
 from gigl_like.targets.nodes import NodeTarget
 from gigl_like.targets.target import Target
+from gigl_like.targets.triples import TripleTarget
 
-_TARGETS = {target.name: target for target in (NodeTarget, EdgeTarget, GraphTarget, LinkTarget)}
+_TARGETS = {target.name: target for target in (NodeTarget, EdgeTarget, GraphTarget, LinkTarget, TripleTarget)}
 
 
 def target_of(config: Config, graph: Graph, label_kind: LabelKind = "classes") -> Target:

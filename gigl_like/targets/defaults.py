@@ -1,6 +1,8 @@
 """Fills in the settings that a config leaves out. docs/defaults.md gives the evidence for each target's rules."""
 
 import math
+import re
+from collections.abc import Sequence
 from typing import Any
 
 from gigl_like.config.config import Config
@@ -26,6 +28,12 @@ def fill_length(config: Config, examples: int, steps: int, patience: int, least_
     in_epoch = math.ceil(examples / trainer.batch_size)
     fill(trainer, num_epochs=within(steps / in_epoch, least_epochs, 300))
     fill(trainer, early_stop_patience=within(patience / (trainer.val_every_num_steps or in_epoch), 3, 50))
+
+
+def named_cutoffs(config: Config, metrics: Sequence[str]) -> list[int]:
+    """Each K for which `monitor` or `require` names one of these metrics, as in `hits@K`."""
+    trainer, pattern = config.pb.trainer_config, rf"^(?:{'|'.join(metrics)})@([1-9][0-9]{{0,8}})$"
+    return [int(k) for name in (trainer.monitor, *trainer.require) for k in re.findall(pattern, name)]
 
 
 def within(value: float, least: int, most: int) -> int:

@@ -1,6 +1,5 @@
 """Links to predict. An example is a pair of nodes, which is hidden from the graph and ranked among negatives."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +18,7 @@ from gigl_like.sampling.loaders.link_loader import LinkLoader
 from gigl_like.sampling.loaders.periods import held_out_periods, training_periods
 from gigl_like.sampling.loaders.source import BatchSource, Roots
 from gigl_like.targets import link_settings, repeats
+from gigl_like.targets.defaults import named_cutoffs
 from gigl_like.targets.example_hashes import pair_hashes
 from gigl_like.targets.link_evaluation import LIST_METRICS, HeldOutLinks
 from gigl_like.targets.link_lists import write_lists
@@ -30,7 +30,6 @@ from gigl_like.targets.target import Embed, Ends, Listed, Target
 _TRIAL_PAIRS = 3
 # Early stopping ranks the links of at most so many sources, or so many events. The final metrics rank all.
 _MONITORED_SOURCES, _MONITORED_EVENTS = 10_000, 2000
-_WITH_CUTOFF = rf"^(?:hits|{'|'.join(LIST_METRICS)})@([1-9][0-9]{{0,8}})$"
 
 
 class LinkTarget(Target):
@@ -128,9 +127,7 @@ class LinkTarget(Target):
         return links.evaluate(model, source, self.cutoffs(), is_final)
 
     def cutoffs(self) -> list[int]:
-        config = self.config.pb
-        named = [config.trainer_config.monitor, *config.trainer_config.require]
-        monitored = [int(k) for name in named for k in re.findall(_WITH_CUTOFF, name)]
+        config, monitored = self.config.pb, named_cutoffs(self.config, ["hits", *LIST_METRICS])
         return sorted({*link_task(config).metric_cutoffs, *monitored, config.inferencer_config.top_k} - {0})
 
     def title(self) -> tuple[str, list[str]]:

@@ -8,6 +8,7 @@ import numpy as np
 from torch import Tensor
 
 from gigl_like.config.graph_types import EdgeType, RootType
+from gigl_like.inference.completion import TripleScorer
 from gigl_like.inference.scores import Scorer
 from gigl_like.sampling.batch.extras import NO_EXTRAS, Extras
 from gigl_like.sampling.loaders.source import BatchSource, Roots
@@ -32,6 +33,12 @@ class LinkPredictions:
     embeddings: Mapping[str, Tensor] = field(default_factory=dict)  # By node type, if the scores come from any.
 
 
+@dataclass(frozen=True)
+class TriplePredictions:
+    scorer: TripleScorer
+    embeddings: Mapping[str, Tensor] = field(default_factory=dict)  # As for links.
+
+
 class Model(Protocol):
     """All ranks call each method. `source` says from which instant the graph is seen."""
 
@@ -46,6 +53,9 @@ class Model(Protocol):
         self, source: BatchSource, nodes: Roots, embeddings: Mapping[str, Tensor] | None = None
     ) -> LinkPredictions:
         """For pairs of these nodes, or of any at their own instants. `embeddings` are those from `predict`."""
+
+    def predict_triples(self, source: BatchSource, embeddings: Mapping[str, Tensor] | None = None) -> TriplePredictions:
+        """For questions about any entities of a knowledge graph. `embeddings` are those from `predict`."""
 
     def metrics(self, predictions: Tensor, labels: Tensor, extras: Extras = NO_EXTRAS) -> Mapping[str, float]:
         """Of a whole split's rows."""

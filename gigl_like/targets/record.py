@@ -12,6 +12,7 @@ from torch import Tensor
 from gigl_like.config.graph_types import EdgeType, RootType
 from gigl_like.data.store.graph import Graph
 from gigl_like.data.store.links import Pairs
+from gigl_like.decisions.scored_rows import ScoredLinks
 from gigl_like.inference.ranking import RankedLinks, ScoredLists, join
 from gigl_like.runtime.ranks import Ranks
 from gigl_like.sampling.batch.extras import NO_EXTRAS, Extras
@@ -65,6 +66,7 @@ class Evaluation:
     lists: Sequence[ScoredLists] = ()
     rows: Sequence[tuple[RootType, np.ndarray]] = ()  # The labelled rows of `scored`, in runs of one type.
     extras: Extras = NO_EXTRAS  # Theirs.
+    triples: ScoredLinks | None = None  # The ranks of a knowledge graph's heads and tails.
 
 
 def defined(values: Mapping[str, Any]) -> Metrics:
@@ -117,12 +119,6 @@ def record_links(
     roots: Roots,
 ) -> Record:
     """`roots` are the nodes that have embeddings."""
-    points: list[Points] = []
-    for name, nodes in roots.items():
-        if name not in embeddings:
-            continue
-        nodes = nodes[_sample(np.arange(len(nodes)), _POINTS / len(roots) / max(len(nodes), 1))]
-        points.append((name, nodes, embeddings[str(name)][torch.from_numpy(nodes).long()].detach().numpy()))
     share, links = _ROWS / sum(len(part.scores) for part in ranked), []
     for part in ranked:
         kept = _sample(np.arange(len(part.scores)), share)
@@ -131,7 +127,29 @@ def record_links(
     compared = join([(part.positives, part.negatives) for part in ranked])
     share = _ROWS / max(*map(len, compared), 1)
     positives, negatives = (scores[_sample(np.arange(len(scores)), share)] for scores in compared)
-    return Record(split, points, ranked=Ranked(links, positives, negatives, cutoffs, lists))
+    return Record(split, _points(embeddings, roots), ranked=Ranked(links, positives, negatives, cutoffs, lists))
+
+
+def record_triples(
+    split: str, ranked: list[tuple[EdgeType, Pairs, np.ndarray]], cutoffs: list[int], embeddings: Mapping[str, Tensor]
+) -> Record:
+    """`ranked` has each triple twice: with the rank of its tail, and with that of its head."""
+    share, links = _ROWS / sum(len(pairs) for _, pairs, _ in ranked), []
+    for edge_type, pairs, ranks in ranked:
+        kept = _sample(np.arange(len(pairs)), share)
+        links.append((edge_type, pairs[kept], ranks[kept]))
+    points = _points(embeddings, {name: np.arange(len(table)) for name, table in embeddings.items()})
+    return Record(split, points, ranked=Ranked(links, np.empty(0), np.empty(0), cutoffs, []))
+
+
+def _points(embeddings: Mapping[str, Tensor], roots: Roots) -> list[Points]:
+    points: list[Points] = []
+    for name, nodes in roots.items():
+        if name not in embeddings:
+            continue
+        nodes = nodes[_sample(np.arange(len(nodes)), _POINTS / len(roots) / max(len(nodes), 1))]
+        points.append((name, nodes, embeddings[str(name)][torch.from_numpy(nodes).long()].detach().numpy()))
+    return points
 
 
 def _sample(places: np.ndarray, share: float) -> np.ndarray:

@@ -21,8 +21,7 @@ from gigl_like.inference.class_values import class_values
 from gigl_like.inference.writer import TIME, PartWriter, original_ids, time_column
 from gigl_like.runtime import terminal
 from gigl_like.sampling.batch.batch import Batch, ExactEmbeddings
-from gigl_like.sampling.loaders.link_loader import LinkLoader
-from gigl_like.sampling.loaders.loaders import InferenceLoader, TrainingLoader
+from gigl_like.sampling.loaders.loaders import EpochLoader, InferenceLoader
 from gigl_like.sampling.loaders.source import BatchSource, LabelKind, Roots
 from gigl_like.targets.model import Model, Predictions
 from gigl_like.targets.record import Evaluation, Record
@@ -90,10 +89,10 @@ class Target(ABC):
         return None
 
     @abstractmethod
-    def training_loader(self, source: BatchSource) -> TrainingLoader | LinkLoader: ...
+    def training_loader(self, source: BatchSource) -> EpochLoader: ...
 
     @abstractmethod
-    def split_loader(self, source: BatchSource, split: str, embed: Embed) -> InferenceLoader | LinkLoader:
+    def split_loader(self, source: BatchSource, split: str, embed: Embed) -> InferenceLoader | EpochLoader:
         """A split's examples, with their labels."""
 
     def loader(

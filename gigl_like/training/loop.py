@@ -20,8 +20,7 @@ from gigl_like.runtime import terminal
 from gigl_like.runtime.ranks import Ranks
 from gigl_like.runtime.signals import stop_requests
 from gigl_like.runtime.trackers import Trackers
-from gigl_like.sampling.loaders.link_loader import LinkLoader
-from gigl_like.sampling.loaders.loaders import TrainingLoader
+from gigl_like.sampling.loaders.loaders import EpochLoader, TrainingLoader
 from gigl_like.sampling.seeds import derive_seed
 from gigl_like.training import random_state
 from gigl_like.training.average import Average
@@ -57,7 +56,7 @@ class Loop:
         self,
         model: nn.Module,
         optimizer: torch.optim.Optimizer,
-        loader: TrainingLoader | LinkLoader,
+        loader: EpochLoader,
         gradient: Gradient,
         validate: Callable[[], Score | None],
         config: Config,
@@ -81,7 +80,7 @@ class Loop:
         A checkpoint also holds the `state_dict` of each of `other_parts`.
         """
         self._other_parts = other_parts
-        least = 0 if isinstance(self._loader, LinkLoader) else _LARGE_TABLE
+        least = _LARGE_TABLE if isinstance(self._loader, TrainingLoader) else 0
         with (
             sparse_tables(self._model, self._optimizer, least) as tables,
             terminal.progress("Training", self._total_steps) as advance,

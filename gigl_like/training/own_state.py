@@ -10,8 +10,7 @@ from torch.optim import Optimizer
 from gigl_like.config.errors import InputError, Stopped
 from gigl_like.runtime.ranks import Ranks
 from gigl_like.runtime.signals import stop_requests
-from gigl_like.sampling.loaders.link_loader import LinkLoader
-from gigl_like.sampling.loaders.loaders import TrainingLoader
+from gigl_like.sampling.loaders.loaders import EpochLoader
 from gigl_like.sampling.seeds import derive_seed
 from gigl_like.training import random_state
 from gigl_like.training.checkpoints import Checkpoints
@@ -62,7 +61,7 @@ def checkpointed_epochs(
     count: int,
     parts: Mapping[str, Any],
     optimizer: Optimizer | None,
-    loader: TrainingLoader | LinkLoader,
+    loader: EpochLoader,
     checkpoints: Checkpoints,
     ranks: Ranks,
     seed: int,

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn, optim
 
+from gigl_like.nn.entities import EntityVectors
 from gigl_like.nn.inputs import Input
 
 _ADAM_FAMILY = (optim.Adam, optim.AdamW, optim.Adamax, optim.NAdam, optim.RAdam)
@@ -26,7 +27,8 @@ def sparse_tables(model: nn.Module, optimizer: optim.Optimizer, least: float) ->
     if type(optimizer) not in _ELEMENTWISE:
         yield []
         return
-    own: list[Any] = [table for module in model.modules() if isinstance(module, Input) for table in module.vectors]
+    owners = [module for module in model.modules() if isinstance(module, Input | EntityVectors)]
+    own: list[Any] = [table for module in owners for table in module.vectors]
     own = [table for table in own if table.num_embeddings * table.embedding_dim >= least]
     for table in own:
         table.sparse = True

@@ -306,6 +306,36 @@ class PairTable(_message.Message):
     real_ids: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, uri: _Optional[str] = ..., src: _Optional[str] = ..., dst: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ..., sheet: _Optional[str] = ..., decimal_mark: _Optional[str] = ..., quoting: _Optional[str] = ..., real_ids: _Optional[_Iterable[str]] = ...) -> None: ...
 
+class QueryTable(_message.Message):
+    __slots__ = ("uri", "src", "relation", "dst", "columns", "delimiter", "encoding", "time_format", "footer_rows", "sheet", "decimal_mark", "quoting", "real_ids")
+    URI_FIELD_NUMBER: _ClassVar[int]
+    SRC_FIELD_NUMBER: _ClassVar[int]
+    RELATION_FIELD_NUMBER: _ClassVar[int]
+    DST_FIELD_NUMBER: _ClassVar[int]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    DELIMITER_FIELD_NUMBER: _ClassVar[int]
+    ENCODING_FIELD_NUMBER: _ClassVar[int]
+    TIME_FORMAT_FIELD_NUMBER: _ClassVar[int]
+    FOOTER_ROWS_FIELD_NUMBER: _ClassVar[int]
+    SHEET_FIELD_NUMBER: _ClassVar[int]
+    DECIMAL_MARK_FIELD_NUMBER: _ClassVar[int]
+    QUOTING_FIELD_NUMBER: _ClassVar[int]
+    REAL_IDS_FIELD_NUMBER: _ClassVar[int]
+    uri: str
+    src: str
+    relation: str
+    dst: str
+    columns: _containers.RepeatedScalarFieldContainer[str]
+    delimiter: str
+    encoding: str
+    time_format: str
+    footer_rows: int
+    sheet: str
+    decimal_mark: str
+    quoting: str
+    real_ids: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, uri: _Optional[str] = ..., src: _Optional[str] = ..., relation: _Optional[str] = ..., dst: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ..., sheet: _Optional[str] = ..., decimal_mark: _Optional[str] = ..., quoting: _Optional[str] = ..., real_ids: _Optional[_Iterable[str]] = ...) -> None: ...
+
 class IdList(_message.Message):
     __slots__ = ("values", "uri", "id", "columns", "delimiter", "encoding", "time_format", "footer_rows", "sheet", "decimal_mark", "quoting", "real_ids")
     VALUES_FIELD_NUMBER: _ClassVar[int]

@@ -75,16 +75,18 @@ class EdgeType(_message.Message):
     def __init__(self, src_node_type: _Optional[str] = ..., relation: _Optional[str] = ..., dst_node_type: _Optional[str] = ...) -> None: ...
 
 class TaskMetadata(_message.Message):
-    __slots__ = ("node_based_task_metadata", "node_anchor_based_link_prediction_task_metadata", "link_based_task_metadata", "graph_based_task_metadata")
+    __slots__ = ("node_based_task_metadata", "node_anchor_based_link_prediction_task_metadata", "link_based_task_metadata", "graph_based_task_metadata", "knowledge_graph_task_metadata")
     NODE_BASED_TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
     NODE_ANCHOR_BASED_LINK_PREDICTION_TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
     LINK_BASED_TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
     GRAPH_BASED_TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
+    KNOWLEDGE_GRAPH_TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
     node_based_task_metadata: NodeBasedTaskMetadata
     node_anchor_based_link_prediction_task_metadata: NodeAnchorBasedLinkPredictionTaskMetadata
     link_based_task_metadata: LinkBasedTaskMetadata
     graph_based_task_metadata: GraphBasedTaskMetadata
-    def __init__(self, node_based_task_metadata: _Optional[_Union[NodeBasedTaskMetadata, _Mapping]] = ..., node_anchor_based_link_prediction_task_metadata: _Optional[_Union[NodeAnchorBasedLinkPredictionTaskMetadata, _Mapping]] = ..., link_based_task_metadata: _Optional[_Union[LinkBasedTaskMetadata, _Mapping]] = ..., graph_based_task_metadata: _Optional[_Union[GraphBasedTaskMetadata, _Mapping]] = ...) -> None: ...
+    knowledge_graph_task_metadata: KnowledgeGraphTaskMetadata
+    def __init__(self, node_based_task_metadata: _Optional[_Union[NodeBasedTaskMetadata, _Mapping]] = ..., node_anchor_based_link_prediction_task_metadata: _Optional[_Union[NodeAnchorBasedLinkPredictionTaskMetadata, _Mapping]] = ..., link_based_task_metadata: _Optional[_Union[LinkBasedTaskMetadata, _Mapping]] = ..., graph_based_task_metadata: _Optional[_Union[GraphBasedTaskMetadata, _Mapping]] = ..., knowledge_graph_task_metadata: _Optional[_Union[KnowledgeGraphTaskMetadata, _Mapping]] = ...) -> None: ...
 
 class NodeBasedTaskMetadata(_message.Message):
     __slots__ = ("supervision_node_types", "labels", "positive_class", "min_precision", "missing_labels", "trusted_features", "known_at", "weight", "carry")
@@ -173,6 +175,16 @@ class NodeAnchorBasedLinkPredictionTaskMetadata(_message.Message):
     repeats: str
     evaluate_as_of: str
     def __init__(self, supervision_edge_types: _Optional[_Iterable[_Union[EdgeType, _Mapping]]] = ..., hard_negatives: _Optional[_Union[_dataset_pb2.NegativeTable, _Mapping]] = ..., eval_negatives: _Optional[_Union[_dataset_pb2.NegativeTable, _Mapping]] = ..., use_in_batch_negatives: bool = ..., num_uniform_negatives: _Optional[int] = ..., num_hard_negatives: _Optional[int] = ..., metric_cutoffs: _Optional[_Iterable[int]] = ..., num_snapshots: _Optional[int] = ..., repeats: _Optional[str] = ..., evaluate_as_of: _Optional[str] = ...) -> None: ...
+
+class KnowledgeGraphTaskMetadata(_message.Message):
+    __slots__ = ("num_uniform_negatives", "metric_cutoffs", "repeats")
+    NUM_UNIFORM_NEGATIVES_FIELD_NUMBER: _ClassVar[int]
+    METRIC_CUTOFFS_FIELD_NUMBER: _ClassVar[int]
+    REPEATS_FIELD_NUMBER: _ClassVar[int]
+    num_uniform_negatives: int
+    metric_cutoffs: _containers.RepeatedScalarFieldContainer[int]
+    repeats: str
+    def __init__(self, num_uniform_negatives: _Optional[int] = ..., metric_cutoffs: _Optional[_Iterable[int]] = ..., repeats: _Optional[str] = ...) -> None: ...
 
 class Component(_message.Message):
     __slots__ = ("name", "args")
@@ -296,7 +308,7 @@ class Explain(_message.Message):
     def __init__(self, top: _Optional[int] = ..., only_flagged: bool = ...) -> None: ...
 
 class InferencerConfig(_message.Message):
-    __slots__ = ("cls_path", "inferencer_args", "inference_batch_size", "mode", "top_k", "loading", "embedding_formats", "only_ids", "allowed_drift", "candidates", "excluded_pairs", "top_k_search", "explain")
+    __slots__ = ("cls_path", "inferencer_args", "inference_batch_size", "mode", "top_k", "loading", "embedding_formats", "only_ids", "allowed_drift", "candidates", "excluded_pairs", "top_k_search", "explain", "queries")
     class OnlyIdsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -317,6 +329,7 @@ class InferencerConfig(_message.Message):
     EXCLUDED_PAIRS_FIELD_NUMBER: _ClassVar[int]
     TOP_K_SEARCH_FIELD_NUMBER: _ClassVar[int]
     EXPLAIN_FIELD_NUMBER: _ClassVar[int]
+    QUERIES_FIELD_NUMBER: _ClassVar[int]
     cls_path: str
     inferencer_args: _struct_pb2.Struct
     inference_batch_size: int
@@ -330,7 +343,8 @@ class InferencerConfig(_message.Message):
     excluded_pairs: _dataset_pb2.PairTable
     top_k_search: str
     explain: Explain
-    def __init__(self, cls_path: _Optional[str] = ..., inferencer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., inference_batch_size: _Optional[int] = ..., mode: _Optional[str] = ..., top_k: _Optional[int] = ..., loading: _Optional[_Union[Loading, _Mapping]] = ..., embedding_formats: _Optional[_Iterable[str]] = ..., only_ids: _Optional[_Mapping[str, _dataset_pb2.IdList]] = ..., allowed_drift: _Optional[_Iterable[str]] = ..., candidates: _Optional[_Union[_dataset_pb2.IdList, _Mapping]] = ..., excluded_pairs: _Optional[_Union[_dataset_pb2.PairTable, _Mapping]] = ..., top_k_search: _Optional[str] = ..., explain: _Optional[_Union[Explain, _Mapping]] = ...) -> None: ...
+    queries: _dataset_pb2.QueryTable
+    def __init__(self, cls_path: _Optional[str] = ..., inferencer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., inference_batch_size: _Optional[int] = ..., mode: _Optional[str] = ..., top_k: _Optional[int] = ..., loading: _Optional[_Union[Loading, _Mapping]] = ..., embedding_formats: _Optional[_Iterable[str]] = ..., only_ids: _Optional[_Mapping[str, _dataset_pb2.IdList]] = ..., allowed_drift: _Optional[_Iterable[str]] = ..., candidates: _Optional[_Union[_dataset_pb2.IdList, _Mapping]] = ..., excluded_pairs: _Optional[_Union[_dataset_pb2.PairTable, _Mapping]] = ..., top_k_search: _Optional[str] = ..., explain: _Optional[_Union[Explain, _Mapping]] = ..., queries: _Optional[_Union[_dataset_pb2.QueryTable, _Mapping]] = ...) -> None: ...
 
 class SharedConfig(_message.Message):
     __slots__ = ("output_dir", "cache_dir", "is_graph_directed", "trained_model_metadata", "module_dirs", "gpu_memory_share", "rank_timeout_seconds", "should_skip_training", "should_skip_inference", "should_skip_model_evaluation")

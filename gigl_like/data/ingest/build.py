@@ -18,6 +18,7 @@ from gigl_like.config.graph_types import (
     link_types,
     message_types,
     node_types,
+    triple_types,
 )
 from gigl_like.config.sizes import memory_limit
 from gigl_like.config.times import needs_instants, split_instants
@@ -34,6 +35,7 @@ from gigl_like.data.ingest.links import first_split, write_links
 from gigl_like.data.ingest.nodes import NodeBuilder
 from gigl_like.data.ingest.supervision import Supervision
 from gigl_like.data.ingest.time_split import with_chosen_split
+from gigl_like.data.ingest.triples import write_triples
 from gigl_like.data.ingest.workspace import Workspace
 from gigl_like.data.store import drift, statistics, time_statistics
 from gigl_like.data.store.arrays import TRAIN, save_array
@@ -110,7 +112,8 @@ def _write(work: Workspace, folder: Path) -> None:
     for edge_type in labelled:
         write_labelled_edges(work, supervision, tables, edge_type)
     supervision.carry.write()
-    holds_edges_back = bool(splits or labelled) or work.splits_by_time
+    triple_counts = write_triples(work, tables) if triple_types(work.config.pb) else {}
+    holds_edges_back = bool(splits or labelled or triple_counts) or work.splits_by_time
     for name in sorted(set(work.layout.nodes) - set(work.schema.nodes)):
         nodes.write_identity(name, first_split(work, tables, name) == TRAIN if holds_edges_back else None)
     if not graphs:
@@ -142,7 +145,7 @@ def _write(work: Workspace, folder: Path) -> None:
         counts[str(root_type)]["unlabelled_in_splits"] = count
     graph, instants = Graph(folder), split_instants(work.config)
     description = statistics.describe(
-        graph, nodes.counts, edge_counts, link_counts, graph_counts, instants, dataset.num_partitions
+        graph, nodes.counts, edge_counts, link_counts, graph_counts, triple_counts, instants, dataset.num_partitions
     )
     if time_columns:
         description["time"] = description.get("time", {}) | time_statistics.describe_columns(time_columns)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError
-from gigl_like.config.graph_types import label_task, link_types
+from gigl_like.config.graph_types import label_task, ranked_types
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
 from gigl_like.config.tables import graph_tables, supervision_tables
 from gigl_like.config.text import has_text, text_args
@@ -75,7 +75,7 @@ def prepared_graph(
     # One built for inference has no labels and holds no link out, so training must never find it.
     if saved and with_supervision and (origin != fit or not is_whole(folder_of(name, own))):
         name = f"{name}-{fit}"
-    elif not with_supervision and (link_types(config.pb) or not is_whole(folder_of(name, own))):
+    elif not with_supervision and (ranked_types(config.pb) or not is_whole(folder_of(name, own))):
         name = f"{name}-inference"
     folder, whole = folder_of(name, own), folder_of(name, None)
     if graph := _reuse(folder):  # With no lock, so that a read-only cache serves.

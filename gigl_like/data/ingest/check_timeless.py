@@ -7,7 +7,7 @@ import numpy as np
 
 from gigl_like.config.dates import SECOND, YEAR
 from gigl_like.config.errors import quote
-from gigl_like.config.graph_types import label_task, labelled_edge_types, link_types
+from gigl_like.config.graph_types import label_task, labelled_edge_types, ranked_types
 from gigl_like.config.proto.dataset_pb2 import EdgeTable
 from gigl_like.config.tables import graph_tables
 from gigl_like.config.times import is_timed
@@ -122,6 +122,6 @@ def _is_date_of_node(work: Workspace, rows: "EdgeRows", name: str, texts: list[s
 
 
 def _has_examples(work: Workspace, node_type: str) -> bool:
-    edge_types = (*link_types(work.config.pb), *labelled_edge_types(work.config.pb))
+    edge_types = (*ranked_types(work.config.pb), *labelled_edge_types(work.config.pb))
     ends = [end for edge_type in edge_types for end in (edge_type.src, edge_type.dst)]
     return node_type in work.schema.supervised or node_type in ends

@@ -10,7 +10,7 @@ import numpy as np
 
 from gigl_like.config.dates import SECOND, YEAR
 from gigl_like.config.errors import InputError
-from gigl_like.config.graph_types import labelled_edge_types, link_types
+from gigl_like.config.graph_types import labelled_edge_types, ranked_types
 from gigl_like.config.times import iso, split_end, split_instants
 from gigl_like.data.ingest.time_columns import DoubtfulColumn
 from gigl_like.data.ingest.workspace import Workspace
@@ -97,7 +97,7 @@ def example_keys(work: Workspace) -> list[str]:
     node_types = set(config.task_metadata.node_based_task_metadata.supervision_node_types)
     keys = [f"label_tables.{name}" for name in dataset.label_tables]
     node_types -= set(dataset.label_tables)
-    for edge_type in (*link_types(config), *labelled_edge_types(config)):
+    for edge_type in (*ranked_types(config), *labelled_edge_types(config)):
         if f"edges.{edge_type}" in work.timeline.columns:
             keys.append(f"edges.{edge_type}")
         else:

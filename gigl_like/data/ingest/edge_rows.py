@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gigl_like.config.graph_types import EdgeType, link_types
+from gigl_like.config.graph_types import EdgeType, link_types, ranked_types
 from gigl_like.config.proto.dataset_pb2 import EdgeTable
 from gigl_like.config.relations import has_many_relations
 from gigl_like.data.features.writer import FeatureColumns
@@ -30,7 +30,7 @@ def load_edge_table(work: Workspace, supervision: Supervision, number: int) -> t
     roles = {spec.src: "id", spec.dst: "id", spec.weight: "weight", spec.time: "time"}
     roles[spec.relation_column] = "relation"
     has_links = work.has_supervision and edge_type in link_types(work.config.pb)
-    if has_links:
+    if work.has_supervision and edge_type in ranked_types(work.config.pb):
         roles |= work.split_column
     table, roles = supervision.open(path, spec, roles, edge_type in supervision.root_types, fitted)
     columns = FeatureColumns.choose(work.config, path, spec, table, roles, fitted)
@@ -114,9 +114,13 @@ class EdgeRows:
             return by_row[self.is_kept]
         if split.HasField("time"):
             return work.split_by_time(self.example_times(work), len(pairs))
-        ends = (self.edge_type.src, self.edge_type.dst)
-        src, dst = (work.indexes[name].hashes(f"split {split.hash.seed} {name} ") for name in ends)
-        return splits.by_hash(splits.pair_hashes(src[pairs.src], dst[pairs.dst]), split.hash)
+        return splits.by_hash(self.pair_hashes(work), split.hash)
+
+    def pair_hashes(self, work: Workspace) -> np.ndarray:
+        """With the seed of the split."""
+        seed, ends = work.config.pb.dataset_config.split.hash.seed, (self.edge_type.src, self.edge_type.dst)
+        src, dst = (work.indexes[name].hashes(f"split {seed} {name} ") for name in ends)
+        return splits.pair_hashes(src[self.pairs.src], dst[self.pairs.dst])
 
     def times(self, work: Workspace) -> np.ndarray | None:
         """The latest of each edge's own time and those of its ends."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError
-from gigl_like.config.graph_types import EdgeType, label_task, link_types
+from gigl_like.config.graph_types import EdgeType, label_task, ranked_types
 from gigl_like.config.sizes import memory_limit
 from gigl_like.config.tables import graph_tables, labelled_tables
 from gigl_like.data.features.numeric import NumericColumns
@@ -56,7 +56,7 @@ class _Survey:
 
     def check(self, path: str, spec: Any) -> None:
         config, roles = self._config, {role: name for role in _ROLES if (name := getattr(spec, role, ""))}
-        holds_links = ".edges." in path and EdgeType.of(spec) in link_types(config.pb)
+        holds_links = ".edges." in path and EdgeType.of(spec) in ranked_types(config.pb)
         is_supervised = holds_links or path in labelled_tables(config.pb)
         if is_supervised and config.pb.dataset_config.split.HasField("column"):
             roles["split"] = config.pb.dataset_config.split.column

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from gigl_like.config.config import Config
-from gigl_like.config.graph_types import EdgeType, label_task, link_types, missing_labels
+from gigl_like.config.graph_types import EdgeType, label_task, missing_labels, ranked_types
 from gigl_like.config.proto.dataset_pb2 import EdgeTable
 from gigl_like.config.tables import graph_tables, labelled_tables
 from gigl_like.config.times import HELD_OUT_SHARE, iso, set_default_hash_split, split_end
@@ -68,7 +68,7 @@ def _nearest(shares: np.ndarray, wanted: float, is_allowed: np.ndarray) -> int:
 def _example_times(work: Workspace) -> Iterator[np.ndarray]:
     config, labels = work.config.pb, label_task(work.config.pb).labels
     for path, spec in graph_tables(config).items():
-        holds_links = isinstance(spec, EdgeTable) and EdgeType.of(spec) in link_types(config)
+        holds_links = isinstance(spec, EdgeTable) and EdgeType.of(spec) in ranked_types(config)
         if not holds_links and path not in labelled_tables(config):
             continue
         roles = [spec.src, spec.dst] if isinstance(spec, EdgeTable) else [spec.id]

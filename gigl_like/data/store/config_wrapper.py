@@ -46,6 +46,11 @@ class GbmlConfigPbWrapper:
         return [*self._schema.links, *self._schema.labelled_edges]
 
     @property
+    def relations(self) -> list[tuple[str, str, str]]:
+        """In a knowledge graph, those that training has, as (head's type, relation, tail's type), by number."""
+        return list(self._schema.relations)
+
+    @property
     def label_names(self) -> list[str]:
         return [label.name for label in self._schema.labels]
 

@@ -16,12 +16,13 @@ from gigl_like.config.graph_types import GRAPHS, EdgeType, RootType
 from gigl_like.data.store.arrays import SPLITS, TRAIN, map_array, map_if_there, map_table
 from gigl_like.data.store.links import Links, Pairs
 from gigl_like.data.store.schema import Schema
+from gigl_like.data.store.triples import KnowledgeGraph
 
 if TYPE_CHECKING:
     from gigl_like.data.store.sharded import Peers
 
 # Part of every fingerprint. Raise it when the layout, or the way that tables are read, changes.
-STORE_VERSION = 12
+STORE_VERSION = 13
 CONTENTS = "contents.txt"
 
 
@@ -126,8 +127,9 @@ class Layout:
         self.edges = {edge_type: folder / f"edges-{index}" for index, edge_type in enumerate(sorted(edges))}
         self.links = {edge_type: path / "links" for edge_type, path in self.edges.items()}
         self.labelled_edges = {edge_type: path / "examples" for edge_type, path in self.edges.items()}
-        self.graphs = folder / "graphs"
+        self.graphs, self.triples = folder / "graphs", folder / "triples"
         self.known_ids = {name: f"{path.name}-known" for name, path in self.nodes.items()}  # Among the transforms.
+        self.learned_ids = {name: f"{path.name}-learned" for name, path in self.nodes.items()}  # Likewise.
 
     def edge_attributes(self, edge_type: EdgeType) -> Path:
         """A reverse type has none of its own."""
@@ -152,6 +154,7 @@ class Graph:
             edge_type: _open_labelled(layout.labelled_edges[edge_type], self.edges[edge_type])
             for edge_type in self.schema.labelled_edges
         }
+        self.triples = KnowledgeGraph.open(layout.triples) if layout.triples.exists() else None
         # Graphs have ids, attributes and labels, as nodes do.
         self.graphs = _open_nodes(layout.graphs) if self.schema.graphs else None
         self.members = {
@@ -200,7 +203,8 @@ class Graph:
         return sum(len(splits[name]) for splits in self._splits())
 
     def _splits(self) -> list[dict[str, Any]]:
-        return [labels.splits for labels in self.labels.values()] + [links.splits for links in self.links.values()]
+        owners: list[Any] = [*self.labels.values(), *self.links.values(), self.triples]
+        return [owner.splits for owner in owners if owner is not None]
 
     def subsample(self, split: str, share: float) -> None:
         """Keeps a fixed random share of a split's examples, in this process. Any share above 0 keeps one."""

@@ -164,6 +164,8 @@ class Schema:
     signs: dict[str, list[str]] = field(default_factory=dict)  # By link type: the columns that mark dislikes.
     mean_weight: float = 1.0  # Of the training examples.
     carried: dict[str, str] = field(default_factory=dict)  # What each column holds: `integers`, `numbers` or `other`.
+    relations: list[EdgeType] = field(default_factory=list)  # In a knowledge graph: those of the training triples.
+    looped_relations: list[int] = field(default_factory=list)  # Those of them that join some entity to itself.
 
     @property
     def root_types(self) -> list[RootType]:
@@ -225,4 +227,6 @@ class Schema:
             signs=saved.get("signs", {}),
             mean_weight=saved.get("mean_weight", 1.0),
             carried=saved.get("carried", {}),
+            relations=[EdgeType(*relation) for relation in saved.get("relations", [])],
+            looped_relations=saved.get("looped_relations", []),
         )

@@ -20,10 +20,11 @@ def describe(
     edges: list[dict[str, Any]],
     links: dict[EdgeType, dict[str, Any]],
     graphs: dict[str, Any],
+    triples: dict[str, Any],
     instants: tuple[int, int] | None,
     partitions: int,
 ) -> dict[str, Any]:
-    """Completes what ingest counted for each node type, edge table and supervised edge type, and for graphs.
+    """Completes what ingest counted for each node type, edge table and link type, and for graphs and triples.
 
     `instants` are those of a time split.
     """
@@ -48,7 +49,9 @@ def describe(
         sizes = sum(np.diff(members.indptr) for members in graph.members.values())
         empty, most = int(np.sum(sizes == 0)), int(np.max(sizes, initial=0))
         statistics["graphs"] = graphs | {"with_no_nodes": empty, "most_nodes": most}
-    if graph.labels or links:
+    if triples:
+        statistics["triples"] = triples
+    if graph.labels or links or triples:
         statistics["splits"] = {name: graph.split_size(name) for name in SPLITS}
     if graph.labels:
         statistics["labels"] = {label.name: _balance(graph, column) for column, label in enumerate(graph.schema.labels)}
@@ -83,6 +86,9 @@ def show(statistics: dict[str, Any]) -> None:
         terminal.table(["", "Count", "Features", "Most nodes"], rows)
     if "links" in statistics:
         link_statistics.show(statistics["links"])
+    if triples := statistics.get("triples"):
+        counts = [f"of {triples['relations']:,} relations", *statistics["splits"].values()]
+        terminal.table(["Triples", *SPLITS], [counts])
     if "labels" in statistics:
         rows = [["all", *statistics["splits"].values()]]
         for name, label in list(statistics["labels"].items())[:4]:

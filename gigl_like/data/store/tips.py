@@ -14,7 +14,7 @@ def tips(graph: Graph, statistics: dict[str, Any]) -> Iterator[str]:
         if repeats := counts["duplicates_dropped"]:
             yield f"{repeats:,} {name} rows repeat an id and were dropped, as on_duplicate_id asks."
         # Held-out edges leave nodes alone too.
-        if counts["isolated"] > 0.05 * counts["count"] and "links" not in statistics:
+        if counts["isolated"] > 0.05 * counts["count"] and not {"links", "triples"} & set(statistics):
             yield (
                 f"{counts['isolated']:,} of {counts['count']:,} {name} nodes have no edge, so only their own features "
                 "describe them. Check that the edge tables are complete."
@@ -47,6 +47,8 @@ def tips(graph: Graph, statistics: dict[str, Any]) -> Iterator[str]:
         yield from _graph_tips(graphs)
     for counts in statistics.get("links", []):
         yield from link_statistics.tips(counts)
+    if triples := statistics.get("triples"):
+        yield from _triple_tips(triples)
     if "time" in statistics:
         yield from time_statistics.tips(statistics["time"])
     for split, size in statistics.get("splits", {}).items():
@@ -69,6 +71,16 @@ def _graph_tips(graphs: dict[str, Any]) -> Iterator[str]:
         if graphs.get(key):
             yield f"{graphs[key]:,} {what}."
     yield from _column_tips("graphs", graphs)
+
+
+def _triple_tips(triples: dict[str, Any]) -> Iterator[str]:
+    for key, what in (
+        ("repeated", "rows repeat a triple. Each triple counts once"),
+        ("in_two_splits", "triples are in two splits. Each is kept in the later one only, so that it is not learned"),
+        ("of_new_relations", "held-out triples have a relation that training lacks, so their ranks are mere chance"),
+    ):
+        if triples[key]:
+            yield f"{triples[key]:,} {what}."
 
 
 def _column_tips(owner: str, counts: dict[str, Any]) -> Iterator[str]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from gigl_like.estimators.baselines.labels import Constant, NoGraph
 from gigl_like.estimators.baselines.links import CommonNeighbours, Popularity, RecentPopularity
+from gigl_like.estimators.baselines.triples import RelationPopularity
 from gigl_like.estimators.recommenders.blend import RECOMMENDERS
 from gigl_like.estimators.recommenders.past import Pasts
 from gigl_like.estimators.run_estimator import RunEstimator
@@ -15,6 +16,7 @@ _OF_THE_RUN: dict[str, type[RunEstimator]] = {
     "no_graph": NoGraph,
     "popularity": Popularity,
     "recent_popularity": RecentPopularity,
+    "relation_popularity": RelationPopularity,
 }
 _OF_THE_PAST: dict[str, Callable[[Run, Pasts], RunEstimator]] = {"common_neighbors": CommonNeighbours, **RECOMMENDERS}
 

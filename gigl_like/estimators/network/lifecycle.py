@@ -13,8 +13,7 @@ from gigl_like.estimators.network.validation import Validation
 from gigl_like.run import Run
 from gigl_like.runtime import terminal
 from gigl_like.sampling.batch.batch import Batch
-from gigl_like.sampling.loaders.link_loader import LinkLoader
-from gigl_like.sampling.loaders.loaders import TrainingLoader
+from gigl_like.sampling.loaders.loaders import EpochLoader
 from gigl_like.tasks.spec import ModelingTaskSpec, RunView
 from gigl_like.training.gradient import Gradient
 from gigl_like.training.loop import Loop
@@ -33,13 +32,13 @@ class Lifecycle(RunView):
         self.validation = Validation(run, spec, network, self.log_scores)
         self._run, self._spec, self._network = run, spec, network
         self._registered, self._has_own_epochs = RegisteredState(), False
-        self._loader: TrainingLoader | LinkLoader | None = None
+        self._loader: EpochLoader | None = None
         self.kept_epochs = 0  # Once the built-in loop has run.
 
     def log_scores(self, split: str, scores: Mapping[str, float | None]) -> None:
         self.trackers.log(split, scores, self.trackers.position or (self._loader.epoch if self._loader else 0))
 
-    def training_loader(self) -> TrainingLoader | LinkLoader:
+    def training_loader(self) -> EpochLoader:
         """Always the same one, so that asking again does not repeat an epoch's order."""
         if self._loader is None:
             self._loader = self._run.target.training_loader(self._run.training_source)

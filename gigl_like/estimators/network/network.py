@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -13,6 +14,7 @@ from gigl_like.config.errors import RunError
 from gigl_like.config.graph_types import EdgeType
 from gigl_like.estimators.network.lifecycle import Lifecycle
 from gigl_like.estimators.network.link_scores import NetworkScorer
+from gigl_like.estimators.network.triple_scores import SpecTripleScorer
 from gigl_like.estimators.run_estimator import RunEstimator
 from gigl_like.inference.embeddings import Embeddings, as_link_embeddings
 from gigl_like.inference.layerwise import Layerwise, can_run_layerwise
@@ -24,8 +26,9 @@ from gigl_like.sampling.batch.batch import Batch, ExactEmbeddings
 from gigl_like.sampling.batch.extras import NO_EXTRAS, Extras
 from gigl_like.sampling.loaders.source import BatchSource, Roots
 from gigl_like.sampling.seeds import derive_seed
-from gigl_like.targets.model import LinkPredictions, Predictions
+from gigl_like.targets.model import LinkPredictions, Predictions, TriplePredictions
 from gigl_like.tasks.classification import Classification
+from gigl_like.tasks.completion import KnowledgeGraphCompletion
 from gigl_like.tasks.regression import Regression
 from gigl_like.tasks.results import check_results
 from gigl_like.tasks.spec import ModelingTaskSpec, overrides
@@ -132,11 +135,21 @@ class Network(RunEstimator):
         self, source: BatchSource, nodes: Roots, embeddings: Mapping[str, Tensor] | None = None
     ) -> LinkPredictions:
         if embeddings is None:
-            collected = Embeddings(self.run.config, source)
-            for part in self.predict(source, nodes) if nodes else ():
-                collected.add(str(part.root_type), part.rows, part.embeddings)
-            embeddings = collected.all_reduce()
+            embeddings = self._embed_all(source, nodes)
         return LinkPredictions(cache(partial(self._link_scorer, source, embeddings)), embeddings)
+
+    def predict_triples(self, source: BatchSource, embeddings: Mapping[str, Tensor] | None = None) -> TriplePredictions:
+        assert isinstance(self.spec, KnowledgeGraphCompletion)
+        if embeddings is None:
+            nodes = self.run.graph.nodes
+            embeddings = self._embed_all(source, {name: np.arange(len(nodes[name]), dtype=np.int32) for name in nodes})
+        return TriplePredictions(SpecTripleScorer(self.spec, source, embeddings), embeddings)
+
+    def _embed_all(self, source: BatchSource, nodes: Roots) -> dict[str, Tensor]:
+        collected = Embeddings(self.run.config, source)
+        for part in self.predict(source, nodes) if nodes else ():
+            collected.add(str(part.root_type), part.rows, part.embeddings)
+        return collected.all_reduce()
 
     def _link_scorer(self, source: BatchSource, tables: Mapping[str, Tensor], link_type: EdgeType) -> NetworkScorer:
         def link_scores(sources: Tensor, destinations: Tensor) -> Tensor:

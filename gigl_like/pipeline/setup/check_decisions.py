@@ -45,7 +45,7 @@ def check_explain(target: Target, spec: ModelingTaskSpec) -> None:
         return
     if target.graph.links:
         raise config.error(path, "reasons are written for labels. Remove explain, and ask Predictor.explain of a link.")
-    if target.label_kind == "none":
+    if target.label_kind == "none" or target.graph.triples:
         raise config.error(path, "this model predicts no labels, so there is nothing to explain. Remove explain.")
     has_built_in_model = type(spec).build_model in (Classification.build_model, Regression.build_model)
     if target.graph.labelled_edges and not has_built_in_model:

@@ -3,7 +3,18 @@
 from gigl_like.config.check import check, check_end, check_fanouts
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError
-from gigl_like.config.graph_types import EdgeType, label_task, link_task, link_types, node_types, target_name, task_path
+from gigl_like.config.graph_types import (
+    TRIPLE_TASK,
+    EdgeType,
+    label_task,
+    link_task,
+    link_types,
+    node_types,
+    target_name,
+    task_path,
+    triple_task,
+    triple_types,
+)
 from gigl_like.config.load import is_check_deferred
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig, TrainerConfig
 from gigl_like.config.relations import add_picked_tables
@@ -16,7 +27,7 @@ from gigl_like.runtime import terminal
 # These belong to one day's tables, or to the machines of one run.
 _OF_ONE_RUN = ("nodes", "edges", "label_tables", "graphs", "pyg", "split", "sampling", "memory_limit", "num_partitions")
 _LIST_RULES = ("candidates", "excluded_pairs")
-_OF_ONE_DAY = ("only_ids", "allowed_drift", *_LIST_RULES)
+_OF_ONE_DAY = ("only_ids", "allowed_drift", "queries", *_LIST_RULES)
 
 
 def inference_config(given: Config, saved: SavedModel, with_supervision: bool = False) -> Config:
@@ -80,6 +91,8 @@ def _take_task(config: Config, saved: SavedModel, with_supervision: bool) -> Non
     are_link_tasks = bool(link_types(own) and link_types(config.pb))
     if are_link_tasks and own_link_task.repeats != "auto":
         link_task(config.pb).repeats = own_link_task.repeats
+    if triple_types(config.pb) and f"task_metadata.{TRIPLE_TASK}.repeats" in config.places:
+        triple_task(config.pb).repeats = triple_task(own).repeats
     if own_label_task.HasField("missing_labels") and saved.schema.labels:
         label_task(config.pb).missing_labels.CopyFrom(own_label_task.missing_labels)
     if saved.schema.labels:

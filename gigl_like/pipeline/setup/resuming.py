@@ -31,7 +31,7 @@ from gigl_like.runtime.staging import checksum
 from gigl_like.training.checkpoints import Checkpoints, FormerRun
 
 _SKIPS = ("should_skip_training", "should_skip_inference", "should_skip_model_evaluation")
-_LISTS = ("candidates", "excluded_pairs", "top_k_search")
+_LISTS = ("candidates", "excluded_pairs", "top_k_search", "queries")
 # These change no weight.
 _IGNORED = {
     "dataset_config": ("memory_limit", "num_partitions", "pyg"),

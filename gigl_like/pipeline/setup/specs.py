@@ -22,6 +22,7 @@ _BUILT_IN = {
     "edge_regression": (tasks.EdgeRegression, ["edge"]),
     "graph_classification": (tasks.GraphClassification, ["graph"]),
     "graph_regression": (tasks.GraphRegression, ["graph"]),
+    "knowledge_graph_completion": (tasks.KnowledgeGraphCompletion, ["triple"]),
     "masked_pretraining": (tasks.MaskedPretraining, ["node", "graph"]),
     "contrastive_pretraining": (tasks.ContrastivePretraining, ["node", "graph"]),
 }
@@ -37,6 +38,9 @@ def make_spec(config: Config, for_inference: bool = False) -> ModelingTaskSpec:
     suited = [targets for built_in, targets in _BUILT_IN.values() if issubclass(spec_class, built_in)]
     if target and any(target not in targets for targets in suited):
         raise config.error(f"{path}.cls_path", f"{name} is not for {target} tasks. Change it, or task_metadata.")
+    if target == "triple" and not suited:
+        problem = f"{name} must be a subclass of gigl_like.tasks.KnowledgeGraphCompletion, to score triples."
+        raise config.error(f"{path}.cls_path", problem)
     if "__annotations__" in vars(spec_class.Args) and "__dataclass_fields__" not in vars(spec_class.Args):
         problem = f"{spec_class.__name__}.Args is not a dataclass. Put @dataclass above it."
         raise config.error(f"{path}.cls_path", problem)

@@ -63,7 +63,7 @@ def _inherit_job(config: Config, start: SavedModel) -> None:
     the same files are read: the saved model's features may include its labels.
     """
     trained, dataset = start.config.pb, config.pb.dataset_config
-    if not target_name(config.pb) and (start.schema.labels or start.schema.links):
+    if not target_name(config.pb) and (start.schema.labels or start.schema.links or start.schema.relations):
         config.pb.task_metadata.CopyFrom(trained.task_metadata)
     is_retraining = is_same_task(config.pb, trained)
     for path, table, trained_table in paired_tables(config.pb, trained):

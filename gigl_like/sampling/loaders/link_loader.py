@@ -1,6 +1,6 @@
 """Gives one rank its share of a split's links, with their negatives and a sample that cannot see them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 
@@ -9,48 +9,35 @@ import numpy as np
 from gigl_like.config.errors import InputError
 from gigl_like.config.graph_types import link_task
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
-from gigl_like.sampling.batch.batch import Batch
 from gigl_like.sampling.batch.link_batch import LinkBatch
 from gigl_like.sampling.loaders import negatives
+from gigl_like.sampling.loaders.loaders import EpochLoader, Plan
 from gigl_like.sampling.loaders.periods import Period
-from gigl_like.sampling.loaders.prefetch import prefetch
 from gigl_like.sampling.loaders.source import BatchSource
 from gigl_like.sampling.sampler import sample
 from gigl_like.sampling.seeds import derive_seed
 from gigl_like.sampling.view import View
 
 
-class LinkLoader:
-    """Each pass over `train` is the next epoch. Passes over another split are all alike.
-
-    A batch's links are of one period, and each period is cut into batches of nearly equal size.
-    """
+class LinkLoader(EpochLoader):
+    """A batch's links are of one period, and each period is cut into batches of nearly equal size."""
 
     def __init__(self, source: BatchSource, split: str, periods: Sequence[Period], config: GbmlConfig) -> None:
-        self.split, self.periods, self.epoch, self.skipped = split, periods, 0, 0
-        self._source, self._task = source, link_task(config)
+        self.periods, self._task = periods, link_task(config)
         self._sizes = [-(-len(period.pairs) // config.trainer_config.batch_size) for period in periods]
-        self.num_batches = sum(self._sizes)
         self._pool = lru_cache(len(source.data.graph.links))(lambda index: periods[index].candidates)
+        super().__init__(source, split, sum(self._sizes))
 
-    def __len__(self) -> int:
-        return len(range(self._source.ranks.rank, self.num_batches, self._source.ranks.size))
-
-    def __iter__(self) -> Iterator[Batch]:
-        source, epoch, skipped, self.skipped = self._source, self.epoch, self.skipped, 0
-        self.epoch += self.split == "train"
-        random = np.random.default_rng([source.seed, epoch])
+    def plan(self, epoch: int) -> Plan:
+        seed = self._source.seed
+        random = np.random.default_rng([seed, epoch])
         batches = [
             (index, rows)
             for index, size in enumerate(self._sizes)
             for rows in np.array_split(random.permutation(len(self.periods[index].pairs)), size)
         ]
-        own = random.permutation(len(batches))[skipped + source.ranks.rank :: source.ranks.size]
-
-        def load(number: int) -> Batch:
-            return self._batch(*batches[number], derive_seed(source.seed, self.split, epoch, number))
-
-        return prefetch(load, own, source.data.device, source.loading)
+        order = random.permutation(len(batches))
+        return lambda number: self._batch(*batches[order[number]], derive_seed(seed, self.split, epoch, order[number]))
 
     def _batch(self, index: int, rows: np.ndarray, seed: int) -> LinkBatch:
         source, task, period = self._source, self._task, self.periods[index]

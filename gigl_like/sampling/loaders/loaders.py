@@ -1,5 +1,6 @@
 """Loaders give one rank its share of the batches. Nothing is padded or dropped, so shares may be uneven or empty."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -12,64 +13,79 @@ from gigl_like.sampling.seeds import derive_seed
 
 # From a root type and its rows, how labels are read, a seed, whether roots are sampled apart, and exact embeddings.
 MakeBatch = Callable[[RootType, np.ndarray, LabelKind | None, int, bool, ExactEmbeddings], Batch]
+Plan = Callable[[int], Batch]  # Makes any batch of one epoch, from its number.
 
 
-class _Loader:
-    def __init__(self, source: BatchSource, make_batch: MakeBatch, roots: Roots, labels: LabelKind | None) -> None:
-        self._source, self._make_batch, self._roots, self._labels = source, make_batch, roots, labels
-        self.num_batches = sum(-(-len(rows) // source.batch_size) for rows in roots.values())  # Of all ranks.
+class EpochLoader(ABC):
+    """Each pass over `train` is the next epoch, in a new order. Passes over another split are all alike.
+
+    An epoch's batches are dealt to the ranks in turn.
+
+    Attributes:
+        num_batches: In an epoch, on all ranks.
+        skipped: The batches, of all ranks, that the next pass leaves out because they are done.
+    """
+
+    def __init__(self, source: BatchSource, split: str, num_batches: int) -> None:
+        self._source, self.split, self.num_batches = source, split, num_batches
+        self.epoch = self.skipped = 0
+
+    @abstractmethod
+    def plan(self, epoch: int) -> Plan: ...
 
     def __len__(self) -> int:
         return len(range(self._source.ranks.rank, self.num_batches, self._source.ranks.size))
 
-    def _cut(self, roots: Roots) -> list[tuple[RootType, np.ndarray]]:
-        size = self._source.batch_size
-        return [
-            (name, rows[start : start + size]) for name, rows in roots.items() for start in range(0, len(rows), size)
-        ]
+    def __iter__(self) -> Iterator[Batch]:
+        ranks, epoch, skipped, self.skipped = self._source.ranks, self.epoch, self.skipped, 0
+        self.epoch += self.split == "train"
+        return self._load(self.plan(epoch), iter(range(skipped + ranks.rank, self.num_batches, ranks.size)))
+
+    def _load(self, plan: Plan, numbers: Iterator[int]) -> Iterator[Batch]:
+        return prefetch(plan, numbers, self._source.data.device, self._source.loading)
 
 
-class TrainingLoader(_Loader):
-    """Each pass is the next epoch, in a new order.
+def _cut(roots: Roots, size: int) -> list[tuple[RootType, np.ndarray]]:
+    return [(name, rows[start : start + size]) for name, rows in roots.items() for start in range(0, len(rows), size)]
 
-    Batches are dealt to the ranks in turn, and a step's ranks share a sampling seed. So N ranks see in each step what
-    one process sees in a batch N times as large.
 
-    Attributes:
-        skipped: The batches, of all ranks, that the next pass leaves out because they are done.
-    """
+def _count_batches(roots: Roots, size: int) -> int:
+    return sum(-(-len(rows) // size) for rows in roots.values())
 
-    epoch = skipped = 0
+
+class TrainingLoader(EpochLoader):
+    """A step's ranks share a sampling seed, so N ranks see in a step what one process sees in N times the batch."""
+
     accumulation_steps = 1
 
-    def __iter__(self) -> Iterator[Batch]:
-        self.epoch += 1
-        skipped, self.skipped = self.skipped, 0
-        return self._batches(self.epoch - 1, skipped)
+    def __init__(self, source: BatchSource, make_batch: MakeBatch, roots: Roots, labels: LabelKind | None) -> None:
+        super().__init__(source, "train", _count_batches(roots, source.batch_size))
+        self._make_batch, self._roots, self._labels = make_batch, roots, labels
 
-    def _batches(self, epoch: int, skipped: int) -> Iterator[Batch]:
+    def plan(self, epoch: int) -> Plan:
         source = self._source
         random = np.random.default_rng([source.seed, epoch])
-        batches = self._cut({name: random.permutation(rows) for name, rows in self._roots.items()})
+        batches = _cut({name: random.permutation(rows) for name, rows in self._roots.items()}, source.batch_size)
         if len(self._roots) > 1:  # A batch has roots of one type. Mix the types.
             batches = [batches[index] for index in random.permutation(len(batches))]
 
-        def load(item: tuple[int, tuple[RootType, np.ndarray]]) -> Batch:
-            step, (name, roots) = item
-            return self._make_batch(name, roots, self._labels, derive_seed(source.seed, epoch, step), False, {})
+        def load(number: int) -> Batch:
+            step = number // (source.ranks.size * self.accumulation_steps)
+            return self._make_batch(*batches[number], self._labels, derive_seed(source.seed, epoch, step), False, {})
 
-        numbers = range(skipped + source.ranks.rank, len(batches), source.ranks.size)
-        own = ((number // (source.ranks.size * self.accumulation_steps), batches[number]) for number in numbers)
-        for item in own:  # Only a ragged sample is worth drawing ahead. See first whether the model reads one.
-            yield (batch := load(item))
+        return load
+
+    def _load(self, plan: Plan, numbers: Iterator[int]) -> Iterator[Batch]:
+        for number in numbers:  # Only a ragged sample is worth drawing ahead. See first whether the model reads one.
+            yield (batch := plan(number))
             is_ragged = batch._drawn is not None or batch._draw_padded is None
             del batch
             if is_ragged:
                 break
-        yield from prefetch(load, own, source.data.device, source.loading)
+        yield from super()._load(plan, numbers)
 
 
-class InferenceLoader(_Loader):
+class InferenceLoader:
     """Batches in the store's order, whose results do not depend on which roots share one.
 
     `embed` runs the model's encoders layer by layer, at the start of each pass. All ranks take part in it.
@@ -84,8 +100,12 @@ class InferenceLoader(_Loader):
         embed: Callable[[], ExactEmbeddings],
         split: str = "",
     ) -> None:
-        super().__init__(source, make_batch, roots, labels)
+        self._source, self._make_batch, self._roots, self._labels = source, make_batch, roots, labels
         self._embed, self.split = embed, split
+
+    def __len__(self) -> int:
+        ranks = self._source.ranks
+        return len(range(ranks.rank, _count_batches(self._roots, self._source.batch_size), ranks.size))
 
     def __iter__(self) -> Iterator[Batch]:
         source, exact = self._source, self._embed()
@@ -94,5 +114,5 @@ class InferenceLoader(_Loader):
             # A self-supervised loss is of the whole batch anyway, and a shared sample is far smaller.
             return self._make_batch(*item, self._labels, source.inference_seed, self._labels != "none", exact)
 
-        own = self._cut(self._roots)[source.ranks.rank :: source.ranks.size]
+        own = _cut(self._roots, source.batch_size)[source.ranks.rank :: source.ranks.size]
         return map(load, own) if exact else prefetch(load, own, source.data.device, source.loading)
