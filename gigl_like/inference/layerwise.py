@@ -33,7 +33,7 @@ def can_run_layerwise(encoder: Encoder, source: BatchSource) -> bool:
     The encoder must be as it was built, since neither its `embed_nodes` nor its `node_inputs` is called.
     """
     is_shared = source.has_one_time and not source.fanouts.skips_some_hops
-    return is_shared and source.fanouts.strategy != "recent" and encoder._is_as_built() and encoder._is_local()
+    return is_shared and source.fanouts.approximates_all and encoder._is_as_built() and encoder._is_local()
 
 
 class Layerwise:

@@ -12,6 +12,8 @@ class Fanouts:
     by_type: dict[EdgeType, list[int]]  # From the roots outward; -1 takes all.
     strategy: str
     reads_direction: bool = False  # Whether a sample must be able to say which way each edge runs.
+    restart: float = 0.25  # These two are for `ppr`.
+    tolerance: float = 1e-3
 
     @classmethod
     def of(cls, config: GbmlConfig) -> "Fanouts":
@@ -21,7 +23,8 @@ class Fanouts:
             edge_type: list(given.get(edge_type, given.get(table, sampling.num_neighbors)))
             for edge_type, table in message_types(config).items()
         }
-        return cls(len(sampling.num_neighbors), by_type, sampling.strategy, config.model_config.edge_direction)
+        walks = sampling.ppr_restart or cls.restart, sampling.ppr_tolerance or cls.tolerance
+        return cls(len(sampling.num_neighbors), by_type, sampling.strategy, config.model_config.edge_direction, *walks)
 
     @property
     def used(self) -> list[EdgeType]:
@@ -32,6 +35,11 @@ class Fanouts:
     def skips_some_hops(self) -> bool:
         """Whether an edge type is used on some hops only. A node's state then depends on its distance from the root."""
         return any(0 in by_hop and any(by_hop) for by_hop in self.by_type.values())
+
+    @property
+    def approximates_all(self) -> bool:
+        """Whether a sample stands for all neighbours. The latest ones, or those of PageRank, are a choice of their own."""
+        return self.strategy not in ("recent", "ppr")
 
     def unsampled(self) -> "Fanouts":
         """Every hop whole, as layer-wise inference reads them."""

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 from gigl_like.sampling import kernels
+from gigl_like.sampling.pagerank import PageRank
 from gigl_like.sampling.view import View
 
 
@@ -16,8 +17,8 @@ class OnHost:
     load = staticmethod(np.asarray)
     tensor = staticmethod(torch.from_numpy)
 
-    def __init__(self, view: View) -> None:
-        self.draw = view.draw
+    def __init__(self, chooser: View | PageRank) -> None:
+        self.draw = chooser.draw
 
     def cast(self, array: np.ndarray, dtype: Any) -> np.ndarray:
         return array.astype(dtype)

@@ -27,8 +27,8 @@ def why_not_padded(data: GraphTensors, fanouts: Fanouts, name: str, roots: int) 
         return "text has no fixed length"
     if not data.is_whole:
         return "the graph and its features are not all on a GPU"
-    if fanouts.strategy == "weighted" or any(-1 in by_hop for by_hop in fanouts.by_type.values()):
-        return "weighted sampling and a fan-out of -1 have no fixed shape"
+    if fanouts.strategy in ("weighted", "ppr") or any(-1 in by_hop for by_hop in fanouts.by_type.values()):
+        return "weighted sampling, ppr and a fan-out of -1 have no fixed shape"
     frontier = dict.fromkeys(data.graph.nodes, 0) | {name: roots}
     for hop in range(fanouts.num_hops):
         slots = {edge_type: frontier[edge_type.dst] * by_hop[hop] for edge_type, by_hop in fanouts.by_type.items()}

@@ -17,6 +17,7 @@ from gigl_like.sampling.batch.tensors import GraphTensors
 from gigl_like.sampling.fanouts import Fanouts
 from gigl_like.sampling.on_device import OnDevice
 from gigl_like.sampling.on_host import OnHost
+from gigl_like.sampling.pagerank import PageRank
 from gigl_like.sampling.partitioned import view_of
 from gigl_like.sampling.seeds import derive_seed
 from gigl_like.sampling.view import Drawn, View
@@ -115,7 +116,13 @@ class _Walk:
     ) -> None:
         self._graph, self._fanouts, self._seed, self._disjoint = data.graph, fanouts, seed, disjoint
         self._view, self._times = view, times
-        self._ops: Any = OnDevice(data) if data.has_structure and view.is_whole else OnHost(view)
+        self._ops: Any
+        if fanouts.strategy == "ppr":
+            self._ops = OnHost(PageRank(view, fanouts))
+        elif data.has_structure and view.is_whole:
+            self._ops = OnDevice(data)
+        else:
+            self._ops = OnHost(view)
         self._tags, first = {}, 0
         for name in data.graph.nodes:
             tags = np.array(roots.get(name, ()), np.int64)
@@ -164,9 +171,10 @@ class _Walk:
                 source=join([hop.source for hop in hops]),
                 col=join(self._cols[edge_type] or [hops[0].source[:0]]),
                 position=join([hop.position for hop in hops]) if has_positions else None,
-                weight=None if stored.weight is None else join([hop.weight for hop in hops]),
+                weight=None if hops[0].weight is None else join([hop.weight for hop in hops]),
                 ends=offsets[1:],
                 age=None if stored.time is None else join([hop.age for hop in hops]),
+                are_ranked=self._fanouts.strategy == "ppr",
             )
         nodes = {name: join([self._ops.cast(tags, self._ops.int32)]) for name, tags in self._tags.items()}
         counts = {name: list(by_hop) for name, by_hop in self._counts.items()}

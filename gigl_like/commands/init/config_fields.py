@@ -8,7 +8,7 @@ from gigl_like.commands.init.sources import Guess
 from gigl_like.commands.init.task import Task
 from gigl_like.commands.init.yaml_text import REMARKS, Fields, listed
 from gigl_like.config.errors import quote
-from gigl_like.config.graph_types import EDGE_TASK, EDGE_TYPE_FIELDS, GRAPH_TASK, LINK_TASK, NODE_TASK
+from gigl_like.config.graph_types import EDGE_TASK, EDGE_TYPE_FIELDS, GRAPH_TASK, LINK_TASK, NODE_TASK, TRIPLE_TASK
 from gigl_like.data.ingest.check_labels import placeholders
 
 _TASK_NAMES = {"node": NODE_TASK, "edge": EDGE_TASK, "graph": GRAPH_TASK, "link": LINK_TASK}
@@ -18,7 +18,10 @@ def config_fields(graph: Graph, task: Task, remarks: list[str]) -> Fields:
     """`remarks` are on the files that gave no table."""
     dataset = Dataset(graph, task)
     config: Fields = {"dataset_config": dataset.fields(remarks)}
-    config["task_metadata"] = {_TASK_NAMES[task.level]: _task(task, dataset)}
+    if task.level == "triple":
+        config["task_metadata"] = {TRIPLE_TASK: Guess({}, task.reason)}
+    else:
+        config["task_metadata"] = {_TASK_NAMES[task.level]: _task(task, dataset)}
     if spec := _spec(task):
         config["trainer_config"] = {"cls_path": spec}
     if graph.edges:

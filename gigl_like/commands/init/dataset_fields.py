@@ -86,12 +86,18 @@ class Dataset:
 
     def _edges(self, edges: Edges) -> Fields:
         source, task = edges.source, self._task
-        fields: Fields = {"src_node_type": edges.src.node_type, "relation": edges.relation}
+        fields: Fields = {"src_node_type": edges.src.node_type}
+        if edges.has_many_relations:
+            fields["relation_column"] = Guess(edges.relation, "it seems to name each row's relation")
+        else:
+            fields["relation"] = edges.relation
         fields |= {"dst_node_type": edges.dst.node_type} | _end_fields(edges)
         if edges.of_nodes:
             return fields
         used: list[Column | None] = [edges.src.column, edges.dst.column]
         remarks = source.remarks + edges.remarks + self._other_ends(edges)
+        if edges.has_many_relations:
+            used.append(edges.relation_column)
         graph_key = self._graph.graph_key
         if graph_ids := [column for column in source.columns if graph_key and column.name == graph_key.name]:
             remarks.append(left_out(graph_ids, "an edge is in the graph of its ends"))
@@ -114,8 +120,8 @@ class Dataset:
         features = feature_fields(source, task, [*used, weight, time], code=edges.relation_column)
         if task.level == "link" and task.owner is edges and (relation := edges.relation_column):
             remarks.append(
-                f"{quote(relation.name)} seems to name each edge's relation. It is read as a category, so the model "
-                "predicts whether two nodes are linked, and not how. To predict how, give it to init as --label"
+                f"{quote(relation.name)} seems to name each edge's relation, and the model predicts whether two nodes "
+                "are linked, and not how. To predict how, write knowledge_graph_task_metadata: {} as the task"
             )
         return _joined(fields, features, remarks + self._hindsight(edges, features))
 

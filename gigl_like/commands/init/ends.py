@@ -78,7 +78,9 @@ def _relation_column(source: Source, pair: list[Column]) -> Column | None:
     for place, column in enumerate(source.columns):
         is_between = place == 1 and not source.has_header and pair == source.columns[:3:2]
         is_named = {"relation", "rel", "predicate"}.intersection(column.words) or neo4j_type(column.name) == "type"
-        if column.may_be_ids and len(column.distinct) > 1 and (is_named or is_between):
+        # Paths such as /film/film/genre look like sets.
+        may_be_names = column.may_be_ids or (column.holds is Holds.SETS and column.separator == "/")
+        if column not in pair and may_be_names and len(column.distinct) > 1 and (is_named or is_between):
             return column
     return None
 

@@ -90,7 +90,7 @@ def _why_left_out(column: Column, task: Task, may_have_text: bool) -> str:
         return "every row has the same value"
     if len(column.numbers) == 2 and named_in(column.name) and {"mask", "is", "in"}.intersection(column.words):
         return "could not tell the split from flags. To use it, write train, val or test in one column"
-    if task.level == "link" and find_labels([column], []):
+    if task.level in ("link", "triple") and find_labels([column], []):
         return "it is named as a label, which may not be known when links are predicted"
     if column.holds is Holds.TEXT and not column.is_named_as_ids:
         if not may_have_text:

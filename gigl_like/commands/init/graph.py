@@ -35,6 +35,7 @@ class Edges:
     dst: End
     of_nodes: Nodes | None = None  # Where the edges are a column of a node table.
     relation_column: Column | None = None  # As in a knowledge graph's triples.
+    has_many_relations: bool = False  # Whether the config reads that column as the table's `relation_column`.
     remarks: list[str] = field(default_factory=list)
 
 

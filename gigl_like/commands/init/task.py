@@ -16,7 +16,7 @@ from gigl_like.data.store.arrays import TRAIN
 
 @dataclass
 class Task:
-    level: Literal["node", "edge", "graph", "link"]
+    level: Literal["node", "edge", "graph", "link", "triple"]
     source: Source  # The table of the examples.
     owner: Nodes | Edges | None  # None for graphs.
     labels: list[Column] = field(default_factory=list)
@@ -53,7 +53,30 @@ def guess_task(graph: Graph, label_names: list[str]) -> Task:
         else:
             task.negatives = edges
     _place_attachments(graph, task)
+    _name_by_relation_columns(graph, task)
+    if task.level == "link" and not negatives and _holds_triples(graph, task):
+        task.level, task.reason = "triple", "the rows are triples of a head, a relation and a tail, with no label"
     return task
+
+
+def _name_by_relation_columns(graph: Graph, task: Task) -> None:
+    """A table of many relations is an edge type with its column's name, so no other may have the same."""
+    for edges in graph.edges:
+        column, ends = edges.relation_column, (edges.src.node_type, edges.dst.node_type)
+        if not column or column in task.labels or column.blanks:
+            continue
+        taken = [other.relation for other in graph.edges if (other.src.node_type, other.dst.node_type) == ends]
+        if column.name not in taken or edges.relation == column.name:
+            edges.relation, edges.has_many_relations = column.name, True
+
+
+def _holds_triples(graph: Graph, task: Task) -> bool:
+    """Every edge table is then split, and so they must all say their splits alike."""
+    splits = {
+        (edges.source.is_split_by_file, *(column.name for column in edges.source.holding(Holds.SPLITS)))
+        for edges in graph.edges
+    }
+    return isinstance(task.owner, Edges) and task.owner.has_many_relations and len(splits) == 1
 
 
 def _candidates(graph: Graph) -> list[Task]:

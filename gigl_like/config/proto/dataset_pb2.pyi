@@ -447,16 +447,20 @@ class SplitTable(_message.Message):
     def __init__(self, uri: _Optional[str] = ..., id: _Optional[str] = ..., column: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., time_format: _Optional[str] = ..., footer_rows: _Optional[int] = ..., sheet: _Optional[str] = ..., decimal_mark: _Optional[str] = ..., quoting: _Optional[str] = ..., real_ids: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Sampling(_message.Message):
-    __slots__ = ("num_neighbors", "strategy", "by_edge_type", "window")
+    __slots__ = ("num_neighbors", "strategy", "by_edge_type", "window", "ppr_restart", "ppr_tolerance")
     NUM_NEIGHBORS_FIELD_NUMBER: _ClassVar[int]
     STRATEGY_FIELD_NUMBER: _ClassVar[int]
     BY_EDGE_TYPE_FIELD_NUMBER: _ClassVar[int]
     WINDOW_FIELD_NUMBER: _ClassVar[int]
+    PPR_RESTART_FIELD_NUMBER: _ClassVar[int]
+    PPR_TOLERANCE_FIELD_NUMBER: _ClassVar[int]
     num_neighbors: _containers.RepeatedScalarFieldContainer[int]
     strategy: str
     by_edge_type: _containers.RepeatedCompositeFieldContainer[EdgeTypeSampling]
     window: str
-    def __init__(self, num_neighbors: _Optional[_Iterable[int]] = ..., strategy: _Optional[str] = ..., by_edge_type: _Optional[_Iterable[_Union[EdgeTypeSampling, _Mapping]]] = ..., window: _Optional[str] = ...) -> None: ...
+    ppr_restart: float
+    ppr_tolerance: float
+    def __init__(self, num_neighbors: _Optional[_Iterable[int]] = ..., strategy: _Optional[str] = ..., by_edge_type: _Optional[_Iterable[_Union[EdgeTypeSampling, _Mapping]]] = ..., window: _Optional[str] = ..., ppr_restart: _Optional[float] = ..., ppr_tolerance: _Optional[float] = ...) -> None: ...
 
 class EdgeTypeSampling(_message.Message):
     __slots__ = ("src_node_type", "relation", "dst_node_type", "num_neighbors")

@@ -216,8 +216,8 @@ class Network(RunEstimator):
             raise self.run.config.error(
                 "inferencer_config.mode",
                 "layerwise needs gigl_like.nn.Encoder, with no hooks or replaced parts, a conv that reads one hop, "
-                "no edge type that is skipped on some hops only, no recent sampling and no roots with times of their "
-                "own. Use mode: auto or sampled.",
+                "no edge type that is skipped on some hops only, no recent or ppr sampling and no roots with times of "
+                "their own. Use mode: auto or sampled.",
             )
         return exact
 

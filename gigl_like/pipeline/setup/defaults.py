@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from gigl_like.config.check import check_fanouts, check_lightgcn, is_lightgcn
+from gigl_like.sampling.fanouts import Fanouts
 from gigl_like.targets import Target
 from gigl_like.targets.defaults import fill, fill_hops
 
@@ -27,6 +28,9 @@ def with_settings(given: Target) -> Target:
     if any(features.is_text_tuned for features in graph.schema.nodes.values()):  # Each sampled node runs the encoder.
         fill(trainer, batch_size=32, num_epochs=3)
         fill_hops(config, [5])
+    if sampling.strategy == "ppr":
+        fill(sampling, ppr_restart=Fanouts.restart, ppr_tolerance=Fanouts.tolerance)
+        fill_hops(config, [32])
     if is_lightgcn(config):
         check_lightgcn(config)  # A warm start may have named the conv since the config was checked.
         model.dropout, model.norm, model.residual = 0, "none", False

@@ -110,7 +110,9 @@ class Batch:
         for edge_type, neighbours in sample.edges.items():
             stored = data.graph.edges[edge_type]
             edges[tuple(edge_type)] = fields = {"edge_index": neighbours.map(data.send).edge_index()}
-            if neighbours.position is not None and stored.weight is not None:
+            if neighbours.are_ranked and neighbours.weight is not None:
+                fields["edge_weight"] = data.send(neighbours.weight)
+            elif neighbours.position is not None and stored.weight is not None:
                 fields["edge_weight"] = data.take(stored.weight, neighbours.position)
             if stored.attributes.dense.shape[1] or neighbours.age is not None:
                 fields["edge_attr"] = neighbours.features(data, edge_type)[1]

@@ -30,6 +30,7 @@ class Neighbours:
     # In a padded sample: for each hop, its destinations and the slots that each has.
     runs: Runs | None = None
     age: Tensor | None = None  # float32 [edges, 1], where edges have times.
+    are_ranked: bool = False  # Whether PageRank chose the sources. Their scores are then the weights.
 
     def edge_index(self) -> Tensor:
         """int64 [2, edges], as PyG has it."""
@@ -61,7 +62,9 @@ class Neighbours:
         size = self.ends[: hops + 1][-1]
         optional = (self.position, self.weight, self.age)
         position, weight, age = (None if values is None else values[:size] for values in optional)
-        return Neighbours(ptr, self.source[:size], self.col[:size], position, weight, self.ends, runs, age)
+        return Neighbours(
+            ptr, self.source[:size], self.col[:size], position, weight, self.ends, runs, age, self.are_ranked
+        )
 
     def map(self, function: Callable[[Tensor], Any]) -> "Neighbours":
         return replace(self, **{name: function(part) for name, part in vars(self).items() if isinstance(part, Tensor)})
