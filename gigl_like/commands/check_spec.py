@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from gigl_like.config.config import Config
 from gigl_like.config.errors import RunError
 from gigl_like.config.graph_types import link_task
+from gigl_like.config.multi_task import task_names
 from gigl_like.data.store.arrays import SPLITS
 from gigl_like.pipeline import driver
 from gigl_like.pipeline.setup import specs
@@ -25,6 +26,8 @@ _ADVICE = "Keep all that is learned in the model's state_dict, and let a root's 
 
 def check_spec(given: Config, device: str) -> None:
     """Raises RunError, naming the part that was broken."""
+    if task_names(given.pb):
+        raise given.error("task_metadata", "check-spec checks one spec. Give it a config with that task alone.")
     config, graph = given.copy(), prepare(given, device)[1]
     trainer = config.pb.trainer_config
     if is_self_supervised := bool(trainer.cls_path) and specs.make_spec(config.copy()).label_kind == "none":

@@ -77,7 +77,8 @@ def _read(uri: str) -> tuple[Rows, str]:
     if not scored.rows:
         raise InputError(
             f"{folder}: no rows were kept, since the test split was empty or skipped, or the spec's predictions are "
-            "not probabilities, amounts or links."
+            "not probabilities, amounts or links. For a job of several tasks, run gigl-like evaluate, and name a "
+            "task's folder among those that it writes."
         )
     return scored.rows, scored.monitor
 

@@ -2,9 +2,11 @@
 
 import codecs
 
+from gigl_like.config.check_multi_task import check_tasks
 from gigl_like.config.config import Config
 from gigl_like.config.errors import quote, suggest
 from gigl_like.config.graph_types import EdgeType, message_types, node_types
+from gigl_like.config.multi_task import task_names
 from gigl_like.config.relations import has_many_relations
 from gigl_like.config.sizes import memory_limit
 from gigl_like.config.tables import all_tables, graph_tables
@@ -20,7 +22,10 @@ def check(config: Config) -> None:
     _check_tables(config)
     _check_times(config)
     memory_limit(config)
-    check_task(config)
+    if task_names(config.pb):
+        check_tasks(config, check)
+    else:
+        check_task(config)
     check_text(config)
     check_lightgcn(config)
     if "://" in config.pb.shared_config.cache_dir:

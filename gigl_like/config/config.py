@@ -30,6 +30,12 @@ class Config:
     is_split_default: bool = False
     # How the numbers among free arguments were typed, by dotted path, for those that turn out to be text.
     spellings: dict[str, str] = field(default_factory=dict)
+    # For one task of several: the configs of the others, whose held-out edges and labels it must not see.
+    other_tasks: list[GbmlConfig] = field(default_factory=list)
+
+    @property
+    def all_tasks(self) -> list[GbmlConfig]:
+        return [self.pb, *self.other_tasks]
 
     @property
     def folder(self) -> Path:

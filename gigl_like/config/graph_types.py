@@ -13,7 +13,15 @@ LINK_TASK: Final = "node_anchor_based_link_prediction_task_metadata"
 EDGE_TASK: Final = "link_based_task_metadata"
 GRAPH_TASK: Final = "graph_based_task_metadata"
 TRIPLE_TASK: Final = "knowledge_graph_task_metadata"
-_TARGET_NAMES = {NODE_TASK: "node", LINK_TASK: "link", EDGE_TASK: "edge", GRAPH_TASK: "graph", TRIPLE_TASK: "triple"}
+MULTI_TASK: Final = "multi_task_metadata"
+_TARGET_NAMES = {
+    NODE_TASK: "node",
+    LINK_TASK: "link",
+    EDGE_TASK: "edge",
+    GRAPH_TASK: "graph",
+    TRIPLE_TASK: "triple",
+    MULTI_TASK: "multi",
+}
 EDGE_TYPE_FIELDS = ("src_node_type", "relation", "dst_node_type")
 
 
@@ -52,8 +60,14 @@ def node_types(config: GbmlConfig) -> list[str]:
 
 
 def target_name(config: GbmlConfig) -> str:
-    """`node`, `link`, `edge`, `graph` or `triple`; or nothing, if the config has no task."""
+    """`node`, `link`, `edge`, `graph`, `triple` or `multi`; or nothing, if the config has no task."""
     return _TARGET_NAMES.get(config.task_metadata.WhichOneof("task") or "", "")
+
+
+def single_tasks(config: GbmlConfig) -> list[GbmlConfig]:
+    """The config itself; or if it has several tasks, one for each that holds nothing but its metadata."""
+    tasks = config.task_metadata.multi_task_metadata.tasks
+    return [GbmlConfig(task_metadata=task.task_metadata) for task in tasks] or [config]
 
 
 def task_path(config: GbmlConfig) -> str:

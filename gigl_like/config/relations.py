@@ -7,7 +7,7 @@ of its own, which picks its rows from the same file, and the first entry keeps t
 from collections.abc import Iterable
 
 from gigl_like.config.config import Config
-from gigl_like.config.graph_types import EdgeType, labelled_edge_types, link_types, message_types
+from gigl_like.config.graph_types import EdgeType, labelled_edge_types, link_types, message_types, single_tasks
 from gigl_like.config.proto.dataset_pb2 import EdgeTable
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
 
@@ -35,8 +35,9 @@ def picked_by_others(config: GbmlConfig, table: EdgeTable) -> list[str]:
 def name_relations(config: Config) -> None:
     for table in config.pb.dataset_config.edges:
         table.relation = table.relation or table.relation_column
-    sampled = map(EdgeType.of, config.pb.dataset_config.sampling.by_edge_type)
-    add_picked_tables(config, [*link_types(config.pb), *labelled_edge_types(config.pb), *sampled])
+    for task in single_tasks(config.pb):
+        add_picked_tables(config, [*link_types(task), *labelled_edge_types(task)])
+    add_picked_tables(config, map(EdgeType.of, config.pb.dataset_config.sampling.by_edge_type))
 
 
 def add_picked_tables(config: Config, edge_types: Iterable[EdgeType]) -> None:

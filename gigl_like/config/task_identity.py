@@ -1,15 +1,19 @@
 """Tells whether two configs are of one job: the same sort of task, on the same types, with the same labels."""
 
-from gigl_like.config.graph_types import label_task, labelled_edge_types, ranked_types, target_name
+import itertools
+
+from gigl_like.config.graph_types import label_task, labelled_edge_types, ranked_types, single_tasks, target_name
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
 
 
 def is_same_task(first: GbmlConfig, second: GbmlConfig) -> bool:
-    return _has_same_roots(first, second) and label_names(first) == label_names(second)
+    return _identity(first) == _identity(second)
 
 
 def is_same_or_edited(first: GbmlConfig, second: GbmlConfig) -> bool:
     """A job that gains or loses labels is still that job, as long as it keeps one."""
+    if target_name(first) == target_name(second) == "multi":
+        return any(itertools.starmap(is_same_or_edited, itertools.product(single_tasks(first), single_tasks(second))))
     shares_label = bool(label_names(first) & label_names(second))
     return is_same_task(first, second) or (_has_same_roots(first, second) and shares_label)
 
@@ -17,6 +21,8 @@ def is_same_or_edited(first: GbmlConfig, second: GbmlConfig) -> bool:
 def describe_task(config: GbmlConfig) -> str:
     """For a message, as in `is_fraud of account nodes`."""
     task, types = target_name(config), ", ".join(_supervised_types(config))
+    if task == "multi":
+        return " and ".join(map(describe_task, single_tasks(config)))
     if task in ("link", "triple"):
         return f"the {task}s {types}"
     roots = f"{types} {task}s".strip()
@@ -27,6 +33,12 @@ def describe_task(config: GbmlConfig) -> str:
 
 def label_names(config: GbmlConfig) -> set[str]:
     return {name.casefold() for name in label_task(config).labels}
+
+
+def _identity(config: GbmlConfig) -> tuple[object, ...]:
+    names = [task.name for task in config.task_metadata.multi_task_metadata.tasks] or [""]
+    tasks = [(target_name(task), _supervised_types(task), label_names(task)) for task in single_tasks(config)]
+    return target_name(config), dict(zip(names, tasks))
 
 
 def _has_same_roots(first: GbmlConfig, second: GbmlConfig) -> bool:

@@ -78,6 +78,10 @@ class InferResult:
     def top_k_unknown(self) -> pa.Table:
         return self._read("top_k_unknown")
 
+    def task(self, name: str) -> "InferResult":
+        """The results of one of several tasks."""
+        return InferResult(f"{self.uri}/tasks/{name}")
+
     def _of_type(self, group: str, name: str | None) -> pa.Table:
         known = sorted({Path(file).parent.name for file in self._parts(group)})
         if known and name not in known and (name is not None or len(known) != 1):

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError
+from gigl_like.config.multi_task import task_names
 from gigl_like.pipeline.outputs.output_folder import sole_run
 from gigl_like.runtime import terminal
 from gigl_like.runtime.file_errors import file_errors
@@ -78,6 +79,7 @@ def _run_rank(config: Config, stages: Sequence[Stage], device_name: str) -> None
     # These import torch, which a launcher does without.
     from gigl_like.pipeline.evaluate import evaluate
     from gigl_like.pipeline.infer import infer
+    from gigl_like.pipeline.multi_task.train import train_tasks
     from gigl_like.pipeline.train import train
     from gigl_like.runtime.ranks import Host
 
@@ -85,6 +87,8 @@ def _run_rank(config: Config, stages: Sequence[Stage], device_name: str) -> None
         for stage in stages:
             if isinstance(stage, Evaluate):
                 evaluate(config, host, *stage)
+            elif stage == "train" and task_names(config.pb):
+                train_tasks(config, host)
             elif stage == "train":
                 train(config, host)
             else:

@@ -1,21 +1,22 @@
 """Scores a saved model, or rows that one wrote, against the labels of today's tables, as one rank runs it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from gigl_like.config.config import Config
 from gigl_like.config.graph_types import link_types, ranked_types, triple_types
+from gigl_like.config.multi_task import about_task
 from gigl_like.decisions import bootstrap, scored_rows
 from gigl_like.decisions.scored_rows import ScoredLabels, ScoredLinks, ScoredSplit
 from gigl_like.pipeline.deciding import decision_rates
-from gigl_like.pipeline.metrics_log import interval_column
+from gigl_like.pipeline.metrics_log import by_task_name, interval_column
 from gigl_like.pipeline.outputs.claims import claim_results
-from gigl_like.pipeline.outputs.publishing import replacing
+from gigl_like.pipeline.outputs.publishing import replacing, task_folder
 from gigl_like.pipeline.scored_rows import intervals, rows_of, with_reported
 from gigl_like.pipeline.setup import trained_examples
-from gigl_like.pipeline.setup.for_inference import SavedJob, load_model, meet_with_model, open_saved_job
+from gigl_like.pipeline.setup.for_inference import SavedJob, load_model, meet_with_model, open_saved_jobs
 from gigl_like.pipeline.setup.prepare import graph_of, subsample, with_split
 from gigl_like.pipeline.written.labels import score_written_labels
 from gigl_like.pipeline.written.lists import score_written_lists, with_split_after_lists
@@ -24,22 +25,41 @@ from gigl_like.runtime.ranks import Host, Ranks
 from gigl_like.targets import Target
 from gigl_like.targets.record import Metrics
 
+Bounds = dict[str, list[float]]
+Score = Callable[[Path], tuple[Metrics, Bounds]]  # Scores a task, and writes its results in a folder.
+
 
 def evaluate(given: Config, host: Host, split: str, predictions_uri: str) -> None:
-    job, name = open_saved_job(given, with_supervision=True), f"evaluation/{split}"
-    if job.spec.label_kind == "none":
-        raise job.config.error("", "this model reads no labels, so there is nothing to score it against.")
-    if predictions_uri and triple_types(job.config.pb):
-        raise job.config.error("", "written answers are not scored, since they hold no ranks of known triples.")
-    claim_results(job.config, name)
-    if predictions_uri and link_types(job.config.pb):
-        job, stored_split = replace(job, config=with_split_after_lists(job, predictions_uri, split)), "test"
-    elif split == "all":
-        job, stored_split = replace(job, config=_with_all_held_out(job.config)), "test"
-    else:
-        stored_split = split
-        if given.is_split_default:
-            terminal.say("The split is that of the saved model")
+    jobs, name = open_saved_jobs(given, with_supervision=True), f"evaluation/{split}"
+    if predictions_uri and len(jobs) > 1:
+        problem = f"written rows are scored task by task. Set inferencer_config.task to one of {', '.join(jobs)}."
+        raise given.error("inferencer_config.task", problem)
+    jobs = {task: job for task, job in jobs.items() if job.spec.label_kind != "none"}
+    if not jobs:
+        raise given.error("", "this model reads no labels, so there is nothing to score it against.")
+    config, scorers, scores = next(iter(jobs.values())).config, {}, {}
+    claim_results(config, name)
+    for task, job in jobs.items():
+        with about_task(task):
+            scorers[task] = _set_up(given, job, host, split, predictions_uri)
+    with replacing(config, name, ranks := host.meet()) as folder:
+        for task, score in scorers.items():
+            with about_task(task):
+                scores[task] = score(task_folder(folder, task))
+        metrics = by_task_name({task: own for task, (own, _) in scores.items()})
+        bounds = by_task_name({task: own for task, (_, own) in scores.items()})
+        if ranks.is_first and "" not in jobs:
+            _write_scores(folder, metrics, bounds)
+    columns = {split: metrics} | interval_column(bounds)
+    terminal.table(["", *columns], ([metric, *(own.get(metric) for own in columns.values())] for metric in metrics))
+    written = "the metrics" if predictions_uri else "the metrics, and each prediction beside its label,"
+    terminal.say(f"Wrote {written} to {config.output_uri}/{name}")
+
+
+def _set_up(given: Config, job: SavedJob, host: Host, split: str, predictions_uri: str) -> Score:
+    job, stored_split = _with_scored_split(job, split, predictions_uri)
+    if split != "all" and not (predictions_uri and link_types(job.config.pb)) and given.is_split_default:
+        terminal.say("The split is that of the saved model")
     graph = graph_of(job.config, str(host.device), job.saved, with_supervision=True)
     job = replace(job, config=with_split(job.config, graph))
     trained = trained_examples.of_model(job.saved, job.config, str(host.device))
@@ -51,10 +71,11 @@ def evaluate(given: Config, host: Host, split: str, predictions_uri: str) -> Non
     subsample(given, graph)
     if not graph.split_size(stored_split):
         if split == "all":
-            missing = "labels" if graph.labels else f"later {target.name}s"
+            missing = f"later {target.name}s" if ranked_types(job.config.pb) else "labels"
             raise job.config.error("", f"the tables have no {missing}, so there is nothing to score yet.")
         raise job.config.error("dataset_config.split", f"the {split} split is empty. Check the split, and the labels.")
-    with replacing(job.config, name, ranks) as folder:
+
+    def score(folder: Path) -> tuple[Metrics, Bounds]:
         rows: ScoredLabels | ScoredLinks | None
         if not predictions_uri:
             metrics, bounds, rows = _score_model(job, target, ranks, stored_split, folder)
@@ -68,14 +89,25 @@ def evaluate(given: Config, host: Host, split: str, predictions_uri: str) -> Non
         if left_out:
             metrics["left_out_as_trained"] = left_out
         if ranks.is_first:
-            _write_json(folder / "metrics.json", metrics)
-            _write_json(folder / "intervals.json", bounds)
+            _write_scores(folder, metrics, bounds)
             scored = ScoredSplit(rows, job.config.pb.trainer_config.monitor)
             (folder / scored_rows.FILE).write_bytes(scored.to_bytes())
-    columns = {split: metrics} | interval_column(bounds)
-    terminal.table(["", *columns], ([metric, *(own.get(metric) for own in columns.values())] for metric in metrics))
-    written = "the metrics" if predictions_uri else "the metrics, and each prediction beside its label,"
-    terminal.say(f"Wrote {written} to {job.config.output_uri}/{name}")
+        return metrics, bounds
+
+    return score
+
+
+def _with_scored_split(job: SavedJob, split: str, predictions_uri: str) -> tuple[SavedJob, str]:
+    """The job with a split that holds the examples to score, and the name that they have in it."""
+    if predictions_uri and triple_types(job.config.pb):
+        raise job.config.error(
+            "", "written answers leave out the known triples, so they cannot be scored against them."
+        )
+    if predictions_uri and link_types(job.config.pb):
+        return replace(job, config=with_split_after_lists(job, predictions_uri, split)), "test"
+    if split == "all":
+        return replace(job, config=_with_all_held_out(job.config)), "test"
+    return job, split
 
 
 def _with_all_held_out(given: Config) -> Config:
@@ -94,7 +126,7 @@ def _with_all_held_out(given: Config) -> Config:
 
 def _score_model(
     job: SavedJob, target: Target, ranks: Ranks, split: str, folder: Path
-) -> tuple[Metrics, dict[str, list[float]], ScoredLabels | ScoredLinks | None]:
+) -> tuple[Metrics, Bounds, ScoredLabels | ScoredLinks | None]:
     model = load_model(job, target, ranks)
     evaluation = target.write_labelled(model, model.run.eval_source, split, folder)
     rows = rows_of(model, evaluation)
@@ -102,5 +134,6 @@ def _score_model(
     return metrics | {"count": target.graph.split_size(split)}, intervals(model, evaluation, rows, metrics), rows
 
 
-def _write_json(file: Path, content: Mapping[str, object]) -> None:
-    file.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
+def _write_scores(folder: Path, metrics: Metrics, bounds: Bounds) -> None:
+    for name, content in (("metrics.json", metrics), ("intervals.json", bounds)):
+        (folder / name).write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")

@@ -39,6 +39,11 @@ def show_metrics(outcome: Outcome) -> None:
             terminal.tip(f"roc_auc is undefined on {split}, whose labels are all of one class. Enlarge that split.")
 
 
+def by_task_name(by_task: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """Each task's entries as `TASK/NAME`. The one task of an ordinary job has a blank name, and adds nothing."""
+    return {f"{task}/{name}" if task else name: value for task, own in by_task.items() for name, value in own.items()}
+
+
 def is_shown(name: str, monitor: str) -> bool:
     return "@" not in name or name in (*_SHOWN, monitor)
 

@@ -1,9 +1,10 @@
 """One self-contained page of a run's results."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from string import Template
 
+from gigl_like.config.config import Config
 from gigl_like.report import audit, curves, data, embeddings, lists, predictions, scores, settings, slices
 from gigl_like.report.markup import Html, join, note, short, tag
 from gigl_like.report.subject import Omitted, Outcome, Subject
@@ -28,17 +29,39 @@ _SECTIONS: dict[str, tuple[str, Section]] = {
 
 def report(outcome: Outcome, warnings: list[str], num_parameters: int) -> str:
     """All ranks take part, and the first gets the page."""
-    subject = Subject(**vars(outcome), warnings=warnings)
-    if not outcome.run.ranks.is_first:
-        _drawn(*_SECTIONS["slices"], subject)  # It calls the spec's metrics, which may use collectives.
+    if not (drawn := _sections(Subject(**vars(outcome), warnings=warnings), _SECTIONS)):
         return ""
-    title, facts = _heading(outcome.run, num_parameters)
-    shown = {key: section for key, section in _SECTIONS.items() if key != "lists" or outcome.run.graph.links}
-    nav = tag("nav", *(tag("a", name, href=f"#{key}") for key, (name, _) in shown.items()))
+    return _page(*_heading(outcome.run, num_parameters), drawn)
+
+
+def report_of_tasks(
+    config: Config, outcomes: Mapping[str, Outcome], warnings: Mapping[str, list[str]], num_parameters: int
+) -> str:
+    """As `report`, with the sections of one task after those of another."""
+    drawn, of_tasks = {}, {key: section for key, section in _SECTIONS.items() if key != "config"}
+    for task, outcome in outcomes.items():
+        own = _sections(Subject(**vars(outcome), warnings=warnings[task]), of_tasks)
+        drawn |= {f"{task}.{key}": (f"{task}: {name}", content) for key, (name, content) in own.items()}
+    if not drawn:
+        return ""
+    drawn["config"] = _SECTIONS["config"][0], settings.config_card(config)
+    facts = [short(config.file.name), f"{num_parameters:,} parameters", outcome.run.describe_ranks()]
+    return _page(f"Several tasks: {', '.join(outcomes)}", " · ".join(facts), drawn)
+
+
+def _sections(subject: Subject, sections: Mapping[str, tuple[str, Section]]) -> dict[str, tuple[str, Html]]:
+    """Each one's title and content, by key. Only the first rank gets any."""
+    if not subject.run.ranks.is_first:
+        _drawn(*sections["slices"], subject)  # It calls the spec's metrics, which may use collectives.
+        return {}
+    shown = {key: section for key, section in sections.items() if key != "lists" or subject.graph.links}
+    return {key: (name, _drawn(name, draw, subject)) for key, (name, draw) in shown.items()}
+
+
+def _page(title: str, facts: str, drawn: Mapping[str, tuple[str, Html]]) -> str:
+    nav = tag("nav", *(tag("a", name, href=f"#{key}") for key, (name, _) in drawn.items()))
     header = tag("header", tag("p", "gigl-like report", class_="brand"), tag("h1", title), note(facts), nav)
-    sections = [
-        tag("section", tag("h2", name), _drawn(name, draw, subject), id=key) for key, (name, draw) in shown.items()
-    ]
+    sections = [tag("section", tag("h2", name), content, id=key) for key, (name, content) in drawn.items()]
     # A file's name may hold bytes that are not UTF-8.
     return _FRAME.substitute(title=join(title), body=join(header, *sections)).encode(errors="replace").decode()
 

@@ -2,6 +2,7 @@
 
 import re
 
+from gigl_like.config.config import Config
 from gigl_like.report.markup import Html, note, tag
 from gigl_like.report.subject import Subject
 
@@ -11,7 +12,11 @@ _PRIVATE = re.compile(r"(?<=://)[^/\s]+(?=@)|(?<=[?&])[\w.-]+=[^&\s]+")
 
 
 def section(subject: Subject) -> Html:
-    text = _PRIVATE.sub("***", subject.run.config.to_yaml())
+    return config_card(subject.run.config)
+
+
+def config_card(config: Config) -> Html:
+    text = _PRIVATE.sub("***", config.to_yaml())
     parts = [tag("summary", "The resolved config, with every default filled in"), tag("pre", text[:_MOST_CHARACTERS])]
     if len(text) > _MOST_CHARACTERS:
         parts.append(note("It is cut short here. config.yaml has it all."))

@@ -115,3 +115,26 @@ class Trackers:
         self._history.append((metrics, step))
         for tracker in self._trackers:
             tracker.log(metrics, step)
+
+
+class TaskTrackers(Trackers):
+    """Those of a job, as one of its several tasks uses them. Its `val/acc` is the job's `val/TASK/acc`."""
+
+    def __init__(self, of_job: Trackers, task: str) -> None:
+        self._of_job, self._task = of_job, task
+
+    @property
+    def position(self) -> int:  # type: ignore[override]
+        return self._of_job.position
+
+    def log(self, prefix: str, values: Mapping[str, float | None], step: int) -> None:
+        self._of_job.log(f"{prefix}/{self._task}", values, step)
+
+    def curves(self) -> dict[str, dict[int, float]]:
+        """The task's own, and those of training, which all tasks share."""
+        curves = {}
+        for name, curve in self._of_job.curves().items():
+            split, _, rest = name.partition("/")
+            if split == "train" or rest.startswith(f"{self._task}/"):
+                curves[name.replace(f"/{self._task}/", "/", 1)] = curve
+        return curves

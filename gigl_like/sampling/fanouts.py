@@ -38,7 +38,7 @@ class Fanouts:
 
     @property
     def approximates_all(self) -> bool:
-        """Whether a sample stands for all neighbours. The latest ones, or those of PageRank, are a choice of their own."""
+        """Whether a sample stands for all neighbours. The latest ones, or PageRank's, are a choice of their own."""
         return self.strategy not in ("recent", "ppr")
 
     def unsampled(self) -> "Fanouts":

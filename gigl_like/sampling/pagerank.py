@@ -74,7 +74,7 @@ class PageRank:
         return walk[order], source[order], self.fanouts.restart * arrived[order], first_edges[order]
 
     def _follow(self, step: _Step, times: np.ndarray | None) -> _Step:
-        """Each node that the walks reach, with all that arrives there. What waits at a node goes on once it is enough."""
+        """Each node that the walks reach, with all that arrives there. What waits there goes on once it is enough."""
         tags, arrived, waiting, first_edges = np.empty(0, np.int64), np.empty(0), np.empty(0), np.empty(0, np.int64)
         while len(step.tags):
             known = len(tags)

@@ -37,7 +37,7 @@ def choose(config: Config, graph: Graph) -> tuple[float, float]:
     task.metric_cutoffs[:] = task.metric_cutoffs or [1, 3, 10]
     fill(trainer, batch_size=within(examples / 40, 16, 512), monitor="mrr")
     steps = math.ceil(examples / trainer.batch_size)
-    fill(trainer, num_epochs=within(20_000 / steps, 5, 200))
+    fill(trainer, num_epochs=within(12_000 / steps, 5, 200))
     fill(trainer, early_stop_patience=within(2000 / (trainer.val_every_num_steps or steps), 3, 30))
     return 0.01, 0.0
 

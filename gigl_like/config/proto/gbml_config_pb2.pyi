@@ -75,18 +75,48 @@ class EdgeType(_message.Message):
     def __init__(self, src_node_type: _Optional[str] = ..., relation: _Optional[str] = ..., dst_node_type: _Optional[str] = ...) -> None: ...
 
 class TaskMetadata(_message.Message):
-    __slots__ = ("node_based_task_metadata", "node_anchor_based_link_prediction_task_metadata", "link_based_task_metadata", "graph_based_task_metadata", "knowledge_graph_task_metadata")
+    __slots__ = ("node_based_task_metadata", "node_anchor_based_link_prediction_task_metadata", "link_based_task_metadata", "graph_based_task_metadata", "knowledge_graph_task_metadata", "multi_task_metadata")
     NODE_BASED_TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
     NODE_ANCHOR_BASED_LINK_PREDICTION_TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
     LINK_BASED_TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
     GRAPH_BASED_TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
     KNOWLEDGE_GRAPH_TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
+    MULTI_TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
     node_based_task_metadata: NodeBasedTaskMetadata
     node_anchor_based_link_prediction_task_metadata: NodeAnchorBasedLinkPredictionTaskMetadata
     link_based_task_metadata: LinkBasedTaskMetadata
     graph_based_task_metadata: GraphBasedTaskMetadata
     knowledge_graph_task_metadata: KnowledgeGraphTaskMetadata
-    def __init__(self, node_based_task_metadata: _Optional[_Union[NodeBasedTaskMetadata, _Mapping]] = ..., node_anchor_based_link_prediction_task_metadata: _Optional[_Union[NodeAnchorBasedLinkPredictionTaskMetadata, _Mapping]] = ..., link_based_task_metadata: _Optional[_Union[LinkBasedTaskMetadata, _Mapping]] = ..., graph_based_task_metadata: _Optional[_Union[GraphBasedTaskMetadata, _Mapping]] = ..., knowledge_graph_task_metadata: _Optional[_Union[KnowledgeGraphTaskMetadata, _Mapping]] = ...) -> None: ...
+    multi_task_metadata: MultiTaskMetadata
+    def __init__(self, node_based_task_metadata: _Optional[_Union[NodeBasedTaskMetadata, _Mapping]] = ..., node_anchor_based_link_prediction_task_metadata: _Optional[_Union[NodeAnchorBasedLinkPredictionTaskMetadata, _Mapping]] = ..., link_based_task_metadata: _Optional[_Union[LinkBasedTaskMetadata, _Mapping]] = ..., graph_based_task_metadata: _Optional[_Union[GraphBasedTaskMetadata, _Mapping]] = ..., knowledge_graph_task_metadata: _Optional[_Union[KnowledgeGraphTaskMetadata, _Mapping]] = ..., multi_task_metadata: _Optional[_Union[MultiTaskMetadata, _Mapping]] = ...) -> None: ...
+
+class MultiTaskMetadata(_message.Message):
+    __slots__ = ("tasks",)
+    TASKS_FIELD_NUMBER: _ClassVar[int]
+    tasks: _containers.RepeatedCompositeFieldContainer[Task]
+    def __init__(self, tasks: _Optional[_Iterable[_Union[Task, _Mapping]]] = ...) -> None: ...
+
+class Task(_message.Message):
+    __slots__ = ("name", "weight", "task_metadata", "cls_path", "trainer_args", "split", "batch_size", "estimators", "monitor")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    WEIGHT_FIELD_NUMBER: _ClassVar[int]
+    TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
+    CLS_PATH_FIELD_NUMBER: _ClassVar[int]
+    TRAINER_ARGS_FIELD_NUMBER: _ClassVar[int]
+    SPLIT_FIELD_NUMBER: _ClassVar[int]
+    BATCH_SIZE_FIELD_NUMBER: _ClassVar[int]
+    ESTIMATORS_FIELD_NUMBER: _ClassVar[int]
+    MONITOR_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    weight: float
+    task_metadata: TaskMetadata
+    cls_path: str
+    trainer_args: _struct_pb2.Struct
+    split: _dataset_pb2.Split
+    batch_size: int
+    estimators: _containers.RepeatedCompositeFieldContainer[Component]
+    monitor: str
+    def __init__(self, name: _Optional[str] = ..., weight: _Optional[float] = ..., task_metadata: _Optional[_Union[TaskMetadata, _Mapping]] = ..., cls_path: _Optional[str] = ..., trainer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., split: _Optional[_Union[_dataset_pb2.Split, _Mapping]] = ..., batch_size: _Optional[int] = ..., estimators: _Optional[_Iterable[_Union[Component, _Mapping]]] = ..., monitor: _Optional[str] = ...) -> None: ...
 
 class NodeBasedTaskMetadata(_message.Message):
     __slots__ = ("supervision_node_types", "labels", "positive_class", "min_precision", "missing_labels", "trusted_features", "known_at", "weight", "carry")
@@ -308,7 +338,7 @@ class Explain(_message.Message):
     def __init__(self, top: _Optional[int] = ..., only_flagged: bool = ...) -> None: ...
 
 class InferencerConfig(_message.Message):
-    __slots__ = ("cls_path", "inferencer_args", "inference_batch_size", "mode", "top_k", "loading", "embedding_formats", "only_ids", "allowed_drift", "candidates", "excluded_pairs", "top_k_search", "explain", "queries")
+    __slots__ = ("cls_path", "inferencer_args", "inference_batch_size", "mode", "top_k", "loading", "embedding_formats", "only_ids", "allowed_drift", "candidates", "excluded_pairs", "top_k_search", "explain", "queries", "task")
     class OnlyIdsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -330,6 +360,7 @@ class InferencerConfig(_message.Message):
     TOP_K_SEARCH_FIELD_NUMBER: _ClassVar[int]
     EXPLAIN_FIELD_NUMBER: _ClassVar[int]
     QUERIES_FIELD_NUMBER: _ClassVar[int]
+    TASK_FIELD_NUMBER: _ClassVar[int]
     cls_path: str
     inferencer_args: _struct_pb2.Struct
     inference_batch_size: int
@@ -344,7 +375,8 @@ class InferencerConfig(_message.Message):
     top_k_search: str
     explain: Explain
     queries: _dataset_pb2.QueryTable
-    def __init__(self, cls_path: _Optional[str] = ..., inferencer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., inference_batch_size: _Optional[int] = ..., mode: _Optional[str] = ..., top_k: _Optional[int] = ..., loading: _Optional[_Union[Loading, _Mapping]] = ..., embedding_formats: _Optional[_Iterable[str]] = ..., only_ids: _Optional[_Mapping[str, _dataset_pb2.IdList]] = ..., allowed_drift: _Optional[_Iterable[str]] = ..., candidates: _Optional[_Union[_dataset_pb2.IdList, _Mapping]] = ..., excluded_pairs: _Optional[_Union[_dataset_pb2.PairTable, _Mapping]] = ..., top_k_search: _Optional[str] = ..., explain: _Optional[_Union[Explain, _Mapping]] = ..., queries: _Optional[_Union[_dataset_pb2.QueryTable, _Mapping]] = ...) -> None: ...
+    task: str
+    def __init__(self, cls_path: _Optional[str] = ..., inferencer_args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., inference_batch_size: _Optional[int] = ..., mode: _Optional[str] = ..., top_k: _Optional[int] = ..., loading: _Optional[_Union[Loading, _Mapping]] = ..., embedding_formats: _Optional[_Iterable[str]] = ..., only_ids: _Optional[_Mapping[str, _dataset_pb2.IdList]] = ..., allowed_drift: _Optional[_Iterable[str]] = ..., candidates: _Optional[_Union[_dataset_pb2.IdList, _Mapping]] = ..., excluded_pairs: _Optional[_Union[_dataset_pb2.PairTable, _Mapping]] = ..., top_k_search: _Optional[str] = ..., explain: _Optional[_Union[Explain, _Mapping]] = ..., queries: _Optional[_Union[_dataset_pb2.QueryTable, _Mapping]] = ..., task: _Optional[str] = ...) -> None: ...
 
 class SharedConfig(_message.Message):
     __slots__ = ("output_dir", "cache_dir", "is_graph_directed", "trained_model_metadata", "module_dirs", "gpu_memory_share", "rank_timeout_seconds", "should_skip_training", "should_skip_inference", "should_skip_model_evaluation")

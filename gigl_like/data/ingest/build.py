@@ -113,7 +113,7 @@ def _write(work: Workspace, folder: Path) -> None:
         write_labelled_edges(work, supervision, tables, edge_type)
     supervision.carry.write()
     triple_counts = write_triples(work, tables) if triple_types(work.config.pb) else {}
-    holds_edges_back = bool(splits or labelled or triple_counts) or work.splits_by_time
+    holds_edges_back = bool(splits or labelled or triple_counts or work.config.other_tasks) or work.splits_by_time
     for name in sorted(set(work.layout.nodes) - set(work.schema.nodes)):
         nodes.write_identity(name, first_split(work, tables, name) == TRAIN if holds_edges_back else None)
     if not graphs:
@@ -168,12 +168,12 @@ def _read_edges(work: Workspace, supervision: Supervision, nodes: NodeBuilder) -
     for name in sorted(set(work.layout.nodes) - {*dataset.nodes, *work.graph_of}):
         ends = [
             (table, column)
-            for spec, table, _ in loaded
+            for spec, table, *_ in loaded
             for node_type, column in ((spec.src_node_type, spec.src), (spec.dst_node_type, spec.dst))
             if node_type == name
         ]
         nodes.from_edges(name, ends)
-    return {EdgeType.of(spec): EdgeRows.read(work, spec, table, features) for spec, table, features in loaded}
+    return {EdgeType.of(spec): EdgeRows.read(work, spec, *contents) for spec, *contents in loaded}
 
 
 def _settle_times(work: Workspace, tables: EdgeTables) -> None:

@@ -75,7 +75,7 @@ def prepared_graph(
     # One built for inference has no labels and holds no link out, so training must never find it.
     if saved and with_supervision and (origin != fit or not is_whole(folder_of(name, own))):
         name = f"{name}-{fit}"
-    elif not with_supervision and (ranked_types(config.pb) or not is_whole(folder_of(name, own))):
+    elif not with_supervision and (ranked_types(config.pb) or config.other_tasks or not is_whole(folder_of(name, own))):
         name = f"{name}-inference"
     folder, whole = folder_of(name, own), folder_of(name, None)
     if graph := _reuse(folder):  # With no lock, so that a read-only cache serves.
@@ -130,11 +130,17 @@ def _fingerprints(config: Config, files: dict[str, list[File]]) -> tuple[str, st
     for name in ("split", "sampling", "memory_limit", "pyg", "num_partitions"):
         shape.dataset_config.ClearField(name)
     tables = _digest(STORE_VERSION, shape.SerializeToString(deterministic=True), keys, *label_task(config.pb).carry)
-    task = [config.pb.dataset_config.split.SerializeToString(deterministic=True)]
-    for _, metadata in config.pb.task_metadata.ListFields():
-        shaping = {field.name: value for field, value in metadata.ListFields() if field.name in _SHAPING}
-        task.append(type(metadata)(**shaping).SerializeToString(deterministic=True))
+    task = [part for own in config.all_tasks for part in _task_settings(own)]
+    task += [repr(list(label_task(other).carry)).encode() for other in config.other_tasks]
     return tables, _digest(tables, supervision_keys, task, config.pb.task_metadata.WhichOneof("task"), _text(config))
+
+
+def _task_settings(config: GbmlConfig) -> list[bytes]:
+    settings = [config.dataset_config.split.SerializeToString(deterministic=True)]
+    for _, metadata in config.task_metadata.ListFields():
+        shaping = {field.name: value for field, value in metadata.ListFields() if field.name in _SHAPING}
+        settings.append(type(metadata)(**shaping).SerializeToString(deterministic=True))
+    return settings
 
 
 def _text(config: Config) -> object:

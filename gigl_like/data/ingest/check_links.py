@@ -42,7 +42,7 @@ def find_non_links(rows: "EdgeRows") -> dict[str, np.ndarray]:
     masks = {}
     if rows.spec.weight:
         masks[rows.spec.weight] = rows.extras["weight"] == 0
-    for name in sign_columns(rows.spec, rows.table):
+    for name in rows.signs:
         number = _sign(rows.table, name)
         if rows.spec.sign:
             rows.table.refuse(name, f"{number} IS NULL", "is not a sign", "Write signs as numbers, such as 1 and -1.")

@@ -27,7 +27,7 @@ def fit_timeline(work: Workspace, tables: EdgeTables) -> Timeline:
             timeline.columns[key] = timeline.columns[f"edges.{table_type}"]
         elif {edge_type.src, edge_type.dst} & work.node_times.keys() and not tables[table_type].spec.time:
             timeline.untimed.append(key)
-            if work.splits_by_time and table_type in link_types(work.config.pb):
+            if any(task.splits_by_time and table_type in link_types(task.config.pb) for task in work.tasks()):
                 timeline.dated_by_ends.append(key)
     finest = min((column.period for column in timeline.columns.values()), key=PERIODS.index, default=None)
     timeline.coarse = sorted(key for key, column in timeline.columns.items() if column.period != finest)

@@ -13,6 +13,7 @@ from gigl_like.data.ingest import splits
 from gigl_like.data.ingest.check_links import saved_signs, sign_columns
 from gigl_like.data.ingest.check_timeless import unused_columns
 from gigl_like.data.ingest.node_index import NodeIndex
+from gigl_like.data.ingest.other_tasks import without_labels
 from gigl_like.data.ingest.relations import pick_relations, with_relation_input
 from gigl_like.data.ingest.supervision import Supervision
 from gigl_like.data.ingest.time_columns import read_time_column
@@ -23,7 +24,8 @@ from gigl_like.data.tables import values
 from gigl_like.data.tables.table import Table
 
 
-def load_edge_table(work: Workspace, supervision: Supervision, number: int) -> tuple[Table, FeatureColumns]:
+def load_edge_table(work: Workspace, supervision: Supervision, number: int) -> tuple[Table, FeatureColumns, list[str]]:
+    """The table, its features, and the columns that may tell its links from its dislikes."""
     path, spec = f"dataset_config.edges.{number}", work.config.pb.dataset_config.edges[number]
     edge_type = EdgeType.of(spec)
     fitted = work.saved.edges[edge_type] if work.saved else None
@@ -37,9 +39,11 @@ def load_edge_table(work: Workspace, supervision: Supervision, number: int) -> t
     if has_many_relations(spec):
         columns = with_relation_input(columns, table)
     signs = sign_columns(spec, table) if has_links else saved_signs(work.saved, edge_type, table)
+    if work.config.other_tasks:
+        signs = without_labels(work.config, path, table, signs, roles)
     table.load([*roles, *columns.names, *signs, *unused_columns(work, path, spec, table)])
     pick_relations(work.config, path, table, must_have_rows=not work.saved)
-    return table, columns
+    return table, columns, signs
 
 
 def read_pairs(table: Table, spec: Any, src: NodeIndex, dst: NodeIndex) -> tuple[Pairs, np.ndarray]:
@@ -72,6 +76,7 @@ class EdgeRows:
     spec: EdgeTable
     table: Table
     features: FeatureColumns
+    signs: list[str]
     is_kept: np.ndarray
     pairs: Pairs  # With the table's own times.
     # `weight` if there are weights; `is_link` if some rows are not; and with features, `row` and `tie`, their hash.
@@ -84,7 +89,9 @@ class EdgeRows:
         return EdgeType.of(self.spec)
 
     @classmethod
-    def read(cls, work: Workspace, spec: EdgeTable, table: Table, features: FeatureColumns) -> "EdgeRows":
+    def read(
+        cls, work: Workspace, spec: EdgeTable, table: Table, features: FeatureColumns, signs: list[str]
+    ) -> "EdgeRows":
         edge_type, db, extras = EdgeType.of(spec), work.db, {}
         pairs, is_kept = read_pairs(table, spec, work.indexes[edge_type.src], work.indexes[edge_type.dst])
         if spec.weight:
@@ -97,8 +104,8 @@ class EdgeRows:
             own_times = read_time_column(work.timeline, f"edges.{edge_type}", table, spec)
             pairs = Pairs(pairs.src, pairs.dst, db.kept(own_times, is_kept))
         known_in, is_held_out = db.array(np.int8, len(pairs)), db.array(bool, len(pairs))
-        rows = cls(spec, table, features, is_kept, pairs, extras, known_in, is_held_out)
-        if work.splits_by_time and (times := rows.times(work)) is not None:
+        rows = cls(spec, table, features, signs, is_kept, pairs, extras, known_in, is_held_out)
+        if work.time_split_config and (times := rows.times(work)) is not None:
             rows.known_in = db.computed(np.int8, len(pairs), lambda part: work.period(times[part], 0))
         if work.graph_of:
             crosses = work.graph_of[edge_type.src][pairs.src] != work.graph_of[edge_type.dst][pairs.dst]

@@ -11,7 +11,7 @@ from gigl_like.data.ingest.labels import LabelledTable
 from gigl_like.data.ingest.link_copies import are_timed, is_mirror
 from gigl_like.data.ingest.supervision import Supervision
 from gigl_like.data.ingest.workspace import Workspace
-from gigl_like.data.store.arrays import save_array
+from gigl_like.data.store.arrays import NO_SPLIT, save_array
 from gigl_like.data.tables.columns import fold
 
 
@@ -30,7 +30,10 @@ def write_labelled_edges(work: Workspace, supervision: Supervision, tables: Edge
     supervision.carry.add(f"dataset_config.edges.{list(tables).index(edge_type)}", rows.table, of_table[order], folder)
     if edge_type in supervision.root_types:
         split = rows.split(work)
-        rows.known_in = np.maximum(rows.known_in, split)
+        if not work.config.other_tasks:
+            rows.known_in = np.maximum(rows.known_in, split)
+        else:  # As an example, an edge would show that it exists, and another task may be asked just that.
+            split = np.where(rows.is_held_out & (split != NO_SPLIT), np.maximum(split, rows.known_in), split)
         labelled = LabelledTable(rows.table, of_table[order], split[order], folder)
         supervision.add(edge_type, labelled, None if time is None else time[order])
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gigl_like.config.graph_types import EdgeType, link_types, message_types
+from gigl_like.config.times import examples_have_times
 from gigl_like.data.ingest.check_links import check_mirror_times, find_non_links, has_no_dislike, saved_signs
 from gigl_like.data.ingest.edge_rows import EdgeRows, EdgeTables
 from gigl_like.data.ingest.link_copies import are_timed, first_links, is_mirror, link_keys, sibling_rows
@@ -26,11 +27,15 @@ class LinkRows:
 
 
 def split_links(work: Workspace, tables: EdgeTables) -> dict[EdgeType, LinkRows]:
-    """Sets `known_in`, `is_held_out` and `origin` in the tables, and `links` in the schema."""
-    given = {link_type: _given_split(work, tables[link_type]) for link_type in link_types(work.config.pb)}
+    """Sets `known_in`, `is_held_out` and `origin` in the tables, and `links` in the schema.
+
+    The links of the job's other tasks are held out too, and only this task's are returned.
+    """
+    tasks = {link_type: task for task in work.tasks() for link_type in link_types(task.config.pb)}
+    given = {link_type: _given_split(task, tables[link_type]) for link_type, task in tasks.items()}
     # By row of each table, the latest split that it is held out with.
     latest = {edge_type: np.full(len(rows.pairs), NO_SPLIT, np.int8) for edge_type, rows in tables.items()}
-    mirrors = {link_type: _hold_out_pairs(work, tables, link_type, given[link_type], latest) for link_type in given}
+    mirrors = {own: _hold_out_pairs(task, tables, own, given[own], latest) for own, task in tasks.items()}
     link_rows = {}
     for link_type, split in given.items():
         non_links, is_link = find_non_links(tables[link_type]), np.ones(len(split), bool)
@@ -45,15 +50,19 @@ def split_links(work: Workspace, tables: EdgeTables) -> dict[EdgeType, LinkRows]
         }
         link_rows[link_type] = LinkRows(moved, is_link, notes)
     for link_type, links in link_rows.items():
-        siblings = _hold_out_rows(work, tables, link_type, mirrors[link_type], links, latest)
+        siblings = _hold_out_rows(tasks[link_type], tables, link_type, mirrors[link_type], links, latest)
         links.notes["shares_rows_with"] = [str(other) for other in siblings if other not in mirrors[link_type]]
     for link_type, links in link_rows.items():
         # A row that another supervised type holds out must not train this one.
         links.split[(latest[link_type] > TRAIN) & (links.split == TRAIN)] = NO_SPLIT
+    # Examples with no times see every stored edge, and so must not have the period that another task is scored on.
+    sees_all_times = not work.splits_by_time and not examples_have_times(work.config.pb)
     for edge_type, rows in tables.items():
-        rows.is_held_out = latest[edge_type] > TRAIN
         rows.known_in = np.maximum(rows.known_in, latest[edge_type])
-    return link_rows
+        rows.is_held_out = (rows.known_in if work.time_split_config and sees_all_times else latest[edge_type]) > TRAIN
+    own_types = link_types(work.config.pb)
+    work.schema.links = {link_type: work.schema.links[link_type] for link_type in own_types}
+    return {link_type: link_rows[link_type] for link_type in own_types}
 
 
 def mark_links(work: Workspace, rows: EdgeRows, decided: LinkRows | None) -> None:

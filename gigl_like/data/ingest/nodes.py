@@ -157,6 +157,7 @@ class NodeBuilder:
         if not index.count:
             raise InputError(f"{index.origin}: there are no {quote(name)} nodes. Check that the table has rows.")
         split = self._supervision.split(table, rows, index, nodes, times)
-        self._has_training_label[name] = np.zeros(index.count, bool)
-        self._has_training_label[name][nodes[self._supervision.is_training(split)]] = True
+        if not self._work.config.other_tasks:  # Tasks that share an encoder must all fit the same inputs.
+            self._has_training_label[name] = np.zeros(index.count, bool)
+            self._has_training_label[name][nodes[self._supervision.is_training(split)]] = True
         return self._supervision.add(name, LabelledTable(table, rows, split, self._work.layout.nodes[name]), times)

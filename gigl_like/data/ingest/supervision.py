@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from gigl_like.config.graph_types import RootType, label_task
-from gigl_like.config.tables import labelled_tables
 from gigl_like.data.ingest import splits
 from gigl_like.data.ingest.carry import Carry
 from gigl_like.data.ingest.known_at import require_known_at, without_late_labels
 from gigl_like.data.ingest.labels import LabelledTable, write_labels
 from gigl_like.data.ingest.node_index import NodeIndex
+from gigl_like.data.ingest.other_tasks import columns_of_tasks, shares_labels
 from gigl_like.data.ingest.weights import write_weights
 from gigl_like.data.ingest.workspace import Workspace
 from gigl_like.data.store.arrays import TRAIN
@@ -57,15 +57,13 @@ class Supervision:
         for name, role in roles.items():
             if table.header.resolve(name) in labels:
                 raise work.config.error(path, f"{name} is the label, so it cannot be the {role} too. Name another.")
-        return table, roles | dict.fromkeys(labels, "label")
+        roles |= dict.fromkeys(labels, "label")
+        if work.config.other_tasks and work.has_supervision:
+            roles |= columns_of_tasks(work, path, table, roles)
+        return table, roles
 
     def _shares_labels(self, path: str, spec: Any) -> bool:
-        """Whether a table reads rows that have labels. As edges with the examples' own times, it cannot show them."""
-        work = self._work
-        return bool(self.root_types) and any(
-            work.shared_rows.overlap(path, other) and not (".edges." in path and spec.time and spec.time == table.time)
-            for other, table in labelled_tables(work.config.pb).items()
-        )
+        return bool(self.root_types) and shares_labels(self._work, self._work.config.pb, path, spec)
 
     def split(
         self, table: Table, rows: np.ndarray, index: NodeIndex, owners: np.ndarray, times: np.ndarray | None

@@ -16,6 +16,7 @@ from gigl_like.data.ingest import splits
 from gigl_like.data.ingest.check_ids import null_ids, refuse_null_ids
 from gigl_like.data.ingest.edge_rows import read_weights
 from gigl_like.data.ingest.node_index import NodeIndex
+from gigl_like.data.ingest.other_tasks import columns_of_task
 from gigl_like.data.ingest.relations import pick_relations
 from gigl_like.data.tables import values
 from gigl_like.data.tables.columns import is_glob
@@ -69,6 +70,10 @@ class _Survey:
         roles = {role: name for role, name in roles.items() if self._select(table, name, [])}
         taken, columns = [name for name in named if not is_glob(name)] + beside_labels, {}
         for field, field_patterns in patterns.items():
+            if field in _FEATURES and config.other_tasks:
+                taken += [
+                    name for other in config.other_tasks for name in columns_of_task(other, table, roles.values())
+                ]
             columns[field] = [name for pattern in field_patterns for name in self._select(table, pattern, taken)]
             taken += columns[field]
         others = [name for field, names in columns.items() if field != "features" for name in names]

@@ -11,6 +11,7 @@ import numpy as np
 
 from gigl_like.config.config import Config
 from gigl_like.config.graph_types import EdgeType, label_task, missing_labels, ranked_types
+from gigl_like.config.multi_task import share_chosen_split
 from gigl_like.config.proto.dataset_pb2 import EdgeTable
 from gigl_like.config.tables import graph_tables, labelled_tables
 from gigl_like.config.times import HELD_OUT_SHARE, iso, set_default_hash_split, split_end
@@ -40,6 +41,7 @@ def with_chosen_split(work: Workspace) -> Config:
         raise config.error("dataset_config.split.time.end", problem)
     else:
         set_default_hash_split(config)
+    share_chosen_split(config.pb.dataset_config.split, [other.dataset_config.split for other in config.other_tasks])
     return config
 
 

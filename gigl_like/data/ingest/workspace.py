@@ -1,7 +1,7 @@
 """What the stages of one build share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -85,11 +85,20 @@ class Workspace:
     def splits_by_time(self) -> bool:
         return self.has_supervision and split_instants(self.config) is not None
 
+    @property
+    def time_split_config(self) -> Config | None:
+        """That of a task which is split by time, if the job has any. Its instants hold for all the job's tasks."""
+        return next((task.config for task in self.tasks() if task.splits_by_time), None)
+
+    def tasks(self) -> list["Workspace"]:
+        """This build as each task of the job sees it, beginning with its own."""
+        return [self, *(replace(self, config=replace(self.config, pb=other)) for other in self.config.other_tasks)]
+
     def period(self, times: np.ndarray | None, count: int) -> np.ndarray:
         """The split in which each time falls, or one past test. Without times or a time split, it is training."""
-        if times is None or not self.has_supervision or not (instants := split_instants(self.config)):
+        if times is None or not (timed := self.time_split_config) or not (instants := split_instants(timed)):
             return np.zeros(count, np.int8)
-        end = split_end(self.config)
+        end = split_end(timed)
         return np.searchsorted(instants if end is None else (*instants, end), times, side="right").astype(np.int8)
 
     def split_by_time(self, times: np.ndarray | None, count: int) -> np.ndarray:

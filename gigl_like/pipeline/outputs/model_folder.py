@@ -7,26 +7,33 @@ estimators.safetensors  the other estimators and the blend's weights, if there a
 policy.json             the calibration, the threshold, and how validation's scores were spread
 trained_examples.npy    a hash of each example that trained it
 transforms/             the schema, its vocabularies and any text encoder
+
+With several tasks, the last four are in tasks/NAME/ for each. Their weights are named `NAME/...`, and one that they
+share is kept once.
 """
 
 import hashlib
 import json
 import shutil
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors
 import safetensors.torch
+import torch
 from torch import Tensor, nn
 
 from gigl_like import __version__
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError, RunError, require_known_format
 from gigl_like.config.load import read_config
+from gigl_like.config.multi_task import task_config, task_names
 from gigl_like.data.store.schema import TEXT_ENCODER, Schema
 from gigl_like.decisions.policy import Policy
 from gigl_like.estimators.blend import Blend
@@ -40,25 +47,48 @@ from gigl_like.runtime.staging import checksum, make_folder, published, staging
 FORMAT_VERSION = 2
 MANIFEST, CONFIG = "manifest.json", "config.yaml"
 _WEIGHTS, _TRAINED_EXAMPLES, _TRANSFORMS = "model.safetensors", "trained_examples.npy", "transforms"
-_ESTIMATORS, _POLICY = "estimators.safetensors", "policy.json"
+_ESTIMATORS, _POLICY, _TASKS = "estimators.safetensors", "policy.json", "tasks"
 _READ_ATTEMPTS = 3
 
 
 def save_model(folder: Path, blend: Blend, config: Config, trained_examples: np.ndarray) -> str:
     """Returns its id."""
-    folder.mkdir()
-    network, graph = blend.network, blend.run.graph
-    trained = network.save() if blend.has_network else {}
-    # Copies, since safetensors refuses tensors that share memory, as tied weights do.
-    weights = {name: weight.detach().cpu().contiguous().clone() for name, weight in trained.items()}
-    (folder / _WEIGHTS).write_bytes(safetensors.torch.save(weights))
+    _save_parts(folder, blend, trained_examples)
+    return _finish(folder, blend.network.save() if blend.has_network else {}, config, blend.run.graph.contents, {})
+
+
+def save_tasks(
+    folder: Path, blends: Mapping[str, Blend], config: Config, trained_examples: Mapping[str, np.ndarray]
+) -> str:
+    """As `save_model`, for several tasks."""
+    weights, shared, names = {}, {}, dict[tuple[int, torch.Size], str]()
+    for task, blend in blends.items():
+        _save_parts(folder / _TASKS / task, blend, trained_examples[task])
+        for own_name, weight in blend.network.save().items():
+            name = f"{task}/{own_name}"
+            if (first := names.setdefault((weight.data_ptr(), weight.shape), name)) == name:
+                weights[name] = weight
+            else:
+                shared[name] = first
+    return _finish(folder, weights, config, next(iter(blends.values())).run.graph.contents, {"shared_weights": shared})
+
+
+def _save_parts(folder: Path, blend: Blend, trained_examples: np.ndarray) -> None:
+    folder.mkdir(parents=True)
     if state := blend.save():
         (folder / _ESTIMATORS).write_bytes(to_bytes(state))
     (folder / _POLICY).write_text(blend.policy.to_json(), encoding="utf-8")
     np.save(folder / _TRAINED_EXAMPLES, trained_examples)
-    shutil.copytree(graph.transforms_dir, folder / _TRANSFORMS)
-    if tuned_encoders := [module for module in network.spec.model.modules() if isinstance(module, TextEncoder)]:
+    shutil.copytree(blend.run.graph.transforms_dir, folder / _TRANSFORMS)
+    if tuned_encoders := [module for module in blend.network.spec.model.modules() if isinstance(module, TextEncoder)]:
         tuned_encoders[0].save(folder / _TRANSFORMS / TEXT_ENCODER)
+
+
+def _finish(folder: Path, trained: Mapping[str, Tensor], config: Config, tables: str, more: dict[str, Any]) -> str:
+    """Writes the weights, the config and the manifest, which gets `more`."""
+    # Copies, since safetensors refuses tensors that share memory, as tied weights do.
+    weights = {name: weight.detach().cpu().contiguous().clone() for name, weight in trained.items()}
+    (folder / _WEIGHTS).write_bytes(safetensors.torch.save(weights))
     (folder / CONFIG).write_text(config.to_yaml(), encoding="utf-8")
     checksums = file_checksums(folder)
     model_id = _model_id(folder, checksums)
@@ -67,24 +97,25 @@ def save_model(folder: Path, blend: Blend, config: Config, trained_examples: np.
         "format_version": FORMAT_VERSION,
         "model_id": model_id,
         "package_version": __version__,
-        "tables_fingerprint": graph.contents,
+        "tables_fingerprint": tables,
         "is_split_default": config.is_split_default,
         "checksums": checksums,
     }
-    (folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
+    (folder / MANIFEST).write_text(json.dumps(manifest | more, indent=1) + "\n", encoding="utf-8")
     return model_id
 
 
 def _model_id(folder: Path, checksums: dict[str, str]) -> str:
-    """A hash of what was learned. The schema's origin is left out, since it tells where the tables lay."""
-    schema = json.loads((folder / (name := f"{_TRANSFORMS}/schema.json")).read_bytes()) | {"origin": ""}
-    return hashlib.sha256(json.dumps(checksums | {name: schema}, sort_keys=True).encode()).hexdigest()[:16]
+    """A hash of what was learned. A schema's origin is left out, since it tells where the tables lay."""
+    names = [name for name in checksums if name.endswith(f"{_TRANSFORMS}/schema.json")]
+    schemas = {name: json.loads((folder / name).read_bytes()) | {"origin": ""} for name in names}
+    return hashlib.sha256(json.dumps(checksums | schemas, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def file_checksums(folder: Path) -> dict[str, str]:
     """Of all that was learned, by their paths within a model's folder."""
     files = [folder / name for name in (_WEIGHTS, _ESTIMATORS, _POLICY, _TRAINED_EXAMPLES)]
-    files += sorted((folder / _TRANSFORMS).rglob("*"))
+    files += [file for name in (_TRANSFORMS, _TASKS) for file in sorted((folder / name).rglob("*"))]
     return {file.relative_to(folder).as_posix(): checksum(file) for file in files if file.is_file()}
 
 
@@ -103,6 +134,8 @@ class SavedModel:
         transforms_dir: A private copy, which lasts as long as this object.
         trained_examples: Ascending hashes. It is None for a model that has no such record.
         checksum: That of the network's weights, and of any other estimators.
+        tasks: By name, if there are several. The other fields are then the first one's, but for `config` and
+            `trained_examples`, which are of all.
     """
 
     folder: Path
@@ -116,6 +149,12 @@ class SavedModel:
     format_version: int
     policy: Policy
     model_id: str
+    tasks: dict[str, "SavedModel"] = field(default_factory=dict)
+    owner: "SavedModel | None" = None  # For one task of several: what keeps its `transforms_dir`.
+
+    def of_task(self, name: str) -> "SavedModel":
+        """The model itself, unless it has a task of this name."""
+        return replace(self.tasks[name], owner=self) if name in self.tasks else self
 
     @property
     def text_encoder_dir(self) -> Path:
@@ -178,30 +217,43 @@ def _read(folder: Path, uri: str, copy: Path) -> SavedModel:
         for name, expected in manifest.get("checksums", {}).items():
             if checksums.get(name) != expected:
                 raise ValueError(f"{name} is {'not as it was saved' if name in checksums else 'missing'}")
-        transforms, weights = copy / _TRANSFORMS, safetensors.torch.load_file(folder / _WEIGHTS)
-        with remote.storage_errors(copy):
-            shutil.copytree(folder / _TRANSFORMS, transforms, copy_function=shutil.copyfile)
-        config = read_config(folder / CONFIG)
+        config, weights = read_config(folder / CONFIG), safetensors.torch.load_file(folder / _WEIGHTS)
         config.is_split_default = manifest.get("is_split_default", False)
-        upgrade_model(version, config, transforms)
-        schema = Schema.load(transforms)
-        has_record = _TRAINED_EXAMPLES in checksums
-        trained_examples = np.load(folder / _TRAINED_EXAMPLES, mmap_mode="r") if has_record else None
-        estimators = from_bytes((folder / _ESTIMATORS).read_bytes()) if _ESTIMATORS in checksums else {}
         digest = checksums[_WEIGHTS] + checksums.get(_ESTIMATORS, "")
-        policy = Policy.from_json((folder / _POLICY).read_text(encoding="utf-8")) if _POLICY in checksums else Policy()
-        return SavedModel(
-            folder,
-            config,
-            schema,
-            transforms,
-            weights,
-            estimators,
-            trained_examples,
-            digest,
-            version,
-            policy,
-            _model_id(folder, checksums),
+        read_parts = partial(_read_parts, digest, version, _model_id(folder, checksums))
+        if not (names := task_names(config.pb)):
+            return read_parts(folder, copy, config, weights)
+        weights |= {name: weights[first] for name, first in manifest["shared_weights"].items()}
+        tasks = {}
+        for number, task in enumerate(names):
+            own = {name.partition("/")[2]: weight for name, weight in weights.items() if name.startswith(f"{task}/")}
+            tasks[task] = read_parts(folder / _TASKS / task, copy / str(number), task_config(config, task), own)
+        examples = [own.trained_examples for own in tasks.values() if own.trained_examples is not None]
+        return replace(
+            tasks[names[0]], config=config, trained_examples=np.unique(np.concatenate(examples)), tasks=tasks
         )
     except (OSError, ValueError, KeyError, TypeError, AttributeError, safetensors.SafetensorError) as error:
         raise InputError(f"{uri}: the model is damaged or incomplete: {error}. Copy it again, or retrain.") from None
+
+
+def _read_parts(
+    digest: str, version: int, model_id: str, folder: Path, copy: Path, config: Config, weights: dict[str, Tensor]
+) -> SavedModel:
+    """`folder` is the model's, or that of one of its tasks."""
+    with remote.storage_errors(copy):
+        shutil.copytree(folder / _TRANSFORMS, transforms := copy / _TRANSFORMS, copy_function=shutil.copyfile)
+    upgrade_model(version, config, transforms)
+    estimators, policy, examples = (folder / name for name in (_ESTIMATORS, _POLICY, _TRAINED_EXAMPLES))
+    return SavedModel(
+        folder,
+        config,
+        Schema.load(transforms),
+        transforms,
+        weights,
+        from_bytes(estimators.read_bytes()) if estimators.is_file() else {},
+        np.load(examples, mmap_mode="r") if examples.is_file() else None,
+        digest,
+        version,
+        Policy.from_json(policy.read_text(encoding="utf-8")) if policy.is_file() else Policy(),
+        model_id,
+    )

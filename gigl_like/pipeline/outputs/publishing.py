@@ -1,22 +1,20 @@
 """Publishes a run's model and results, in a folder or at a URL."""
 
+import itertools
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from gigl_like.config.config import Config
 from gigl_like.config.errors import RunError
 from gigl_like.decisions import scored_rows
-from gigl_like.estimators.blend import Blend
+from gigl_like.decisions.scored_rows import ScoredSplit
 from gigl_like.inference.exports import export_embeddings
 from gigl_like.pipeline.outputs.claims import INFERENCE_MARKER
-from gigl_like.pipeline.outputs.model_folder import save_model
 from gigl_like.pipeline.outputs.output_folder import replace_training, require_sole_run
-from gigl_like.report.subject import Outcome
 from gigl_like.runtime import remote, terminal
 from gigl_like.runtime.ranks import Ranks
 from gigl_like.runtime.seals import is_whole
@@ -30,6 +28,12 @@ def replacing(config: Config, name: str, ranks: Ranks) -> Iterator[Path]:
     with (_uploading if remote.is_remote(target) else _renaming)(config, target, ranks) as folder:
         yield folder
     ranks.barrier(is_patient=True)
+
+
+def task_folder(results: Path, task: str) -> Path:
+    """Where a task's results go. The one task of an ordinary job has a blank name."""
+    (folder := results / "tasks" / task if task else results).mkdir(parents=True, exist_ok=True)
+    return folder
 
 
 @contextmanager
@@ -70,24 +74,34 @@ def _finish(config: Config, folder: Path) -> None:
         (folder / marker).touch()
 
 
-def publish_training(outcome: Outcome, page: str, blend: Blend, trained_examples: np.ndarray) -> None:
-    """Everything is written before anything is replaced. After a refit, `blend` is not the one that was scored."""
-    config, graph, metrics = outcome.run.config, outcome.run.graph, outcome.metrics
-    out = config.output_dir
+@dataclass(frozen=True)
+class Results:
+    """What training writes beside the model."""
+
+    config: Config  # The resolved one.
+    statistics: str
+    metrics: dict[str, Any]
+    page: str
+    scored_test: ScoredSplit
+
+
+def publish_training(results: Results, save: Callable[[Path], str], stores: Sequence[Path]) -> None:
+    """Everything is written before anything is replaced. `save` makes the model's folder from the `stores`."""
+    config, out = results.config, results.config.output_dir
     texts = {
         "config.yaml": config.to_yaml(),
-        "dataset.json": (graph.folder / "dataset.json").read_text(encoding="utf-8"),
-        "metrics.json": json.dumps(metrics, indent=1, allow_nan=False) + "\n",
-        "report.html": page,
+        "dataset.json": results.statistics,
+        "metrics.json": json.dumps(results.metrics, indent=1, allow_nan=False) + "\n",
+        "report.html": results.page,
     }
     with staging(out) as work:
         (work / "files").mkdir()
         for name, text in texts.items():
             (work / "files" / name).write_text(text, encoding="utf-8")
-        (work / "files" / scored_rows.FILE).write_bytes(outcome.scored_test.to_bytes())
+        (work / "files" / scored_rows.FILE).write_bytes(results.scored_test.to_bytes())
         with staging(config.model_dir.parent) as model_work:
-            model_id = save_model(model_work / "model", blend, config, trained_examples)
-            if not is_whole(store := blend.run.graph.folder):  # The model's transforms were copied from it.
+            model_id = save(model_work / "model")
+            for store in itertools.filterfalse(is_whole, stores):  # The model's transforms were copied from it.
                 raise RunError(f"{store}: files were removed during the run. Run the same command to resume.")
             replace_training(config, model_work / "model", work / "files")
     if remote.is_remote(place := remote.place(config.output_uri)):

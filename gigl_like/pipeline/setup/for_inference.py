@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gigl_like.config.config import Config
-from gigl_like.config.errors import InputError
+from gigl_like.config.errors import InputError, quote, suggest
+from gigl_like.config.multi_task import about_task, keep_own_settings, task_config, task_names
 from gigl_like.data.store.graph import Graph
 from gigl_like.decisions.policy import Policy
 from gigl_like.estimators.blend import Blend
@@ -13,7 +14,7 @@ from gigl_like.estimators.network.network import Network
 from gigl_like.pipeline.outputs.model_folder import SavedModel
 from gigl_like.pipeline.setup import partitions, specs
 from gigl_like.pipeline.setup.estimators import make_blend
-from gigl_like.pipeline.setup.inference_config import inference_config
+from gigl_like.pipeline.setup.inference_config import inference_config, require_own_model
 from gigl_like.pipeline.setup.list_rules import with_list_rules
 from gigl_like.pipeline.setup.runs import make_run
 from gigl_like.runtime import terminal
@@ -33,10 +34,48 @@ class SavedJob:
         return with_list_rules(replace(target, model_id=self.saved.model_id))
 
 
-def open_saved_job(given: Config, with_supervision: bool = False) -> SavedJob:
-    saved = SavedModel.of(given)
+def open_saved_jobs(given: Config, with_supervision: bool = False) -> dict[str, SavedJob]:
+    return jobs_of(given, SavedModel.of(given), with_supervision)
+
+
+def jobs_of(given: Config, saved: SavedModel, with_supervision: bool = False) -> dict[str, SavedJob]:
+    """One for each task that is to be run, by its name. That is blank unless the model has several."""
+    chosen = given.pb.inferencer_config.task
+    if chosen and chosen not in saved.tasks:
+        problem = f"the model in {given.model_uri} has no task {quote(chosen)}. {suggest(chosen, saved.tasks)}"
+        raise given.error("inferencer_config.task", problem)
+    require_own_model(given, saved.config.pb)
+    if not saved.tasks:
+        return {"": _open(given, saved, with_supervision)}
+    jobs = {}
+    for name in [chosen] if chosen else saved.tasks:
+        with about_task(name):
+            jobs[name] = _open(_config_of_task(given, name, saved), saved.of_task(name), with_supervision)
+    return jobs
+
+
+def open_saved_job(given: Config) -> SavedJob:
+    """Raises InputError for a model of several tasks, unless the config names one."""
+    job, *others = (jobs := open_saved_jobs(given)).values()
+    if others:
+        problem = f"the model has several tasks. Set inferencer_config.task to one of {', '.join(jobs)}."
+        raise given.error("inferencer_config.task", problem)
+    return job
+
+
+def _open(given: Config, saved: SavedModel, with_supervision: bool) -> SavedJob:
     config = inference_config(given, saved, with_supervision)
     return SavedJob(saved, config, specs.make_spec(config, for_inference=True))
+
+
+def _config_of_task(given: Config, name: str, saved: SavedModel) -> Config:
+    trained = saved.tasks[name].config
+    config = task_config(given, name) if name in task_names(given.pb) else given.copy()
+    if task_names(config.pb):
+        config.pb.ClearField("task_metadata")
+    keep_own_settings(config, trained.pb)
+    config.other_tasks = trained.other_tasks
+    return config
 
 
 def listed_rows(config: Config, graph: Graph) -> dict[str, np.ndarray]:

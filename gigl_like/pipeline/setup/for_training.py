@@ -3,13 +3,16 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from torch import nn
 
 from gigl_like.config.config import Config
 from gigl_like.data.ingest.giveaways import refuse_giveaways
+from gigl_like.data.store.graph import Graph
 from gigl_like.estimators.blend import Blend
 from gigl_like.estimators.network.network import Network
 from gigl_like.estimators.network.spectral_vectors import set_spectral_vectors
 from gigl_like.pipeline.outputs.claims import claim
+from gigl_like.pipeline.outputs.model_folder import SavedModel
 from gigl_like.pipeline.setup import defaults, partitions, resuming, specs, trained_examples
 from gigl_like.pipeline.setup.check_decisions import check_decisions
 from gigl_like.pipeline.setup.estimators import make_blend, with_estimators
@@ -48,7 +51,10 @@ def set_up_training(given: Config, host: Host, is_refit: bool = False) -> Traini
     earlier_examples = trained_examples.of_model(start, config, device)
     (ranks := host.meet()).barrier(is_patient=True)
 
-    job, checkpoints = resuming.job_of(given, config, graph, start), resuming.open_checkpoints(config, ranks, is_refit)
+    job, checkpoints = (
+        resuming.job_of(given, config, graph.contents, start),
+        resuming.open_checkpoints(config, ranks, is_refit),
+    )
     resumed = resuming.with_saved_settings(config, job, checkpoints)
     if resumed and resuming.scalings(resumed) != resuming.scalings(config):
         resumed, graph = prepare(resumed, device, start)
@@ -56,30 +62,45 @@ def set_up_training(given: Config, host: Host, is_refit: bool = False) -> Traini
     if start:
         start.require_same_on(ranks)
 
-    spec, target = _with_spec(defaults.with_task(target_of(resumed or config, graph)))
-    check_own_loop(given, spec)
-    check_weights_are_read(config, spec)
-    target = with_list_rules(with_estimators(target, spec))
-    _select_examples(target, earlier_examples)
-    check_decisions(target, spec)
+    spec, target = choose_task(given, resumed or config, graph, earlier_examples)
     if not resumed:
         target = defaults.with_settings(target)
     target.check_memory(rank_memory(ranks.device))
 
     trackers = make_trackers(target.config, ranks)
     network = Network(make_run(target, ranks, trackers, checkpoints), spec)
-    with limited_weights(target.config, ranks.device):
-        model = network.build()
-    if start:
-        warm_start(target.config, graph, model, start)
-    elif target.config.pb.model_config.node_vectors == "spectral":
-        set_spectral_vectors(network.run, model)
+    model = build_network(network, start)
     # A spec's own loop, and ZeRO, need every rank to have the same parameters.
     if not (overrides(spec, "train") or config.pb.trainer_config.should_shard_optimizer):
         network.shard()
     resuming.describe_run(target.config, job, model, checkpoints)
     warnings = [] if resumed or is_refit else refuse_giveaways(target.config, graph, ranks, target.label_kind)
     return Training(make_blend(network), trackers, checkpoints, earlier_examples, warnings)
+
+
+def choose_task(
+    given: Config, config: Config, graph: Graph, earlier_examples: np.ndarray
+) -> tuple[ModelingTaskSpec, Target]:
+    """The spec, and the target with its estimators and examples. `given` is the config as the user wrote it."""
+    spec, target = _with_spec(defaults.with_task(target_of(config, graph)))
+    check_own_loop(given, spec)
+    check_weights_are_read(config, spec)
+    target = with_list_rules(with_estimators(target, spec))
+    _select_examples(target, earlier_examples)
+    check_decisions(target, spec)
+    return spec, target
+
+
+def build_network(network: Network, start: SavedModel | None) -> nn.Module:
+    """With the weights that training starts from."""
+    run = network.run
+    with limited_weights(run.config, run.ranks.device):
+        model = network.build()
+    if start:
+        warm_start(run.config, run.graph, model, start)
+    elif run.config.pb.model_config.node_vectors == "spectral":
+        set_spectral_vectors(run, model)
+    return model
 
 
 def _with_spec(target: Target) -> tuple[ModelingTaskSpec, Target]:

@@ -27,13 +27,13 @@ from gigl_like.runtime import terminal
 # These belong to one day's tables, or to the machines of one run.
 _OF_ONE_RUN = ("nodes", "edges", "label_tables", "graphs", "pyg", "split", "sampling", "memory_limit", "num_partitions")
 _LIST_RULES = ("candidates", "excluded_pairs")
-_OF_ONE_DAY = ("only_ids", "allowed_drift", "queries", *_LIST_RULES)
+_OF_ONE_DAY = ("only_ids", "allowed_drift", "queries", "task", *_LIST_RULES)
 
 
 def inference_config(given: Config, saved: SavedModel, with_supervision: bool = False) -> Config:
     """Raises InputError if the model is another job's, or the tables are not of the kind that it was trained on."""
     config, trained = given.copy(), saved.config.pb
-    _require_own_model(given, trained)
+    require_own_model(given, trained)
     dataset = config.pb.dataset_config
     add_picked_tables(config, [EdgeType.of(own) for own in trained.dataset_config.edges if own.relation_column])
     for path, table, trained_table in paired_tables(config.pb, trained):
@@ -65,7 +65,7 @@ def inference_config(given: Config, saved: SavedModel, with_supervision: bool = 
     return config
 
 
-def _require_own_model(given: Config, trained: GbmlConfig) -> None:
+def require_own_model(given: Config, trained: GbmlConfig) -> None:
     is_named = bool(given.pb.shared_config.trained_model_metadata.trained_model_uri)
     if target_name(given.pb) and not is_named and not is_same_task(given.pb, trained):
         raise InputError(

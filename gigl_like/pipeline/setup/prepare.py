@@ -4,9 +4,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gigl_like.config.check import check
 from gigl_like.config.config import Config
 from gigl_like.config.dates import ORDERS
 from gigl_like.config.graph_types import EdgeType
+from gigl_like.config.multi_task import about_task, record_task, share_chosen_split, task_config, task_names, tasks_of
 from gigl_like.config.text import record_revision
 from gigl_like.config.times import needs_instants, set_default_hash_split
 from gigl_like.data.ingest.cache import prepared_graph
@@ -67,6 +69,7 @@ def prepare(
     """The graph for training, and the config with what was learned in reading it.
 
     `start` is the model of a warm start, if it has been loaded already. Unless `is_quiet`, it prints the statistics.
+    With several tasks, the graphs of all are prepared, and it is the first one's.
     """
     config = given.copy()
     if not config.pb.task_metadata.WhichOneof("task"):
@@ -76,9 +79,11 @@ def prepare(
         from gigl_like.pipeline.setup.warm_start import inherit_from_start, starting_model  # It imports torch.
 
         config = inherit_from_start(config, start := starting_model(config))
+    if task_names(config.pb):
+        config, graphs = prepare_tasks(config, device, start)
+        return config, next(iter(graphs.values()))
     if not start:  # A warm start reads the tables as its model did.
-        for table in share_row_times(config):
-            terminal.say(f"{EdgeType.of(table)} takes its time from {table.time}, as another table of its file does")
+        _share_row_times(config)
     start_transforms = start.transforms_dir if start else None
     graph = prepared_graph(config, None, True, partial(_text_model, config, device), start_transforms)
     config = with_split(config, graph)
@@ -92,6 +97,30 @@ def prepare(
         statistics.show(graph.statistics())
     _refuse_unrankable_links(config, graph)
     return config, graph
+
+
+def prepare_tasks(given: Config, device: str, start: "SavedModel | None") -> tuple[Config, dict[str, Graph]]:
+    """As `prepare`, for each of several tasks. Those with a time split come first, since its instants hold for all."""
+    config, graphs = given.copy(), {}
+    if not start:
+        _share_row_times(config)
+        check(config)  # More examples may now have times.
+    splits = {name: task_config(config, name).pb.dataset_config.split for name in task_names(config.pb)}
+    for name, task in tasks_of(config.pb).items():
+        task.split.CopyFrom(splits[name])
+    for split in splits.values():
+        share_chosen_split(split, [task.split for task in tasks_of(config.pb).values()])
+    for name in sorted(splits, key=lambda name: not splits[name].HasField("time")):
+        terminal.say(f"\nTask {name}", "bold")
+        with about_task(name):
+            own, graphs[name] = prepare(task_config(config, name), device, start and start.of_task(name))
+        record_task(config, name, own)
+    return config, {name: graphs[name] for name in splits}
+
+
+def _share_row_times(config: Config) -> None:
+    for table in share_row_times(config):
+        terminal.say(f"{EdgeType.of(table)} takes its time from {table.time}, as another table of its file does")
 
 
 def _refuse_unrankable_links(config: Config, graph: Graph) -> None:

@@ -16,11 +16,11 @@ from torch import nn
 
 from gigl_like.config.config import Config
 from gigl_like.config.fields import TEXT_LIST, element, is_list, is_map, rule_of, sections
-from gigl_like.config.graph_types import label_task
+from gigl_like.config.graph_types import MULTI_TASK, label_task
 from gigl_like.config.load import default_of
+from gigl_like.config.multi_task import tasks_of
 from gigl_like.config.tables import scaled_tables
 from gigl_like.config.text import TextArgs
-from gigl_like.data.store.graph import Graph
 from gigl_like.nn.sharded_vectors import sharded_vectors
 from gigl_like.pipeline.outputs.migrations import checkpoint as migration
 from gigl_like.pipeline.outputs.model_folder import SavedModel
@@ -36,7 +36,16 @@ _LISTS = ("candidates", "excluded_pairs", "top_k_search", "queries")
 _IGNORED = {
     "dataset_config": ("memory_limit", "num_partitions", "pyg"),
     "trainer_config": ("trackers", "loading", "eval_loading", "should_run_baselines", "decision", "require", "refit"),
-    "inferencer_config": ("loading", "top_k", "only_ids", "embedding_formats", "allowed_drift", "explain", *_LISTS),
+    "inferencer_config": (
+        "loading",
+        "top_k",
+        "only_ids",
+        "embedding_formats",
+        "allowed_drift",
+        "explain",
+        "task",
+        *_LISTS,
+    ),
     "shared_config": ("gpu_memory_share", "rank_timeout_seconds", *_SKIPS),
     "profiler_config": ("should_enable_profiler",),
 }
@@ -50,14 +59,14 @@ class Job:
     former_name: str
 
 
-def job_of(given: Config, config: Config, graph: Graph, start: SavedModel | None) -> Job:
-    """`given` is the config as the user gave it. Where things are kept, and the ranks, do not count."""
+def job_of(given: Config, config: Config, contents: str, start: SavedModel | None) -> Job:
+    """`given` is the config as the user gave it, and `contents` the tables' hash. Places and ranks do not count."""
     asked = given.copy()
     # Under a warm start, what is left out is not the default but the saved model's.
     asked.pb.model_config.text_encoder.CopyFrom(config.pb.model_config.text_encoder)
     if not config.is_split_default:
         asked.pb.dataset_config.split.CopyFrom(config.pb.dataset_config.split)
-    inputs = graph.contents, start and start.checksum
+    inputs = contents, start and start.checksum
     return Job(
         _digest(_settings(asked), *inputs, user_code(config.copy())),
         _digest(_settings(migration.as_in_format_1(asked)), *inputs),
@@ -75,6 +84,10 @@ def with_saved_settings(given: Config, job: Job, checkpoints: Checkpoints) -> Co
     settings = checkpoints.saved_settings(job.name)
     if not settings and (former := checkpoints.saved_settings(job.former_name)):
         settings = migration.upgrade_settings(former, config)
+    # A list is replaced whole, and the saved entries lack their paths. So each task is merged into its own.
+    saved_tasks = settings.get("task_metadata", {}).pop(MULTI_TASK, {}).get("tasks", [])
+    for saved_task, task in zip(saved_tasks, tasks_of(config.pb).values()):
+        ParseDict(saved_task, task, ignore_unknown_fields=True)
     ParseDict(settings, config.pb, ignore_unknown_fields=True)
     for path, scaling in settings.get("scaling", {}).items():
         scaled_tables(config.pb)[path].scaling = scaling
@@ -92,6 +105,8 @@ def describe_run(config: Config, job: Job, model: nn.Module, checkpoints: Checkp
     settings["model_config"].pop("text_encoder", None)
     settings["trainer_config"].pop("trainer_args", None)
     chosen = {name: settings[name] for name in ("task_metadata", "model_config", "trainer_config")}
+    for task in chosen["task_metadata"].get(MULTI_TASK, {}).get("tasks", []):
+        task.pop("trainer_args", None)
     chosen["dataset_config"] = {"sampling": settings["dataset_config"]["sampling"]}
     chosen["scaling"] = scalings(config)
     shapes = {name: list(weight.shape) for name, weight in model.state_dict().items()}

@@ -1,14 +1,14 @@
 """Makes, starts and finishes the trackers of a training run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 from google.protobuf.json_format import MessageToDict
 
 from gigl_like.config.components import arguments, find_class
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError
-from gigl_like.run import Run
 from gigl_like.runtime.ranks import Ranks
 from gigl_like.runtime.trackers import GuardedTracker, Tracker, report_failure
 
@@ -37,12 +37,12 @@ def make_trackers(config: Config, ranks: Ranks) -> list[Tracker]:
 
 
 @contextmanager
-def tracking(trackers: Sequence[Tracker], run: Run) -> Iterator[None]:
+def tracking(trackers: Sequence[Tracker], config: Config, statistics: Mapping[str, Any]) -> Iterator[None]:
     """The model must be saved by the end of the block."""
-    model_dir, settings = None, MessageToDict(run.config.pb, preserving_proto_field_name=True)
+    model_dir, settings = None, MessageToDict(config.pb, preserving_proto_field_name=True)
     with ExitStack() as stack:
         for tracker in trackers:
-            tracker.start(run.config.output_dir, settings, run.graph.statistics())
+            tracker.start(config.output_dir, settings, statistics)
             stack.callback(lambda started: started.finish(model_dir), tracker)
         yield
-        model_dir = run.config.model_dir
+        model_dir = config.model_dir

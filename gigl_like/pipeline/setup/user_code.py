@@ -13,6 +13,7 @@ from types import CodeType, ModuleType
 from gigl_like.config.components import find_class
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError
+from gigl_like.config.multi_task import tasks_of
 
 _LIBRARIES = ("gigl_like", "torch", "torch_geometric", *sys.stdlib_module_names)
 
@@ -34,7 +35,8 @@ def user_code(config: Config) -> list[str]:
 
 def _named_classes(config: Config) -> Iterator[type]:
     trainer = config.pb.trainer_config
-    for name in (trainer.cls_path, config.pb.model_config.conv.name, trainer.optimizer.name, trainer.scheduler.name):
+    specs = [trainer.cls_path, *(task.cls_path for task in tasks_of(config.pb).values())]
+    for name in (*specs, config.pb.model_config.conv.name, trainer.optimizer.name, trainer.scheduler.name):
         if "." in name and not _is_library(name):
             with suppress(InputError):  # A wrong name is reported where it is used.
                 yield find_class(config, "", name, {}, object)
