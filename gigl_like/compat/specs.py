@@ -5,13 +5,16 @@ from collections.abc import Callable, Mapping
 from enum import Enum
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from gigl_like.compat.data import GiglConfigWrapper
+from gigl_like.compat.models import LinkPredictionDecoder, LinkPredictionGNN
 from gigl_like.compat.runtime import tf
 from gigl_like.tasks import results
 from gigl_like.tasks.spec import ModelingTaskSpec, RunView
 from gigl_like.training.modes import evaluating
+from gigl_like.training.own_loop import unwrapped
 
 
 class EvalMetricType(Enum):
@@ -58,6 +61,17 @@ class BaseInferencer(_GiglSpec): ...
 
 
 class SupervisedNodeClassificationBaseInferencer(BaseInferencer): ...
+
+
+class NodeAnchorBasedLinkPredictionBaseInferencer(BaseInferencer):
+    def link_scores(self, src: Tensor, dst: Tensor, edge_type: tuple[str, str, str]) -> Tensor:
+        """By the model's `decode`, which takes two matrices."""
+        model = unwrapped(self.model)
+        if not isinstance(model, LinkPredictionGNN) or type(model.decoder) is LinkPredictionDecoder:
+            return super().link_scores(src, dst, edge_type)
+        if src.dim() == 2:
+            return model.decode(src, dst)
+        return torch.stack([self.link_scores(*pair, edge_type) for pair in zip(src, dst)])
 
 
 def no_grad_eval(method: Callable[..., Any]) -> Callable[..., Any]:

@@ -6,6 +6,7 @@ from gigl_like.config.check_multi_task import check_tasks
 from gigl_like.config.config import Config
 from gigl_like.config.errors import quote, suggest
 from gigl_like.config.graph_types import EdgeType, message_types, node_types
+from gigl_like.config.missing_tables import what_to_add
 from gigl_like.config.multi_task import task_names
 from gigl_like.config.relations import has_many_relations
 from gigl_like.config.sizes import memory_limit
@@ -16,6 +17,8 @@ from gigl_like.config.times import split_end, split_instants, window
 
 
 def check(config: Config) -> None:
+    if not config.pb.dataset_config.HasField("graphs") and (missing := what_to_add(config.pb)):
+        raise config.error("graph_metadata", missing)
     _check_graphs(config)
     _check_types(config)
     _check_graph_metadata(config)

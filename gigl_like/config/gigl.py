@@ -9,7 +9,17 @@ from typing import Any
 import yaml
 
 from gigl_like.config.errors import quote
-from gigl_like.config.gigl_fields import BUILT_IN_ARGS, FIELDS, LOCAL_PATHS, SPECS, Notice, Refusal, Rule
+from gigl_like.config.gigl_fields import (
+    BUILT_IN_ARGS,
+    FIELDS,
+    LOCAL_PATHS,
+    SPECS,
+    Nested,
+    Notice,
+    Refusal,
+    Rule,
+    Unless,
+)
 
 
 @dataclass
@@ -69,6 +79,8 @@ def _take(node: yaml.Node, path: str, rules: dict[str, Rule], result: Translatio
 
 def _apply(rule: Rule, path: str, key: yaml.Node, value: yaml.Node, parent: yaml.Node, result: Translation) -> None:
     name, plain = path.rpartition(".")[2], _plain(value)
+    if isinstance(rule, Unless):
+        rule = rule.notice if re.fullmatch(rule.pattern, str(plain).strip()) else rule.refusal
     if isinstance(rule, Notice):
         result.notices.setdefault(rule.reason, []).append(name)
     elif isinstance(rule, Refusal):
@@ -77,9 +89,12 @@ def _apply(rule: Rule, path: str, key: yaml.Node, value: yaml.Node, parent: yaml
         result.values.append((rule, plain, key))
     else:
         try:
-            result.values += [(own, setting, key) for own, setting in rule(plain, _plain(parent)).items()]
+            values = rule.translate(_whole(value, {})) if isinstance(rule, Nested) else rule(plain, _plain(parent))
+            result.values += [(own, setting, key) for own, setting in values.items()]
         except (ValueError, SyntaxError, KeyError, TypeError, AttributeError, MemoryError, OverflowError) as error:
-            result.refusals.append((f"GiGL's {path} {quote(plain)} does not carry over: {error}.", key))
+            shown = "" if isinstance(rule, Nested) else f" {quote(plain)}"
+            problem = f"it lacks {error}" if isinstance(error, KeyError) else error
+            result.refusals.append((f"GiGL's {path}{shown} does not carry over: {problem}.", key))
 
 
 def _entries(node: yaml.Node) -> Iterator[tuple[yaml.Node, yaml.Node]]:
@@ -94,6 +109,19 @@ def _plain(node: yaml.Node, depth: int = 0) -> Any:
     if isinstance(node, yaml.SequenceNode):
         return [item.value for item in node.value if isinstance(item, yaml.ScalarNode)]
     return {_snake(key): _plain(value, depth + 1) for key, value in _entries(node)} if depth < 2 else None
+
+
+def _whole(node: yaml.Node, seen: dict[int, Any]) -> Any:
+    """As `_plain`, to any depth. Each node is read once, however many aliases lead to it."""
+    if isinstance(node, yaml.ScalarNode):
+        return node.value
+    if id(node) not in seen:
+        seen[id(node)] = None
+        if isinstance(node, yaml.SequenceNode):
+            seen[id(node)] = [_whole(item, seen) for item in node.value]
+        else:
+            seen[id(node)] = {_snake(key): _whole(value, seen) for key, value in _entries(node)}
+    return seen[id(node)]
 
 
 def _snake(key: yaml.Node) -> str:

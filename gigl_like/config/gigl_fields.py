@@ -20,8 +20,24 @@ class Refusal:
     instead: str
 
 
+@dataclass(frozen=True)
+class Nested:
+    """A function of the whole value, however deep, that gives values by our paths."""
+
+    translate: Callable[[Any], dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Unless:
+    """The field is ignored if its text matches, and is refused if not."""
+
+    pattern: str
+    notice: Notice
+    refusal: Refusal
+
+
 # A path of ours; or a function of the value and its mapping, giving values by our paths, and raising ValueError.
-Rule = Notice | Refusal | str | Callable[[Any, dict[str, Any]], dict[str, Any]]
+Rule = Notice | Refusal | Unless | Nested | str | Callable[[Any, dict[str, Any]], dict[str, Any]]
 
 # Our config has these fields too. A URL in them is ignored.
 LOCAL_PATHS = [f"shared_config.trained_model_metadata.{name}_uri" for name in ("eval_metrics", "tensorboard_logs")]
@@ -44,7 +60,11 @@ _LINKS = "task_metadata.node_anchor_based_link_prediction_task_metadata"
 _SAMPLER, _SPLITTER = "dataset_config.subgraph_sampler_config", "dataset_config.split_generator_config"
 _CLOUD = Notice("they are for GiGL's cloud pipeline")
 _BUILT_IN = Notice("the built-in pipeline decides these")
-_COMMAND = Refusal("Write a ModelingTaskSpec and name it in cls_path, or leave it out for the built-in one")
+_COMMAND = Unless(
+    r"python3? -m examples\.[\w.]+\.(homo|hetero)geneous_(training|inference)",
+    Notice("the built-in task runs in place of GiGL's example"),
+    Refusal("Write a ModelingTaskSpec and name it in cls_path, or leave it out for the built-in one"),
+)
 
 
 def _hops(hops: Any, beside: dict[str, Any]) -> dict[str, Any]:
@@ -61,6 +81,24 @@ def _neighbours(value: Any, _: dict[str, Any]) -> dict[str, Any]:
         return {_FANOUT: list(fanouts)}
     entries = [dict(zip(EDGE_TYPE_FIELDS, edge_type), num_neighbors=counts) for edge_type, counts in fanouts.items()]
     return {"dataset_config.sampling.by_edge_type": entries}
+
+
+def _paths(value: Any) -> dict[str, Any]:
+    """All types of root share one set of fan-outs here, so an edge type gets the most that any asks for on each hop."""
+    counts: dict[tuple[str, ...], dict[int, int]] = {}
+    for path in value["paths"]:
+        hop_of: dict[str, int] = {}
+        for step in path["sampling_ops"]:
+            if "random_uniform" not in step or step.get("sampling_direction", "INCOMING") != "INCOMING":
+                raise ValueError("only uniform sampling of incoming edges does. Use sampling.by_edge_type")
+            hop = hop_of[step["op_name"]] = max(
+                (hop_of[name] + 1 for name in step.get("input_op_names", [])), default=0
+            )
+            by_hop = counts.setdefault(tuple(step["edge_type"][name] for name in EDGE_TYPE_FIELDS), {})
+            by_hop[hop] = max(by_hop.get(hop, 0), int(step["random_uniform"]["num_nodes_to_sample"]))
+    hops = range(1 + max(map(max, counts.values())))
+    fanouts = {edge_type: [by_hop.get(hop, 0) for hop in hops] for edge_type, by_hop in counts.items()}
+    return {_FANOUT: [0] * len(hops)} | _neighbours(fanouts, {})
 
 
 def _conv(path: Any, _: dict[str, Any]) -> dict[str, Any]:
@@ -82,15 +120,11 @@ def _assigner(path: Any, _: dict[str, Any]) -> dict[str, Any]:
 
 
 FIELDS: dict[str, Rule] = {
-    "dataset_config.data_preprocessor_config": Refusal(
-        "Name your tables under dataset_config.nodes and dataset_config.edges, and label columns under task_metadata"
-    ),
+    "dataset_config.data_preprocessor_config": Notice("the tables under dataset_config are read as they are"),
     f"{_SAMPLER}.num_hops": _hops,
     f"{_SAMPLER}.num_neighbors_to_sample": lambda count, beside: _hops(beside.get("num_hops", 2), beside),
     f"{_SAMPLER}.subgraph_sampling_strategy.global_random_uniform": _uniform,
-    f"{_SAMPLER}.subgraph_sampling_strategy.message_passing_paths": Refusal(
-        "Give each edge type its fan-outs in dataset_config.sampling.by_edge_type"
-    ),
+    f"{_SAMPLER}.subgraph_sampling_strategy.message_passing_paths": Nested(_paths),
     f"{_SAMPLER}.num_*_samples*": Notice("every training example is used. See trainer_config.ratio and hard_negatives"),
     f"{_SAMPLER}.graph_db_config": _CLOUD,
     f"{_SAMPLER}.experimental_flags": _CLOUD,
@@ -141,6 +175,9 @@ _ARGS: dict[str, Rule] = {
     "random_batch_size": f"{_LINKS}.num_uniform_negatives",
     "num_neighbors": _neighbours,
     "hid_dim": "model_config.hidden_dim",
+    "hidden_dim": "model_config.hidden_dim",
+    "out_channels": "model_config.out_dim",
+    "clip_grad_norm": lambda norm, _: {"trainer_config.max_grad_norm": norm} if float(norm) else {},
     "out_dim": "model_config.out_dim",
     "gnn_model_class_path": _conv,
     "early_stop_patience": "trainer_config.early_stop_patience",
@@ -158,6 +195,11 @@ _ARGS: dict[str, Rule] = {
             "random_negative_sample_batch_size_for_evaluation",
             "should_enable_find_unused_parameters",
             "should_l2_normalize_output",
+            "should_l2_normalize_embedding_layer_output",
+            "should_remove_accidental_hits",
+            "softmax_temp",
+            "margin",
+            "num_heads",
             "ssl_positive_label_percentage",
         ),
         _BUILT_IN,

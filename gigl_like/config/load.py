@@ -16,6 +16,7 @@ from gigl_like.config.errors import InputError, quote, require_known_format
 from gigl_like.config.fields import STRUCT, TEXT_LIST, is_list, is_map, rule_of, sections
 from gigl_like.config.gigl import Translation, translate
 from gigl_like.config.graph_types import LINK_TASK
+from gigl_like.config.missing_tables import what_to_add
 from gigl_like.config.parser import Parser
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
 from gigl_like.config.relations import name_relations
@@ -115,7 +116,8 @@ def _read_text(file: Path) -> str:
 def _apply(config: Config, translation: Translation, place: Callable[[yaml.Node], str], is_override: bool) -> None:
     """In a file, a field of ours wins over GiGL's name for it."""
     if translation.refusals:
-        raise InputError("\n".join(f"{place(node)}: {problem}" for problem, node in translation.refusals))
+        lines = [f"{place(node)}: {problem}" for problem, node in translation.refusals]
+        raise InputError("\n".join(filter(None, [*lines, "" if is_override else what_to_add(config.pb)])))
     own = [] if is_override else list(config.places)
     for path, value, node in translation.values:
         if LINK_TASK in path and config.pb.task_metadata.WhichOneof("task") != LINK_TASK:

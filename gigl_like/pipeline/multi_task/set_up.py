@@ -109,8 +109,11 @@ def _check_task(spec: ModelingTaskSpec, target: Target) -> None:
         raise target.config.error("model_config.estimators", problem)
 
 
-def _with_settings(given: Config, targets: dict[str, Target], lead: str) -> Config:
-    """The task with the most examples chooses the encoder, the optimizer and the length of training."""
+def _with_settings(given: Config, targets: dict[str, Target], largest: str) -> Config:
+    """The task with the fewest examples is the first to overfit, so it chooses the encoder's shape and weight decay.
+
+    That with the most chooses the learning rate and the length of training, and may widen the encoder.
+    """
     config = given.copy()
     model, trainer = config.pb.model_config, config.pb.trainer_config
 
@@ -122,14 +125,21 @@ def _with_settings(given: Config, targets: dict[str, Target], lead: str) -> Conf
     fill(trainer, monitor=OVERALL)
     if any(link_types(target.config.pb) for target in targets.values()):
         fill(model, source_vectors=True)
-    chosen = chosen_by(lead).pb
-    chosen.model_config.ClearField("estimators")
-    chosen.model_config.estimators.extend(model.estimators)
-    model.CopyFrom(chosen.model_config)
-    config.pb.dataset_config.sampling.CopyFrom(chosen.dataset_config.sampling)
-    for field, value in chosen.trainer_config.ListFields():
+    of_smallest = chosen_by(min(targets, key=lambda name: targets[name].graph.split_size("train"))).pb
+    model.conv.CopyFrom(of_smallest.model_config.conv)
+    of_largest = chosen_by(largest).pb
+    for width in ("hidden_dim", "out_dim"):
+        widest = max(getattr(chosen.model_config, width) for chosen in (of_smallest, of_largest))
+        setattr(of_smallest.model_config, width, widest)
+    of_smallest.model_config.ClearField("estimators")
+    of_smallest.model_config.estimators.extend(model.estimators)
+    model.CopyFrom(of_smallest.model_config)
+    config.pb.dataset_config.sampling.CopyFrom(of_smallest.dataset_config.sampling)
+    for field, value in of_largest.trainer_config.ListFields():
         if field.name in _SHARED_TRAINER_FIELDS:
             trainer.MergeFrom(type(trainer)(**{field.name: value}))
+    if "weight_decay" in (args := of_smallest.trainer_config.optimizer.args):
+        trainer.optimizer.args["weight_decay"] = args["weight_decay"]
     for name in targets:
         record_task(config, name, chosen_by(name))
     return config

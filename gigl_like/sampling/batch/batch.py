@@ -91,6 +91,14 @@ class Batch:
         """int64 [roots]: the roots' rows among the nodes of their type in `graph`."""
         return torch.arange(len(self), device=self._data.device)
 
+    @property
+    def condensed_node_type_to_root_node_indices_map(self) -> dict[int, Tensor]:
+        """GiGL's form of `root_node_indices`."""
+        return {self._type_number(self.root_node_type): self.root_node_indices}
+
+    def _type_number(self, node_type: str) -> int:
+        return list(self._data.graph.schema.nodes).index(node_type)
+
     @cached_property
     def graph(self) -> "Data | HeteroData":
         """The neighbourhoods as one PyG graph: `Data` for one node type and at most one edge type, else `HeteroData`.

@@ -26,6 +26,7 @@ class LinkBatch(Batch):
         positives: int64 [links]: each link's destination, as a place among the candidates.
         is_negative: bool [links, candidates]: the in-batch and uniform negatives that each link may use. Its source's
             known links, the source itself and nodes that did not yet exist are false. A row may be all false.
+        uniform_negatives: int64 [any]: the places of the candidates that were drawn uniformly.
         hard_negatives: int64 [links, any]: places among the candidates, and -1 where a source has no more.
         log_frequency: float32 [candidates]: the log of each one's chance of being in a batch, to subtract from logits.
         source_nodes, candidate_nodes: int64 [links] and [candidates]: their numbers within their node types. These
@@ -47,6 +48,7 @@ class LinkBatch(Batch):
         candidate_indices: np.ndarray,
         positives: np.ndarray,
         is_negative: np.ndarray,
+        uniform_negatives: np.ndarray,
         hard_negatives: np.ndarray,
         log_frequency: np.ndarray,
     ) -> None:
@@ -59,6 +61,7 @@ class LinkBatch(Batch):
         self.edge_type: tuple[str, str, str] = edge_type
         self._source_indices, self.candidate_indices = send(source_indices), send(candidate_indices)
         self.positives, self.hard_negatives = send(positives), send(hard_negatives)
+        self.uniform_negatives = send(uniform_negatives)
         self.is_negative, self.log_frequency = send(is_negative, bool), send(log_frequency, np.float32)
         self.source_nodes, self.candidate_nodes = send(links.src), send(candidates)
         self.weights = send(np.ones(len(links)) if links.weight is None else links.weight, np.float32)

@@ -24,6 +24,7 @@ class LinkLoader(EpochLoader):
 
     def __init__(self, source: BatchSource, split: str, periods: Sequence[Period], config: GbmlConfig) -> None:
         self.periods, self._task = periods, link_task(config)
+        self.num_uniform_negatives = self._task.num_uniform_negatives
         self._sizes = [-(-len(period.pairs) // config.trainer_config.batch_size) for period in periods]
         self._pool = lru_cache(len(source.data.graph.links))(lambda index: periods[index].candidates)
         super().__init__(source, split, sum(self._sizes))
@@ -46,7 +47,7 @@ class LinkLoader(EpochLoader):
             flips = random.random(len(pairs)) < 0.5
             pairs = replace(pairs, src=np.where(flips, pairs.dst, pairs.src), dst=np.where(flips, pairs.src, pairs.dst))
         pool = self._pool(index)
-        uniform = pool[random.choice(len(pool), min(task.num_uniform_negatives, len(pool)), replace=False)]
+        uniform = pool[random.choice(len(pool), min(self.num_uniform_negatives, len(pool)), replace=False)]
         hard = negatives.draw_hard(period, pairs.src, task.num_hard_negatives, random)
         hard[period.links.candidate_split[hard] > period.split] = -1
         candidates = np.unique(np.concatenate([pairs.dst, uniform, hard[hard >= 0]]))
@@ -71,6 +72,7 @@ class LinkLoader(EpochLoader):
             candidate_indices=roots[link_type.dst].searchsorted(candidates),
             positives=candidates.searchsorted(pairs.dst),
             is_negative=is_negative,
+            uniform_negatives=candidates.searchsorted(uniform),
             hard_negatives=np.where(is_hard, hard_places, -1),
             log_frequency=negatives.log_frequency(period, candidates, len(in_batch), share),
         )
