@@ -23,12 +23,15 @@ FOLDERS = {"defaults": "jobs", "tuned": "tuned"}
 class Job(NamedTuple):
     metric: str
     seeds: int = 3
+    other_metrics: tuple[str, ...] = ()  # Each gets a row too.
 
 
 # The longest come first, so that the cores end together.
 JOBS = {
     "hiv": Job("roc_auc", seeds=1),
     "baskets": Job("recall@20", seeds=1),
+    "wn18rr": Job("mrr", seeds=1),
+    "fb15k237": Job("mrr", seeds=1),
     "arxiv_text": Job("acc", seeds=1),
     "messages": Job("pr_auc"),
     "esol": Job("rmse"),
@@ -41,8 +44,10 @@ JOBS = {
     "aminer": Job("macro_f1"),
     "companies": Job("roc_auc"),
     "mutag": Job("acc"),
+    "cora_both": Job("topic/acc", seeds=1, other_metrics=("cites/roc_auc",)),
     "cora_link": Job("roc_auc"),
     "acm": Job("macro_f1"),
+    "umls": Job("mrr"),
     "cora": Job("acc"),
 }
 
@@ -55,7 +60,7 @@ def kinds_of(name: str) -> list[str]:
     return ["defaults"]
 
 
-def run(config: Path, metric: str, seed: int) -> tuple[float, float, float]:
+def run(config: Path, seed: int) -> tuple[dict[str, float], dict[str, float], float]:
     """Validation, test and seconds. It gets one thread, so that rounding does not vary with the number of cores."""
     with tempfile.TemporaryDirectory() as out:
         sets = ["--set", f"shared_config.output_dir={out}", "--set", f"trainer_config.seed={seed}"]
@@ -65,7 +70,7 @@ def run(config: Path, metric: str, seed: int) -> tuple[float, float, float]:
         if done.returncode:
             raise RuntimeError(done.stderr)
         found = json.loads(Path(out, "metrics.json").read_bytes())
-        return found["val"][metric], found["test"][metric], time.perf_counter() - start
+        return found["val"], found["test"], time.perf_counter() - start
 
 
 def print_table(configs: dict[tuple[str, str], Path]) -> None:
@@ -74,15 +79,17 @@ def print_table(configs: dict[tuple[str, str], Path]) -> None:
     print("|---|---|---|--:|--:|---|--:|")
     with ThreadPoolExecutor(cpu_count()) as pool:
         runs = {
-            (name, kind): [pool.submit(run, config, JOBS[name].metric, seed) for seed in range(JOBS[name].seeds)]
+            (name, kind): [pool.submit(run, config, seed) for seed in range(JOBS[name].seeds)]
             for (name, kind), config in configs.items()
         }
         for (name, kind), futures in runs.items():
-            val, test, seconds = zip(*(each.result() for each in futures))
-            cells = [f"`{name}`", f"`{JOBS[name].metric}`", kind]
-            cells += [f"{statistics.mean(val):.3f}", f"{statistics.mean(test):.3f}"]
-            cells += [", ".join(f"{each:.3f}" for each in test), f"{statistics.median(seconds):.0f}"]
-            print(f"| {' | '.join(cells)} |", flush=True)
+            on_val, on_test, seconds = zip(*(each.result() for each in futures))
+            for metric in (JOBS[name].metric, *JOBS[name].other_metrics):
+                val, test = ([scores[metric] for scores in by_seed] for by_seed in (on_val, on_test))
+                cells = [f"`{name}`", f"`{metric}`", kind]
+                cells += [f"{statistics.mean(val):.3f}", f"{statistics.mean(test):.3f}"]
+                cells += [", ".join(f"{each:.3f}" for each in test), f"{statistics.median(seconds):.0f}"]
+                print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:

@@ -7,12 +7,12 @@ from pathlib import Path
 from llvmlite.binding import get_host_cpu_name
 
 from gigl_like.config.machine import cores
-from tools.bench import intervals, job, online, reasons, scale, search, suites
+from tools.bench import intervals, job, knowledge_graphs, online, reasons, scale, search, suites
 from tools.bench.suites import Bench
 
 DEFAULT = [job.job, suites.step, suites.models, suites.gat, suites.hetero, suites.links, suites.sampling]
 DEFAULT += [suites.past, suites.inference, suites.ingest, suites.small, suites.molecules, online.online]
-DEFAULT += [scale.partitions, search.search, reasons.reasons, intervals.intervals]
+DEFAULT += [scale.partitions, search.search, reasons.reasons, intervals.intervals, knowledge_graphs.triples]
 # The others need a GPU, root, or 40 GB of disk.
 SUITES = {suite.__name__: suite for suite in (*DEFAULT, suites.gpu, scale.hosts, scale.out_of_core)}
 
@@ -36,7 +36,7 @@ def main() -> None:
         type=Path,
         default=Path("data"),
         metavar="FOLDER",
-        help="public data sets, for small, molecules and reasons",
+        help="public data sets, for small, molecules, reasons and triples",
     )
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SUITES):

@@ -1,8 +1,9 @@
-"""The peers' environments. They need older versions of torch than ours, so each has its own, from conda-forge."""
+"""The peers' environments. Most need older versions of torch than ours, and take theirs from conda-forge."""
 
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 _CONDA = {
@@ -12,12 +13,13 @@ _CONDA = {
 _PIP = {
     "dgl": ["numpy<2", "pyarrow<21"],
     "pyg": ["torch_geometric==2.8.1", "pyarrow", "scipy"],
+    "pykeen": ["pykeen==1.11.1"],
     "graphstorm": ["graphstorm==0.5.0.post1", "numpy<2", "pyarrow<21"],
 }
 
 
 def python_of(name: str, folder: Path) -> Path:
-    """The interpreter of `dgl`, `pyg` or `graphstorm`, installed under `folder` on first use."""
+    """The interpreter of `dgl`, `pyg`, `pykeen` or `graphstorm`, installed under `folder` on first use."""
     prefix = folder / name
     python = prefix / "bin/python"
     packages, marker = " ".join(_CONDA.get(name, []) + _PIP[name]), prefix / "packages.txt"
@@ -27,6 +29,9 @@ def python_of(name: str, folder: Path) -> Path:
     shutil.rmtree(prefix, ignore_errors=True)
     if name == "graphstorm":
         _run(python_of("dgl", folder), "-m", "venv", "--system-site-packages", prefix)
+    elif name == "pykeen":  # It runs on our own torch.
+        _run(sys.executable, "-m", "venv", prefix)
+        next(prefix.glob("lib/*/site-packages")).joinpath("ours.pth").write_text(sysconfig.get_path("purelib"))
     elif shutil.which("micromamba"):
         _run("micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "python=3.11", "pip", *_CONDA[name])
     else:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from tools.datasets import citations, companies, molecules, papers, people, racing
+from tools.datasets import citations, companies, knowledge_graphs, molecules, papers, people, racing
 from tools.datasets.downloads import GITHUB, DownloadError, Downloads
 from tools.datasets.tables import Files, write_files
 
@@ -19,6 +19,7 @@ DATA_SETS: dict[str, Callable[[Downloads], Files]] = {
     "cora_raw": citations.cora_raw,
     "cora_text": citations.cora_text,
     "facebook": people.facebook,
+    "fb15k237": knowledge_graphs.fb15k237,
     "fdcompcn": companies.fdcompcn,
     "moleculenet": molecules.moleculenet,
     "movietweetings": people.movietweetings,
@@ -27,6 +28,8 @@ DATA_SETS: dict[str, Callable[[Downloads], Files]] = {
     "rel_f1": racing.rel_f1,
     "tolokers": people.tolokers,
     "uci_messages": people.uci_messages,
+    "umls": knowledge_graphs.umls,
+    "wn18rr": knowledge_graphs.wn18rr,
 }
 
 

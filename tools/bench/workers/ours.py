@@ -5,6 +5,7 @@ import os
 import resource
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
@@ -15,7 +16,7 @@ from torch import Tensor
 from gigl_like import Batch
 from gigl_like.estimators.network.network import Network
 from gigl_like.nn import products
-from gigl_like.tasks import GraphClassification, LinkPrediction, NodeClassification
+from gigl_like.tasks import GraphClassification, KnowledgeGraphCompletion, LinkPrediction, NodeClassification
 from tools.bench.workers.pace import Pacer, serve
 
 
@@ -64,6 +65,39 @@ class LinkStep(LinkPrediction):
 
     def score(self, data_loader: Any, device: torch.device) -> float:
         return 0.0
+
+
+class TripleStep(KnowledgeGraphCompletion):
+    """As `Step`."""
+
+    def loss(self, batch: Any) -> Tensor:
+        _PACER.tick()
+        return super().loss(batch)
+
+    def score(self, data_loader: Any, device: torch.device) -> float:
+        return 0.0
+
+
+class TripleRanks(KnowledgeGraphCompletion):
+    """Saves the triples, and the test split's scores and ranks. The scores are rounded, so that many tie."""
+
+    @dataclass
+    class Args(KnowledgeGraphCompletion.Args):
+        file: str = ""
+
+    def triple_scores(self, entities: Tensor, relations: Tensor, candidates: Tensor) -> Tensor:
+        scores = super().triple_scores(entities, relations, candidates)
+        return scores if self.model.training else scores.round()
+
+    def eval(self, gbml_config_pb_wrapper: Any, device: torch.device) -> Any:
+        network = _network(self)
+        run = network.run
+        ranked = run.target.evaluate(network, run.eval_source, "test").triples
+        assert run.graph.triples and ranked
+        splits, scorer = run.graph.triples.splits, network.predict_triples(run.eval_source).scorer
+        arrays: Any = {name: np.column_stack([own.head, own.relation, own.tail]) for name, own in splits.items()}
+        np.savez(self.args.file, scores=scorer(splits["test"].both_ways()[0], "entity"), ranks=ranked.ranks, **arrays)
+        return super().eval(gbml_config_pb_wrapper, device)
 
 
 class Epoch(NodeClassification):
