@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 import yaml
+from triple_jobs import triples
 
 from gigl_like import InputError
 from gigl_like.commands.init import init
@@ -322,3 +323,13 @@ def test_placeholders_and_giveaways_are_settled_before_training_refuses_them(job
     dataset, task = guess(job, {"nodes.csv": nodes | {"label": labels}, "e.csv": {"src": ids[1:], "dst": ids[:-1]}})
     assert dataset["nodes"]["node"]["features"] == ["x"] and 'left out "refund": it alone predicts' in written(job)
     assert task["node_based_task_metadata"]["missing_labels"] == ["unknown"]
+
+
+@pytest.mark.parametrize("header", ["head\trelation\ttail\n", "subject\tpredicate\tobject\n"])
+def test_triples_become_a_knowledge_graph(job, header):
+    columns = triples()
+    lines = ["\t".join(row) + "\n" for row in zip(columns["head"], columns["link"], columns["tail"])]
+    dataset, task = guess(job, {"facts.tsv": header + "".join(lines)})
+    (edges,) = dataset["edges"]
+    assert [edges[field] for field in ("src", "relation_column", "dst")] == header.split()
+    assert edges["src_node_type"] == edges["dst_node_type"] and list(task) == ["knowledge_graph_task_metadata"]

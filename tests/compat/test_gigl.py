@@ -164,8 +164,9 @@ def test_everything_that_cannot_carry_over_is_listed_with_what_to_write(job):
     config = job.write(
         "theirs.yaml",
         """\
+        graphMetadata: {nodeTypes: [paper], edgeTypes: [{srcNodeType: paper, relation: cites, dstNodeType: paper}]}
+        taskMetadata: {nodeBasedTaskMetadata: {supervisionNodeTypes: [paper]}}
         datasetConfig:
-          dataPreprocessorConfig: {dataPreprocessorConfigClsPath: my.Preprocessor}
           splitGeneratorConfig: {splitStrategyClsPath: some.InductiveSplitStrategy}
         trainerConfig:
           command: python -m my.training
@@ -173,6 +174,25 @@ def test_everything_that_cannot_carry_over_is_listed_with_what_to_write(job):
     )
     with pytest.raises(InputError) as caught:
         checked_config(config)
-    tables, split, command = str(caught.value).splitlines()
-    assert "line 2" in tables and "dataset_config.nodes" in tables and "split.time" in split
-    assert "line 5" in command and "ModelingTaskSpec" in command
+    split, command, _, *tables, _, labels = str(caught.value).splitlines()
+    assert "split.time" in split and "line 6" in command and "ModelingTaskSpec" in command and "labels" in labels
+    added = yaml.safe_load("\n".join(tables))
+    assert list(added["nodes"]) == ["paper"] and added["edges"][0]["relation"] == "cites"
+
+
+def test_with_tables_the_preprocessor_and_gigls_own_commands_are_passed_over_and_paths_become_fanouts(job):
+    edge_type = {"srcNodeType": "node", "relation": "to", "dstNodeType": "node"}
+    steps = [
+        {"opName": "near", "edgeType": edge_type, "randomUniform": {"numNodesToSample": 7}},
+        {"opName": "far", "inputOpNames": ["near"], "edgeType": edge_type, "randomUniform": {"numNodesToSample": 3}},
+    ]
+    paths = {"messagePassingPaths": {"paths": [{"rootNodeType": "node", "samplingOps": steps}]}}
+    job.dataset["subgraphSamplerConfig"] = {"subgraphSamplingStrategy": paths}
+    job.dataset["dataPreprocessorConfig"] = {"dataPreprocessorConfigClsPath": "my.Preprocessor"}
+    job.config["trainer_config"]["command"] = "python -m examples.node_classification.homogeneous_training"
+    config = checked_config(job.save())
+    assert config.pb.dataset_config.sampling.by_edge_type[0].num_neighbors == [7, 3]
+    assert "data_preprocessor_config" in str(config.notices) and "command" in str(config.notices)
+    steps[1]["topK"] = steps[1].pop("randomUniform")
+    with pytest.raises(InputError, match="only uniform sampling"):
+        checked_config(job.save())

@@ -1,0 +1,46 @@
+"""One edge table of many relations."""
+
+import numpy as np
+from harness import edge_table
+from link_jobs import as_links
+
+
+def as_relations(job, columns):
+    job.write("edges.csv", columns)
+    del job.edges["relation"]
+    job.edges["relation_column"] = "link"
+
+
+def test_a_thousand_relations_are_one_edge_type_and_the_model_tells_them_apart(job):
+    """Only the relation of the edges that lead to a node tells its label."""
+    random, count = np.random.default_rng(0), 3000
+    y, dst = np.arange(count) % 2, np.repeat(np.arange(count), 4)
+    splits = random.choice(["train", "val", "test"], count, p=[0.7, 0.1, 0.2])
+    job.write("nodes.csv", {"id": np.arange(count), "x": random.normal(size=count), "y": y, "split": splits})
+    links = [f"r{number}" for number in 2 * random.integers(500, size=len(dst)) + y[dst]]
+    as_relations(job, {"src": random.integers(count, size=len(dst)), "dst": dst, "link": links})
+    sets = ["shared_config.is_graph_directed=true", "dataset_config.sampling.num_neighbors=[4]"]
+    job.run(*sets, "trainer_config={num_epochs: 8, optimizer: {args: {lr: 0.02}}}")
+    assert job.json("metrics.json")["test"]["acc"] > 0.9
+    assert len(job.json("dataset.json")["edges"]) == 1 and len(job.weights()) < 30
+
+
+def test_a_link_task_takes_its_relation_from_the_table_and_the_rest_stay_as_messages(job):
+    links = ["likes"] * 40 + ["knows"] * 10 + ["helps"] * 10
+    ends = {"src": np.arange(60), "dst": (7 * np.arange(60) + 1) % 60}
+    as_relations(job, ends | {"link": links, "split": ["test"] * 5 + ["val"] * 5 + ["train"] * 50})
+    likes = edge_table("node", "likes", "node", "")
+    del likes["uri"]
+    as_links(job, supervision_edge_types=[likes])
+    graph = job.prepare("shared_config.is_graph_directed=true")
+    assert {edge_type.relation: len(edges.source) for edge_type, edges in graph.edges.items()} == {
+        "likes": 30,
+        "link": 20,
+    }
+    likes["relation"] = "like"
+    assert "likes" in job.refused()
+
+
+def test_a_row_with_no_relation_is_refused(job):
+    as_relations(job, "src,dst,link\na,b,knows\nb,c,\n")
+    assert "line 3" in job.refused()
