@@ -168,9 +168,9 @@ def test_the_id_spaces_of_neo4j_choose_the_ends_and_their_tables(job):
 @pytest.mark.parametrize("entity, relation", [("/m/0{}x", "/is/{}"), ("{}", "{}")])
 def test_the_ends_of_triples_are_the_columns_that_share_ids(job, entity, relation):
     rows = [[entity.format(at % COUNT), relation.format(at % 4), entity.format(at * 7 % 29)] for at in range(60)]
-    dataset, _ = guess(job, {"facts.txt": "".join("\t".join(row) + "\n" for row in rows)})
+    dataset, task = guess(job, {"facts.txt": "".join("\t".join(row) + "\n" for row in rows)})
     assert ends(dataset["edges"][0]) == ["node", "column_1", "node", "column_3"]
-    assert dataset["edges"][0]["categorical"] == ["column_2"] and "each edge's relation" in written(job)
+    assert dataset["edges"][0]["relation_column"] == "column_2" and list(task) == ["knowledge_graph_task_metadata"]
 
 
 def test_ends_are_chosen_by_name_and_doubts_are_written_down(job):

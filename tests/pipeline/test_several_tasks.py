@@ -63,7 +63,7 @@ def test_each_task_is_learned_scored_and_written_with_one_encoder(job):
     assert np.mean([predicted[key] == label for key, label in zip(nodes["id"], nodes["y"])]) > 0.75
     assert len(pq.read_table(results / "links/top_k")) == 240 and (results / "stars/edges").exists()
     job.command("gigl-like evaluate --split test", *sets)
-    assert job.json("evaluation/test/metrics.json")["test"]["group/acc"] == test["group/acc"]
+    assert job.json("evaluation/test/metrics.json")["group/acc"] == test["group/acc"]
 
 
 def test_no_test_edge_or_label_of_any_task_reaches_the_weights(job):

@@ -49,7 +49,7 @@ def test_neighbours_agree_with_a_power_iteration_over_the_visible_edges(seed, we
             times = np.full(count, np.sort(source.data.graph.edges[edge_type].time)[29] + 1)
         elif cut == "hidden":
             view = view.without(edge_type, Pairs(src[:9].astype(np.int32), dst[:9].astype(np.int32)))
-            is_visible = ~np.isin(src * count + dst, src[:9] * count + dst[:9])
+            is_visible = ~np.isin(src * count + dst, np.r_[src[:9] * count + dst[:9], dst[:9] * count + src[:9]])
         drawn = PageRank(view, source.fanouts).draw(edge_type, np.arange(count, dtype=np.int32), times, k, 0, "ppr")
     for root, expected in enumerate(power_iteration(count, src[is_visible], dst[is_visible], weights[is_visible])):
         own = slice(drawn.ptr[root], drawn.ptr[root + 1])

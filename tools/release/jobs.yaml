@@ -1,4 +1,4 @@
-# A job for each built-in spec, and two more. Between them they have every kind of column, and every built-in conv that has weights.
+# A job for each built-in spec, and three more. Between them they have every kind of column, and every built-in conv that has weights.
 node_classification:
   dataset_config:
     nodes:
@@ -62,6 +62,22 @@ contrastive_pretraining:
   task_metadata: {node_based_task_metadata: {supervision_node_types: [user]}}
   model_config: {conv: hgt}
   trainer_config: {cls_path: contrastive_pretraining}
+knowledge_graph_completion:
+  dataset_config:
+    edges: [{src_node_type: user, relation_column: returned, dst_node_type: item, uri: ../tables/orders.csv, src: user, dst: item}]
+  task_metadata: {knowledge_graph_task_metadata: {}}
+  inferencer_config: {top_k: 2}
+several_tasks:
+  dataset_config:
+    nodes: *both
+    edges: [*buys]
+    sampling: {strategy: ppr}
+  task_metadata:
+    multi_task_metadata:
+      tasks:
+        - {name: segment, task_metadata: {node_based_task_metadata: {supervision_node_types: [user], labels: [segment]}}}
+        - {name: buys, task_metadata: {node_anchor_based_link_prediction_task_metadata: {}}}
+  model_config: {conv: sage}
 fine_tuned_text:
   dataset_config:
     nodes: {user: {uri: ../tables/users.csv, text: [note]}}
