@@ -4,6 +4,8 @@ import numpy as np
 from harness import edge_table
 from link_jobs import as_links
 
+import gigl_like
+
 
 def as_relations(job, columns):
     job.write("edges.csv", columns)
@@ -39,6 +41,17 @@ def test_a_link_task_takes_its_relation_from_the_table_and_the_rest_stay_as_mess
     }
     likes["relation"] = "like"
     assert "likes" in job.refused()
+
+
+def test_a_new_node_is_predicted_from_the_relations_of_its_edges(job):
+    as_relations(job, "src,dst,link\na,b,knows\nb,c,helps\nc,d,knows\n")
+    job.run("model_config.conv=sage")
+    predictor = gigl_like.Predictor(job.out / "config.yaml")
+    same, other = (
+        predictor.predict_new({"id": "d", "x": 4}, {"link": [{"src": "c", "link": name}]}).embedding
+        for name in ("knows", "helps")
+    )
+    assert np.allclose(same, job.embeddings()["d"], atol=1e-5) and not np.allclose(same, other, atol=1e-3)
 
 
 def test_a_row_with_no_relation_is_refused(job):

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 import yaml
+from harness import ROOT
 
 import gigl_like
 from gigl_like.pipeline.setup.specs import _BUILT_IN
@@ -28,7 +29,8 @@ def test_every_changed_config_default_has_a_migration(record):
 
 
 def test_every_built_in_spec_has_a_stored_job():
-    assert set(_BUILT_IN) <= {each.partition("/")[2] for each in STORED}
+    """A spec that is newer than the last release is stored by the next."""
+    assert set(_BUILT_IN) <= set(yaml.safe_load((ROOT / "tools/release/jobs.yaml").read_text()))
 
 
 def stored_job(job, name):

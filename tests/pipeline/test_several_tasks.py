@@ -81,6 +81,14 @@ def test_no_test_edge_or_label_of_any_task_reaches_the_weights(job):
     assert all(job.scores()["test"][name] != scores[name] for name in ("group/acc", "links/roc_auc", "stars/rmse"))
 
 
+def test_a_warm_start_gives_each_task_its_own_weights(job):
+    three_tasks(job)
+    job.train()
+    before = job.weights()
+    job.train("trainer_config={warm_start_uri: out/model, num_epochs: 1, optimizer: {args: {lr: 1e-9}}}")
+    assert_close(before, job.weights())
+
+
 def test_uneven_ranks_that_are_stopped_resume_to_the_same_weights(job):
     three_tasks(job)
     job.spec(STOPS)

@@ -76,6 +76,17 @@ def test_test_triples_do_not_reach_the_weights(job, model):
     assert_close(before, job.weights(), tolerance=0)
 
 
+def test_a_warm_start_finds_entities_and_relations_by_name(job):
+    as_triples(job, columns := triples())
+    job.run()
+    before, mrr = job.embeddings(), job.json("metrics.json")["val"]["mrr"]
+    added = {"head": "a new one", "link": "a_new_relation", "tail": "e0", "split": "train"}
+    job.write("edges.csv", {name: [*values, added[name]] for name, values in columns.items()})
+    job.run("trainer_config={warm_start_uri: out/model, num_epochs: 1, optimizer: {args: {lr: 1e-9}}}")
+    assert_close(before, {key: job.embeddings()[key] for key in before})
+    assert job.json("metrics.json")["val"]["mrr"] == pytest.approx(mrr, abs=0.01)
+
+
 def test_the_encoder_places_entities_that_training_lacks_by_their_features(job):
     columns = triples()
     is_new = [head in ("e0", "e1") or tail in ("e0", "e1") for head, tail in zip(columns["head"], columns["tail"])]

@@ -193,7 +193,7 @@ class Network(RunEstimator):
         return list(self.run.graph.nodes) if len(self._encoders()) == 1 else super().node_types
 
     def method(self, source: BatchSource) -> str:
-        if self.run.target.reads_whole_graphs:
+        if self.run.target.reads_whole_graphs or (source.data.graph.triples and not self._encoders()):
             return ""
         return "layer by layer" if self.exact_encoders(source) else "from sampled neighbourhoods"
 

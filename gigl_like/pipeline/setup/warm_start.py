@@ -1,8 +1,6 @@
 """Starts a model from a saved one's weights."""
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 import torch
 from torch import nn
 
@@ -13,10 +11,9 @@ from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig, ModelConfig
 from gigl_like.config.task_identity import is_same_task
 from gigl_like.config.text import PATH, has_text
 from gigl_like.data.store.graph import Graph
-from gigl_like.data.store.schema import FIRST_CODE, Category, Schema
-from gigl_like.nn.inputs import Input
 from gigl_like.pipeline.outputs.model_folder import MANIFEST, SavedModel, model_folder
 from gigl_like.pipeline.setup.inheritance import inherit_fields, inherit_table, paired_tables
+from gigl_like.pipeline.setup.saved_rows import saved_rows
 from gigl_like.runtime import terminal
 from gigl_like.runtime.staging import published
 
@@ -63,6 +60,9 @@ def _inherit_job(config: Config, start: SavedModel) -> None:
     the same files are read: the saved model's features may include its labels.
     """
     trained, dataset = start.config.pb, config.pb.dataset_config
+    if start.tasks and not target_name(config.pb):
+        problem = f"the saved model has several tasks: {', '.join(start.tasks)}. Give this config its task_metadata."
+        raise config.error("trainer_config.warm_start_uri", problem)
     if not target_name(config.pb) and (start.schema.labels or start.schema.links or start.schema.relations):
         config.pb.task_metadata.CopyFrom(trained.task_metadata)
     is_retraining = is_same_task(config.pb, trained)
@@ -85,7 +85,7 @@ def _inherit_task(config: Config, trained: GbmlConfig) -> None:
     field, trainer, shared = trained.task_metadata.WhichOneof("task"), config.pb.trainer_config, config.pb.shared_config
     task, trained_task = (getattr(job.task_metadata, field) for job in (config.pb, trained))
     inherit_fields(config, task_path(config.pb), task, trained_task, _OF_ONE_DATA_SET)
-    if not trainer.cls_path:
+    if not trainer.cls_path and trained.trainer_config.cls_path:  # Several tasks have theirs in their entries.
         trainer.cls_path = trained.trainer_config.cls_path
         saved_args = trained.trainer_config.trainer_args
         trainer.trainer_args.update({name: saved_args[name] for name in saved_args if name not in trainer.trainer_args})
@@ -98,18 +98,16 @@ def _inherit_task(config: Config, trained: GbmlConfig) -> None:
 def warm_start(config: Config, graph: Graph, model: nn.Module, saved: SavedModel) -> None:
     """Weights are matched by name and shape, and the rows of learned vectors by their original id or category."""
     folder, own, notes = config.pb.trainer_config.warm_start_uri, model.state_dict(), {}
-    tables = _tables(model, graph.schema, saved.schema)
+    tables = saved_rows(model, graph, saved)
     saved_weights, loaded = saved.weights(lambda: model), 0
     for name, weight in own.items():
         source = saved_weights.get(name)
-        if name in tables and source is not None and source.shape[1:] == weight.shape[1:] and (then := tables[name][1]):
-            ids = tables[name][0].values(graph.transforms_dir, pa.large_string())
-            rows = pc.fill_null(pc.index_in(ids, then.values(saved.transforms_dir, ids.type)), -1).to_numpy()
-            known = np.flatnonzero(rows >= 0)
-            weight[:FIRST_CODE] = source[:FIRST_CODE]
-            weight[torch.from_numpy(known + FIRST_CODE)] = source[torch.from_numpy(rows[known] + FIRST_CODE)].to(weight)
+        if (rows := tables.get(name)) is not None and source is not None and source.shape[1:] == weight.shape[1:]:
+            known, reserved = np.flatnonzero(rows >= 0), len(weight) - len(rows)
+            weight[:reserved] = source[:reserved]
+            weight[torch.from_numpy(known + reserved)] = source[torch.from_numpy(rows[known])].to(weight)
             notes[name], loaded = f"{len(known):,} of {len(rows):,} rows loaded, by id", loaded + 1
-        elif source is None or (name in tables and not tables[name][1]):
+        elif source is None or (name in tables and rows is None):
             notes[name] = "not loaded: the saved model lacks it"
         elif source.shape != weight.shape or name in tables:
             notes[name] = f"not loaded: it has shape {list(weight.shape)}, and had {list(source.shape)}"
@@ -126,15 +124,3 @@ def warm_start(config: Config, graph: Graph, model: nn.Module, saved: SavedModel
     saved_classes = [label.classes for label in saved.schema.labels]
     if saved_classes and saved_classes != [label.classes for label in graph.schema.labels]:
         terminal.tip("the saved model had other labels or classes, so any head that was loaded must be relearned.")
-
-
-def _tables(model: nn.Module, now: Schema, then: Schema) -> dict[str, tuple[Category, Category | None]]:
-    """Each table of learned vectors by its weight's name, with its column here and in the saved model."""
-    tables = {}
-    for prefix, module in model.named_modules():
-        if isinstance(module, Input):
-            old = then.root_features(module.owner).coded if module.owner in then.root_types else []
-            for number, column in enumerate(now.root_features(module.owner).coded):
-                is_same = number < len(old) and old[number].name == column.name
-                tables[f"{prefix}.vectors.{number}.weight"] = column, old[number] if is_same else None
-    return tables
