@@ -6,7 +6,7 @@ from typing import Any
 
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError, RunError
-from gigl_like.config.graph_types import MULTI_TASK, label_task, target_name
+from gigl_like.config.graph_types import MULTI_TASK, label_task, link_types, target_name
 from gigl_like.config.proto.dataset_pb2 import Split
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig, Task
 from gigl_like.config.times import default_split, set_default_hash_split
@@ -36,6 +36,14 @@ def task_config(config: Config, name: str) -> Config:
     own = _alone(config, name)
     own.other_tasks = [_alone(config, other).pb for other in task_names(config.pb) if other != name]
     return own
+
+
+def with_all_links(of_task: Config) -> Config:
+    """For scoring a trained label task. It then sees the links that others hold out, as it does in inference."""
+    config = of_task.copy()
+    if not link_types(config.pb):
+        config.other_tasks = [other for other in config.other_tasks if not link_types(other)]
+    return config
 
 
 def keep_own_settings(config: Config, of_task: GbmlConfig) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gigl_like.config.config import Config
 from gigl_like.config.graph_types import link_types, ranked_types, triple_types
-from gigl_like.config.multi_task import about_task
+from gigl_like.config.multi_task import about_task, with_all_links
 from gigl_like.decisions import bootstrap, scored_rows
 from gigl_like.decisions.scored_rows import ScoredLabels, ScoredLinks, ScoredSplit
 from gigl_like.pipeline.deciding import decision_rates
@@ -57,6 +57,8 @@ def evaluate(given: Config, host: Host, split: str, predictions_uri: str) -> Non
 
 
 def _set_up(given: Config, job: SavedJob, host: Host, split: str, predictions_uri: str) -> Score:
+    if split != "val":
+        job = replace(job, config=with_all_links(job.config))
     job, stored_split = _with_scored_split(job, split, predictions_uri)
     if split != "all" and not (predictions_uri and link_types(job.config.pb)) and given.is_split_default:
         terminal.say("The split is that of the saved model")

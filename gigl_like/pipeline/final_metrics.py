@@ -31,23 +31,32 @@ class _Scores:
     by_estimator: dict[str, dict[str, Metrics]]  # By name, and then by split.
 
 
-def final_metrics(blend: Blend) -> Outcome:
-    """Weighs the estimators and chooses the policy too, both on validation. All ranks take part."""
-    run, trained = blend.run, blend.network
+def final_metrics(blend: Blend, tested: Blend | None = None) -> Outcome:
+    """Weighs the estimators and chooses the policy too, both on validation. All ranks take part.
+
+    `tested` is a copy of the blend on another graph, where the test split is then scored.
+    """
+    run, trained, tested = blend.run, blend.network, tested or blend
+    tested_as_trained = tested.network
     blend.network = network = _as_inferred(trained)
     skips_test = run.config.pb.shared_config.should_skip_model_evaluation
-    scores = _of_blend(blend, trained, skips_test) if blend.members else _of_network(network, trained, skips_test)
-    count = 0 if skips_test else run.graph.split_size("test")
-    baselines = _baselines(network, scores) if count and run.config.pb.trainer_config.should_run_baselines else {}
+    if blend.members:
+        scores = _of_blend(blend, trained, tested, skips_test)
+    else:
+        scores = _of_network(network, trained, None if skips_test else (tested.network, tested_as_trained))
+    count = 0 if skips_test else tested.run.graph.split_size("test")
+    runs_baselines = count and run.config.pb.trainer_config.should_run_baselines
+    baselines = _baselines(tested.network, scores) if runs_baselines else {}
     blend.follow(choose_policy(blend, scores.on_val))
-    on_val, on_test = under_policy(blend, scores.on_val), under_policy(blend, scores.on_test)
+    tested.follow(blend.policy)
+    on_val, on_test = under_policy(blend, scores.on_val), under_policy(tested, scores.on_test)
     monitor = trained.lifecycle.validation.monitor
     if blend.members:  # A network alone keeps its spec's loss.
-        on_val, on_test = with_loss(blend, on_val, monitor), with_loss(blend, on_test, monitor)
+        on_val, on_test = with_loss(blend, on_val, monitor), with_loss(tested, on_test, monitor)
     val, test = on_val.metrics, on_test.metrics
     trained.lifecycle.log_scores("test", test)
-    names, test_rows = dict.fromkeys([*val, *test]), rows_of(blend, on_test)
-    bounds = intervals(blend, on_test, test_rows, decision_rates(test_rows) | test)
+    names, test_rows = dict.fromkeys([*val, *test]), rows_of(tested, on_test)
+    bounds = intervals(tested, on_test, test_rows, decision_rates(test_rows) | test)
     metrics: dict[str, Any] = {
         "val": names | val | {"count": run.graph.split_size("val")},
         "test": names | test | {"count": count},
@@ -70,7 +79,7 @@ def final_metrics(blend: Blend) -> Outcome:
     for field, value in (("monitor", monitor.name), ("monitor_mode", monitor.mode)):
         if value:
             setattr(config.pb.trainer_config, field, value)
-    resolved = replace(run, target=replace(run.target, config=config))
+    resolved = replace(tested.run, target=replace(tested.run.target, config=config))
     record = on_test.record or on_val.record
     scored = ScoredSplit(test_rows, monitor.name, run.target.fingerprint("val"))
     return Outcome(resolved, metrics, record, network.decide, blend.useful_inputs(), blend.policy, scored, directions)
@@ -83,8 +92,8 @@ def _tried_directions(blend: Blend, on_val: Evaluation) -> dict[str, str | None]
     return {name: direction_by_trial(metrics, name, *on_val.scored) for name in required if not direction_by_name(name)}
 
 
-def _of_network(network: Network, trained: Network, skips_test: bool) -> _Scores:
-    """By the spec's own loaders, `score` and `eval`."""
+def _of_network(network: Network, trained: Network, tested: tuple[Network, Network] | None) -> _Scores:
+    """By the spec's own loaders, `score` and `eval`. `tested` are the same two for the test split, if it is scored."""
     validation = trained.lifecycle.validation
     on_val = network.lifecycle.validation.evaluate(network.spec.data_loader("val"))
     val = on_val.metrics | _own_score(trained, "val")
@@ -92,10 +101,11 @@ def _of_network(network: Network, trained: Network, skips_test: bool) -> _Scores
         val |= defined({"loss": validation.mean_loss(trained.spec.data_loader("val"))})
     _settle_monitor(trained, val)
     test: Metrics = {}
-    if not skips_test:
+    if tested:
+        network, trained = tested
         with evaluating(network.spec.model):
-            tested = network.spec.eval(network.spec.config, network.run.ranks.device).metrics
-        test = defined({name: metric.value for name, metric in tested.items()})
+            results = network.spec.eval(network.spec.config, network.run.ranks.device).metrics
+        test = defined({name: metric.value for name, metric in results.items()})
         if "loss" in val and not test:
             test = defined({"loss": validation.mean_loss(trained.spec.data_loader("test"))})
         test |= _own_score(trained, "test")
@@ -103,7 +113,7 @@ def _of_network(network: Network, trained: Network, skips_test: bool) -> _Scores
     return _Scores(replace(on_val, metrics=val), replace(on_test, metrics=test), {NETWORK: {"val": val, "test": test}})
 
 
-def _of_blend(blend: Blend, trained: Network, skips_test: bool) -> _Scores:
+def _of_blend(blend: Blend, trained: Network, tested: Blend, skips_test: bool) -> _Scores:
     monitor = trained.lifecycle.validation.monitor
     val = evaluate_estimators(blend, "val", monitor)
     if metrics := next(iter(val.values())).metrics:
@@ -115,9 +125,10 @@ def _of_blend(blend: Blend, trained: Network, skips_test: bool) -> _Scores:
         assert isinstance(blend, LabelBlend)
         blend.weights = choose_weights(blend, val, monitor)
         on_val = evaluate_blend(blend, val, monitor)
-    test = dict.fromkeys(val, Evaluation({})) if skips_test else evaluate_estimators(blend, "test", monitor)
-    if isinstance(blend, LabelBlend):
-        on_test = evaluate_blend(blend, test, monitor)
+    tested.weights = blend.weights
+    test = dict.fromkeys(val, Evaluation({})) if skips_test else evaluate_estimators(tested, "test", monitor)
+    if isinstance(tested, LabelBlend):
+        on_test = evaluate_blend(tested, test, monitor)
     else:
         on_test = Evaluation({}) if skips_test else blend.run.target.evaluate(blend, blend.run.eval_source, "test")
     by_estimator = {name: {"val": val[name].metrics, "test": test[name].metrics} for name in val}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from string import Template
+from typing import Any
 
 from gigl_like.config.config import Config
 from gigl_like.report import audit, curves, data, embeddings, lists, predictions, scores, settings, slices
@@ -38,7 +39,8 @@ def report_of_tasks(
     config: Config, outcomes: Mapping[str, Outcome], warnings: Mapping[str, list[str]], num_parameters: int
 ) -> str:
     """As `report`, with the sections of one task after those of another."""
-    drawn, of_tasks = {}, {key: section for key, section in _SECTIONS.items() if key != "config"}
+    drawn: dict[str, tuple[str, Any]] = {}
+    of_tasks = {key: section for key, section in _SECTIONS.items() if key != "config"}
     for task, outcome in outcomes.items():
         own = _sections(Subject(**vars(outcome), warnings=warnings[task]), of_tasks)
         drawn |= {f"{task}.{key}": (f"{task}: {name}", content) for key, (name, content) in own.items()}

@@ -75,7 +75,9 @@ class PageRank:
 
     def _follow(self, step: _Step, times: np.ndarray | None) -> _Step:
         """Each node that the walks reach, with all that arrives there. What waits there goes on once it is enough."""
-        tags, arrived, waiting, first_edges = np.empty(0, np.int64), np.empty(0), np.empty(0), np.empty(0, np.int64)
+        tags, arrived, waiting, first_edges = (
+            own[:0] for own in (step.tags, step.shares, step.shares, step.first_edges)
+        )
         while len(step.tags):
             known = len(tags)
             tags, places = kernels.number(tags, step.tags)

@@ -113,8 +113,8 @@ class TripleTarget(Target):
         record = None
         if is_final and split == recorded_split(self.graph):
             record = record_triples(split, self._by_types(triples, ranks), cutoffs, predictions.embeddings)
-        no_lists, heads = (np.empty(0, np.uint64), np.empty((0, 0)), []), np.tile(self._keys[triples.head], 2)
-        rows = ScoredLinks(self._hashes(triples), *no_lists, cutoffs, heads, ranks)
+        heads = np.tile(self._keys[triples.head], 2)
+        rows = ScoredLinks(self._hashes(triples), np.empty(0, np.uint64), np.empty((0, 0)), [], cutoffs, heads, ranks)
         return Evaluation(defined(metrics), record=record, triples=rows)
 
     def _by_types(self, triples: Triples, ranks: np.ndarray) -> list[tuple[EdgeType, Pairs, np.ndarray]]:

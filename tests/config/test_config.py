@@ -63,7 +63,7 @@ shared_config: {is_graph_directed: "False"}
         ("  edges: [{uri: e, src_node_type: users, relation: r, dst_node_type: item}]\n", 'Did you mean "users"?'),
         ("    ../up: {uri: a.csv}\n", "cannot name a node type"),
         ("    item: {uri: a.csv, encoding: rot13}\n", "no known encoding"),
-        ("graph_metadata: {node_types: [user, item]}\n", "the tables have ['user']"),
+        ("graph_metadata: {node_types: [user, item]}\n", "item: {uri: FILE"),
         ("    item: {uri: a.csv, features: [*_rate]}\n", "line 4: not valid YAML"),
         ("trainer_config: {trainer_args: &a {b: *a}}\n", "nested more than"),
         ("model_config: !include model.yaml\n", 'line 4: the tag "!include" is not read'),

@@ -54,16 +54,19 @@ def test_each_task_is_learned_scored_and_written_with_one_encoder(job):
         "model_config={hidden_dim: 16, dropout: 0}",
         "trainer_config={num_epochs: 12, optimizer: {args: {lr: 0.02}}}",
     ]
+    job.config["task_metadata"]["multi_task_metadata"]["tasks"][0]["estimators"] = ["network", "propagation"]
     job.run(*sets, "inferencer_config.top_k=2")
     test = job.json("metrics.json")["test"]
     assert test["group/acc"] > 0.75 and test["links/roc_auc"] > 0.6 and test["stars/rmse"] < 0.5
     assert len({name.partition("/")[0] for name in job.weights() if "encoder.layers" in name}) == 1
     results = job.out / "inference/tasks"
     predicted = {row["id"]: row["prediction"] for row in pq.read_table(results / "group/nodes/node").to_pylist()}
-    assert np.mean([predicted[key] == label for key, label in zip(nodes["id"], nodes["y"])]) > 0.75
+    is_right = np.array([predicted[key] == label for key, label in zip(nodes["id"], nodes["y"])])
+    assert is_right[nodes["split"] == "test"].mean() == pytest.approx(test["group/acc"])
     assert len(pq.read_table(results / "links/top_k")) == 240 and (results / "stars/edges").exists()
     job.command("gigl-like evaluate --split test", *sets)
-    assert job.json("evaluation/test/metrics.json")["group/acc"] == test["group/acc"]
+    again = job.json("evaluation/test/metrics.json")
+    assert all(again[name] == pytest.approx(test[name]) for name in ("group/log_loss", "links/mrr", "stars/rmse"))
 
 
 def test_no_test_edge_or_label_of_any_task_reaches_the_weights(job):

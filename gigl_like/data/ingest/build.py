@@ -173,7 +173,7 @@ def _read_edges(work: Workspace, supervision: Supervision, nodes: NodeBuilder) -
             if node_type == name
         ]
         nodes.from_edges(name, ends)
-    return {EdgeType.of(spec): EdgeRows.read(work, spec, *contents) for spec, *contents in loaded}
+    return {EdgeType.of(contents[0]): EdgeRows.read(work, *contents) for contents in loaded}
 
 
 def _settle_times(work: Workspace, tables: EdgeTables) -> None:

@@ -84,12 +84,12 @@ def _read_rows(work: Workspace, tables: EdgeTables, entities: dict[str, range]) 
     named = [_relations_of(table) for table in tables.values()]
     relations = sorted({relation for own, _ in named for relation in own})
     numbers = {relation: number for number, relation in enumerate(relations)}
-    times = [table.example_times(work) for table in tables.values()]
+    times = [own for table in tables.values() if (own := table.example_times(work)) is not None]
     return relations, Triples(
         np.concatenate([table.pairs.src + entities[edge_type.src].start for edge_type, table in tables.items()]),
         np.concatenate([np.array([numbers[relation] for relation in own], np.int32)[places] for own, places in named]),
         np.concatenate([table.pairs.dst + entities[edge_type.dst].start for edge_type, table in tables.items()]),
-        None if any(own is None for own in times) else np.concatenate(times),
+        np.concatenate(times) if len(times) == len(tables) else None,
     )
 
 

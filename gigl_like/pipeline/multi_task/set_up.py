@@ -12,6 +12,7 @@ from gigl_like.data.store.graph import Graph
 from gigl_like.estimators.blend import NETWORK, Blend
 from gigl_like.estimators.network.joint import JointNetwork, TaskNetwork
 from gigl_like.pipeline.multi_task.shared_graph import check_shared_graph
+from gigl_like.pipeline.multi_task.testing import graph_for_test
 from gigl_like.pipeline.outputs.claims import claim
 from gigl_like.pipeline.setup import defaults, partitions, resuming, trained_examples
 from gigl_like.pipeline.setup.estimators import make_blend
@@ -41,6 +42,7 @@ class JointTraining:
     checkpoints: Checkpoints
     earlier_examples: dict[str, np.ndarray]
     warnings: dict[str, list[str]]
+    test_graphs: dict[str, Graph | None]
 
 
 def set_up_tasks(given: Config, host: Host) -> JointTraining:
@@ -49,6 +51,7 @@ def set_up_tasks(given: Config, host: Host) -> JointTraining:
     claim(config)
     config, graphs = prepare_tasks(config, device, start)
     check_shared_graph(config, graphs)
+    test_graphs = {name: graph_for_test(task_config(config, name), graph, device) for name, graph in graphs.items()}
     (ranks := host.meet()).barrier(is_patient=True)
     job = resuming.job_of(given, config, "".join(graph.contents for graph in graphs.values()), start)
     checkpoints = resuming.open_checkpoints(config, ranks, is_refit=False)
@@ -88,7 +91,7 @@ def set_up_tasks(given: Config, host: Host) -> JointTraining:
         for name, own in networks.items()
     }
     blends = {name: make_blend(own) for name, own in networks.items()}
-    return JointTraining(network, blends, trackers, checkpoints, earlier, warnings)
+    return JointTraining(network, blends, trackers, checkpoints, earlier, warnings, test_graphs)
 
 
 def _task_config(config: Config, name: str, graphs: dict[str, Graph]) -> Config:

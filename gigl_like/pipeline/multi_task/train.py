@@ -14,6 +14,7 @@ from gigl_like.estimators.network.joint import JointNetwork
 from gigl_like.pipeline.final_metrics import final_metrics
 from gigl_like.pipeline.metrics_log import by_task_name, show_metrics
 from gigl_like.pipeline.multi_task.set_up import set_up_tasks
+from gigl_like.pipeline.multi_task.testing import copy_onto
 from gigl_like.pipeline.outputs.model_folder import save_tasks
 from gigl_like.pipeline.outputs.publishing import Results, publish_training
 from gigl_like.pipeline.requirements import check_requirements
@@ -42,7 +43,9 @@ def train_tasks(given: Config, host: Host) -> None:
             with about_task(name):
                 blend.fit()
                 blend.seconds[NETWORK] = seconds
-                outcomes[name] = final_metrics(blend)
+                graph = training.test_graphs[name]
+                tested = copy_onto(blend, graph, training.earlier_examples[name]) if graph else None
+                outcomes[name] = final_metrics(blend, tested)
                 show_metrics(outcomes[name])
                 check_requirements(outcomes[name])
         config = _with_monitors(network.config, outcomes)

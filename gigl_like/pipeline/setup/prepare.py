@@ -25,7 +25,11 @@ if TYPE_CHECKING:
 
 def graph_of(config: Config, device: str, saved: "SavedModel", with_supervision: bool = False) -> Graph:
     """The tables as a saved model reads them. Any text is encoded on `device`."""
-    return prepared_graph(config, saved.transforms_dir, with_supervision, partial(_text_model, config, device))
+    return graph_with_transforms(config, device, saved.transforms_dir, with_supervision)
+
+
+def graph_with_transforms(config: Config, device: str, transforms: Path, with_supervision: bool) -> Graph:
+    return prepared_graph(config, transforms, with_supervision, partial(_text_model, config, device))
 
 
 def with_split(given: Config, graph: Graph) -> Config:

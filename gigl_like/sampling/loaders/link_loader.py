@@ -38,7 +38,12 @@ class LinkLoader(EpochLoader):
             for rows in np.array_split(random.permutation(len(self.periods[index].pairs)), size)
         ]
         order = random.permutation(len(batches))
-        return lambda number: self._batch(*batches[order[number]], derive_seed(seed, self.split, epoch, order[number]))
+
+        def load(number: int) -> LinkBatch:
+            index, rows = batches[order[number]]
+            return self._batch(index, rows, derive_seed(seed, self.split, epoch, order[number]))
+
+        return load
 
     def _batch(self, index: int, rows: np.ndarray, seed: int) -> LinkBatch:
         source, task, period = self._source, self._task, self.periods[index]

@@ -60,7 +60,12 @@ class TripleLoader(EpochLoader):
             for rows in np.array_split(self._shuffled(examples, random), self._sizes[name])
         ]
         order = random.permutation(len(batches))
-        return lambda number: self._batch(*batches[order[number]], derive_seed(seed, self.split, epoch, number))
+
+        def load(number: int) -> TripleBatch:
+            answer_type, rows = batches[order[number]]
+            return self._batch(answer_type, rows, derive_seed(seed, self.split, epoch, number))
+
+        return load
 
     def _shuffled(self, examples: np.ndarray, random: np.random.Generator) -> np.ndarray:
         if (numbers := self._question_numbers) is None:
