@@ -25,7 +25,7 @@ def tips(graph: Graph, statistics: dict[str, Any]) -> Iterator[str]:
             yield f"{name} has hubs: {', '.join(hubs)}. If one is a placeholder, such as 0, remove its edges."
         if counts["new"]:
             zeros = "" if counts["feature_dim"] else " They have no learned vector, and are known by their edges alone."
-            if zeros and "triples" in statistics:
+            if zeros and graph.triples:
                 zeros = " They have no learned vector."
             yield f"{counts['new']:,} {name} nodes are not in training, and have is_new set.{zeros}"
         if counts.get("unlabelled_in_splits"):
