@@ -10,7 +10,7 @@ from table_reading import column_of, numbers, prepare
 from table_reading import read as read
 
 from gigl_like import InputError
-from gigl_like.commands.init.columns import Holds, describe
+from gigl_like.data.guessing.columns import Holds, describe
 from gigl_like.data.tables import values
 
 

@@ -5,7 +5,6 @@ from collections.abc import Collection
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gigl_like.commands.init.columns import Column, Holds
 from gigl_like.commands.init.ends import likely_ends
 from gigl_like.commands.init.features import feature_fields, left_out
 from gigl_like.commands.init.graph import Attachment, Edges, End, Graph, Nodes
@@ -15,6 +14,7 @@ from gigl_like.commands.init.task import Task
 from gigl_like.commands.init.timing import choose_times, event_time
 from gigl_like.commands.init.yaml_text import REMARKS, Fields, listed
 from gigl_like.config.errors import quote
+from gigl_like.data.guessing.columns import Column, Holds
 
 _NO_TIME = (
     "could not tell when these rows became known, so every prediction sees them. If some came after what is "

@@ -2,12 +2,12 @@
 
 import itertools
 
-from gigl_like.commands.init.columns import Column, Holds
 from gigl_like.commands.init.graph import Edges, End, Nodes
 from gigl_like.commands.init.keys import is_own_id, named_ends, names_table, references, referent
-from gigl_like.commands.init.names import CALENDAR_WORDS, CODE_WORDS, neo4j_type, subject
 from gigl_like.commands.init.sources import Source
 from gigl_like.config.errors import quote
+from gigl_like.data.guessing.columns import Column, Holds
+from gigl_like.data.guessing.names import CALENDAR_WORDS, CODE_WORDS, neo4j_type, subject
 
 
 def likely_ends(source: Source, tables: list[Nodes], key: Column | None) -> list[Column]:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from gigl_like.commands.init.columns import Column
 from gigl_like.commands.init.sources import Source
+from gigl_like.data.guessing.columns import Column
 
 
 @dataclass(eq=False)

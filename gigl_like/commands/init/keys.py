@@ -1,9 +1,9 @@
 """Finds each table's own ids, and the columns that hold the ids of other tables."""
 
-from gigl_like.commands.init.columns import Column, Holds
 from gigl_like.commands.init.graph import Nodes
-from gigl_like.commands.init.names import END_PAIRS, neo4j_type, subject
 from gigl_like.commands.init.sources import Source
+from gigl_like.data.guessing.columns import Column, Holds
+from gigl_like.data.guessing.names import END_PAIRS, neo4j_type, subject
 from gigl_like.data.tables.columns import fold
 
 

@@ -4,8 +4,8 @@ import fnmatch
 
 import numpy as np
 
-from gigl_like.commands.init.columns import Column, Holds
-from gigl_like.commands.init.names import CODE_WORDS, neo4j_type
+from gigl_like.data.guessing.columns import Column, Holds
+from gigl_like.data.guessing.names import CODE_WORDS, neo4j_type
 from gigl_like.data.ingest.check_labels import placeholders
 from gigl_like.data.tables.columns import fold
 

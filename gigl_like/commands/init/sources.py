@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gigl_like.commands.init.columns import Column, Holds, describe
-from gigl_like.commands.init.headers import first_row, invent_names
 from gigl_like.commands.init.uris import list_tables
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError, quote
 from gigl_like.config.proto.dataset_pb2 import FileSplit, NodeTable
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
+from gigl_like.data.guessing.columns import Column, Holds, describe
+from gigl_like.data.guessing.headers import first_row, invent_names
 from gigl_like.data.ingest import splits
 from gigl_like.data.tables.database import Database
 from gigl_like.data.tables.excel import WORKBOOK_SUFFIXES, open_sheet, sheet_names

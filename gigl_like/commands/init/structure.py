@@ -1,13 +1,13 @@
 """Guesses which tables hold nodes, edges and graphs, from the columns' names and the ids that they share."""
 
-from gigl_like.commands.init.columns import Column, Holds
 from gigl_like.commands.init.ends import choose_ends, likely_ends, type_ends
 from gigl_like.commands.init.graph import Attachment, Edges, End, Graph, Nodes
 from gigl_like.commands.init.keys import find_key, is_own_id, named_ends, names_table, references, referent
 from gigl_like.commands.init.labels import find_labels
-from gigl_like.commands.init.names import fresh_name, names_labels, subject, words_of
 from gigl_like.commands.init.sources import Source
 from gigl_like.config.errors import InputError, quote
+from gigl_like.data.guessing.columns import Column, Holds
+from gigl_like.data.guessing.names import fresh_name, names_labels, subject, words_of
 
 Keys = dict[Source, Column | None]
 Labels = dict[Source, list[Column]]

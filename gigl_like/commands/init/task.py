@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Literal, NoReturn
 
-from gigl_like.commands.init.columns import Column, Holds
 from gigl_like.commands.init.graph import Attachment, Edges, Graph, Nodes
 from gigl_like.commands.init.labels import find_labels, has_classes, matching, may_be_label
-from gigl_like.commands.init.names import CALENDAR_WORDS, names_labels, names_negatives
 from gigl_like.commands.init.sources import Source
 from gigl_like.commands.init.timing import event_time
 from gigl_like.config.errors import InputError, quote, suggest
+from gigl_like.data.guessing.columns import Column, Holds
+from gigl_like.data.guessing.names import CALENDAR_WORDS, names_labels, names_negatives
 from gigl_like.data.ingest.splits import named_in
 from gigl_like.data.store.arrays import TRAIN
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from gigl_like.commands.init.columns import Column, Holds
 from gigl_like.commands.init.graph import Edges, Graph, Nodes
-from gigl_like.commands.init.names import BIRTH_WORDS, ENTITY_WORDS, JOINING_WORDS, LATE_WORDS
 from gigl_like.commands.init.sources import Source
+from gigl_like.data.guessing.columns import Column, Holds
+from gigl_like.data.guessing.names import BIRTH_WORDS, ENTITY_WORDS, JOINING_WORDS, LATE_WORDS
 
 
 def event_time(source: Source, labels: Sequence[Column] = ()) -> Column | None:

@@ -9,8 +9,8 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from gigl_like.commands.init.names import names_negatives
 from gigl_like.config.errors import InputError
+from gigl_like.data.guessing.names import names_negatives
 from gigl_like.data.ingest.splits import SPLIT_WORDS, named_in
 from gigl_like.data.tables.columns import is_glob
 from gigl_like.data.tables.listing import list_files, open_location

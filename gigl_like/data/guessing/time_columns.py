@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gigl_like.commands.init.names import AMOUNT_WORDS, ENTITY_WORDS, ID_WORDS, TIME_WORDS, neo4j_type, words_of
 from gigl_like.config.errors import InputError
+from gigl_like.data.guessing.names import AMOUNT_WORDS, ENTITY_WORDS, ID_WORDS, TIME_WORDS, neo4j_type, words_of
 from gigl_like.data.tables.date_shapes import MOST, are_dates, digit_formats, telling_digit_formats
 from gigl_like.data.tables.table import Table
 from gigl_like.data.tables.times import find_format, is_typed, read_times

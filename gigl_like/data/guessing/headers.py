@@ -3,7 +3,7 @@
 import collections
 import re
 
-from gigl_like.commands.init.names import names_labels
+from gigl_like.data.guessing.names import names_labels
 from gigl_like.data.tables.columns import fold, is_glob
 from gigl_like.data.tables.dialect import Dialect
 from gigl_like.data.tables.files import File

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gigl_like.commands.init.names import AMOUNT_WORDS, ENTITY_WORDS, ID_WORDS, neo4j_type, subject, words_of
-from gigl_like.commands.init.time_columns import Times, numeric_times, written_times
 from gigl_like.config.errors import InputError
 from gigl_like.data.features import sets
+from gigl_like.data.guessing.names import AMOUNT_WORDS, ENTITY_WORDS, ID_WORDS, neo4j_type, subject, words_of
+from gigl_like.data.guessing.time_columns import Times, numeric_times, written_times
 from gigl_like.data.ingest import splits
 from gigl_like.data.ingest.check_ids import NULL_SPELLINGS
 from gigl_like.data.tables import values
