@@ -59,6 +59,11 @@ def _with_commands(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=text, description=text)
 
     _job_arguments(add("run", "Train, then infer."), partial(_run, ["train", "infer"]))
+    predict = add("predict", "Answer a question about a database: write its config, train, then infer.")
+    text = "a folder of tables, a DuckDB or SQLite file, or a postgresql:// URL"
+    predict.add_argument("database", metavar="DATABASE", help=text)
+    predict.add_argument("query", metavar="QUERY", help='such as "PREDICT users.plan FOR EACH users.user_id"')
+    _set_arguments(predict).set_defaults(command=_predict)
     _job_arguments(
         add("validate", "Check the config and the tables without training, and list every problem."), _validate
     )
@@ -106,9 +111,13 @@ def _job_arguments(
     parser: argparse.ArgumentParser, command: Callable[[argparse.Namespace], None]
 ) -> argparse.ArgumentParser:
     parser.add_argument("--gbml-config", required=True, type=Path, metavar="FILE", help="the job's YAML or JSON file")
+    parser.set_defaults(command=command)
+    return _set_arguments(parser)
+
+
+def _set_arguments(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
     text = "override a field of the config; VALUE is YAML; may be repeated"
     parser.add_argument("--set", action="append", default=[], metavar="a.b.c=VALUE", help=text)
-    parser.set_defaults(command=command)
     return _rank_arguments(parser)
 
 
@@ -159,24 +168,33 @@ def _job(arguments: argparse.Namespace) -> Iterator[Any]:
 
 
 def _run(stages: list[Any], arguments: argparse.Namespace) -> None:
+    with _job(arguments) as config:
+        _run_stages(config, stages, arguments)
+
+
+def _predict(arguments: argparse.Namespace) -> None:
+    from gigl_like.pipeline.setup.question import question_config
+
+    _run_stages(question_config(arguments.database, arguments.query, arguments.set), ["train", "infer"], arguments)
+
+
+def _run_stages(config: Any, stages: list[Any], arguments: argparse.Namespace) -> None:
     from gigl_like.pipeline.driver import can_resume, run
 
-    with _job(arguments) as config:
+    def is_resumable() -> bool:
+        return "train" in stages and can_resume(config)
 
-        def is_resumable() -> bool:
-            return "train" in stages and can_resume(config)
-
-        try:
-            with interrupted_by_sigterm(is_resumable):
-                if arguments.nproc == 1:  # A launcher does without torch.
-                    _freeze_imports()
-                run(config, stages, arguments.nproc, arguments.device)
-        except (KeyboardInterrupt, Stopped) as stop:
-            if not is_resumable():
-                raise KeyboardInterrupt from None
-            if isinstance(stop, Stopped):
-                raise
-            raise Stopped("stopped. Give the same command to resume from the last checkpoint.") from None
+    try:
+        with interrupted_by_sigterm(is_resumable):
+            if arguments.nproc == 1:  # A launcher does without torch.
+                _freeze_imports()
+            run(config, stages, arguments.nproc, arguments.device)
+    except (KeyboardInterrupt, Stopped) as stop:
+        if not is_resumable():
+            raise KeyboardInterrupt from None
+        if isinstance(stop, Stopped):
+            raise
+        raise Stopped("stopped. Give the same command to resume from the last checkpoint.") from None
 
 
 def _freeze_imports() -> None:

@@ -4,12 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError, shown_size
-from gigl_like.config.graph_types import GRAPHS, EdgeType, target_name
+from gigl_like.config.graph_types import GRAPHS, EdgeType
+from gigl_like.config.task_identity import has_task
 from gigl_like.data.features.writer import FeatureColumns
 from gigl_like.data.ingest.id_lists import listed_ids
 from gigl_like.data.ingest.survey import survey
 from gigl_like.data.store import statistics
 from gigl_like.data.store.schema import Schema
+from gigl_like.pipeline.setup import queries
 from gigl_like.pipeline.setup.broken_feed import refuse_broken_feed
 from gigl_like.pipeline.setup.prepare import graph_of
 from gigl_like.runtime import terminal
@@ -22,7 +24,8 @@ _EXAMPLES = 20
 
 def validate(given: Config, device: str) -> None:
     """Raises InputError with every problem that would stop the job. What only looks wrong is a tip."""
-    is_training = target_name(given.pb) or given.pb.trainer_config.warm_start_uri
+    is_training = has_task(given.pb) or given.pb.trainer_config.warm_start_uri
+    given = queries.for_training(given) if is_training else queries.with_snapshot(given)
     saved = None if is_training else _saved_model(given)
     problems, lenient = survey(_as_read(given, saved))
     if problems:

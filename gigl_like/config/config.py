@@ -12,6 +12,7 @@ from google.protobuf.json_format import MessageToDict
 
 from gigl_like.config.errors import InputError
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
+from gigl_like.config.query.compiled import COMPILED_FIELDS, CompiledQuery
 
 HEADER = "# Written by gigl-like, with every default filled in.\n"
 
@@ -30,6 +31,10 @@ class Config:
     is_split_default: bool = False
     # How the numbers among free arguments were typed, by dotted path, for those that turn out to be text.
     spellings: dict[str, str] = field(default_factory=dict)
+    # The copy of a database that all stages and ranks of one command read.
+    snapshot_uri: str = ""
+    # It is set once a predictive query has filled in the tables and the task.
+    compiled: CompiledQuery | None = None
 
     @property
     def folder(self) -> Path:
@@ -86,6 +91,11 @@ class Config:
 
     def to_yaml(self) -> str:
         values = MessageToDict(self.pb, preserving_proto_field_name=True)
+        if "database" in (dataset := values.get("dataset_config", {})):  # Its tables follow from its schema and query.
+            schema = json.loads(json.dumps(dataset.pop("database"), sort_keys=True))
+            schema = {"uri": schema.pop("uri", ""), **schema}
+            others = {name: value for name, value in dataset.items() if name not in COMPILED_FIELDS}
+            values["dataset_config"] = {"database": schema, **others}
         for parent, name in (
             ("dataset_config", "nodes"),
             ("trainer_config", "trainer_args"),

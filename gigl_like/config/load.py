@@ -18,6 +18,7 @@ from gigl_like.config.gigl import Translation, translate
 from gigl_like.config.graph_types import LINK_TASK
 from gigl_like.config.parser import Parser
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
+from gigl_like.config.query.settings import check_database, has_query, refuse_password
 from gigl_like.config.times import default_split
 
 FORMAT_VERSION = 1
@@ -36,12 +37,7 @@ def checked_config(
 
     `add_tables` fills in those of `dataset_config.pyg`. With `text`, the file is not read, and only names the config.
     """
-    named = [match[1] for match in map(_SPEC_OVERRIDE.match, overrides) if match]
-    config = read_config(file, named[-1] if named else "", text)
-    if "dataset_config.split.column" in config.places and not config.pb.dataset_config.split.WhichOneof("kind"):
-        raise config.error("dataset_config.split.column", "column has no value. Name the column, or remove split.")
-    for override in overrides:
-        _override(config, override)
+    config = overridden_config(file, overrides, text)
     for section in (config.pb.trainer_config, config.pb.inferencer_config, config.pb.shared_config):
         section.SetInParent()
     shared = config.pb.shared_config
@@ -51,12 +47,32 @@ def checked_config(
         add_tables(config)
     split = config.pb.dataset_config.split
     config.is_split_default = not split.WhichOneof("kind") or (split.HasField("time") and not split.time.val)
-    default_split(config)
-    _complete(config, config.pb, "")
+    has_database = config.pb.dataset_config.HasField("database") or has_query(config.pb)
+    if not has_database:
+        default_split(config)
+    refuse_password(config.pb.dataset_config.database.uri)
+    fill_defaults(config)
     require_known_format(file, config.pb.format_version, FORMAT_VERSION)
-    if not is_check_deferred(config):
+    if has_database:  # The rest is checked once the query has given the tables.
+        check_database(config)
+    elif not is_check_deferred(config):
         check(config)
     return config
+
+
+def overridden_config(file: Path, overrides: Sequence[str], text: str | None = None) -> Config:
+    """What the file and the overrides say, and no more."""
+    named = [match[1] for match in map(_SPEC_OVERRIDE.match, overrides) if match]
+    config = read_config(file, named[-1] if named else "", text)
+    if "dataset_config.split.column" in config.places and not config.pb.dataset_config.split.WhichOneof("kind"):
+        raise config.error("dataset_config.split.column", "column has no value. Name the column, or remove split.")
+    for override in overrides:
+        _override(config, override)
+    return config
+
+
+def fill_defaults(config: Config) -> None:
+    _complete(config, config.pb, "")
 
 
 def is_check_deferred(config: Config) -> bool:

@@ -2,20 +2,32 @@
 
 from gigl_like.config.graph_types import label_task, labelled_edge_types, link_types, target_name
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
+from gigl_like.config.query.settings import has_query, parsed_query, query_text
+from gigl_like.config.query.terms import QueryMistake
+
+
+def has_task(config: GbmlConfig) -> bool:
+    return bool(target_name(config)) or has_query(config)
 
 
 def is_same_task(first: GbmlConfig, second: GbmlConfig) -> bool:
+    if has_query(first) or has_query(second):
+        return _is_same_query(first, second)
     return _has_same_roots(first, second) and label_names(first) == label_names(second)
 
 
 def is_same_or_edited(first: GbmlConfig, second: GbmlConfig) -> bool:
     """A job that gains or loses labels is still that job, as long as it keeps one."""
+    if has_query(first) or has_query(second):
+        return _is_same_query(first, second)
     shares_label = bool(label_names(first) & label_names(second))
     return is_same_task(first, second) or (_has_same_roots(first, second) and shares_label)
 
 
 def describe_task(config: GbmlConfig) -> str:
     """For a message, as in `is_fraud of account nodes`."""
+    if has_query(config):
+        return f"`{query_text(config)}`"
     task, types = target_name(config), ", ".join(_supervised_types(config))
     if task == "link":
         return f"the links {types}"
@@ -27,6 +39,13 @@ def describe_task(config: GbmlConfig) -> str:
 
 def label_names(config: GbmlConfig) -> set[str]:
     return {name.casefold() for name in label_task(config).labels}
+
+
+def _is_same_query(first: GbmlConfig, second: GbmlConfig) -> bool:
+    try:
+        return parsed_query(first) == parsed_query(second)
+    except QueryMistake:  # One of them has no query, or a saved one was edited.
+        return False
 
 
 def _has_same_roots(first: GbmlConfig, second: GbmlConfig) -> bool:

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError
 from gigl_like.pipeline.outputs.output_folder import sole_run
+from gigl_like.pipeline.setup import queries
 from gigl_like.runtime import terminal
 from gigl_like.runtime.file_errors import file_errors
 from gigl_like.runtime.launch import launch
@@ -50,6 +51,7 @@ def run(
     has_own_group = "torch.distributed" in sys.modules and sys.modules["torch.distributed"].is_initialized()
     is_first = has_own_group or os.environ.get("RANK", "0") == "0"
     with sole_run(config) if is_first else nullcontext(), file_errors(*_folders(config)):
+        config = queries.for_training(config) if "train" in stages else queries.with_snapshot(config)
         if is_launcher:
             launch(partial(_run_rank, config, stages, device), nproc)
         else:

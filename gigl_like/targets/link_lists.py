@@ -1,7 +1,7 @@
 """Writes each source's best destinations, and the list for a source that the tables do not hold."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -33,11 +33,14 @@ def write_lists(
     ranks: Ranks,
     folder: Path,
     stamp: Mapping[str, Any],
+    name: str = "top_k",
+    renamed: Callable[[dict[str, Any]], dict[str, Any]] = dict,
 ) -> None:
+    """The sources' lists go to the folder `name`, with their columns as `renamed` gives them."""
     k, searches = config.pb.inferencer_config.top_k, {}
     is_approximate = config.pb.inferencer_config.top_k_search == "approximate"
     with (
-        PartWriter(folder / "top_k", ranks.rank, {}, stamp) as known,
+        PartWriter(folder / name, ranks.rank, {}, stamp) as known,
         PartWriter(folder / "top_k_unknown", ranks.rank, {}, stamp) as unknown,
         terminal.progress("Listing", sum(map(len, sources.values())) // ranks.size) as advance,
     ):
@@ -61,12 +64,12 @@ def write_lists(
             if not len(nodes):
                 terminal.tip(f"only_ids names no {link_type.src}, so {link_type} gets no lists.")
             for block in own_blocks(len(nodes), width, ranks):
-                known.write(_columns(catalogue, nodes[block], scorer(catalogue.query(nodes[block])).best(k)))
+                known.write(renamed(_columns(catalogue, nodes[block], scorer(catalogue.query(nodes[block])).best(k))))
                 advance(block.stop - block.start)
-    for name, search in searches.items():
+    for link_name, search in searches.items():
         terminal.say(
             f"Approximate search lists {search['recall']:.1%} of what exact search does, "
-            f"for a sample of {search['sources']:,} sources of {name}"
+            f"for a sample of {search['sources']:,} sources of {link_name}"
         )
     if searches and ranks.is_first:
         (folder / "top_k_search.json").write_text(json.dumps(searches, indent=1) + "\n", encoding="utf-8")

@@ -164,6 +164,10 @@ class Target(ABC):
 
     # Results.
 
+    def listed_examples(self) -> pa.Table | None:
+        """The examples with their labels and splits, if the job made them itself and should show them."""
+        return None
+
     @abstractmethod
     def write_labelled(self, model: Model, source: BatchSource, split: str, folder: Path) -> Evaluation:
         """Scores a split, and writes each prediction beside its label."""

@@ -2,13 +2,13 @@
 
 from gigl_like.commands.init.dataset_fields import Dataset
 from gigl_like.commands.init.graph import Edges, Graph, Nodes
-from gigl_like.commands.init.labels import missing_values, why_amounts
+from gigl_like.commands.init.labels import missing_values
 from gigl_like.commands.init.sources import Guess
 from gigl_like.commands.init.task import Task
 from gigl_like.commands.init.yaml_text import REMARKS, Fields, listed
 from gigl_like.config.errors import quote
 from gigl_like.config.graph_types import EDGE_TASK, EDGE_TYPE_FIELDS, GRAPH_TASK, LINK_TASK, NODE_TASK
-from gigl_like.data.guessing.columns import Holds
+from gigl_like.data.guessing.columns import Holds, why_amounts
 from gigl_like.data.ingest.check_labels import placeholders
 
 _TASK_NAMES = {"node": NODE_TASK, "edge": EDGE_TASK, "graph": GRAPH_TASK, "link": LINK_TASK}

@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gigl_like.commands.init.labels import find_labels, missing_values, why_amounts
+from gigl_like.commands.init.labels import find_labels, missing_values
 from gigl_like.commands.init.sources import Guess, Source
 from gigl_like.commands.init.task import Task
 from gigl_like.commands.init.yaml_text import REMARKS, Fields, listed
 from gigl_like.config.errors import quote
-from gigl_like.data.guessing.columns import Column, Holds
+from gigl_like.data.guessing.columns import Column, Holds, why_amounts
 from gigl_like.data.guessing.names import CAPTION_WORDS, CODE_WORDS, neo4j_type
 from gigl_like.data.ingest.giveaways import LEAST_ROWS, gives_away
 from gigl_like.data.ingest.splits import named_in

@@ -2,15 +2,12 @@
 
 import fnmatch
 
-import numpy as np
-
-from gigl_like.data.guessing.columns import Column, Holds
-from gigl_like.data.guessing.names import CODE_WORDS, neo4j_type
+from gigl_like.data.guessing.columns import FEW_CLASSES, Column, Holds
+from gigl_like.data.guessing.names import neo4j_type
 from gigl_like.data.ingest.check_labels import placeholders
 from gigl_like.data.tables.columns import fold
 
 _LABEL_NAMES = (["label"], ["labels"], ["class"], ["target"], ["y"])
-_FEW_CLASSES = 20
 
 
 def find_labels(columns: list[Column], names: list[str]) -> list[Column]:
@@ -47,28 +44,8 @@ def has_classes(column: Column) -> bool:
     """Whether it has a few values, each in several rows."""
     count = len(column.distinct)
     is_fractional = bool((column.numbers % 1).any())
-    is_few = count <= min(_FEW_CLASSES, (column.rows - column.blanks) / 2)
+    is_few = count <= min(FEW_CLASSES, (column.rows - column.blanks) / 2)
     return may_be_label(column) and is_few and not is_fractional and not column.is_named_as_amounts
-
-
-def why_amounts(column: Column) -> str:
-    """Why the label is an amount, for regression. It is empty for classes."""
-    numbers, filled = column.numbers, column.rows - column.blanks
-    if column.holds is Holds.WORDS or len(numbers) <= 2:
-        return ""
-    if (numbers % 1).any():
-        return "has fractions"
-    if len(numbers) > max(_FEW_CLASSES / 2, filled / 2):
-        return "differs in most rows"
-    if column.is_named_as_ids or CODE_WORDS.intersection(column.words):
-        return ""
-    if column.is_named_as_amounts:
-        return "is named as an amount"
-    is_numbering = numbers.min() <= 1 and np.ptp(numbers) < 1.1 * len(numbers)
-    is_named_as_classes = column.words[-1:] in (["label"], ["labels"])
-    if len(numbers) > _FEW_CLASSES and not (is_numbering and is_named_as_classes):
-        return "has many different numbers"
-    return ""
 
 
 def missing_values(column: Column) -> list[str]:

@@ -1,3 +1,4 @@
+from gigl_like.config.proto import database_pb2 as _database_pb2
 from gigl_like.config.proto import dataset_pb2 as _dataset_pb2
 from gigl_like.config.proto import rules_pb2 as _rules_pb2
 from google.protobuf import struct_pb2 as _struct_pb2
@@ -75,16 +76,18 @@ class EdgeType(_message.Message):
     def __init__(self, src_node_type: _Optional[str] = ..., relation: _Optional[str] = ..., dst_node_type: _Optional[str] = ...) -> None: ...
 
 class TaskMetadata(_message.Message):
-    __slots__ = ("node_based_task_metadata", "node_anchor_based_link_prediction_task_metadata", "link_based_task_metadata", "graph_based_task_metadata")
+    __slots__ = ("node_based_task_metadata", "node_anchor_based_link_prediction_task_metadata", "link_based_task_metadata", "graph_based_task_metadata", "predictive_query")
     NODE_BASED_TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
     NODE_ANCHOR_BASED_LINK_PREDICTION_TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
     LINK_BASED_TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
     GRAPH_BASED_TASK_METADATA_FIELD_NUMBER: _ClassVar[int]
+    PREDICTIVE_QUERY_FIELD_NUMBER: _ClassVar[int]
     node_based_task_metadata: NodeBasedTaskMetadata
     node_anchor_based_link_prediction_task_metadata: NodeAnchorBasedLinkPredictionTaskMetadata
     link_based_task_metadata: LinkBasedTaskMetadata
     graph_based_task_metadata: GraphBasedTaskMetadata
-    def __init__(self, node_based_task_metadata: _Optional[_Union[NodeBasedTaskMetadata, _Mapping]] = ..., node_anchor_based_link_prediction_task_metadata: _Optional[_Union[NodeAnchorBasedLinkPredictionTaskMetadata, _Mapping]] = ..., link_based_task_metadata: _Optional[_Union[LinkBasedTaskMetadata, _Mapping]] = ..., graph_based_task_metadata: _Optional[_Union[GraphBasedTaskMetadata, _Mapping]] = ...) -> None: ...
+    predictive_query: _database_pb2.PredictiveQuery
+    def __init__(self, node_based_task_metadata: _Optional[_Union[NodeBasedTaskMetadata, _Mapping]] = ..., node_anchor_based_link_prediction_task_metadata: _Optional[_Union[NodeAnchorBasedLinkPredictionTaskMetadata, _Mapping]] = ..., link_based_task_metadata: _Optional[_Union[LinkBasedTaskMetadata, _Mapping]] = ..., graph_based_task_metadata: _Optional[_Union[GraphBasedTaskMetadata, _Mapping]] = ..., predictive_query: _Optional[_Union[_database_pb2.PredictiveQuery, _Mapping]] = ...) -> None: ...
 
 class NodeBasedTaskMetadata(_message.Message):
     __slots__ = ("supervision_node_types", "labels", "positive_class", "min_precision", "missing_labels", "trusted_features", "known_at", "weight", "carry")

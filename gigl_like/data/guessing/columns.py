@@ -9,7 +9,15 @@ import pyarrow.compute as pc
 
 from gigl_like.config.errors import InputError
 from gigl_like.data.features import sets
-from gigl_like.data.guessing.names import AMOUNT_WORDS, ENTITY_WORDS, ID_WORDS, neo4j_type, subject, words_of
+from gigl_like.data.guessing.names import (
+    AMOUNT_WORDS,
+    CODE_WORDS,
+    ENTITY_WORDS,
+    ID_WORDS,
+    neo4j_type,
+    subject,
+    words_of,
+)
 from gigl_like.data.guessing.time_columns import Times, numeric_times, written_times
 from gigl_like.data.ingest import splits
 from gigl_like.data.ingest.check_ids import NULL_SPELLINGS
@@ -17,6 +25,7 @@ from gigl_like.data.tables import values
 from gigl_like.data.tables.notation import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS, AmbiguousMark
 from gigl_like.data.tables.table import Table
 
+FEW_CLASSES = 20
 _PLAIN_NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?inf(inity)?"
 _SMILES = r"(\[[^\] ]+\]|Br|Cl|[BCNOPSFIbcnops*()=#$:/\\.%0-9+@-])+"
 
@@ -135,6 +144,26 @@ def describe(table: Table, name: str, may_be_times: bool) -> Column:
     else:
         column.holds = _written_numbers(table, column, given) or _text(table, column, given)
     return column
+
+
+def why_amounts(column: Column) -> str:
+    """Why the label is an amount, for regression. It is empty for classes."""
+    numbers, filled = column.numbers, column.rows - column.blanks
+    if column.holds is Holds.WORDS or len(numbers) <= 2:
+        return ""
+    if (numbers % 1).any():
+        return "has fractions"
+    if len(numbers) > max(FEW_CLASSES / 2, filled / 2):
+        return "differs in most rows"
+    if column.is_named_as_ids or CODE_WORDS.intersection(column.words):
+        return ""
+    if column.is_named_as_amounts:
+        return "is named as an amount"
+    is_numbering = numbers.min() <= 1 and np.ptp(numbers) < 1.1 * len(numbers)
+    is_named_as_classes = column.words[-1:] in (["label"], ["labels"])
+    if len(numbers) > FEW_CLASSES and not (is_numbering and is_named_as_classes):
+        return "has many different numbers"
+    return ""
 
 
 def _nested(table: Table, name: str) -> Holds:

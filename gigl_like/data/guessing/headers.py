@@ -14,10 +14,10 @@ from gigl_like.data.tables.matrix_market import find_matrix
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 
 
-def first_row(file: File) -> tuple[list[str], bool]:
+def first_row(file: File, encoding: str = "utf-8") -> tuple[list[str], bool]:
     """The first row that is as wide as most, and whether it is a header."""
-    lines = top_lines(file, "utf-8")
-    if find_matrix(file, lines, "utf-8"):  # The reader names its columns.
+    lines = top_lines(file, encoding)
+    if find_matrix(file, lines, encoding):  # The reader names its columns.
         return [], True
     lines = [line for line in lines if line.strip()]
     plain = [line for line in lines if not is_remark(line) and not line.lower().startswith(("sep=", '"sep='))]

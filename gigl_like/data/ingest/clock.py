@@ -50,11 +50,10 @@ def fit_clock(work: Workspace, tables: EdgeTables) -> Clock | None:
     ]
     if not (timed_types or work.node_times):
         return None
-    trained = [
-        work.db.kept(times, rows.known_in == TRAIN)
-        for rows in tables.values()
-        if (times := rows.times(work)) is not None
-    ]
+    timed = [(rows, times) for rows in tables.values() if (times := rows.times(work)) is not None]
+    # Rows that hold at every time are no events, and an end's date of birth must not stretch the windows.
+    events = [(rows, times) for rows, times in timed if not rows.spec.timeless] or timed
+    trained = [work.db.kept(times, rows.known_in == TRAIN) for rows, times in events]
     first, last = usual_range(work.db, trained)
     span, tick = (last - first, _usual_gap(work, trained)) if first < last else (SECOND, SECOND)
     return Clock(sorted(work.node_times), timed_types, span, tick, work.timeline)

@@ -175,6 +175,8 @@ class Graph:
         # Under a time split of links: what `now` was as each held-out split began.
         earlier = map_if_there(folder, "earlier_now")
         self.now_at_start = {} if earlier is None else dict(zip(SPLITS[1:], earlier.tolist()))
+        # The instants that held-out links are predicted from, if a query says so, in this process.
+        self.window_starts: np.ndarray | None = None
 
     def statistics(self) -> dict[str, Any]:
         return json.loads((self.folder / "dataset.json").read_text(encoding="utf-8"))

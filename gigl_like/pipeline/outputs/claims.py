@@ -6,12 +6,10 @@ from typing import Any
 
 from gigl_like.config.config import HEADER, Config
 from gigl_like.config.errors import InputError
-from gigl_like.config.graph_types import target_name
-from gigl_like.config.load import read_config
 from gigl_like.config.tables import all_tables
-from gigl_like.config.task_identity import describe_task, is_same_or_edited
-from gigl_like.pipeline.outputs.model_folder import CONFIG, MANIFEST
-from gigl_like.pipeline.outputs.output_folder import TRAINING_FILES
+from gigl_like.pipeline.outputs.jobs import is_within, refuse_other_job
+from gigl_like.pipeline.outputs.model_folder import MANIFEST
+from gigl_like.pipeline.outputs.output_folder import training_files
 from gigl_like.runtime import remote
 from gigl_like.runtime.staging import make_folder, staging
 
@@ -34,7 +32,7 @@ def _claim_files(config: Config, out: Any, model: Any) -> None:
     resolved = out / "config.yaml"
     if resolved.exists() and not (resolved.is_file() and resolved.read_bytes().startswith(HEADER.strip().encode())):
         raise InputError(f"{resolved}: the resolved config would replace this file. {_REMEDY}")
-    for file in (out / name for name in TRAINING_FILES[1:]):
+    for file in (out / name for name in training_files(config)[1:]):
         if file.exists() and not resolved.exists():
             raise InputError(f"{file}: the results would replace this file. {_REMEDY}")
         _refuse_inputs(config, file)
@@ -45,31 +43,13 @@ def _claim_files(config: Config, out: Any, model: Any) -> None:
             raise InputError(f"{copy}: the metrics would replace this. Set eval_metrics_uri to another file.")
     if folder := config.pb.profiler_config.profiler_log_dir:
         make_folder(Path(folder), "profiler_config.profiler_log_dir")
-    if _is_within(config.output_uri, model):
+    if is_within(config.output_uri, model):
         raise InputError(f"{model}: the model folder is replaced whole, so it cannot hold output_dir. Choose another.")
     if model.exists() and not (model.is_dir() and (_is_model(model) or not any(model.iterdir()))):
         raise InputError(
             f"{model}: this is not a model, and saving one would replace it. Move it, or choose another folder."
         )
-    _refuse_other_job(config, model)
-
-
-def _refuse_other_job(config: Config, model: Any) -> None:
-    """Naming the model, as the one to write or as the one to start from, asks for it to be replaced."""
-    warm_start_uri = config.pb.trainer_config.warm_start_uri
-    is_start = bool(warm_start_uri) and _is_within(warm_start_uri, model)
-    if is_start or config.pb.shared_config.trained_model_metadata.trained_model_uri or not target_name(config.pb):
-        return
-    try:
-        trained = read_config(Path(CONFIG), text=(model / CONFIG).read_text(encoding="utf-8")).pb
-    except (FileNotFoundError, UnicodeDecodeError, InputError):  # There is no model here that could still be used.
-        return
-    if target_name(trained) and not is_same_or_edited(config.pb, trained):
-        raise InputError(
-            f"{model}: this model is of another job, and training would replace it. It predicts "
-            f"{describe_task(trained)}, and {config.file} asks for {describe_task(config.pb)}. "
-            "Set shared_config.output_dir to another folder, or delete this one."
-        )
+    refuse_other_job(config)
 
 
 def _try_writing(folder: Any) -> None:
@@ -91,21 +71,14 @@ def claim_results(config: Config, name: str) -> None:
         if target.exists() and not (target.is_dir() and (is_ours or not any(target.iterdir()))):
             raise InputError(f"{target}: this holds no earlier results, and new ones would replace it. Move it away.")
         _try_writing(target.parent)
-    if _is_within(config.model_uri, target):
+    if is_within(config.model_uri, target):
         raise InputError(f"{target}: the results would replace the model in it. Keep the model in another folder.")
 
 
 def _refuse_inputs(config: Config, target: Any) -> None:
-    for table in all_tables(config.pb).values():
-        if _is_within(table.uri, target):
+    for table in (*all_tables(config.pb).values(), config.pb.dataset_config.database):
+        if table.uri and is_within(table.uri, target):
             raise InputError(f"{table.uri}: the results would replace this table. {_REMEDY}")
-
-
-def _is_within(uri: str, folder: Any) -> bool:
-    inner, outer = uri.removeprefix("file://"), str(folder).removeprefix("file://")
-    if "://" in inner or "://" in outer:
-        return f"{inner}/".startswith(outer.rstrip("/") + "/")
-    return Path(inner).resolve().is_relative_to(Path(outer).resolve())
 
 
 def _is_model(folder: Path) -> bool:

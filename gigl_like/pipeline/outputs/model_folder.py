@@ -26,19 +26,21 @@ from torch import Tensor, nn
 from gigl_like import __version__
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError, RunError, require_known_format
-from gigl_like.config.load import read_config
+from gigl_like.config.load import fill_defaults, read_config
+from gigl_like.config.query.settings import has_query
 from gigl_like.data.store.schema import TEXT_ENCODER, Schema
 from gigl_like.decisions.policy import Policy
 from gigl_like.estimators.blend import Blend
 from gigl_like.estimators.state import State, from_bytes, to_bytes
 from gigl_like.nn.text import TextEncoder
+from gigl_like.pipeline.outputs.jobs import CONFIG
 from gigl_like.pipeline.outputs.migrations.model import upgrade_model, upgrade_weights
 from gigl_like.runtime import remote
 from gigl_like.runtime.ranks import Ranks
 from gigl_like.runtime.staging import checksum, make_folder, published, staging
 
 FORMAT_VERSION = 2
-MANIFEST, CONFIG = "manifest.json", "config.yaml"
+MANIFEST = "manifest.json"
 _WEIGHTS, _TRAINED_EXAMPLES, _TRANSFORMS = "model.safetensors", "trained_examples.npy", "transforms"
 _ESTIMATORS, _POLICY = "estimators.safetensors", "policy.json"
 _READ_ATTEMPTS = 3
@@ -170,6 +172,14 @@ def _version_of(folder: Path) -> tuple[int, int] | None:
     return status.st_ino, status.st_mtime_ns
 
 
+def _describe_tables(config: Config) -> None:
+    """Gives a query's config the tables that it compiled to, with no files behind them."""
+    from gigl_like.data.query.job import describe_job, plan_of  # It imports DuckDB, which other models can do without.
+
+    describe_job(config, plan_of(config), Path())
+    fill_defaults(config)
+
+
 def _read(folder: Path, uri: str, copy: Path) -> SavedModel:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
@@ -184,6 +194,8 @@ def _read(folder: Path, uri: str, copy: Path) -> SavedModel:
         config = read_config(folder / CONFIG)
         config.is_split_default = manifest.get("is_split_default", False)
         upgrade_model(version, config, transforms)
+        if has_query(config.pb):
+            _describe_tables(config)
         schema = Schema.load(transforms)
         has_record = _TRAINED_EXAMPLES in checksums
         trained_examples = np.load(folder / _TRAINED_EXAMPLES, mmap_mode="r") if has_record else None

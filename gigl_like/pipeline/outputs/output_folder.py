@@ -13,16 +13,22 @@ from typing import Any
 
 from gigl_like.config.config import Config
 from gigl_like.config.errors import RunError
+from gigl_like.config.query.compiled import EXAMPLES
+from gigl_like.config.query.settings import has_query
 from gigl_like.runtime import remote
 from gigl_like.runtime.file_errors import file_errors
 from gigl_like.runtime.leases import is_held, leased
 from gigl_like.runtime.locks import locked
 from gigl_like.runtime.staging import checksums, make_folder, publish, restore, staging
 
-TRAINING_FILES = ("config.yaml", "dataset.json", "report.html", "scored_rows.npz", "metrics.json")
+_TRAINING_FILES = ("config.yaml", "dataset.json", "report.html", "scored_rows.npz", "metrics.json")
 _LOCK, _PENDING, _RECORD = ".gigl-like.lock", ".gigl-like-pending", "model.json"
 _OWNER = ".gigl-like-owner"  # In the cache, where the first rank finds the name on its launcher's lease.
 _RESULTS = ("inference", "evaluation/train", "evaluation/val", "evaluation/test", "evaluation/all")
+
+
+def training_files(config: Config) -> tuple[str, ...]:
+    return (*_TRAINING_FILES, EXAMPLES) if has_query(config.pb) else _TRAINING_FILES
 
 
 @contextmanager
@@ -59,7 +65,7 @@ def require_sole_run(config: Config) -> None:
 
 
 def replace_training(config: Config, model: Path, files: Path) -> None:
-    """`model` is staged beside the model's folder. `files` is staged in `output_dir`, and has the TRAINING_FILES."""
+    """`model` is staged beside the model's folder. `files` is staged in `output_dir`, and has the `training_files`."""
     require_sole_run(config)
     out, model_place = remote.place(config.output_uri), remote.place(config.model_uri)
     record: dict[str, Any] = {
@@ -69,7 +75,7 @@ def replace_training(config: Config, model: Path, files: Path) -> None:
     }
     (files / _RECORD).write_text(json.dumps(record), encoding="utf-8")
     if remote.is_remote(out):
-        for name in (*TRAINING_FILES, _RECORD):
+        for name in (*training_files(config), _RECORD):
             remote.put(files / name, out / _PENDING / name)
     else:
         publish(files, out / _PENDING)
@@ -80,7 +86,7 @@ def replace_training(config: Config, model: Path, files: Path) -> None:
         _move_in(out, record["metrics_copy"])
         _drop_pending(out)
     if remote.is_remote(out):  # Trackers and the Python API read these copies.
-        for name in TRAINING_FILES:
+        for name in training_files(config):
             publish(files / name, config.output_dir / name)
 
 
@@ -108,7 +114,7 @@ def _mend_training(out: Any) -> None:
         model = remote.place(record["model_uri"]) if record["model_uri"] else out / "model"
         if not (remote.is_remote(model) and record["model_uri"]):  # Another run may be uploading to a shared one.
             _mend_folder(model)
-        is_begun = not (pending / TRAINING_FILES[0]).exists()
+        is_begun = not (pending / _TRAINING_FILES[0]).exists()
         if is_begun or remote.published_checksums(model) == record["checksums"]:
             _move_in(out, record["metrics_copy"])
     _drop_pending(out)
@@ -123,7 +129,7 @@ def _read_record(file: Any) -> dict[str, Any] | None:
 
 
 def _move_in(out: Any, metrics_copy: str) -> None:
-    for name in TRAINING_FILES:
+    for name in (*_TRAINING_FILES, EXAMPLES):
         if (file := out / _PENDING / name).exists():
             remote.move(file, out / name)
     if metrics_copy and (copy := Path(metrics_copy)).parent.is_dir():

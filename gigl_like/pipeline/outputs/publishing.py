@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow.parquet as pq
 
 from gigl_like.config.config import Config
 from gigl_like.config.errors import RunError
+from gigl_like.config.query.compiled import EXAMPLES
 from gigl_like.decisions import scored_rows
 from gigl_like.estimators.blend import Blend
 from gigl_like.inference.exports import export_embeddings
@@ -85,6 +87,9 @@ def publish_training(outcome: Outcome, page: str, blend: Blend, trained_examples
         for name, text in texts.items():
             (work / "files" / name).write_text(text, encoding="utf-8")
         (work / "files" / scored_rows.FILE).write_bytes(outcome.scored_test.to_bytes())
+        if (examples := outcome.run.target.listed_examples()) is not None:
+            with (work / "files" / EXAMPLES).open("wb") as file:
+                pq.write_table(examples, file)
         with staging(config.model_dir.parent) as model_work:
             model_id = save_model(model_work / "model", blend, config, trained_examples)
             if not is_whole(store := blend.run.graph.folder):  # The model's transforms were copied from it.

@@ -10,7 +10,7 @@ from gigl_like.estimators.blend import Blend
 from gigl_like.estimators.network.network import Network
 from gigl_like.estimators.network.spectral_vectors import set_spectral_vectors
 from gigl_like.pipeline.outputs.claims import claim
-from gigl_like.pipeline.setup import defaults, partitions, resuming, specs, trained_examples
+from gigl_like.pipeline.setup import defaults, partitions, queries, resuming, specs, trained_examples
 from gigl_like.pipeline.setup.check_decisions import check_decisions
 from gigl_like.pipeline.setup.estimators import make_blend, with_estimators
 from gigl_like.pipeline.setup.list_rules import with_list_rules
@@ -37,7 +37,7 @@ class Training:
 
 
 def set_up_training(given: Config, host: Host, is_refit: bool = False) -> Training:
-    device = str(host.device)
+    given, device = queries.for_training(given), str(host.device)
     if given.pb.trainer_config.cls_path:
         specs.make_spec(given.copy())  # A mistake here is reported before the data is read.
     start = starting_model(given)

@@ -3,25 +3,27 @@
 from gigl_like.config.check import check, check_end, check_fanouts
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError
-from gigl_like.config.graph_types import EdgeType, label_task, link_task, link_types, node_types, target_name, task_path
+from gigl_like.config.graph_types import EdgeType, label_task, link_task, link_types, node_types, task_path
 from gigl_like.config.load import is_check_deferred
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig, TrainerConfig
-from gigl_like.config.task_identity import describe_task, is_same_task
+from gigl_like.config.task_identity import describe_task, has_task, is_same_task
 from gigl_like.config.tasks import check_task, check_top_k
 from gigl_like.pipeline.outputs.model_folder import SavedModel
+from gigl_like.pipeline.setup import queries
 from gigl_like.pipeline.setup.inheritance import inherit_fields, inherit_table, paired_tables
 from gigl_like.runtime import terminal
 
 # These belong to one day's tables, or to the machines of one run.
-_OF_ONE_RUN = ("nodes", "edges", "label_tables", "graphs", "pyg", "split", "sampling", "memory_limit", "num_partitions")
+_TABLES = ("nodes", "edges", "label_tables", "graphs", "pyg", "database")
+_OF_ONE_RUN = (*_TABLES, "split", "sampling", "memory_limit", "num_partitions")
 _LIST_RULES = ("candidates", "excluded_pairs")
 _OF_ONE_DAY = ("only_ids", "allowed_drift", *_LIST_RULES)
 
 
 def inference_config(given: Config, saved: SavedModel, with_supervision: bool = False) -> Config:
     """Raises InputError if the model is another job's, or the tables are not of the kind that it was trained on."""
-    config, trained = given.copy(), saved.config.pb
-    _require_own_model(given, trained)
+    _require_own_model(given, trained := saved.config.pb)
+    config = queries.for_saved_model(given, trained, with_supervision).copy()
     dataset = config.pb.dataset_config
     for path, table, trained_table in paired_tables(config.pb, trained):
         inherit_table(config, path, table, trained_table)
@@ -54,7 +56,7 @@ def inference_config(given: Config, saved: SavedModel, with_supervision: bool = 
 
 def _require_own_model(given: Config, trained: GbmlConfig) -> None:
     is_named = bool(given.pb.shared_config.trained_model_metadata.trained_model_uri)
-    if target_name(given.pb) and not is_named and not is_same_task(given.pb, trained):
+    if has_task(given.pb) and not is_named and not is_same_task(given.pb, trained):
         raise InputError(
             f"{given.model_uri}: this model is of another job. It predicts {describe_task(trained)}, and {given.file} "
             f"asks for {describe_task(given.pb)}. Train that job with a shared_config.output_dir of its own, or, to "

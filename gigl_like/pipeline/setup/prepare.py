@@ -15,6 +15,7 @@ from gigl_like.data.store.graph import Graph
 from gigl_like.data.store.label_problems import refuse_misread_labels
 from gigl_like.data.store.schema import TEXT_ENCODER
 from gigl_like.data.tables.shared_rows import share_row_times
+from gigl_like.pipeline.setup import queries
 from gigl_like.runtime import terminal
 
 if TYPE_CHECKING:
@@ -23,7 +24,10 @@ if TYPE_CHECKING:
 
 def graph_of(config: Config, device: str, saved: "SavedModel", with_supervision: bool = False) -> Graph:
     """The tables as a saved model reads them. Any text is encoded on `device`."""
-    return prepared_graph(config, saved.transforms_dir, with_supervision, partial(_text_model, config, device))
+    graph = prepared_graph(config, saved.transforms_dir, with_supervision, partial(_text_model, config, device))
+    if config.compiled and config.compiled.present is not None:
+        graph.now = config.compiled.present
+    return graph
 
 
 def with_split(given: Config, graph: Graph) -> Config:
@@ -68,7 +72,7 @@ def prepare(
 
     `start` is the model of a warm start, if it has been loaded already. Unless `is_quiet`, it prints the statistics.
     """
-    config = given.copy()
+    config = queries.for_training(given).copy()
     if not config.pb.task_metadata.WhichOneof("task"):
         example = "task_metadata: {node_based_task_metadata: {labels: [COLUMN]}}"
         raise config.error("task_metadata", f"training needs a task, such as {example}. Add it.")

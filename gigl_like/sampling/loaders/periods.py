@@ -60,6 +60,8 @@ def held_out_periods(graph: Graph, split: str) -> list[Period]:
     times = [links.splits[split].time for links in graph.links.values()]
     every = np.sort(np.concatenate([np.empty(0, np.int64), *(own for own in times if own is not None)]))
     starts = np.unique(every[:: max(1, -(-len(every) // _HELD_OUT_PERIODS))]) if start is None else np.array([start])
+    if graph.window_starts is not None:
+        starts = graph.window_starts
     for link_type, links in graph.links.items():
         pairs = links.splits[split]
         if pairs.time is None:

@@ -1,0 +1,136 @@
+"""The steps from a database's tables to a job's: load, fill in the schema, plan, find the examples, and write."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+from google.protobuf.json_format import MessageToDict
+
+from gigl_like.config.config import Config
+from gigl_like.config.errors import quote, suggest
+from gigl_like.config.graph_types import label_task, missing_labels
+from gigl_like.config.proto.database_pb2 import DatabaseTable
+from gigl_like.config.query.compiled import EXAMPLES
+from gigl_like.config.query.settings import QUERY_PATH, TABLES_PATH, in_query, parsed_query
+from gigl_like.config.query.terms import Column
+from gigl_like.config.sizes import memory_limit
+from gigl_like.config.times import iso
+from gigl_like.data.guessing.columns import why_amounts
+from gigl_like.data.query import summary
+from gigl_like.data.query.binding import name_of, named_columns, table_of
+from gigl_like.data.query.examples import Examples, find_examples
+from gigl_like.data.query.graph_tables import GraphWriter
+from gigl_like.data.query.job import plan_of
+from gigl_like.data.query.purpose import Purpose
+from gigl_like.data.query.rows import Rows
+from gigl_like.data.query.schema.filling import filled_schema
+from gigl_like.data.query.schema.names import matching
+from gigl_like.data.query.sources.listing import ListedTable
+from gigl_like.data.query.sources.loaded import LoadedTable
+from gigl_like.data.query.windows import labelled_windows, last_event
+from gigl_like.data.tables.database import Database
+
+
+def build(
+    given: Config, listed: Mapping[str, ListedTable], purpose: Purpose, folder: Path, scratch: Path
+) -> dict[str, Any]:
+    """Writes the tables to `folder`. Returns what was found: the `database`, `split`, `spec`, `present` and so on."""
+    config, db = given.copy(), Database(scratch, memory_limit(given))
+    try:
+        with db.connection:
+            return _build(config, db, listed, purpose, folder)
+    except duckdb.OutOfMemoryException:
+        remedy = "Raise memory_limit, or the container's own limit if that is lower."
+        raise config.error("dataset_config.memory_limit", f"compiling the query ran out of memory. {remedy}") from None
+
+
+def _build(
+    config: Config, db: Database, listed: Mapping[str, ListedTable], purpose: Purpose, folder: Path
+) -> dict[str, Any]:
+    loaded = _load_known(config, db, listed) if purpose.has_saved_schema else _load_and_fill(config, db, listed)
+    plan, task = plan_of(config), label_task(config.pb)
+    kept_as_is = [name for name in dict.fromkeys([task.weight, *task.carry]) if name]
+    rows = Rows(db, plan, loaded, kept_as_is, missing_labels(config.pb) or [])
+    record: dict[str, Any] = {"database": MessageToDict(config.pb.dataset_config.database), "present": None}
+    record["summary"] = summary.summarise(rows, has_reasons=not purpose.has_saved_schema)
+    record["tips"] = list(summary.unmatched_values(rows))
+    if plan.bound.query.fills_column:
+        examples = find_examples(rows, None, purpose.has_labels)
+    else:
+        record["present"] = last = last_event(config, rows, purpose.has_labels)
+        times, starts = np.array([last]), ()
+        if purpose.times:
+            times = np.array([time for time in purpose.times if time + plan.bound.query.horizon <= last], np.int64)
+        elif purpose.has_labels:
+            windows = labelled_windows(config, rows, last)
+            times, starts = windows.times, (windows.val, windows.test)
+            record["split"] = list(map(iso, starts))
+        examples = find_examples(rows, times, purpose.has_labels, starts)
+    if not purpose.has_saved_schema:
+        _check_examples(config, examples)
+        record["spec"] = _spec(rows)
+    examples.write(folder / EXAMPLES)
+    summary.add_lost_edges(record["summary"], rows, GraphWriter(rows, examples).write(folder))
+    return record
+
+
+def _load_and_fill(config: Config, db: Database, listed: Mapping[str, ListedTable]) -> dict[str, LoadedTable]:
+    """Fills in the config's schema. The query's names are checked first, since a slip there is the likeliest."""
+    tables, given = config.pb.dataset_config.database.tables, {name: DatabaseTable() for name in listed}
+    for name in sorted(tables):
+        if tables[name].skip:
+            continue
+        if not (own_name := matching(name, listed)):
+            raise config.error(
+                f"{TABLES_PATH}.{name}", f"the database has no table {quote(name)}. {suggest(name, listed)}"
+            )
+        given[own_name].MergeFrom(tables[name])
+        del tables[name]
+    with in_query(config):
+        query = parsed_query(config.pb)
+        named = [(column, table_of(column, listed)) for column in named_columns(query)]
+        loaded = {name: LoadedTable(db, name, listed[name], given[name]) for name in sorted(listed)}
+        for column, table in named:
+            name_of(column, table, loaded[table].columns)
+    entity = table_of(query.entity, listed)
+    schema = filled_schema(config, given, loaded, entity, name_of(query.entity, entity, loaded[entity].columns))
+    for name, table in schema.items():
+        tables[name].CopyFrom(table)
+    return loaded
+
+
+def _load_known(config: Config, db: Database, listed: Mapping[str, ListedTable]) -> dict[str, LoadedTable]:
+    """Tables that have been added since training are not read."""
+    loaded = {}
+    for name in plan_of(config).tables:
+        if not (own_name := matching(name, listed)):
+            problem = f"the model reads the table {quote(name)}, which the database lacks. {suggest(name, listed)}"
+            raise config.error("dataset_config.database.uri", problem)
+        loaded[name] = LoadedTable(db, name, listed[own_name], config.pb.dataset_config.database.tables[name])
+    return loaded
+
+
+def _check_examples(config: Config, examples: Examples) -> None:
+    rows, path = examples.rows, f"{QUERY_PATH}.query"
+    if not len(examples):
+        raise config.error(path, "the query has no example with an answer. Check its conditions and its window.")
+    if column := rows.plan.label_known_at:
+        undated, example = rows.db.one(f"SELECT count(*), min(key) FROM {examples.sql} WHERE known_at IS NULL")
+        if undated:
+            problem = f"{undated:,} rows of {quote(rows.bound.entity)}, such as {quote(example)}, have a label but no"
+            raise config.error(f"{TABLES_PATH}.{rows.bound.entity}.known_at", f"{problem} {column}. Fill it in.")
+
+
+def _spec(rows: Rows) -> str:
+    query = rows.bound.query
+    if query.top_k:
+        return "link_prediction"
+    if query.test:
+        return "node_classification"
+    if isinstance(query.target, Column):
+        column = rows.loaded[rows.bound.entity].described(query.target.name)
+        if query.target.name in rows.schema[rows.bound.entity].categorical or not why_amounts(column):
+            return "node_classification"
+    return "node_regression"

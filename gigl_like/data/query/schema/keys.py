@@ -1,0 +1,162 @@
+"""Finds primary and foreign keys. The config's come first, then the declared ones, and then names and values."""
+
+from collections.abc import Mapping
+
+import pyarrow.compute as pc
+
+from gigl_like.config.config import Config
+from gigl_like.config.errors import quote
+from gigl_like.config.proto.database_pb2 import DatabaseTable
+from gigl_like.config.query.settings import TABLES_PATH
+from gigl_like.data.guessing.columns import Column, Holds
+from gigl_like.data.guessing.names import subject
+from gigl_like.data.query.schema.names import Schema, columns_of, matching, parents_of, question
+from gigl_like.data.query.schema.relations import children_of
+from gigl_like.data.query.sources.loaded import LoadedTable
+from gigl_like.data.tables.columns import fold
+
+Tables = Mapping[str, LoadedTable]
+_MOST = 0.9  # Of a column's values, which must be among a key's if no name joins the two.
+
+
+def fill_primary_keys(schema: Schema, tables: Tables, entity: str, entity_key: str) -> None:
+    """`entity_key` is the column that the query takes for the key of its `entity` table."""
+    for name, table in tables.items():
+        if schema[name].HasField("primary_key"):
+            continue
+        referred = {
+            matching(reference.parent_column, table.columns)
+            for other in tables.values()
+            for reference in other.declared.references
+            if fold(reference.parent) == fold(name) and reference.parent_column
+        }
+        if len(referred) == 1:  # Such as a code that is unique, beside a row number.
+            schema[name].primary_key = referred.pop() or ""
+        else:
+            schema[name].primary_key = table.declared.primary_key or _guess_key(
+                table, entity_key if name == entity else ""
+            )
+
+
+def _guess_key(table: LoadedTable, asked: str) -> str:
+    columns = [column for column in map(table.described, table.columns) if column.may_be_ids]
+    if own_ids := [column for column in columns if _is_own_id(table.name, column)]:
+        # A few repeats or blanks are mistakes, which are reported if the key is used.
+        best = max(own_ids, key=lambda column: (len(column.distinct), not column.subject))
+        if len(best.distinct) > 0.7 * best.rows:
+            return best.name
+    unique = [column for column in columns if column.is_unique and not column.blanks and not column.is_named_as_amounts]
+    keys = [column.name for column in unique if column.name == table.columns[0] and column.holds is not Holds.TEXT]
+    keys += [column.name for column in unique if column.is_named_as_ids]
+    if asked in keys or not keys:
+        return asked
+    return keys[0]
+
+
+def _is_own_id(table: str, column: Column) -> bool:
+    """As `id` and `user_id` are in a table of users."""
+    is_bare = len(column.words) == 1
+    return column.is_named_as_ids and (is_bare or column.subject == subject(table) != "")
+
+
+def fill_foreign_keys(config: Config, schema: Schema, tables: Tables) -> None:
+    """A table that declares any foreign key is taken to declare them all."""
+    taken = {name: {*columns_of(table), *table.foreign_keys} - {table.primary_key} for name, table in schema.items()}
+    for name, table in tables.items():
+        settings = schema[name]
+        for reference in table.declared.references:
+            column, parent = matching(reference.column, table.columns), matching(reference.parent, tables)
+            if not column or not parent or column in taken[name] or column in settings.foreign_keys:
+                continue
+            if fold(reference.parent_column) in ("", fold(schema[parent].primary_key)):
+                settings.foreign_keys[column] = parent
+        if table.declared.references:
+            continue
+        for column in table.columns:
+            if column in taken[name] or column in settings.foreign_keys or not table.described(column).may_be_ids:
+                continue
+            if parent := _guess_parent(config, schema, tables, name, table.described(column)):
+                settings.foreign_keys[column] = parent
+    for name, settings in schema.items():
+        for column, parent in parents_of(settings).items():
+            if not schema[parent].primary_key:
+                problem = f"{name}.{column} refers to {quote(parent)}, which has no primary key. Set its primary_key."
+                raise config.error(f"{TABLES_PATH}.{name}.foreign_keys.{column}", problem)
+
+
+def _guess_parent(config: Config, schema: Schema, tables: Tables, child: str, column: Column) -> str | None:
+    keys = {name: tables[name].described(own.primary_key) for name, own in schema.items() if own.primary_key}
+    if is_key := column.name == schema[child].primary_key:
+        del keys[child]
+        if _is_own_id(child, column):
+            return None
+    shares = {name: column.shared_with(key) / len(column.distinct) for name, key in keys.items()}
+    if named := [name for name in keys if _names_table(column, name, child)]:
+        candidates = [name for name in named if shares[name]]
+        if not candidates and column.is_named_as_ids and len(tables[named[0]]):
+            problem = (
+                f"{child}.{column.name} is named after {quote(named[0])}, but none of its values, such as "
+                f"{quote(pc.min(column.distinct))}, is in {named[0]}.{keys[named[0]].name}. Either they are written "
+                'in two ways, which must be corrected, or it is no foreign key, which is set with "".'
+            )
+            raise question(config, child, problem, f"foreign_keys.{column.name}=''")
+    else:
+        candidates = [name for name, key in keys.items() if _has_keys_name(column, key) and shares[name] >= 0.5]
+        if is_key:  # Of two tables with one key, the larger is the parent.
+            candidates = [name for name in candidates if (len(tables[name]), child) > (len(tables[child]), name)]
+        elif not candidates:
+            candidates = [name for name, key in keys.items() if shares[name] >= _MOST and _is_telling(column, key)]
+    if len(candidates) > 1:
+        candidates = _without_extensions(tables, keys, candidates, column)
+    if len(candidates) > 1:
+        problem = f"{child}.{column.name} may refer to {' or to '.join(map(quote, candidates))}, or to no table."
+        raise question(config, child, problem, f"foreign_keys.{column.name}={candidates[0]}")
+    return candidates[0] if candidates else None
+
+
+def _names_table(column: Column, table: str, own_table: str) -> bool:
+    """As `team`, `team_id` and `home_team_id` name the table of teams. In its own table, `team` is a team's name."""
+    if not (name := subject(table)):
+        return False
+    if column.is_named_as_ids:
+        return f"_{column.subject}".endswith(f"_{name}")
+    return table != own_table and column.subject == name and "_".join(column.words) == name
+
+
+def _has_keys_name(column: Column, key: Column) -> bool:
+    return column is not key and fold(column.name) == fold(key.name) and bool(column.subject)
+
+
+def _is_telling(column: Column, key: Column) -> bool:
+    """Whether values that are among a key's could not be so by chance."""
+    if column.is_named_as_amounts or (column.is_unique and not column.is_named_as_ids and column.rows == key.rows):
+        return False
+    if key.holds is not Holds.INTEGERS:
+        return column.holds is not Holds.INTEGERS or len(column.distinct) > 20
+    if column.holds is not Holds.INTEGERS:
+        return False
+    if not key.counts_up and not column.counts_up:
+        return True
+    # Any small numbers are among ids that count up. `sender_id` names no other thing, and `author_id` spans its key.
+    spans_key = column.numbers.max() >= 0.95 * key.numbers.max() and 4 * len(column.distinct) >= len(key.distinct)
+    return column.is_named_as_ids and (not column.subject or spans_key)
+
+
+def _without_extensions(tables: Tables, keys: Mapping[str, Column], candidates: list[str], column: Column) -> list[str]:
+    """A table may add columns to another's rows, under the same key. References to that key mean the main table."""
+    if owners := [name for name in candidates if _is_own_id(name, keys[name])]:
+        candidates = owners
+    if len({fold(keys[name].name) for name in candidates}) == 1 and keys[candidates[0]].subject:
+        return [max(candidates, key=lambda name: len(tables[name]))]
+    exact = [name for name in candidates if subject(name) == column.subject]
+    return exact or candidates
+
+
+def ignore_pointers_to_children(schema: Schema, tables: Tables, given: Mapping[str, DatabaseTable]) -> None:
+    """A customer's `last_order_id` is rewritten with each order, so it would tell that no later order came."""
+    for name, settings in schema.items():
+        children = {child for child, _ in children_of(schema, name) if len(tables[child]) > len(tables[name])}
+        for column, parent in parents_of(settings).items():
+            if parent in children and column != settings.primary_key and column not in given[name].foreign_keys:
+                del settings.foreign_keys[column]
+                settings.ignore.append(column)

@@ -1,0 +1,102 @@
+"""Gives a role to each column that is no key and no time, and says whether a table's rows are nodes or edges."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow.compute as pc
+
+from gigl_like.config.config import Config
+from gigl_like.config.proto.database_pb2 import DatabaseTable
+from gigl_like.data.guessing.columns import Column, Holds
+from gigl_like.data.guessing.names import CODE_WORDS
+from gigl_like.data.query.schema.names import Schema, columns_of, parents_of
+from gigl_like.data.query.schema.relations import children_of, is_timed
+from gigl_like.data.query.schema.times import has_unknown_unit, parent_rows, record_format
+from gigl_like.data.query.sources.loaded import LoadedTable
+
+_MOST_CODES = 10_000  # More ids than this, with no table of their own, are mostly new on each day.
+_MOST_PARENT_CODES = 1000
+_NEARLY_ALL = 0.99
+_UNUSABLE = {
+    Holds.NOTHING: "no values",
+    Holds.UNREAD: "nested values",
+    Holds.SMILES: "molecules",
+    Holds.TEXT: "free text",
+    Holds.SPLITS: "names of splits",
+}
+
+
+def fill_roles(config: Config, settings: DatabaseTable, table: LoadedTable, is_entity: bool) -> None:
+    taken = set(columns_of(settings))
+    for name in table.columns:
+        column = table.described(name)
+        if name not in taken:
+            getattr(settings, _role(settings, column)).append(name)
+            if name in settings.dates:
+                record_format(config, settings, table, name)
+        if column.holds is Holds.SETS and name in settings.categorical and name not in settings.separators:
+            settings.separators[name] = column.separator or "|"
+    if is_entity and not settings.HasField("as_edges"):  # A schema that was filled in earlier has these already.
+        for name in parents_of(settings):
+            if name not in (settings.primary_key, *settings.categorical) and _is_few(table.described(name)):
+                settings.categorical.append(name)
+
+
+def _is_few(column: Column) -> bool:
+    """Whether a foreign key is a useful category too, as a flight's carrier is."""
+    return 1 < len(column.distinct) <= min(_MOST_PARENT_CODES, column.rows / 20)
+
+
+def _role(settings: DatabaseTable, column: Column) -> str:
+    if column.name in settings.known_at.values() or column.name in settings.time_formats:
+        return "dates"
+    if why_ignored(column):
+        return "ignore"
+    if column.holds is Holds.TIMES:
+        return "dates"
+    is_code = bool(CODE_WORDS.intersection(column.words[-1:])) and not column.is_named_as_amounts
+    if column.holds is Holds.INTEGERS and len(column.distinct) > 2 and (is_code or column.is_named_as_ids):
+        return "categorical"
+    return "categorical" if column.holds in (Holds.WORDS, Holds.SETS, Holds.MIXED) else "features"
+
+
+def why_ignored(column: Column) -> str:
+    """It is empty for a column that can be an input."""
+    if column.holds in _UNUSABLE:
+        return _UNUSABLE[column.holds]
+    if column.holds is Holds.MIXED and len(column.distinct) > 20 and not column.is_named_as_ids:
+        return f"{column.odd_value!r} among numbers"
+    if column.holds is Holds.TIMES and column.times.are_steps:
+        return "steps"
+    if has_unknown_unit(column):
+        return "times in no known format"
+    if column.holds is Holds.WORDS and len(column.distinct) == 1 and not column.blanks:
+        return "one value"
+    if column.is_identifier or (column.is_named_as_ids and len(column.distinct) > _MOST_CODES):
+        return "identifiers"
+    return ""
+
+
+def can_be_edges(schema: Schema, name: str) -> bool:
+    return len(parents_of(schema[name])) >= 2 and not (children_of(schema, name) or schema[name].text)
+
+
+def suits_edges(schema: Schema, tables: Mapping[str, LoadedTable], name: str, entity: str) -> bool:
+    """An edge needs both its ends, and is seen only once both are. So nearly every row must have two such parents.
+
+    A parent with no time always serves, since a stand-in is made for one that is missing. The entity has none.
+    """
+    settings, table = schema[name], tables[name]
+    ends = np.zeros(len(table), int)
+    for column, parent in parents_of(settings).items():
+        if parent != entity and not is_timed(schema, parent):
+            ends += 1
+            continue
+        rows = parent_rows(schema, tables, name, column)
+        is_there = rows.is_valid()
+        if settings.time and (parent_time := schema[parent].time):
+            own = table.times(settings.time, settings.time_formats.get(settings.time, ""))
+            parents = tables[parent].times(parent_time, schema[parent].time_formats.get(parent_time, "")).take(rows)
+            is_there = pc.and_(is_there, pc.less_equal(parents, own).fill_null(True))
+        ends += is_there.to_numpy()
+    return bool(np.count_nonzero(ends >= 2) >= _NEARLY_ALL * len(table))
