@@ -15,7 +15,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 PYTEST := --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: seaweedfs install demo test test-quick same-bytes lint docs proto data bench gpu scores dist oldest release
+.PHONY: seaweedfs postgresql install demo test test-quick same-bytes lint docs proto data bench gpu scores dist oldest release
 
 install: .venv/installed
 
@@ -23,13 +23,17 @@ install: .venv/installed
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile $(TORCH)
 	$(BIN)/pip install --quiet uv
-	$(INSTALL) --editable '.[dev,text,chem,serve,explain,search,s3,gcs,mlflow]'
+	$(INSTALL) --editable '.[dev,text,chem,serve,explain,search,postgres,s3,gcs,mlflow]'
 	$(INSTALL) --no-deps --upgrade --target .venv/protoc $(PROTOC)
 	touch $@
 
 # The S3 server of the storage test, which skips without it.
 seaweedfs:
 	test -x .venv/seaweedfs/bin/weed || micromamba create --yes --quiet --prefix $(CURDIR)/.venv/seaweedfs --override-channels --channel conda-forge seaweedfs
+
+# The server of the database tests, which skip without it.
+postgresql:
+	test -x .venv/postgresql/bin/initdb || micromamba create --yes --quiet --prefix $(CURDIR)/.venv/postgresql --override-channels --channel conda-forge postgresql
 
 demo: install
 	$(BIN)/gigl-like demo

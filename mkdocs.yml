@@ -16,6 +16,7 @@ nav:
       - Overview: README.md
       - docs/quick-start.md
   - Guides:
+      - docs/databases.md
       - docs/fraud.md
       - docs/risk.md
       - docs/recommendations.md

@@ -12,6 +12,7 @@ from .pipeline.api import TrainResult as TrainResult
 from .pipeline.api import from_pyg as from_pyg
 from .pipeline.api import infer as infer
 from .pipeline.api import load_config as load_config
+from .pipeline.api import predict as predict
 from .pipeline.api import prepare as prepare
 from .pipeline.api import train as train
 from .runtime.trackers import Tracker as Tracker

@@ -11,7 +11,7 @@ from gigl_like.sampling.loaders import negatives
 
 OURS = ["commands.cli", "data.ingest.build", "pipeline.train", "pipeline.infer", "pipeline.evaluate", "pipeline.driver"]
 OURS += ["estimators.baselines.labels", "runtime.tensorboard_tracker"]
-OURS += ["pipeline.setup.job_config", "nn.sum_convs", "nn.attention"]
+OURS += ["pipeline.setup.job_config", "nn.sum_convs", "nn.attention", "data.query.compiler"]
 for name in (
     "harness",
     "torch._dynamo",

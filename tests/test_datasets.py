@@ -88,11 +88,13 @@ def test_messages_are_split_by_time_and_a_tie_stays_together(tmp_path):
     assert edges.to_pydict() == {"src": [1] * 21, "dst": [2] * 21, "time": times, "split": splits}
 
 
-def test_repeated_purchases_are_kept(tmp_path):
-    purchases = {"household_id": [1, 1], "product_id": [7, 7]}
-    pq.write_table(pa.table(purchases | {"week": [1, 2]}), file := tmp_path / "transactions.parquet")
-    (transactions,) = complete_journey(Mock(get=Mock(return_value=file))).values()
-    assert transactions.to_pydict() == purchases
+def test_repeated_purchases_are_kept_and_every_buyer_is_a_household(tmp_path):
+    purchases = {"household_id": [1, 1, 2], "product_id": [7, 7, 7]}
+    pq.write_table(pa.table(purchases | {"week": [1, 2, 2]}), sales := tmp_path / "transactions.parquet")
+    pq.write_table(pa.table({"household_id": [2], "age": ["65+"]}), others := tmp_path / "others.parquet")
+    tables = complete_journey(Mock(get=lambda _, path: sales if "transactions" in path else others))
+    assert tables["complete_journey/transactions.parquet"].to_pydict() == purchases
+    assert tables["complete_journey/households.parquet"].to_pydict() == {"household_id": [1, 2], "age": [None, "65+"]}
 
 
 def test_a_pickle_may_hold_only_arrays_and_containers(tmp_path):
@@ -115,4 +117,4 @@ def test_every_job_is_scored_and_its_data_can_be_downloaded():
     assert {file.stem for file in CONFIGS.glob("jobs/*.yaml")} == set(scores.JOBS)
     for file in [*CONFIGS.glob("jobs/*.yaml"), *CONFIGS.glob("tuned/*.yaml")]:
         for uri in re.findall(r"uri: ([^\s,}]+)", file.read_text()):
-            assert re.fullmatch(rf"\.\./\.\./data/({'|'.join(DATA_SETS)}|rel_f1_labels)/[\w.-]+", uri), file
+            assert re.fullmatch(rf"\.\./\.\./data/({'|'.join(DATA_SETS)}|rel_f1_labels)(/[\w.-]+)?", uri), file

@@ -60,6 +60,11 @@ def test_the_demo_learns_and_beats_its_baselines(demo):
         assert not metric or found["test"][metric] > max(each[metric] for each in found["baselines"].values())
 
 
+def test_the_demo_answers_a_question_about_its_database(demo):
+    assert json.loads((demo / "store/out/metrics.json").read_text())["test"]["roc_auc"] > 0.75
+    assert list(demo.glob("store/out/inference/predictions/part-*.parquet"))
+
+
 def write_readers_tables(folder):
     """The two files that the README describes. The young churn more, and customers call others like them."""
     chance = random.Random(0)

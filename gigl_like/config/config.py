@@ -10,9 +10,9 @@ from typing import Any
 import yaml
 from google.protobuf.json_format import MessageToDict
 
+from gigl_like.config.compiled_query import COMPILED_FIELDS, CompiledQuery
 from gigl_like.config.errors import InputError
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
-from gigl_like.config.query.compiled import COMPILED_FIELDS, CompiledQuery
 
 HEADER = "# Written by gigl-like, with every default filled in.\n"
 

@@ -19,7 +19,8 @@ from gigl_like.config.load import read_config
 from gigl_like.pipeline import driver
 from gigl_like.pipeline.setup import prepare as preparing
 from gigl_like.pipeline.setup.job_config import load_job
-from gigl_like.pipeline.setup.python_values import as_yaml
+from gigl_like.pipeline.setup.python_values import as_yaml, save_frames
+from gigl_like.pipeline.setup.question import question_config
 from gigl_like.runtime.file_errors import file_errors
 from gigl_like.runtime.remote import storage_errors
 
@@ -72,6 +73,9 @@ class InferResult:
     def graphs(self) -> pa.Table:
         return self._read("graphs")
 
+    def predictions(self) -> pa.Table:
+        return self._read("predictions")
+
     def top_k(self) -> pa.Table:
         return self._read("top_k")
 
@@ -103,13 +107,13 @@ def load_config(
 ) -> Config:
     """From a YAML or JSON file, or from a dict of the same fields. `overrides` are as `--set`, by dotted path.
 
-    In a dict or an override, a `uri` may be a pandas, Polars or Arrow table, and a class path may be the class. Tables
-    are copied to `cache_dir`, so later changes to them are not seen.
+    In a dict or an override, a `uri` may be a pandas, Polars or Arrow table, and a class path may be the class. That
+    of a database may be a dict of such tables. Tables are copied to `cache_dir`, so later changes to them are not seen.
     """
     overrides = overrides or {}
     file = Path("config") if isinstance(source, Mapping) else Path(source)
     cache = _cache_dir(source, file, overrides)
-    sets = [f"{path}={as_yaml(value, cache)}" for path, value in overrides.items()]
+    sets = [f"{path}={as_yaml(value, cache, path)}" for path, value in overrides.items()]
     return load_job(file, sets, as_yaml(source, cache) if isinstance(source, Mapping) else None)
 
 
@@ -142,6 +146,25 @@ def train(config: Source, *, nproc: int = 1, device: str = "auto") -> TrainResul
 def infer(config: Source, *, nproc: int = 1, device: str = "auto") -> InferResult:
     """Writes the saved model's results for the tables that the config names, as `inferencer` does."""
     driver.run(job := as_config(config), ["infer"], nproc, device)
+    return InferResult(f"{job.output_uri}/inference")
+
+
+def predict(
+    database: str | os.PathLike[str] | Mapping[str, Any],
+    query: str,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    nproc: int = 1,
+    device: str = "auto",
+) -> InferResult:
+    """Trains and infers, as `gigl-like predict` does. `database` may be a dict of data frames, by table name."""
+    overrides = overrides or {}
+    cache = _cache_dir({}, Path(), overrides)
+    uri = save_frames(database, cache) if isinstance(database, Mapping) else database
+    job = question_config(
+        os.fspath(uri), query, [f"{path}={as_yaml(value, cache, path)}" for path, value in overrides.items()]
+    )
+    driver.run(job, ["train", "infer"], nproc, device)
     return InferResult(f"{job.output_uri}/inference")
 
 

@@ -17,6 +17,7 @@ from gigl_like.pipeline.scored_rows import intervals, rows_of, with_reported
 from gigl_like.pipeline.setup import trained_examples
 from gigl_like.pipeline.setup.for_inference import SavedJob, load_model, meet_with_model, open_saved_job
 from gigl_like.pipeline.setup.prepare import graph_of, subsample, with_split
+from gigl_like.pipeline.written.answers import at_written_times
 from gigl_like.pipeline.written.labels import score_written_labels
 from gigl_like.pipeline.written.lists import score_written_lists, with_split_after_lists
 from gigl_like.runtime import terminal
@@ -30,6 +31,8 @@ def evaluate(given: Config, host: Host, split: str, predictions_uri: str) -> Non
     if job.spec.label_kind == "none":
         raise job.config.error("", "this model reads no labels, so there is nothing to score it against.")
     claim_results(job.config, name)
+    if predictions_uri and job.config.compiled:
+        job = replace(job, config=at_written_times(job.config, predictions_uri))
     if predictions_uri and link_types(job.config.pb):
         job, stored_split = replace(job, config=with_split_after_lists(job, predictions_uri, split)), "test"
     elif split == "all":

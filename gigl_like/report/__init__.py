@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from string import Template
 
-from gigl_like.report import audit, curves, data, embeddings, lists, predictions, scores, settings, slices
+from gigl_like.report import audit, curves, data, embeddings, lists, predictions, schema, scores, settings, slices
 from gigl_like.report.markup import Html, join, note, short, tag
 from gigl_like.report.subject import Omitted, Outcome, Subject
 from gigl_like.run import Run
@@ -20,6 +20,7 @@ _SECTIONS: dict[str, tuple[str, Section]] = {
     "slices": ("Scores by slice", slices.section),
     "lists": ("Lists", lists.section),
     "embeddings": ("Embeddings", embeddings.section),
+    "schema": ("Schema", schema.section),
     "data": ("Data", data.section),
     "audit": ("Leakage audit", audit.section),
     "config": ("Config", settings.section),
@@ -33,7 +34,8 @@ def report(outcome: Outcome, warnings: list[str], num_parameters: int) -> str:
         _drawn(*_SECTIONS["slices"], subject)  # It calls the spec's metrics, which may use collectives.
         return ""
     title, facts = _heading(outcome.run, num_parameters)
-    shown = {key: section for key, section in _SECTIONS.items() if key != "lists" or outcome.run.graph.links}
+    applies = {"lists": bool(outcome.run.graph.links), "schema": bool(outcome.run.config.compiled)}
+    shown = {key: section for key, section in _SECTIONS.items() if applies.get(key, True)}
     nav = tag("nav", *(tag("a", name, href=f"#{key}") for key, (name, _) in shown.items()))
     header = tag("header", tag("p", "gigl-like report", class_="brand"), tag("h1", title), note(facts), nav)
     sections = [

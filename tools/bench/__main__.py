@@ -7,14 +7,14 @@ from pathlib import Path
 from llvmlite.binding import get_host_cpu_name
 
 from gigl_like.config.machine import cores
-from tools.bench import intervals, job, online, reasons, scale, search, suites
+from tools.bench import intervals, job, online, queries, reasons, scale, search, suites
 from tools.bench.suites import Bench
 
 DEFAULT = [job.job, suites.step, suites.models, suites.gat, suites.hetero, suites.links, suites.sampling]
 DEFAULT += [suites.past, suites.inference, suites.ingest, suites.small, suites.molecules, online.online]
 DEFAULT += [scale.partitions, search.search, reasons.reasons, intervals.intervals]
-# The others need a GPU, root, or 40 GB of disk.
-SUITES = {suite.__name__: suite for suite in (*DEFAULT, suites.gpu, scale.hosts, scale.out_of_core)}
+# The others need a GPU, root, 40 GB of disk, or hours.
+SUITES = {suite.__name__: suite for suite in (*DEFAULT, suites.gpu, scale.hosts, scale.out_of_core, queries.queries)}
 
 
 def _cpu_name() -> str:
@@ -26,7 +26,7 @@ def _cpu_name() -> str:
 def main() -> None:
     parser = argparse.ArgumentParser("bench", description=__doc__)
     parser.add_argument(
-        "suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (default: all but the last 3)"
+        "suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (default: all but the last 4)"
     )
     parser.add_argument("--nodes", type=int, default=500_000, help="the graph's size; it has 50 edges for each node")
     parser.add_argument("--rounds", type=int, default=3, help="turns for each contender")
@@ -36,7 +36,7 @@ def main() -> None:
         type=Path,
         default=Path("data"),
         metavar="FOLDER",
-        help="public data sets, for small, molecules and reasons",
+        help="public data sets, for small, molecules, reasons and queries",
     )
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SUITES):

@@ -1,4 +1,4 @@
-"""The peers' environments. They need older versions of torch than ours, so each has its own, from conda-forge."""
+"""The peers' environments. They need older versions of torch or DuckDB than ours, so each has its own."""
 
 import shutil
 import subprocess
@@ -13,11 +13,12 @@ _PIP = {
     "dgl": ["numpy<2", "pyarrow<21"],
     "pyg": ["torch_geometric==2.8.1", "pyarrow", "scipy"],
     "graphstorm": ["graphstorm==0.5.0.post1", "numpy<2", "pyarrow<21"],
+    "kurversc": ["kurversc==0.1.2", "pyarrow<21"],
 }
 
 
 def python_of(name: str, folder: Path) -> Path:
-    """The interpreter of `dgl`, `pyg` or `graphstorm`, installed under `folder` on first use."""
+    """The interpreter of a peer, installed under `folder` on first use."""
     prefix = folder / name
     python = prefix / "bin/python"
     packages, marker = " ".join(_CONDA.get(name, []) + _PIP[name]), prefix / "packages.txt"
@@ -27,6 +28,8 @@ def python_of(name: str, folder: Path) -> Path:
     shutil.rmtree(prefix, ignore_errors=True)
     if name == "graphstorm":
         _run(python_of("dgl", folder), "-m", "venv", "--system-site-packages", prefix)
+    elif name not in _CONDA:
+        _run(sys.executable, "-m", "venv", prefix)
     elif shutil.which("micromamba"):
         _run("micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "python=3.11", "pip", *_CONDA[name])
     else:

@@ -1,4 +1,4 @@
-"""Formula 1: the drivers, results and standings of the Ergast database, shaped as RelBench's `rel-f1`."""
+"""Formula 1: the Ergast database, in the nine tables of RelBench's `rel-f1`."""
 
 from datetime import datetime, timedelta
 
@@ -17,6 +17,10 @@ SOURCES = {
     "drivers": (COPY_2024, "drivers.csv"),
     "constructors": (COPY_2024, "constructors.csv"),
     "standings": (COPY_2024, "driver_standings.csv"),
+    "circuits": (COPY_2024, "circuits.csv"),
+    "qualifying": (COPY_2024, "qualifying.csv"),
+    "constructor_results": (COPY_2023, "content/data/constructor_results.csv"),
+    "constructor_standings": (COPY_2024, "constructor_standings.csv"),
 }
 VAL_START, TEST_START, WINDOW, HELD_OUT_WINDOWS = datetime(2005, 1, 1), datetime(2010, 1, 1), timedelta(days=30), 40
 
@@ -29,7 +33,10 @@ _NUMBERING = """
         select *, row_number() over (order by rowid) - 1 as new_id from drivers
         where driverId <= (select max(driverId) from results);
     create table constructor as
-        select constructorId, row_number() over (order by rowid) - 1 as new_id from constructors;
+        select *, row_number() over (order by rowid) - 1 as new_id from constructors
+        where constructorId <= (select max(constructorId) from results);
+    create table circuit as
+        select *, row_number() over (order by rowid) - 1 as new_id from circuits;
     create table result as
         select row_number() over (order by date, results.resultId) - 1 as resultId, race.new_id as raceId,
             driver.new_id as driverId, constructor.new_id as constructorId, results.number::double as number, grid,
@@ -38,17 +45,39 @@ _NUMBERING = """
         from results join race using (raceId) join driver using (driverId) join constructor using (constructorId)
         order by 1;
 """
-_DRIVERS = """
-    select new_id as driverId, driverRef, code, forename, surname, dob::timestamp as dob, nationality
-    from driver order by 1
-"""
-_STANDINGS = """
-    select row_number() over (order by date, standings.driverStandingsId) - 1 as driverStandingsId,
-        race.new_id as raceId, driver.new_id as driverId, points::double as points, position, wins, date
-    from standings join race using (raceId) join driver using (driverId)
-    where date <= (select max(date) from result)
-    order by 1
-"""
+_PAST = "where race.date <= (select max(date) from result) order by 1"
+_TABLES = {
+    "circuits": """
+        select new_id as circuitId, circuitRef, name, location, country, lat, lng, alt::double as alt
+        from circuit order by 1""",
+    "constructors": "select new_id as constructorId, constructorRef, name, nationality from constructor order by 1",
+    "drivers": """
+        select new_id as driverId, driverRef, code, forename, surname, dob::timestamp as dob, nationality
+        from driver order by 1""",
+    "races": """
+        select race.new_id as raceId, year, round, circuit.new_id as circuitId, races.name, race.date,
+            race.date::time::varchar as time
+        from races join race using (raceId) join circuit using (circuitId) order by 1""",
+    "results": "from result order by resultId",
+    "standings": f"""
+        select row_number() over (order by date, standings.driverStandingsId) - 1 as driverStandingsId,
+            race.new_id as raceId, driver.new_id as driverId, points::double as points, position, wins, date
+        from standings join race using (raceId) join driver using (driverId) {_PAST}""",
+    "qualifying": f"""
+        select row_number() over (order by race.date, qualifying.qualifyId) - 1 as qualifyId, race.new_id as raceId,
+            driver.new_id as driverId, constructor.new_id as constructorId, qualifying.number, position,
+            race.date - interval 1 day as date
+        from qualifying join race using (raceId) join driver using (driverId) join constructor using (constructorId)
+        {_PAST}""",
+    "constructor_results": f"""
+        select row_number() over (order by date, own.constructorResultsId) - 1 as constructorResultsId,
+            race.new_id as raceId, constructor.new_id as constructorId, points::double as points, date
+        from constructor_results own join race using (raceId) join constructor using (constructorId) {_PAST}""",
+    "constructor_standings": f"""
+        select row_number() over (order by date, own.constructorStandingsId) - 1 as constructorStandingsId,
+            race.new_id as raceId, constructor.new_id as constructorId, points::double as points, position, wins, date
+        from constructor_standings own join race using (raceId) join constructor using (constructorId) {_PAST}""",
+}
 # Each driver who races in a window gets a label at its start. Status 1 is "Finished".
 _DID_NOT_FINISH = """
     select start as date, driverId, bool_or(statusId != 1)::bigint as did_not_finish, split
@@ -66,14 +95,9 @@ def rel_f1(downloads: Downloads) -> Files:
         for name, source in SOURCES.items():
             database.read_csv(str(downloads.get(*source)), na_values="\\N", sample_size=-1).create(name)
         database.execute(_NUMBERING)
-        results = query("from result order by resultId")
-        database.register("windows", _windows(first_race=results["date"][0].as_py()))
-        return {
-            "rel_f1/drivers.parquet": query(_DRIVERS),
-            "rel_f1/results.parquet": results,
-            "rel_f1/standings.parquet": query(_STANDINGS),
-            "rel_f1_labels/driver-dnf.parquet": query(_DID_NOT_FINISH),
-        }
+        tables = {f"rel_f1/{name}.parquet": query(sql) for name, sql in _TABLES.items()}
+        database.register("windows", _windows(first_race=tables["rel_f1/results.parquet"]["date"][0].as_py()))
+        return {**tables, "rel_f1_labels/driver-dnf.parquet": query(_DID_NOT_FINISH)}
 
 
 def _windows(first_race: datetime) -> pa.Table:

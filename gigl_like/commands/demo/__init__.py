@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from gigl_like.commands.demo import tables
+from gigl_like.commands.demo import database, tables
 from gigl_like.config.load import checked_config
 from gigl_like.pipeline import driver
 from gigl_like.runtime import terminal
@@ -17,6 +17,7 @@ _JOBS = {
         tables.write_payments,
     ),
     "books": ("A generated bookshop (synthetic): what will each reader buy next?", tables.write_books),
+    "store": ("A generated grocer's database (synthetic): who will stop ordering?", database.write_store),
 }
 
 

@@ -86,7 +86,7 @@ def write_payments(folder: Path) -> None:
         payment_id=ids,
         card_id=cards,
         terminal_id=terminals,
-        paid_at=_iso(day),
+        paid_at=iso_times(day),
         amount=amount,
         is_fraud=is_fraud,
     )
@@ -95,7 +95,7 @@ def write_payments(folder: Path) -> None:
         folder / "chargebacks.csv",
         card_id=np.array(cards)[is_fraud],
         terminal_id=terminals[is_fraud],
-        reported_at=_iso(reported),
+        reported_at=iso_times(reported),
     )
 
 
@@ -115,13 +115,13 @@ def write_books(folder: Path) -> None:
         book_id=_ids("b", np.arange(_BOOKS)),
         title=titles,
         genre=_GENRES[genre],
-        released=_iso(released),
+        released=iso_times(released),
     )
     _write(
         folder / "purchases.csv",
         reader_id=_ids("r", reader[firsts]),
         book_id=_ids("b", book[firsts]),
-        bought_at=_iso(day[firsts]),
+        bought_at=iso_times(day[firsts]),
     )
 
 
@@ -136,7 +136,7 @@ def write_molecules(folder: Path) -> None:
     )
 
 
-def _iso(days: np.ndarray) -> np.ndarray:
+def iso_times(days: np.ndarray) -> np.ndarray:
     return (np.datetime64("2024-01-01T00:00:00") + (days * 86_400).astype(int)).astype(str)
 
 

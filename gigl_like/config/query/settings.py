@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from gigl_like.config.compiled_query import COMPILED_FIELDS
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
-from gigl_like.config.query.compiled import COMPILED_FIELDS
 from gigl_like.config.query.terms import Query, QueryMistake
 
 QUERY_PATH, TABLES_PATH = "task_metadata.predictive_query", "dataset_config.database.tables"

@@ -8,6 +8,7 @@ import numpy as np
 from gigl_like.config.config import Config
 from gigl_like.config.errors import quote
 from gigl_like.config.graph_types import RootType, label_task, task_path
+from gigl_like.config.query.settings import TABLES_PATH
 from gigl_like.data.store.graph import Attributes, Graph
 from gigl_like.data.store.schema import Features, Label
 from gigl_like.data.tables.column_patterns import matches_any
@@ -34,10 +35,13 @@ def refuse_giveaways(config: Config, graph: Graph, ranks: "Ranks", label_kind: s
     if refused:
         claims = "; ".join(f"{quote(column)} alone predicts {quote(label)}" for column, label in refused[:10])
         columns = ", ".join(dict.fromkeys(quote(column) for column, _ in refused[:10]))
+        removal = "remove it from the features"
+        if config.compiled:
+            removal = f"list it under its table's ignore or known_at, in {TABLES_PATH}"
         raise config.error(
             task_path(config.pb),
             f"{claims} almost perfectly. If such a column is made from the label, or filled in only once the label is "
-            "known, the scores would be false: remove it from the features. If it is known beforehand, set "
+            f"known, the scores would be false: {removal}. If it is known beforehand, set "
             f"{task_path(config.pb)}.trusted_features: [{columns}].",
         )
     return [

@@ -8,11 +8,11 @@ import duckdb
 import numpy as np
 from google.protobuf.json_format import MessageToDict
 
+from gigl_like.config.compiled_query import EXAMPLES
 from gigl_like.config.config import Config
 from gigl_like.config.errors import quote, suggest
 from gigl_like.config.graph_types import label_task, missing_labels
 from gigl_like.config.proto.database_pb2 import DatabaseTable
-from gigl_like.config.query.compiled import EXAMPLES
 from gigl_like.config.query.settings import QUERY_PATH, TABLES_PATH, in_query, parsed_query
 from gigl_like.config.query.terms import Column
 from gigl_like.config.sizes import memory_limit
@@ -60,12 +60,12 @@ def _build(
         examples = find_examples(rows, None, purpose.has_labels)
     else:
         record["present"] = last = last_event(config, rows, purpose.has_labels)
-        times, starts = np.array([last]), ()
+        times, starts = np.array([last]), list[int]()
         if purpose.times:
             times = np.array([time for time in purpose.times if time + plan.bound.query.horizon <= last], np.int64)
         elif purpose.has_labels:
             windows = labelled_windows(config, rows, last)
-            times, starts = windows.times, (windows.val, windows.test)
+            times, starts = windows.times, [windows.val, windows.test]
             record["split"] = list(map(iso, starts))
         examples = find_examples(rows, times, purpose.has_labels, starts)
     if not purpose.has_saved_schema:
@@ -95,9 +95,11 @@ def _load_and_fill(config: Config, db: Database, listed: Mapping[str, ListedTabl
         for column, table in named:
             name_of(column, table, loaded[table].columns)
     entity = table_of(query.entity, listed)
-    schema = filled_schema(config, given, loaded, entity, name_of(query.entity, entity, loaded[entity].columns))
-    for name, table in schema.items():
-        tables[name].CopyFrom(table)
+    key = name_of(query.entity, entity, loaded[entity].columns)
+    label = matching(query.target_column.name, loaded[entity].columns) if query.fills_column else ""
+    schema = filled_schema(config, given, loaded, entity, key, label or "")
+    for name, settings in schema.items():
+        tables[name].CopyFrom(settings)
     return loaded
 
 
@@ -131,6 +133,7 @@ def _spec(rows: Rows) -> str:
         return "node_classification"
     if isinstance(query.target, Column):
         column = rows.loaded[rows.bound.entity].described(query.target.name)
-        if query.target.name in rows.schema[rows.bound.entity].categorical or not why_amounts(column):
+        settings = rows.schema[rows.bound.entity]
+        if query.target.name in (*settings.categorical, *settings.foreign_keys) or not why_amounts(column):
             return "node_classification"
     return "node_regression"

@@ -9,12 +9,12 @@ from typing import Any
 from google.protobuf.json_format import ParseDict
 
 from gigl_like.config.check import check
+from gigl_like.config.compiled_query import CompiledQuery
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError
 from gigl_like.config.graph_types import label_task, missing_labels
 from gigl_like.config.load import fill_defaults
 from gigl_like.config.proto.dataset_pb2 import DatasetConfig
-from gigl_like.config.query.compiled import CompiledQuery
 from gigl_like.config.times import default_split
 from gigl_like.data.query import summary
 from gigl_like.data.query.building import build

@@ -1,5 +1,6 @@
 """Computes a query's examples: who is predicted at each time, and the answer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,7 +27,7 @@ _FUNCTIONS = {
 
 @dataclass(frozen=True)
 class Examples:
-    """`sql` is a table of `key`, `id`, `time`, `label` and `known_at`, and the entity's columns that are kept as they are."""
+    """`sql` is a table of `key`, `id`, `time`, `label` and `known_at`, and any columns that are kept as is."""
 
     rows: Rows
     sql: str
@@ -44,9 +45,7 @@ class Examples:
         write_parquet(self.rows.db, file, columns, f"{self.sql} ORDER BY time, id")
 
 
-def find_examples(
-    rows: Rows, times: np.ndarray | None, has_labels: bool, split_starts: tuple[int, ...] = ()
-) -> Examples:
+def find_examples(rows: Rows, times: np.ndarray | None, has_labels: bool, split_starts: Sequence[int] = ()) -> Examples:
     """At each of `times`, or with none, at each row's own time. Without `has_labels`, they are those to predict."""
     db, query = rows.db, rows.bound.query
     if times is not None:
@@ -95,7 +94,7 @@ def _label(rows: Rows, conditions: Conditions, values: dict[Aggregate, str]) -> 
 
 
 def _known_at(
-    rows: Rows, conditions: Conditions, aggregates: dict[Aggregate, str], time: str, split_starts: tuple[int, ...]
+    rows: Rows, conditions: Conditions, aggregates: dict[Aggregate, str], time: str, split_starts: Sequence[int]
 ) -> str:
     """When the window ends, or when a value in it was filled in. A window may end just as the next split begins."""
     query = rows.bound.query

@@ -25,12 +25,12 @@ class GraphWriter:
 
     def write(self, folder: Path) -> dict[EdgeType, int]:
         """Returns the number of edges of each type."""
-        for part in self._plan.nodes:
-            if not part.known_at:
-                self._name_rows(part)
+        for nodes in self._plan.nodes:
+            if not nodes.known_at:
+                self._name_rows(nodes)
         for name in filter(self._plan.has_stand_ins, self._plan.tables):
             self._add_stand_ins(name)
-        counts = {}
+        counts: dict[EdgeType, int] = {}
         for part, file in part_files(self._plan, folder):
             if isinstance(part, NodePart):
                 self._write_nodes(part, file)
@@ -125,6 +125,8 @@ class GraphWriter:
         rows, target = self._rows, self._plan.bound.query.target
         if own.form == "constant":
             return "1"
+        if own.form in ("hour", "weekday"):
+            return f"{own.form}(make_timestamp(r.time))"
         if own.form == "match":
             assert isinstance(target, Aggregate)
             return f"coalesce({conditions.holds(target.where)}, false)::TINYINT"

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import Any
 
+from gigl_like.config.compiled_query import COMPILED_FIELDS, EXAMPLES
 from gigl_like.config.config import Config
 from gigl_like.config.graph_types import EDGE_TYPE_FIELDS, link_task
-from gigl_like.config.query.compiled import COMPILED_FIELDS, EXAMPLES
 from gigl_like.config.query.settings import in_query, parsed_query
 from gigl_like.data.query.binding import BoundQuery
 from gigl_like.data.query.plan import KNOWN_AT, EdgePart, NodePart, Plan
@@ -30,7 +30,7 @@ def describe_job(config: Config, plan: Plan, folder: Path) -> None:
     """`folder` holds the tables."""
     dataset, bound = config.pb.dataset_config, plan.bound
     for name in COMPILED_FIELDS:
-        dataset.ClearField(name)  # type: ignore[arg-type]
+        dataset.ClearField(name)
     for part, file in part_files(plan, folder):
         table: Any
         if isinstance(part, NodePart):

@@ -20,7 +20,7 @@ class Input(NamedTuple):
     """An `age` is in days before the row's time, or since 1970 in a table with no times."""
 
     name: str
-    form: Literal["feature", "category", "text", "age", "match", "constant"]
+    form: Literal["feature", "category", "text", "age", "match", "hour", "weekday", "constant"]
 
 
 _CONSTANT = Input(
@@ -168,6 +168,8 @@ class Plan:
             inputs.sort(key=lambda own: own.name != query.target_column.name)
             if self._shows_matches():
                 inputs.insert(0, Input("(matches the query)", "match"))
+        if is_example and is_timed(self._schema, name):
+            inputs += [Input("(hour)", "hour"), Input("(weekday)", "weekday")]
         by_known_at: dict[str, list[Input]] = {"": []}
         for column in table.dates:
             if column in table.known_at.values() and table.known_at.get(column, column) == column:

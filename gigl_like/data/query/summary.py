@@ -13,7 +13,14 @@ from gigl_like.data.query.schema.names import inputs_of, parents_of
 from gigl_like.data.query.schema.relations import time_parents
 from gigl_like.data.query.schema.roles import why_ignored
 
-_TITLES = {"feature": "numbers", "category": "categories", "text": "text", "age": "ages"}
+_TITLES = {
+    "feature": "numbers",
+    "category": "categories",
+    "text": "text",
+    "age": "ages",
+    "hour": "numbers",
+    "weekday": "numbers",
+}
 _MOST_SUGGESTED = 10_000
 
 
@@ -30,7 +37,7 @@ def summarise(rows: Rows, has_reasons: bool) -> list[dict[str, Any]]:
         if name not in rows.plan.tables:
             table["use"] = f"left out, since no foreign keys join it to {rows.bound.entity}"
             continue
-        table["use"] = "edges" if settings.as_edges else "nodes"
+        table["use"] = "as edges" if settings.as_edges else "as nodes"
         table["parents"] = sorted(set(parents_of(settings).values()))
         facts = {
             "key": [settings.primary_key],
@@ -50,7 +57,7 @@ def summarise(rows: Rows, has_reasons: bool) -> list[dict[str, Any]]:
 def add_lost_edges(summary: list[dict[str, Any]], rows: Rows, counts: Mapping[EdgeType, int]) -> None:
     for table in summary:
         parts = [part for part in rows.plan.edges if part.table == table["name"] and not part.known_at]
-        if table["use"] != "edges":
+        if table["use"] != "as edges":
             continue
         total = table["rows"] - rows.without_time.get(table["name"], 0)
         for part in parts:
@@ -123,8 +130,7 @@ def lines(summary: list[dict[str, Any]]) -> Iterator[tuple[str, bool]]:
     """Each with whether it is a heading."""
     yield f"The schema, which {TABLES_PATH} can correct:", True
     for table in summary:
-        use = f"as {table['use']}" if table["facts"] or table["use"] in ("nodes", "edges") else table["use"]
-        yield f"{table['name']}: {table['rows']:,} rows, {use}", True
+        yield f"{table['name']}: {table['rows']:,} rows, {table['use']}", True
         for title, phrases in table["facts"].items():
             yield f"  {title:<20}{', '.join(phrases)}", False
 

@@ -11,9 +11,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from gigl_like.config.compiled_query import EXAMPLES
 from gigl_like.config.config import Config
 from gigl_like.config.errors import RunError
-from gigl_like.config.query.compiled import EXAMPLES
 from gigl_like.config.query.settings import has_query
 from gigl_like.runtime import remote
 from gigl_like.runtime.file_errors import file_errors

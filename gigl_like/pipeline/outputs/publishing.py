@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pyarrow.parquet as pq
 
+from gigl_like.config.compiled_query import EXAMPLES
 from gigl_like.config.config import Config
 from gigl_like.config.errors import RunError
-from gigl_like.config.query.compiled import EXAMPLES
 from gigl_like.decisions import scored_rows
 from gigl_like.estimators.blend import Blend
 from gigl_like.inference.exports import export_embeddings

@@ -10,20 +10,41 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
 
-from gigl_like.config.errors import InputError
+from gigl_like.config.errors import InputError, quote
+from gigl_like.data.query.sources.exports import Export
+from gigl_like.data.query.sources.snapshot import save_snapshot
 from gigl_like.runtime.staging import checksum, make_folder, publish, staging
 
 
-def as_yaml(value: Any, cache: Path) -> str:
-    text = yaml.safe_dump(_plain(value, cache), default_flow_style=True, allow_unicode=True, width=float("inf"))
+def as_yaml(value: Any, cache: Path, path: str = "") -> str:
+    """`path` is the value's dotted place in the config."""
+    text = yaml.safe_dump(_plain(value, cache, path), default_flow_style=True, allow_unicode=True, width=float("inf"))
     return text.removesuffix("...\n").strip()
 
 
-def _plain(value: Any, cache: Path) -> Any:
-    if (hasattr(value, "__arrow_c_stream__") and hasattr(value, "columns")) or isinstance(value, pa.RecordBatchReader):
+def save_frames(frames: Mapping[str, Any], cache: Path) -> Path:
+    """As a database, beside the folder of single tables."""
+    for name, frame in frames.items():
+        if not _is_table(frame):
+            problem = f"the table {quote(name)} is a {type(frame).__name__}"
+            raise InputError(f"{problem}. Give each as a pandas, Polars or Arrow table.")
+    exports = (Export(str(name), _as_arrow(frames[name]).to_reader()) for name in sorted(frames, key=str))
+    return save_snapshot(exports, cache.with_name("databases"), "the data frames")
+
+
+def _is_table(value: Any) -> bool:
+    return (hasattr(value, "__arrow_c_stream__") and hasattr(value, "columns")) or isinstance(
+        value, pa.RecordBatchReader
+    )
+
+
+def _plain(value: Any, cache: Path, path: str = "") -> Any:
+    if _is_table(value):
         return str(_save(value, cache))
+    if isinstance(value, Mapping) and path.endswith("database.uri"):
+        return str(save_frames(value, cache))
     if isinstance(value, Mapping):
-        return {str(key): _plain(item, cache) for key, item in value.items()}
+        return {str(key): _plain(item, cache, f"{path}.{key}") for key, item in value.items()}
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if isinstance(value, type):
@@ -40,12 +61,7 @@ def _plain(value: Any, cache: Path) -> Any:
 def _save(given: Any, cache: Path) -> Path:
     """Named by its content, so that the same table finds the graph that was prepared from it."""
     make_folder(cache, "shared_config.cache_dir")
-    try:
-        table = pa.table(given)
-    except (pa.ArrowException, ValueError) as error:
-        raise InputError(f"a table cannot be read: {error}. Give each column one type and its own name.") from None
-    # pandas' unnamed index is no column of the user's.
-    table = table.select([name for name in table.column_names if not name.startswith("__index_level_")])
+    table = _as_arrow(given)
     with staging(cache, "shared_config.cache_dir") as work:
         pq.write_table(table.replace_schema_metadata(), work / "table", store_schema=False)
         digest = checksum(work / "table")
@@ -53,3 +69,12 @@ def _save(given: Any, cache: Path) -> Path:
         if not target.exists() or checksum(target) != digest:
             publish(work / "table", target)
     return target
+
+
+def _as_arrow(given: Any) -> pa.Table:
+    try:
+        table = pa.table(given)
+    except (pa.ArrowException, ValueError) as error:
+        raise InputError(f"a table cannot be read: {error}. Give each column one type and its own name.") from None
+    # pandas' unnamed index is no column of the user's.
+    return table.select([name for name in table.column_names if not name.startswith("__index_level_")])

@@ -20,6 +20,7 @@ from gigl_like.pipeline.written.parts import instants, node_numbers, of_edge_typ
 from gigl_like.sampling.batch.extras import Extras
 from gigl_like.targets.example_hashes import hash_columns, told_apart
 from gigl_like.targets.labelled import LabelTarget
+from gigl_like.targets.queries import PREDICTIONS, QueryNodeTarget
 from gigl_like.targets.record import Evaluation, Metrics, defined
 
 
@@ -37,7 +38,9 @@ def score_written_labels(uri: str, model: Blend, split: str, trained: np.ndarray
     """`trained` are the hashes of the examples that trained today's model, which may not be the one that wrote."""
     run, graph = model.run, model.run.graph
     assert isinstance(run.target, LabelTarget)
-    labelled = [part for item in graph.split(split).items() for part in _matches(uri, graph, *item) if len(part.rows)]
+    labelled = [
+        part for item in graph.split(split).items() for part in _matches(uri, run.target, *item) if len(part.rows)
+    ]
     parts = (
         labelled if split == "train" else [part.where(~_was_trained(run.target, part, trained)) for part in labelled]
     )
@@ -74,9 +77,12 @@ def _was_trained(target: LabelTarget, part: _Matched, trained: np.ndarray) -> np
     return was_trained
 
 
-def _matches(uri: str, graph: Graph, root_type: RootType, rows: np.ndarray) -> list[_Matched]:
+def _matches(uri: str, target: LabelTarget, root_type: RootType, rows: np.ndarray) -> list[_Matched]:
+    graph = target.graph
     if isinstance(root_type, EdgeType):
         names, match = ["edges"], _match_edges
+    elif isinstance(target, QueryNodeTarget):
+        names, match = [PREDICTIONS], _match_examples if graph.nodes[root_type].examples else _match_ids
     elif root_type == GRAPHS:
         names, match = ["graphs"], _match_ids
     elif graph.nodes[root_type].examples:

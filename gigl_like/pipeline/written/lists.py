@@ -16,6 +16,7 @@ from gigl_like.pipeline.written.parts import instants, node_numbers, of_edge_typ
 from gigl_like.targets import Target
 from gigl_like.targets.example_hashes import hash_columns, pair_hashes
 from gigl_like.targets.links import LinkTarget
+from gigl_like.targets.queries import PREDICTIONS
 from gigl_like.targets.record import Metrics, defined
 
 
@@ -26,11 +27,11 @@ def with_split_after_lists(job: SavedJob, uri: str, split: str) -> Config:
         raise InputError("--predictions: the links have no times, so nothing tells which of them came after the lists.")
     if split != "all":
         raise InputError("--predictions: lists are scored against all later links. Leave --split out.")
-    written_at = np.unique(instants(_read_lists(uri)["as_of"]))
+    written_at = np.unique(instants(_read_lists(uri, config)["as_of"]))
     if len(written_at) > 1:
         raise InputError(f"--predictions {uri}: the lists are as of several times. Score one run's results at a time.")
     time = config.pb.dataset_config.split.time
-    time.val = time.test = iso(written_at[0] - clock.tick + 1)
+    time.val = time.test = iso(written_at[0] if config.compiled else written_at[0] - clock.tick + 1)
     time.end = ""
     link_task(config.pb).ClearField("eval_negatives")
     link_task(config.pb).evaluate_as_of = "split_start"
@@ -40,7 +41,7 @@ def with_split_after_lists(job: SavedJob, uri: str, split: str) -> Config:
 def score_written_lists(uri: str, target: Target) -> tuple[Metrics, ScoredLinks]:
     """Over the sources that have both a list and a later link."""
     assert isinstance(target, LinkTarget)
-    graph, table = target.graph, _read_lists(uri)
+    graph, table = target.graph, _read_lists(uri, target.config)
     length = int(table["rank"].to_numpy().max())
     cutoffs = sorted({length, *(k for k in target.cutoffs() if k < length)})
     hashes, keys, by_source, without_list = [], [], [], 0
@@ -68,8 +69,11 @@ def score_written_lists(uri: str, target: Target) -> tuple[Metrics, ScoredLinks]
     return defined(dict(zip(names, values.mean(axis=0)))) | counts, scored
 
 
-def _read_lists(uri: str) -> pa.Table:
-    if not (table := read_results(uri, "top_k")):
-        raise InputError(f"--predictions {uri}: there is no top_k here. Name a folder that an inferencer wrote.")
+def _read_lists(uri: str, config: Config) -> pa.Table:
+    name = PREDICTIONS if config.compiled else "top_k"
+    if not (table := read_results(uri, name)):
+        raise InputError(f"--predictions {uri}: there is no {name} here. Name a folder that an inferencer wrote.")
+    if config.compiled:
+        table = table.rename_columns(["src" if column == "id" else column for column in table.column_names])
     require_columns(uri, table, "src", "dst", "rank", "as_of")
     return table

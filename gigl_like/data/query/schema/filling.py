@@ -14,9 +14,17 @@ from gigl_like.data.query.sources.loaded import LoadedTable
 
 
 def filled_schema(
-    config: Config, given: Mapping[str, DatabaseTable], tables: Mapping[str, LoadedTable], entity: str, entity_key: str
+    config: Config,
+    given: Mapping[str, DatabaseTable],
+    tables: Mapping[str, LoadedTable],
+    entity: str,
+    entity_key: str,
+    label: str,
 ) -> dict[str, DatabaseTable]:
-    """`given` has the config's settings for each of the tables. `entity` is the table that is predicted for."""
+    """`given` has the config's settings for each of the tables.
+
+    `entity` is the table that is predicted for, and `label` is its column that is predicted, if any.
+    """
     columns = {name: table.columns for name, table in tables.items()}
     given, schema = ({name: with_own_spelling(config, name, given[name], columns) for name in tables} for _ in range(2))
     for name, settings in schema.items():
@@ -24,11 +32,12 @@ def filled_schema(
     keys.fill_primary_keys(schema, tables, entity, entity_key)
     keys.fill_foreign_keys(config, schema, tables)
     keys.ignore_pointers_to_children(schema, tables, given)
+    keys.forget_needless_keys(schema, given, entity)
     fill_times(config, schema, tables, entity)
     if not schema[entity].time and time_parents(schema, entity) and not holds_events(schema, entity):
         schema[entity].timeless = True  # When its shop opened says nothing of when a customer came.
     for name, settings in schema.items():
-        roles.fill_roles(config, settings, tables[name], name == entity)
+        roles.fill_roles(config, settings, tables[name], name == entity, label if name == entity else "")
         if late_keys := settings.known_at.keys() & {settings.primary_key, settings.time, *parents_of(settings)}:
             problem = f"{name}.{min(late_keys)} is a key or the row's time, which known_at cannot delay."
             raise config.error(f"{TABLES_PATH}.{name}.known_at", f"{problem} List it under ignore instead.")

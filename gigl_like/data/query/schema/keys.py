@@ -16,6 +16,7 @@ from gigl_like.data.query.sources.loaded import LoadedTable
 from gigl_like.data.tables.columns import fold
 
 Tables = Mapping[str, LoadedTable]
+_FAR_LARGER = 4
 _MOST = 0.9  # Of a column's values, which must be among a key's if no name joins the two.
 
 
@@ -106,6 +107,9 @@ def _guess_parent(config: Config, schema: Schema, tables: Tables, child: str, co
             candidates = [name for name in candidates if (len(tables[name]), child) > (len(tables[child]), name)]
         elif not candidates:
             candidates = [name for name, key in keys.items() if shares[name] >= _MOST and _is_telling(column, key)]
+            # A far larger table's ids hold the values only because they count up through them.
+            fewest = min((len(tables[name]) for name in candidates), default=0)
+            candidates = [name for name in candidates if len(tables[name]) <= _FAR_LARGER * fewest]
     if len(candidates) > 1:
         candidates = _without_extensions(tables, keys, candidates, column)
     if len(candidates) > 1:
@@ -160,3 +164,11 @@ def ignore_pointers_to_children(schema: Schema, tables: Tables, given: Mapping[s
             if parent in children and column != settings.primary_key and column not in given[name].foreign_keys:
                 del settings.foreign_keys[column]
                 settings.ignore.append(column)
+
+
+def forget_needless_keys(schema: Schema, given: Mapping[str, DatabaseTable], entity: str) -> None:
+    """A foreign key may be unique by chance, and a second row of its parent must not be refused tomorrow."""
+    for name, settings in schema.items():
+        is_needed = name == entity or given[name].HasField("primary_key") or children_of(schema, name)
+        if settings.primary_key in parents_of(settings) and not is_needed:
+            settings.primary_key = ""

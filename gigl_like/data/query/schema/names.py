@@ -60,7 +60,7 @@ def with_own_spelling(
     table = DatabaseTable()
     table.CopyFrom(given)
     for field in ("primary_key", "time"):
-        if given.HasField(field):  # type: ignore[arg-type]
+        if given.HasField(field):
             setattr(table, field, own(field, getattr(given, field)))
     for field in (*INPUT_FIELDS, "ignore"):
         getattr(table, field)[:] = list(dict.fromkeys(own(field, column) for column in getattr(given, field) if column))

@@ -26,11 +26,13 @@ _UNUSABLE = {
 }
 
 
-def fill_roles(config: Config, settings: DatabaseTable, table: LoadedTable, is_entity: bool) -> None:
+def fill_roles(config: Config, settings: DatabaseTable, table: LoadedTable, is_entity: bool, label: str) -> None:
     taken = set(columns_of(settings))
     for name in table.columns:
         column = table.described(name)
-        if name not in taken:
+        if name == label and name not in taken and column.holds is not Holds.TIMES:
+            settings.ignore.append(name)
+        elif name not in taken:
             getattr(settings, _role(settings, column)).append(name)
             if name in settings.dates:
                 record_format(config, settings, table, name)
@@ -38,7 +40,7 @@ def fill_roles(config: Config, settings: DatabaseTable, table: LoadedTable, is_e
             settings.separators[name] = column.separator or "|"
     if is_entity and not settings.HasField("as_edges"):  # A schema that was filled in earlier has these already.
         for name in parents_of(settings):
-            if name not in (settings.primary_key, *settings.categorical) and _is_few(table.described(name)):
+            if name not in (settings.primary_key, label, *settings.categorical) and _is_few(table.described(name)):
                 settings.categorical.append(name)
 
 

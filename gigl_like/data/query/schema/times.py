@@ -27,7 +27,7 @@ _LATE_WORDS = LATE_WORDS | {
     "latest",
     "next",
 }
-_MOST_BLANKS = 0.2  # Of a parent's times. With more, the column tells of something that happens only to some rows.
+_MOST_BLANKS = 0.2  # With more, a column tells of something that happens only to some rows.
 _MOST_EARLY_CHILDREN = 0.25
 
 
@@ -74,6 +74,7 @@ def _guess_time(config: Config, schema: Schema, tables: Mapping[str, LoadedTable
         candidates = [column for column in candidates if _may_be_beginning(config, schema, tables, name, column)]
     else:  # Without a time its rows would be seen before they came. A late one only delays them.
         candidates = candidates or columns
+    candidates = [column for column in candidates if not _is_often_blank(column)] or candidates
     if len(candidates) > 1:
         best = max(_fitness(name, column) for column in candidates)
         candidates = [column for column in candidates if _fitness(name, column) == best]
@@ -84,10 +85,15 @@ def _guess_time(config: Config, schema: Schema, tables: Mapping[str, LoadedTable
     return candidates[0].name if candidates else ""
 
 
+def _is_often_blank(column: Column) -> bool:
+    return column.blanks > _MOST_BLANKS * column.rows
+
+
 def _fitness(table: str, column: Column) -> int:
     """How plainly the name says that this is the row's own time, as `order_date` does in a table of orders."""
     words = [word for word in column.words if word not in _PLAIN_WORDS]
-    if not words or _FIRST_WORDS.issuperset(words) or subject("_".join(words)) in subject(table).split("_"):
+    stems = tuple(word.removesuffix("e") for word in subject(table).split("_") if len(word) > 2)
+    if all(word in _FIRST_WORDS or word.startswith(stems) for word in words):
         return 2
     return 1 if JOINING_WORDS.issuperset(words) else 0
 

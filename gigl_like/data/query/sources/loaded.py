@@ -37,7 +37,7 @@ class LoadedTable:
         self.name, self.declared = name, listed.keys
         spec = NodeTable(uri=listed.title, encoding="utf-8")
         for field in _FILE_FIELDS:
-            if settings.HasField(field):  # type: ignore[arg-type]
+            if settings.HasField(field):
                 setattr(spec, field, getattr(settings, field))
         self.table = Table(db, listed.files, spec, _header_names(listed, spec))
         self.table.require_equal_headers()
