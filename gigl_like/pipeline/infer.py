@@ -31,7 +31,9 @@ def infer(given: Config, host: Host) -> None:
     model = load_model(job, target, ranks)
     monitor = ScoreMonitor(model, job.saved.trained_examples)
     target = replace(target, annotators=[*explainers(model), monitor])
-    if graph.now is not None:
+    if job.config.compiled and job.config.compiled.present is not None:
+        terminal.say(f"Predicting as of the last event, at {iso(job.config.compiled.present)}")
+    elif graph.now is not None:
         terminal.say(f"Roots with no time of their own are seen as of {iso(graph.now)}")
     with replacing(job.config, "inference", ranks) as folder:
         written = target.write_results(model, model.run.source, folder, listed)

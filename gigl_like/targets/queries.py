@@ -66,7 +66,8 @@ class QueryNodeTarget(NodeTarget):
             rows = rows[np.isin(nodes.locate(rows)[0], listed.get(entity, ()))]
         if not len(rows):
             return _write_no_rows(self.config, folder, source)
-        return self._write(model, source, {entity: rows}, folder / PREDICTIONS)
+        self._write(model, source, {entity: rows}, folder / PREDICTIONS)
+        return f"{len(rows):,} rows of {entity}"
 
     def _folder_of(self, folder: Path, root_type: RootType) -> Path:
         return folder if folder.name == PREDICTIONS else super()._folder_of(folder, root_type)

@@ -87,7 +87,8 @@ def test_declared_keys_are_used_where_names_tell_nothing(job):
 
 
 def test_text_in_a_query_is_only_a_value(job):
-    query = "PREDICT COUNT(orders.* WHERE products.aisle = 'x''); DROP TABLE t0; --', 0, 7, days) FOR EACH customers.customer_id"
+    where = "products.aisle = 'x''); DROP TABLE t0; --'"
+    query = f"PREDICT COUNT(orders.* WHERE {where}, 0, 7, days) FOR EACH customers.customer_id"
     assert set(examples(compiled(ask(job, query))).values()) == {0}
 
 

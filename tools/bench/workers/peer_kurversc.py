@@ -1,7 +1,7 @@
 """KurveRSC with its defaults, on the examples of a Formula 1 query. It is given the keys, the times and the labels.
 
-Its own adapter for RelBench lays out the schema, with the tables that refer to a driver. With all nine tables, the first
-of its two dozen trials alone takes longer than our whole run. Like us, it sees every row before each example's time.
+Its own adapter for RelBench lays out the schema, with the tables that refer to a driver. With all nine tables, its
+first trial alone takes longer than our whole run. Like us, it sees every row before each example's time.
 Arguments: the database, examples.parquet, the metric, and a file for the test score.
 """
 
