@@ -103,6 +103,18 @@ def test_two_plausible_times_are_a_question(job):
     ]
 
 
+def test_numbers_that_may_be_times_are_a_question(job):
+    tables = shop()
+    for row in tables["visits"]:
+        row["time"] = None
+        row["came_at"] = 45292 + row["customer_id"] % 90
+    assert "visits.came_at may say when its rows came" in refusal(ask(job, tables=tables))
+    config = compiled(
+        job, "dataset_config.database.tables.visits={time: came_at, time_formats: {came_at: spreadsheet_days}}"
+    )
+    assert min(pq.read_table(config.pb.dataset_config.nodes["visits"].uri)["came_at"].to_pylist()) == day(9)
+
+
 def test_two_plausible_parents_are_a_question(job):
     tables = shop()
     tables["staff"] = [{"staff_id": row["customer_id"], "grade": 1} for row in tables["customers"]]

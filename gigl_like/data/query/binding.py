@@ -8,7 +8,7 @@ from gigl_like.config.query.settings import QUERY_PATH, TABLES_PATH
 from gigl_like.config.query.terms import Aggregate, Column, Comparison, Condition, Query, QueryMistake, comparisons
 from gigl_like.config.times import no_instant, read_instant
 from gigl_like.data.query.schema.names import Schema, columns_of, matching, parents_of
-from gigl_like.data.query.schema.relations import Path, is_timed, shortest_paths
+from gigl_like.data.query.schema.relations import Path, is_timed, shortest_paths, time_parents
 from gigl_like.data.query.sources.loaded import Reading
 from gigl_like.data.tables.columns import fold
 
@@ -191,6 +191,10 @@ class BoundQuery:
     def _check_times(self, aggregate: Aggregate) -> None:
         needed = [aggregate.column.table, self.entity] if self.query.fills_column else [aggregate.column.table]
         for table in needed:
-            if not is_timed(self.schema, table):
+            # The entity's own time says when it began, and not when its children came.
+            has_entitys_time = not self.schema[table].time and {*time_parents(self.schema, table).values()} == {
+                self.entity
+            }
+            if has_entitys_time or not is_timed(self.schema, table):
                 problem = f"a window needs times, and the rows of {quote(table)} have none."
                 raise QueryMistake(aggregate.span, f"{problem} Set {TABLES_PATH}.{table}.time.")

@@ -14,7 +14,7 @@ from gigl_like.config.errors import quote, suggest
 from gigl_like.config.graph_types import label_task, missing_labels
 from gigl_like.config.proto.database_pb2 import DatabaseTable
 from gigl_like.config.query.settings import QUERY_PATH, TABLES_PATH, in_query, parsed_query
-from gigl_like.config.query.terms import Column
+from gigl_like.config.query.terms import Column, QueryMistake
 from gigl_like.config.sizes import memory_limit
 from gigl_like.config.times import iso
 from gigl_like.data.guessing.columns import why_amounts
@@ -94,6 +94,8 @@ def _load_and_fill(config: Config, db: Database, listed: Mapping[str, ListedTabl
         loaded = {name: LoadedTable(db, name, listed[name], given[name]) for name in sorted(listed)}
         for column, table in named:
             name_of(column, table, loaded[table].columns)
+            if not len(loaded[table]):
+                raise QueryMistake(column.table_span, f"{quote(table)} has no rows. Check the database.")
     entity = table_of(query.entity, listed)
     key = name_of(query.entity, entity, loaded[entity].columns)
     label = matching(query.target_column.name, loaded[entity].columns) if query.fills_column else ""

@@ -10,8 +10,8 @@ from gigl_like.config.errors import quote
 from gigl_like.config.proto.database_pb2 import DatabaseTable
 from gigl_like.data.guessing.columns import Column, Holds
 from gigl_like.data.guessing.names import BIRTH_WORDS, JOINING_WORDS, LATE_WORDS, subject
-from gigl_like.data.query.schema.names import Schema, inputs_of, parents_of, question
-from gigl_like.data.query.schema.relations import children_of
+from gigl_like.data.query.schema.names import Schema, columns_of, inputs_of, parents_of, question
+from gigl_like.data.query.schema.relations import children_of, holds_events
 from gigl_like.data.query.sources.loaded import LoadedTable
 
 _PLAIN_WORDS = {"time", "timestamp", "ts", "date", "datetime", "dt", "at", "on", "day", "hour", "utc", "event"}
@@ -27,18 +27,39 @@ _LATE_WORDS = LATE_WORDS | {
     "latest",
     "next",
 }
+_NUMBERED_TIMES = {"at", "on", "date", "dt", "time", "timestamp", "ts", "day", "week", "month", "year"}
 _MOST_BLANKS = 0.2  # With more, a column tells of something that happens only to some rows.
 _MOST_EARLY_CHILDREN = 0.25
 
 
 def fill_times(config: Config, schema: Schema, tables: Mapping[str, LoadedTable], entity: str) -> None:
     """Parents come last, since their times are checked against their children's."""
+    unsettled = [name for name in tables if not (schema[name].HasField("time") or schema[name].timeless)]
     for name in sorted(tables, key=lambda name: bool(children_of(schema, name))):
         settings, table = schema[name], tables[name]
         if not settings.HasField("time"):
             settings.time = "" if settings.timeless else _guess_time(config, schema, tables, name, name == entity)
         for column in filter(None, (settings.time, *settings.dates, *settings.known_at.values())):
             record_format(config, settings, table, column)
+    if any(settings.time for settings in schema.values()):
+        for name in unsettled:
+            if name != entity and parents_of(schema[name]) and not holds_events(schema, name):
+                _refuse_unread_time(config, schema[name], tables[name])
+
+
+def _refuse_unread_time(config: Config, settings: DatabaseTable, table: LoadedTable) -> None:
+    """Numbers such as 45293 or 2024 may date the rows, which would otherwise be seen before they came."""
+    taken = columns_of(settings)
+    for column in (table.described(name) for name in table.columns if name not in taken):
+        words = set(column.words)
+        is_named = bool(_NUMBERED_TIMES.intersection(column.words[-1:])) and not words & (BIRTH_WORDS | _LATE_WORDS)
+        if is_named and len(column.numbers) > 2 and not column.is_named_as_amounts:
+            problem = (
+                f"the numbers in {table.name}.{column.name} may say when its rows came, and the table has no other "
+                f"time. If so, set its time, and its time_formats to one such as spreadsheet_days or '%Y'. If not, "
+                'set its time to "".'
+            )
+            raise question(config, table.name, problem, "time=''")
 
 
 def record_format(config: Config, settings: DatabaseTable, table: LoadedTable, column: str) -> None:

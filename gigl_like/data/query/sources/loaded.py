@@ -95,7 +95,7 @@ class LoadedTable:
             table.refuse(column, f"{vector} IS NULL", "is not a list of numbers", "Write it as [1.5, 2, 3].")
             return f"({vector})::DOUBLE[]"
         number = values.number(table, column)
-        remedy = "Correct it." if reading == "feature" else "Correct it, or compare the column with text in quotes."
+        remedy = "Correct it." if reading == "feature" else "Correct it. Text is compared only with text in quotes."
         table.refuse(column, f"{number} IS NULL", "is not a number", remedy)
         return f"nullif({number}, 'NaN'::DOUBLE)"
 
