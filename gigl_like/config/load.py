@@ -145,6 +145,8 @@ def _apply(config: Config, translation: Translation, place: Callable[[yaml.Node]
 def _override(config: Config, override: str) -> None:
     source = f"--set {override}"
     dotted, equals, text = override.partition("=")
+    if re.search("postgres(ql)?://", override) or dotted.strip().endswith("database.uri"):
+        refuse_password(text or override)
     if not equals:
         raise InputError(f"{source}: write it as a.b.c=VALUE.")
     if not dotted.isprintable():

@@ -117,7 +117,7 @@ def test_a_column_is_filled_in_where_it_is_blank_from_data_frames(job, monkeypat
     monkeypatch.chdir(job.folder)
     tables = shop()
     frames = {name: pa.Table.from_pylist(rows) for name, rows in tables.items()}
-    frames["orders"] = frames["orders"].to_pandas()
+    frames["orders"] = frames["orders"].to_pandas().set_index("order_id")
     settings = {"shared_config.cache_dir": "cache", "trainer_config.num_epochs": 2}
     results = gigl_like.predict(frames, "PREDICT orders.amount FOR EACH orders.order_id", settings, device="cpu")
     blank = [row["order_id"] for row in tables["orders"] if row["amount"] is None]

@@ -133,15 +133,73 @@ def test_two_ways_to_the_entity_are_a_question(job):
     assert {customer for (customer, _), count in counts.items() if count} == set(range(100, 105))
 
 
-def test_what_is_rewritten_later_neither_dates_a_customer_nor_points_at_an_order(job):
+def test_what_is_rewritten_with_each_order_is_no_input(job):
     tables = shop()
+    tables["stats"] = []
     for row in tables["customers"]:
         own = [order for order in tables["orders"] if order["customer_id"] == row["customer_id"]] or tables["orders"]
         latest = max(own, key=lambda order: order["ordered_at"])
-        row |= {"seen": latest["ordered_at"], "last_order_id": latest["order_id"]}
+        row |= {"seen": latest["ordered_at"], "top_order_id": latest["order_id"], "last_login": day(len(own))}
+        row |= {"spend": sum(order["amount"] or 0 for order in own)}
+        tables["stats"].append({"customer_id": row["customer_id"], "n": len(own), "score": len(own) % 3})
         del row["joined_at"]
-    customers = schema_of(compiled(ask(job, tables=tables)))["customers"]
-    assert (customers["time"], customers["ignore"], customers["dates"]) == ("", ["last_order_id"], ["born", "seen"])
+    schema = schema_of(compiled(ask(job, tables=tables)))
+    assert sorted(schema["customers"]["ignore"]) == ["last_login", "seen", "spend", "top_order_id"]
+    assert (schema["customers"]["time"], schema["stats"]["ignore"], schema["stats"]["features"]) == (
+        "",
+        ["n"],
+        ["score"],
+    )
+    for row, customer in zip(tables["stats"], tables["customers"]):
+        row["updated_at"] = customer["seen"]
+    assert "seem to be rewritten" in refusal(ask(job, tables=tables))
+
+
+def test_orders_are_never_dated_by_their_customers(job):
+    tables = with_lines(shop())
+    for row in tables["orders"]:
+        row["closed_at"] = row.pop("ordered_at")
+    assert schema_of(compiled(ask(job, tables=tables)))["orders"]["time"] == "closed_at"
+    assert "a window needs times" in refusal(job, "dataset_config.database.tables.orders.time=''")
+
+
+def test_ids_that_only_fill_a_keys_range_are_a_question(job):
+    tables = shop()
+    for number, row in enumerate(tables["visits"]):
+        row |= {"session_id": 100 + number % 60, "guide_id": 1 + number % 8}
+    tables["staff"] = [{"staff_id": number, "grade": number % 2} for number in range(1, 9)]
+    assert 'visits.guide_id may refer to "staff"' in refusal(ask(job, tables=tables))
+    visits = schema_of(compiled(job, "dataset_config.database.tables.visits.foreign_keys.guide_id=''"))["visits"]
+    assert visits["categorical"] == ["session_id", "guide_id"]
+
+
+def test_a_predicted_foreign_key_is_no_edge(job):
+    config = compiled(ask(job, "PREDICT orders.product_id FOR EACH orders.order_id"))
+    assert (
+        "products" not in config.pb.dataset_config.nodes and config.pb.trainer_config.cls_path == "node_classification"
+    )
+
+
+def test_a_date_that_follows_its_row_is_an_event_at_its_own_time(job):
+    config = compiled(ask(job, tables=(tables := shop())))
+    (returns,) = (table for table in config.pb.dataset_config.edges if table.relation == "orders.returned_at")
+    times = pq.read_table(returns.uri)[returns.time].to_pylist()
+    assert len(times) > 100 and set(times) <= {row["returned_at"] for row in tables["orders"]}
+
+
+def test_a_key_that_matches_nothing_is_refused(job):
+    tables = shop()
+    for row in tables["orders"]:
+        row["customer_id"] = f"c{row['customer_id']}"
+    assert "written in two ways" in refusal(ask(job, tables=tables))
+    message = refusal(job, "dataset_config.database.tables.orders.foreign_keys.customer_id=customers")
+    assert "no value of orders.customer_id is in customers.customer_id" in message
+
+
+@pytest.mark.parametrize("uri", ["host=/none password=hush", "me:hush@none/shop", "postgresql:///a?pass%77ord=hush"])
+def test_a_password_is_refused_and_not_repeated(job, uri):
+    message = refusal(ask(job), f"dataset_config.database.uri={uri}")
+    assert "PGPASSWORD" in message and "hush" not in message
 
 
 def test_a_repeated_primary_key_is_refused_at_its_row(job):
@@ -164,7 +222,7 @@ def test_a_stray_time_does_not_pass_for_the_present(job):
         (CHURN.replace("orders.", "ordrs."), "ordrs", 'Did you mean "orders"?'),
         (CHURN.replace(".*", ".amont"), "amont", 'Did you mean "amount"?'),
         (CHURN.replace("COUNT", "CONT"), "CONT", 'Did you mean "COUNT"?'),
-        (CHURN.replace("days", "dais"), "dais", 'Did you mean "days"?'),
+        (CHURN.replace("days", "dais"), "dais", "Write minutes, hours, days or weeks"),
         (CHURN.replace("EACH", "EAHC"), "EAHC", 'Did you mean "EACH"?'),
         (CHURN.replace("0, 14", "14, 0"), "14, 0", "must end after it starts"),
         (CHURN.replace("COUNT", "SUM"), "*", "only COUNT takes"),

@@ -142,7 +142,7 @@ class _Terms(Transformer):
         if function.upper() not in _FUNCTIONS:
             raise QueryMistake(_span(function), f"{quote(function)} is no aggregate. {suggest(function, _FUNCTIONS)}")
         if not (length := _UNITS.get(unit.lower().removesuffix("s") + "s")):
-            raise QueryMistake(_span(unit), f"{quote(unit)} is no unit. {suggest(unit, _UNITS)}")
+            raise QueryMistake(_span(unit), f"{quote(unit)} is no unit. Write minutes, hours, days or weeks.")
         first, last = (int(Decimal(str(bound)) * length) for bound in (start, end))
         if first >= last:
             raise QueryMistake(_span(start, end), "the window must end after it starts. Put the lower number first.")

@@ -1,8 +1,10 @@
 """What a config says of its database and its query."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from urllib.parse import unquote
 
 from gigl_like.config.compiled_query import COMPILED_FIELDS
 from gigl_like.config.config import Config
@@ -11,7 +13,7 @@ from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
 from gigl_like.config.query.terms import Query, QueryMistake
 
 QUERY_PATH, TABLES_PATH = "task_metadata.predictive_query", "dataset_config.database.tables"
-_PASSWORD = re.compile(r"^[^/]*//[^/:]*:.*@|password\s*=", re.IGNORECASE | re.DOTALL)
+_PASSWORD = re.compile(r"://[^/:@]*:.*@|:[^/:]+@|\b(password|passwd|pwd)\s*=", re.IGNORECASE | re.DOTALL)
 _SHOWN_AROUND = 50  # Characters of the query on each side of a mistake.
 
 
@@ -46,7 +48,7 @@ def in_query(config: Config) -> Iterator[None]:
 
 def refuse_password(uri: str) -> None:
     """The message names no place, since that of a `--set` would repeat the password."""
-    if re.search(r"://|\bdbname\s*=", uri) and _PASSWORD.search(uri):
+    if _PASSWORD.search(unquote(uri)) and not os.path.exists(uri):  # noqa: PTH110 - it never raises
         raise InputError(
             "the database's URL holds a password, which would be saved with the config. Take it out of the URL, and "
             "put it in the environment variable PGPASSWORD or in ~/.pgpass."

@@ -146,7 +146,7 @@ def _write(work: Workspace, folder: Path) -> None:
     )
     if time_columns:
         description["time"] = description.get("time", {}) | time_statistics.describe_columns(time_columns)
-    if num_strays:
+    if num_strays and not work.config.compiled:  # A query has a present of its own.
         description["tips"].append(time_statistics.stray_tip(num_strays, now, description["time"]["last"]))
     skipped = {path: table.lines_skipped for path, table in work.tables.items() if table.lines_skipped}
     description["lines_skipped"] = skipped

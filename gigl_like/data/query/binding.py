@@ -8,9 +8,10 @@ from gigl_like.config.query.settings import QUERY_PATH, TABLES_PATH
 from gigl_like.config.query.terms import Aggregate, Column, Comparison, Condition, Query, QueryMistake, comparisons
 from gigl_like.config.times import no_instant, read_instant
 from gigl_like.data.query.schema.names import Schema, columns_of, matching, parents_of
-from gigl_like.data.query.schema.relations import Path, is_timed, shortest_paths, time_parents
+from gigl_like.data.query.schema.relations import Path, ancestors_of, shortest_paths, time_parents
 from gigl_like.data.query.sources.loaded import Reading
 from gigl_like.data.tables.columns import fold
+from gigl_like.data.tables.notation import FALSE_WORDS, TRUE_WORDS
 
 
 def table_of(column: Column, tables: Collection[str]) -> str:
@@ -49,7 +50,7 @@ class BoundQuery:
         self.query = query = replace(
             query,
             target=self._operand(query.target),
-            test=query.test and replace(query.test, operand=self._operand(query.test.operand)),
+            test=query.test and self._comparison(query.test),
             entity=self._column(query.entity),
             where=self._condition(query.where),
             assuming=self._condition(query.assuming),
@@ -100,8 +101,8 @@ class BoundQuery:
         if holds_times and not texts:
             raise QueryMistake(test.values_span, f"{test.operand} holds times. Write one in quotes, as '2024-05-01'.")
         if holds_times:
-            for text in (text for text in texts if read_instant(text) is None):
-                raise QueryMistake(test.values_span, no_instant(text))
+            if unread := [text for text in texts if read_instant(text) is None]:
+                raise QueryMistake(test.values_span, no_instant(unread[0]))
             return "time"
         if texts and name in table.features:
             raise QueryMistake(
@@ -121,10 +122,12 @@ class BoundQuery:
 
     def _only(self, paths: list[Path], column: Column, child: str, ancestor: str) -> Path:
         if not paths:
-            problem = f"no foreign keys lead from {quote(child)} to {quote(ancestor)}."
-            raise QueryMistake(
-                column.span, f"{problem} If some do, list them under {TABLES_PATH}.{child}.foreign_keys."
-            )
+            remedy = f"If a key was not found, add it to its table's foreign_keys, in {TABLES_PATH}."
+            if shortest_paths(self.schema, ancestor, child):
+                remedy = (
+                    f"A row has many {ancestor}, so aggregate them, as in COUNT({ancestor}.* WHERE ..., -30, 0, days)."
+                )
+            raise QueryMistake(column.span, f"no foreign keys lead from {quote(child)} to {quote(ancestor)}. {remedy}")
         followed = [sum(fold(".".join(key)) in self._via for key in path) for path in paths]
         paths = [path for path, count in zip(paths, followed) if count == max(followed)]
         if len(paths) > 1:
@@ -145,8 +148,16 @@ class BoundQuery:
 
     def _condition(self, condition: Condition | None) -> Condition | None:
         if isinstance(condition, Comparison):
-            return replace(condition, operand=self._operand(condition.operand))
+            return self._comparison(condition)
         return condition and replace(condition, parts=tuple(filter(None, map(self._condition, condition.parts))))
+
+    def _comparison(self, test: Comparison) -> Comparison:
+        """A column of yes and no is read as 1 and 0, and so are the words that it is compared with."""
+        operand, words = self._operand(test.operand), [str(value).lower() for value in test.values]
+        holds_numbers = isinstance(operand, Column) and operand.name in self.schema[operand.table].features
+        if holds_numbers and {*TRUE_WORDS, *FALSE_WORDS}.issuperset(words):
+            test = replace(test, values=tuple(int(word in TRUE_WORDS) for word in words))
+        return replace(test, operand=operand)
 
     def _ranked_table(self) -> str:
         if not (key := self._ranked_key):
@@ -174,7 +185,9 @@ class BoundQuery:
                     f"To predict for each row of {quote(parent)}, write {parent}.{self.schema[parent].primary_key}."
                 )
             elif table.primary_key:
-                remedy = f"Write {self.entity}.{table.primary_key}, or set {TABLES_PATH}.{self.entity}.primary_key."
+                remedy = (
+                    f"Write {self.entity}.{table.primary_key}, or add a table that has one row for each {entity.name}."
+                )
             else:
                 remedy = f"Set {TABLES_PATH}.{self.entity}.primary_key."
             raise QueryMistake(entity.name_span, f"{entity} is not its table's primary key. {remedy}")
@@ -189,12 +202,16 @@ class BoundQuery:
             )
 
     def _check_times(self, aggregate: Aggregate) -> None:
+        settings = self.schema[aggregate.column.table]
+        if aggregate.function != "COUNT" and aggregate.column.name in (settings.time, *settings.dates):
+            problem = f"{aggregate.function} takes numbers, and {aggregate.column} holds times. Name another column."
+            raise QueryMistake(aggregate.column.name_span, problem)
         needed = [aggregate.column.table, self.entity] if self.query.fills_column else [aggregate.column.table]
         for table in needed:
             # The entity's own time says when it began, and not when its children came.
-            has_entitys_time = not self.schema[table].time and {*time_parents(self.schema, table).values()} == {
-                self.entity
-            }
-            if has_entitys_time or not is_timed(self.schema, table):
+            sources = set(time_parents(self.schema, table).values())
+            if table != self.entity:
+                sources -= {self.entity, *ancestors_of(self.schema, self.entity)}
+            if not (self.schema[table].time or sources):
                 problem = f"a window needs times, and the rows of {quote(table)} have none."
                 raise QueryMistake(aggregate.span, f"{problem} Set {TABLES_PATH}.{table}.time.")

@@ -10,22 +10,22 @@ from google.protobuf.json_format import MessageToDict
 
 from gigl_like.config.compiled_query import EXAMPLES
 from gigl_like.config.config import Config
-from gigl_like.config.errors import quote, suggest
+from gigl_like.config.errors import InputError, quote, suggest
 from gigl_like.config.graph_types import label_task, missing_labels
 from gigl_like.config.proto.database_pb2 import DatabaseTable
-from gigl_like.config.query.settings import QUERY_PATH, TABLES_PATH, in_query, parsed_query
+from gigl_like.config.query.settings import TABLES_PATH, in_query, parsed_query
 from gigl_like.config.query.terms import Column, QueryMistake
 from gigl_like.config.sizes import memory_limit
 from gigl_like.config.times import iso
 from gigl_like.data.guessing.columns import why_amounts
-from gigl_like.data.query import summary
+from gigl_like.data.query import checks, summary
 from gigl_like.data.query.binding import name_of, named_columns, table_of
 from gigl_like.data.query.examples import Examples, find_examples
 from gigl_like.data.query.graph_tables import GraphWriter
 from gigl_like.data.query.job import plan_of
 from gigl_like.data.query.purpose import Purpose
 from gigl_like.data.query.rows import Rows
-from gigl_like.data.query.schema.filling import filled_schema
+from gigl_like.data.query.schema.filling import Asked, filled_schema
 from gigl_like.data.query.schema.names import matching
 from gigl_like.data.query.sources.listing import ListedTable
 from gigl_like.data.query.sources.loaded import LoadedTable
@@ -49,35 +49,51 @@ def build(
 def _build(
     config: Config, db: Database, listed: Mapping[str, ListedTable], purpose: Purpose, folder: Path
 ) -> dict[str, Any]:
-    loaded = _load_known(config, db, listed) if purpose.has_saved_schema else _load_and_fill(config, db, listed)
-    plan, task = plan_of(config), label_task(config.pb)
-    kept_as_is = [name for name in dict.fromkeys([task.weight, *task.carry]) if name]
-    rows = Rows(db, plan, loaded, kept_as_is, missing_labels(config.pb) or [])
-    record: dict[str, Any] = {"database": MessageToDict(config.pb.dataset_config.database), "present": None}
-    record["summary"] = summary.summarise(rows, has_reasons=not purpose.has_saved_schema)
-    record["tips"] = list(summary.unmatched_values(rows))
-    if plan.bound.query.fills_column:
-        examples = find_examples(rows, None, purpose.has_labels)
+    reasons: dict[str, dict[str, str]] = {}
+    if purpose.has_saved_schema:
+        loaded = _load_known(config, db, listed)
     else:
-        record["present"] = last = last_event(config, rows, purpose.has_labels)
-        times, starts = np.array([last]), list[int]()
-        if purpose.times:
-            times = np.array([time for time in purpose.times if time + plan.bound.query.horizon <= last], np.int64)
-        elif purpose.has_labels:
-            windows = labelled_windows(config, rows, last)
-            times, starts = windows.times, [windows.val, windows.test]
-            record["split"] = list(map(iso, starts))
-        examples = find_examples(rows, times, purpose.has_labels, starts)
-    if not purpose.has_saved_schema:
-        _check_examples(config, examples)
-        record["spec"] = _spec(rows)
+        loaded, reasons = _load_and_fill(config, db, listed)
+    task = label_task(config.pb)
+    kept_as_is = [name for name in dict.fromkeys([task.weight, *task.carry]) if name]
+    rows = Rows(db, plan_of(config), loaded, kept_as_is, missing_labels(config.pb) or [])
+    record: dict[str, Any] = {"database": MessageToDict(config.pb.dataset_config.database), "present": None}
+    record["summary"] = summary.summarise(rows, reasons)
+    try:
+        checks.check_keys(config, rows)
+        examples = _examples(config, rows, purpose, record)
+    except InputError:
+        summary.show(record["summary"])  # A wrong guess there is the likeliest cause.
+        raise
+    record["tips"] = list(checks.tips(examples, record["present"]))
     examples.write(folder / EXAMPLES)
     summary.add_lost_edges(record["summary"], rows, GraphWriter(rows, examples).write(folder))
     return record
 
 
-def _load_and_fill(config: Config, db: Database, listed: Mapping[str, ListedTable]) -> dict[str, LoadedTable]:
-    """Fills in the config's schema. The query's names are checked first, since a slip there is the likeliest."""
+def _examples(config: Config, rows: Rows, purpose: Purpose, record: dict[str, Any]) -> Examples:
+    """Adds to `record` the present, and any split and spec that it chooses."""
+    query, times, starts = rows.bound.query, None, list[int]()
+    if not query.fills_column:
+        record["present"] = last = last_event(config, rows, purpose.has_labels)
+        times = np.array([last])
+        if purpose.times:
+            times = np.array(purpose.times)
+        elif purpose.has_labels:
+            windows = labelled_windows(config, rows, last)
+            times, starts = windows.times, [windows.val, windows.test]
+            record["split"] = list(map(iso, starts))
+    examples = find_examples(rows, times, purpose.has_labels, starts)
+    if not purpose.has_saved_schema:
+        checks.check_examples(config, examples)
+        record["spec"] = _spec(rows)
+    return examples
+
+
+def _load_and_fill(
+    config: Config, db: Database, listed: Mapping[str, ListedTable]
+) -> tuple[dict[str, LoadedTable], dict[str, dict[str, str]]]:
+    """Fills in the config's schema, and says why columns were ignored. The query's names are checked first."""
     tables, given = config.pb.dataset_config.database.tables, {name: DatabaseTable() for name in listed}
     for name in sorted(tables):
         if tables[name].skip:
@@ -99,10 +115,10 @@ def _load_and_fill(config: Config, db: Database, listed: Mapping[str, ListedTabl
     entity = table_of(query.entity, listed)
     key = name_of(query.entity, entity, loaded[entity].columns)
     label = matching(query.target_column.name, loaded[entity].columns) if query.fills_column else ""
-    schema = filled_schema(config, given, loaded, entity, key, label or "")
+    schema, reasons = filled_schema(config, given, loaded, Asked(entity, key, label or ""))
     for name, settings in schema.items():
         tables[name].CopyFrom(settings)
-    return loaded
+    return loaded, reasons
 
 
 def _load_known(config: Config, db: Database, listed: Mapping[str, ListedTable]) -> dict[str, LoadedTable]:
@@ -116,17 +132,6 @@ def _load_known(config: Config, db: Database, listed: Mapping[str, ListedTable])
     return loaded
 
 
-def _check_examples(config: Config, examples: Examples) -> None:
-    rows, path = examples.rows, f"{QUERY_PATH}.query"
-    if not len(examples):
-        raise config.error(path, "the query has no example with an answer. Check its conditions and its window.")
-    if column := rows.plan.label_known_at:
-        undated, example = rows.db.one(f"SELECT count(*), min(key) FROM {examples.sql} WHERE known_at IS NULL")
-        if undated:
-            problem = f"{undated:,} rows of {quote(rows.bound.entity)}, such as {quote(example)}, have a label but no"
-            raise config.error(f"{TABLES_PATH}.{rows.bound.entity}.known_at", f"{problem} {column}. Fill it in.")
-
-
 def _spec(rows: Rows) -> str:
     query = rows.bound.query
     if query.top_k:
@@ -136,6 +141,6 @@ def _spec(rows: Rows) -> str:
     if isinstance(query.target, Column):
         column = rows.loaded[rows.bound.entity].described(query.target.name)
         settings = rows.schema[rows.bound.entity]
-        if query.target.name in (*settings.categorical, *settings.foreign_keys) or not why_amounts(column):
+        if query.target.name in settings.categorical or not why_amounts(column):
             return "node_classification"
     return "node_regression"

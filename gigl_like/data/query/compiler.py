@@ -93,10 +93,8 @@ def _fingerprint(config: Config, listed: Mapping[str, ListedTable], purpose: Pur
 def _show(record: dict[str, Any], purpose: Purpose) -> None:
     """A saved schema has been seen before, so only what today's rows lack is shown."""
     if purpose.has_saved_schema:
-        for line in summary.gaps(record["summary"]):
-            terminal.say(line)
+        summary.show_gaps(record["summary"])
     else:
-        for line, is_heading in summary.lines(record["summary"]):
-            terminal.say(line, "bold" if is_heading else None)
+        summary.show(record["summary"])
     for text in record["tips"]:
         terminal.tip(text)

@@ -106,9 +106,8 @@ class Plan:
         inputs = by_known_at.pop("")
         self.nodes.append(NodePart(name, key, time, inputs or ([_CONSTANT] if time else [])))
         for column, parent in parents_of(table).items():
-            if not self._is_label(name, column):
-                dst = End(f"{column} (parent)" if column == key else column, ((name, column),))
-                self.edges.append(EdgePart(name, EdgeType(name, column, parent), End(key, ()), dst))
+            dst = End(f"{column} (parent)" if column == key else column, ((name, column),))
+            self.edges.append(EdgePart(name, EdgeType(name, column, parent), End(key, ()), dst))
         for known_at, inputs in by_known_at.items():
             self.nodes.append(part := NodePart(name, key, TIME, inputs or [_CONSTANT], known_at))
             edge_type, ends = EdgeType(part.node_type, known_at, name), (End(key, ()), End(f"{key} (parent)", ()))
@@ -154,37 +153,44 @@ class Plan:
     def _time(self, name: str) -> str:
         return (self._schema[name].time or TIME) if is_timed(self._schema, name) else ""
 
-    def _is_label(self, name: str, column: str) -> bool:
-        return self.bound.query.target == Column(name, column)
-
     def _inputs(self, name: str) -> dict[str, list[Input]]:
         """By the column that says when they are known. Those that come with the row are under an empty name."""
         table, query = self._schema[name], self.bound.query
-        is_example = query.fills_column and name == self.bound.entity
+        by_known_at: dict[str, list[Input]] = {column: [] for column in ("", *self._dates_of_their_own(name))}
+        ages = [Input(column, "age") for column in table.dates if column not in by_known_at]
+        for own in (*self._plain_inputs(name), *ages):
+            if query.target != Column(name, own.name):
+                known_at = table.known_at.get(own.name, "")
+                by_known_at.setdefault("" if known_at == table.time else known_at, []).append(own)
+        if self._holds_examples(name) and not is_timed(self._schema, name):
+            return {"": by_known_at[""]}  # Such a row is seen from the present, when every late value is there.
+        return dict(sorted(by_known_at.items()))
+
+    def _holds_examples(self, name: str) -> bool:
+        return self.bound.query.fills_column and name == self.bound.entity
+
+    def _plain_inputs(self, name: str) -> list[Input]:
+        table, target = self._schema[name], self.bound.query.target_column
         inputs = [Input(column, "feature") for column in table.features]
         inputs += [Input(column, "category") for column in table.categorical]
         inputs += [Input(column, "text") for column in table.text]
-        if query.target_column.table == name:  # Only the first columns get every statistic.
-            inputs.sort(key=lambda own: own.name != query.target_column.name)
+        if target.table == name:  # Only the first columns get every statistic.
+            inputs.sort(key=lambda own: own.name != target.name)
             if self._shows_matches():
                 inputs.insert(0, Input("(matches the query)", "match"))
-        if is_example and is_timed(self._schema, name):
+        if self._holds_examples(name) and is_timed(self._schema, name):
             inputs += [Input("(hour)", "hour"), Input("(weekday)", "weekday")]
-        by_known_at: dict[str, list[Input]] = {"": []}
-        for column in table.dates:
-            if column in table.known_at.values() and table.known_at.get(column, column) == column:
-                by_known_at[column] = []
-            elif column in table.known_at or is_example or table.as_edges or holds_events(self._schema, name):
-                inputs.append(Input(column, "age"))
-            else:  # A node at that time has the age, whenever the row is seen from.
-                by_known_at[column] = []
-        for own in inputs:
-            if not self._is_label(name, own.name):
-                known_at = table.known_at.get(own.name, "")
-                by_known_at.setdefault("" if known_at == table.time else known_at, []).append(own)
-        if is_example and not is_timed(self._schema, name):  # Such a row is seen from the present, when all is known.
-            return {"": by_known_at[""]}
-        return dict(sorted(by_known_at.items()))
+        return inputs
+
+    def _dates_of_their_own(self, name: str) -> list[str]:
+        """Those that become a node or an edge at their time, which has an age whenever the row is seen from."""
+        table = self._schema[name]
+        is_event = table.as_edges or (holds_events(self._schema, name) and name != self.bound.entity)
+        if is_event or self._holds_examples(name):  # Their other dates count back from the row's own time.
+            dates = [column for column in table.dates if column in table.known_at.values()]
+        else:
+            dates = list(table.dates)
+        return [column for column in dates if table.known_at.get(column, column) == column]
 
     def _shows_matches(self) -> bool:
         """Whether the target has a filter that reads only what a row shows at its own time."""

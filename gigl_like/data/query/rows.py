@@ -27,6 +27,7 @@ _READINGS: dict[str, Reading] = {"feature": "feature", "category": "category", "
 class KeyCounts:
     blank: int
     dangling: int
+    matched: int
 
 
 class Rows:
@@ -73,9 +74,11 @@ class Rows:
 
     def count_keys(self, child: str, column: str) -> KeyCounts:
         key, parent = self.column(child, column, "key"), self.sql[self.schema[child].foreign_keys[column]]
+        is_blank = is_blank_key(f"c.{key}")
         counts = self.db.one(
-            f"""SELECT count(*) FILTER ({is_blank_key(f"c.{key}")}), count(*) FILTER (NOT {is_blank_key(f"c.{key}")})
-            FROM {self.sql[child]} c ANTI JOIN {parent} p ON c.{key} = p.key"""
+            f"""SELECT count(*) FILTER (p.key IS NULL AND {is_blank}),
+            count(*) FILTER (p.key IS NULL AND NOT {is_blank}), count(p.key)
+            FROM {self.sql[child]} c LEFT JOIN {parent} p ON c.{key} = p.key"""
         )
         return KeyCounts(*counts)
 

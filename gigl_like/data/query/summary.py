@@ -3,15 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from gigl_like.config.errors import quote, suggest
 from gigl_like.config.graph_types import EdgeType
 from gigl_like.config.query.settings import TABLES_PATH
 from gigl_like.config.query.terms import Column
-from gigl_like.data.query.conditions import canonical_text
 from gigl_like.data.query.rows import Rows
 from gigl_like.data.query.schema.names import inputs_of, parents_of
 from gigl_like.data.query.schema.relations import time_parents
-from gigl_like.data.query.schema.roles import why_ignored
+from gigl_like.runtime import terminal
 
 _TITLES = {
     "feature": "numbers",
@@ -21,30 +19,31 @@ _TITLES = {
     "hour": "numbers",
     "weekday": "numbers",
 }
-_MOST_SUGGESTED = 10_000
 
 
-def summarise(rows: Rows, has_reasons: bool) -> list[dict[str, Any]]:
+def summarise(rows: Rows, reasons: Mapping[str, Mapping[str, str]]) -> list[dict[str, Any]]:
     """For each table: its `name`, `rows`, `use`, `parents`, and `facts`, which has lists of phrases by title.
 
-    It must come before the stand-ins are added. `has_reasons` says why columns are ignored, which reads them all.
+    It must come before the stand-ins are added. `reasons` says, by table, why columns were ignored.
     """
     summary = []
     for name, loaded in sorted(rows.loaded.items()):
         settings = rows.schema[name]
-        table: dict[str, Any] = {"name": name, "rows": len(loaded), "parents": [], "facts": {}}
+        table: dict[str, Any] = {"name": name, "rows": len(loaded), "parents": [], "facts": {}, "gaps": []}
         summary.append(table)
         if name not in rows.plan.tables:
             table["use"] = f"left out, since no foreign keys join it to {rows.bound.entity}"
             continue
         table["use"] = "as edges" if settings.as_edges else "as nodes"
         table["parents"] = sorted(set(parents_of(settings).values()))
+        foreign_keys = _foreign_keys(rows, name)
+        table["gaps"] = [phrase for phrase, has_gaps in foreign_keys.items() if has_gaps]
         facts = {
             "key": [settings.primary_key],
             "time": [_time(rows, name)],
-            "foreign keys": list(_foreign_keys(rows, name)),
+            "foreign keys": list(foreign_keys),
         }
-        facts |= _inputs(rows, name) | {"not inputs": list(_not_inputs(rows, name, has_reasons))}
+        facts |= _inputs(rows, name) | {"not inputs": list(_not_inputs(rows, name, reasons.get(name, {})))}
         facts["rows left out"] = [
             f"{count:,} with no {lack}"
             for lack, counts in (("key", rows.without_key), ("time", rows.without_time))
@@ -75,10 +74,14 @@ def _time(rows: Rows, name: str) -> str:
     return f"that of {' or '.join(parents)}" if parents else ""
 
 
-def _foreign_keys(rows: Rows, name: str) -> Iterator[str]:
+def _foreign_keys(rows: Rows, name: str) -> dict[str, bool]:
+    """A phrase on each, with whether any of its values has no parent."""
+    phrases = {}
     for column, parent in parents_of(rows.schema[name]).items():
-        counts = [f"{count:,} {word}" for word, count in vars(rows.count_keys(name, column)).items() if count]
-        yield f"{column} -> {parent}" + (f" ({', '.join(counts)})" if counts else "")
+        gaps = rows.count_keys(name, column)
+        counts = [f"{count:,} {word}" for word, count in (("blank", gaps.blank), ("dangling", gaps.dangling)) if count]
+        phrases[f"{column} -> {parent}" + (f" ({', '.join(counts)})" if counts else "")] = bool(counts)
+    return phrases
 
 
 def _inputs(rows: Rows, name: str) -> dict[str, list[str]]:
@@ -93,7 +96,7 @@ def _inputs(rows: Rows, name: str) -> dict[str, list[str]]:
     return {f"inputs: {title}": list(columns) for title, columns in by_title.items()}
 
 
-def _not_inputs(rows: Rows, name: str, has_reasons: bool) -> Iterator[str]:
+def _not_inputs(rows: Rows, name: str, reasons: Mapping[str, str]) -> Iterator[str]:
     settings, target = rows.schema[name], rows.bound.query.target
     parts: list[Any] = [part for part in (*rows.plan.nodes, *rows.plan.edges) if part.table == name]  # type: ignore[attr-defined]
     shown = {own.name for part in parts for own in part.inputs} | {part.known_at for part in parts}
@@ -101,44 +104,22 @@ def _not_inputs(rows: Rows, name: str, has_reasons: bool) -> Iterator[str]:
         if target == Column(name, column):
             yield f"{column} (the label)"
         elif column in settings.ignore:
-            reason = why_ignored(rows.loaded[name].described(column)) if has_reasons else ""
-            yield f"{column} ({reason or 'ignored'})"
+            yield f"{column} ({reasons.get(column, 'ignored')})"
         elif column not in shown:
             yield f"{column} (filled in late)"
 
 
-def unmatched_values(rows: Rows) -> Iterator[str]:
-    """A sentence on each text of the query that its column never holds."""
-    for _, test in rows.bound.tests():
-        column = test.operand
-        if (
-            not isinstance(column, Column)
-            or test.operator not in ("=", "!=", "IN")
-            or rows.bound.reading(test) != "category"
-        ):
-            continue
-        value, table = rows.column(column.table, column.name, "category"), rows.sql[column.table]
-        known = rows.db.arrow(f"SELECT DISTINCT {value} FROM {table} WHERE {value} IS NOT NULL ORDER BY 1")[
-            0
-        ].to_pylist()
-        for text in test.values:
-            if canonical_text(text, "category") not in known:
-                yield f"no row has {column} {quote(text)}. {suggest(str(text), known[:_MOST_SUGGESTED])}"
-
-
-def lines(summary: list[dict[str, Any]]) -> Iterator[tuple[str, bool]]:
-    """Each with whether it is a heading."""
-    yield f"The schema, which {TABLES_PATH} can correct:", True
+def show(summary: list[dict[str, Any]]) -> None:
+    terminal.say(f"The schema, which {TABLES_PATH} can correct:", "bold")
     for table in summary:
-        yield f"{table['name']}: {table['rows']:,} rows, {table['use']}", True
+        terminal.say(f"{table['name']}: {table['rows']:,} rows, {table['use']}", "bold")
         for title, phrases in table["facts"].items():
-            yield f"  {title:<20}{', '.join(phrases)}", False
+            terminal.say(f"  {title:<20}{', '.join(phrases)}")
 
 
-def gaps(summary: list[dict[str, Any]]) -> Iterator[str]:
+def show_gaps(summary: list[dict[str, Any]]) -> None:
     """A line on each table that has keys with no parent, or rows that were left out."""
     for table in summary:
-        phrases = [key for key in table["facts"].get("foreign keys", []) if key.endswith(("blank)", "dangling)"))]
-        phrases += [f"left out {rows}" for rows in table["facts"].get("rows left out", [])]
+        phrases = table["gaps"] + [f"left out {rows}" for rows in table["facts"].get("rows left out", [])]
         if phrases:
-            yield f"{table['name']}: {'; '.join(phrases)}"
+            terminal.say(f"{table['name']}: {'; '.join(phrases)}")

@@ -1,12 +1,11 @@
 """The times at which a query that aggregates a window has examples."""
 
-import time
 from dataclasses import dataclass
 
 import numpy as np
 
 from gigl_like.config.config import Config
-from gigl_like.config.dates import SECOND, YEAR
+from gigl_like.config.dates import YEAR
 from gigl_like.config.errors import quote
 from gigl_like.config.query.settings import QUERY_PATH
 from gigl_like.config.query.terms import Aggregate
@@ -32,8 +31,8 @@ def last_event(config: Config, rows: Rows, is_for_labels: bool) -> int:
     if not len(times):
         raise config.error(f"{QUERY_PATH}.query", f"{quote(table)} has no row with a time, so there is no last event.")
     last, usual_last = int(times.max()), usual_range(rows.db, [times])[1]
-    is_used = split_end(config) is None if is_for_labels else last > time.time() * SECOND
-    if is_used and last - usual_last > YEAR:
+    is_cut_off = is_for_labels and split_end(config) is not None
+    if not is_cut_off and last - usual_last > YEAR:
         problem = f"the rows of {quote(table)} end at {iso(usual_last)}, but for a few as late as {iso(last)}."
         remedy = (
             "Correct those times, or set dataset_config.split.time.end." if is_for_labels else "Correct those times."
@@ -56,7 +55,7 @@ def labelled_windows(config: Config, rows: Rows, last: int) -> Windows:
         range(val, min(test, last) - horizon + 1, step)[: settings.max_eval_times or None],
         range(test, last - horizon + 1, step)[: settings.max_eval_times or None],
     ]
-    span = f"The events run from {iso(first)} to {iso(last)}"
+    span = f"The events run from {iso(first)} to the last of {query.target.column.table}, at {iso(last)}"
     if not ranges[0]:
         problem = f"no whole window comes before validation, so there is nothing to train on. {span}."
         raise config.error("dataset_config.split", f"{problem} Shorten the query's window, or begin validation later.")

@@ -72,6 +72,9 @@ def _save(given: Any, cache: Path) -> Path:
 
 
 def _as_arrow(given: Any) -> pa.Table:
+    index = getattr(given, "index", None)
+    if hasattr(index, "step") and (name := getattr(index, "name", None)) and name not in given.columns:
+        given = given.reset_index()  # Arrow makes no column of pandas' range of numbers, even if it is named.
     try:
         table = pa.table(given)
     except (pa.ArrowException, ValueError) as error:

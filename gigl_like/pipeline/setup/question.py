@@ -20,6 +20,8 @@ _HEADER = "# Written by gigl-like predict, which replaces it. To keep changes, t
 def question_config(database: str, query: str, overrides: Sequence[str]) -> Config:
     """It is written to `output_dir` with no default filled in, so that running that file later trains on newer rows."""
     refuse_password(database)
+    if database.lstrip().upper().startswith("PREDICT "):
+        raise InputError("the database comes before the query. Give them in that order.")
     fields = {
         "dataset_config": {"database": {"uri": database}},
         "task_metadata": {"predictive_query": {"query": query}},

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 import pyarrow.compute as pc
 
 from gigl_like.config.config import Config
-from gigl_like.config.errors import quote
+from gigl_like.config.errors import InputError, quote
 from gigl_like.config.proto.database_pb2 import DatabaseTable
 from gigl_like.config.query.settings import TABLES_PATH
 from gigl_like.data.guessing.columns import Column, Holds
 from gigl_like.data.guessing.names import subject
 from gigl_like.data.query.schema.names import Schema, columns_of, matching, parents_of, question
 from gigl_like.data.query.schema.relations import children_of
+from gigl_like.data.query.schema.rewritten import is_named_as_rewritten
 from gigl_like.data.query.sources.loaded import LoadedTable
 from gigl_like.data.tables.columns import fold
 
@@ -73,11 +74,11 @@ def fill_foreign_keys(config: Config, schema: Schema, tables: Tables) -> None:
                 settings.foreign_keys[column] = parent
         if table.declared.references:
             continue
-        for column in table.columns:
-            if column in taken[name] or column in settings.foreign_keys or not table.described(column).may_be_ids:
-                continue
-            if parent := _guess_parent(config, schema, tables, name, table.described(column)):
-                settings.foreign_keys[column] = parent
+        free = [column for column in table.columns if column not in taken[name] and column not in settings.foreign_keys]
+        for guess in (_parents_by_name, _parents_by_values):
+            for ids in map(table.described, free):
+                if ids.may_be_ids and ids.name not in settings.foreign_keys:
+                    _refer(config, schema, tables, name, ids, guess(config, schema, tables, name, ids))
     for name, settings in schema.items():
         for column, parent in parents_of(settings).items():
             if not schema[parent].primary_key:
@@ -85,46 +86,85 @@ def fill_foreign_keys(config: Config, schema: Schema, tables: Tables) -> None:
                 raise config.error(f"{TABLES_PATH}.{name}.foreign_keys.{column}", problem)
 
 
-def _guess_parent(config: Config, schema: Schema, tables: Tables, child: str, column: Column) -> str | None:
-    keys = {name: tables[name].described(own.primary_key) for name, own in schema.items() if own.primary_key}
-    if is_key := column.name == schema[child].primary_key:
-        del keys[child]
-        if _is_own_id(child, column):
-            return None
-    shares = {name: column.shared_with(key) / len(column.distinct) for name, key in keys.items()}
+def _refer(config: Config, schema: Schema, tables: Tables, child: str, column: Column, parents: list[str]) -> None:
+    if len(parents) > 1:
+        parents = _without_extensions(tables, _keys(schema, tables), parents, column)
+    if len(parents) > 1:
+        raise _which_parent(config, child, column, parents)
+    if parents:
+        schema[child].foreign_keys[column.name] = parents[0]
+
+
+def _which_parent(config: Config, child: str, column: Column, parents: list[str]) -> InputError:
+    problem = f"{child}.{column.name} may refer to {' or to '.join(map(quote, parents))}, or to no table, which is ''."
+    return question(config, child, problem, f"foreign_keys.{column.name}={parents[0]}")
+
+
+def _keys(schema: Schema, tables: Tables) -> dict[str, Column]:
+    return {name: tables[name].described(own.primary_key) for name, own in schema.items() if own.primary_key}
+
+
+def _share(column: Column, key: Column) -> float:
+    return column.shared_with(key) / len(column.distinct)
+
+
+def _parents_by_name(config: Config, schema: Schema, tables: Tables, child: str, column: Column) -> list[str]:
+    """The tables that the column is named after, or else those whose key has its name."""
+    keys = {name: key for name, key in _keys(schema, tables).items() if key is not column}
+    is_key = column.name == schema[child].primary_key
+    if is_key and _is_own_id(child, column):
+        return []
     if named := [name for name in keys if _names_table(column, name, child)]:
-        candidates = [name for name in named if shares[name]]
-        if not candidates and column.is_named_as_ids and len(tables[named[0]]):
+        parents = [name for name in named if _share(column, keys[name])]
+        if not parents and column.is_named_as_ids and len(tables[named[0]]):
             problem = (
                 f"{child}.{column.name} is named after {quote(named[0])}, but none of its values, such as "
                 f"{quote(pc.min(column.distinct))}, is in {named[0]}.{keys[named[0]].name}. Either they are written "
-                'in two ways, which must be corrected, or it is no foreign key, which is set with "".'
+                "in two ways, which must be corrected, or it is no foreign key."
             )
             raise question(config, child, problem, f"foreign_keys.{column.name}=''")
-    else:
-        candidates = [name for name, key in keys.items() if _has_keys_name(column, key) and shares[name] >= 0.5]
-        if is_key:  # Of two tables with one key, the larger is the parent.
-            candidates = [name for name in candidates if (len(tables[name]), child) > (len(tables[child]), name)]
-        elif not candidates:
-            candidates = [name for name, key in keys.items() if shares[name] >= _MOST and _is_telling(column, key)]
-            # A far larger table's ids hold the values only because they count up through them.
-            fewest = min((len(tables[name]) for name in candidates), default=0)
-            candidates = [name for name in candidates if len(tables[name]) <= _FAR_LARGER * fewest]
-    if len(candidates) > 1:
-        candidates = _without_extensions(tables, keys, candidates, column)
-    if len(candidates) > 1:
-        problem = f"{child}.{column.name} may refer to {' or to '.join(map(quote, candidates))}, or to no table."
-        raise question(config, child, problem, f"foreign_keys.{column.name}={candidates[0]}")
-    return candidates[0] if candidates else None
+        return parents
+    parents = [name for name, key in keys.items() if _has_keys_name(column, key) and _share(column, key) >= 0.5]
+    if is_key:  # Of two tables with one key, the larger is the parent.
+        return [name for name in parents if (len(tables[name]), child) > (len(tables[child]), name)]
+    return parents
+
+
+def _parents_by_values(config: Config, schema: Schema, tables: Tables, child: str, column: Column) -> list[str]:
+    if column.name == schema[child].primary_key or column.is_named_as_amounts:
+        return []
+    keys = {name: key for name, key in _keys(schema, tables).items() if _share(column, key) >= _MOST}
+    if child in keys and "parent" in column.words:
+        return [child]
+    if parents := [name for name, key in keys.items() if _is_telling(column, key)]:
+        # A far larger table's ids hold the values only because they count up through them.
+        fewest = min(len(tables[name]) for name in parents)
+        return [name for name in parents if len(tables[name]) <= _FAR_LARGER * fewest]
+    reached = parents_of(schema[child]).values()
+    if parents := [name for name, key in keys.items() if name not in reached and _spans(column, key)]:
+        raise _which_parent(config, child, column, parents)
+    return []
+
+
+def _spans(column: Column, key: Column) -> bool:
+    """Whether ids fill a key's range, as `author_id` fills that of users. Others may do so by chance."""
+    if not (column.is_named_as_ids and column.holds is key.holds is Holds.INTEGERS):
+        return False
+    return column.numbers.max() >= 0.95 * key.numbers.max() and 4 * len(column.distinct) >= len(key.distinct)
 
 
 def _names_table(column: Column, table: str, own_table: str) -> bool:
-    """As `team`, `team_id` and `home_team_id` name the table of teams. In its own table, `team` is a team's name."""
+    """As `team`, `to_team` and `home_team_id` name the table of teams. In its own table, `team` is a team's name."""
     if not (name := subject(table)):
         return False
     if column.is_named_as_ids:
         return f"_{column.subject}".endswith(f"_{name}")
-    return table != own_table and column.subject == name and "_".join(column.words) == name
+    return (
+        table != own_table
+        and column.subject == name
+        and name in "_".join(column.words)
+        and not column.words[-1].endswith("s")
+    )
 
 
 def _has_keys_name(column: Column, key: Column) -> bool:
@@ -133,7 +173,7 @@ def _has_keys_name(column: Column, key: Column) -> bool:
 
 def _is_telling(column: Column, key: Column) -> bool:
     """Whether values that are among a key's could not be so by chance."""
-    if column.is_named_as_amounts or (column.is_unique and not column.is_named_as_ids and column.rows == key.rows):
+    if column.is_unique and not column.is_named_as_ids and column.rows == key.rows:
         return False
     if key.holds is not Holds.INTEGERS:
         return column.holds is not Holds.INTEGERS or len(column.distinct) > 20
@@ -141,9 +181,8 @@ def _is_telling(column: Column, key: Column) -> bool:
         return False
     if not key.counts_up and not column.counts_up:
         return True
-    # Any small numbers are among ids that count up. `sender_id` names no other thing, and `author_id` spans its key.
-    spans_key = column.numbers.max() >= 0.95 * key.numbers.max() and 4 * len(column.distinct) >= len(key.distinct)
-    return column.is_named_as_ids and (not column.subject or spans_key)
+    # Any small numbers are among ids that count up, so the name must speak of no other thing, as `sender_id` does.
+    return column.is_named_as_ids and not column.subject
 
 
 def _without_extensions(tables: Tables, keys: Mapping[str, Column], candidates: list[str], column: Column) -> list[str]:
@@ -156,14 +195,17 @@ def _without_extensions(tables: Tables, keys: Mapping[str, Column], candidates: 
     return exact or candidates
 
 
-def ignore_pointers_to_children(schema: Schema, tables: Tables, given: Mapping[str, DatabaseTable]) -> None:
-    """A customer's `last_order_id` is rewritten with each order, so it would tell that no later order came."""
-    for name, settings in schema.items():
-        children = {child for child, _ in children_of(schema, name) if len(tables[child]) > len(tables[name])}
-        for column, parent in parents_of(settings).items():
-            if parent in children and column != settings.primary_key and column not in given[name].foreign_keys:
-                del settings.foreign_keys[column]
-                settings.ignore.append(column)
+def ignore_rewritten_keys(schema: Schema, tables: Tables, given: Schema, name: str) -> list[str]:
+    """A customer's `last_order_id` is rewritten with each order, and would tell what came later. Returns such keys."""
+    settings, ignored = schema[name], []
+    children = {child for child, _ in children_of(schema, name) if len(tables[child]) > len(tables[name])}
+    for column, parent in parents_of(settings).items():
+        is_rewritten = parent in children or is_named_as_rewritten(column)
+        if is_rewritten and column != settings.primary_key and column not in given[name].foreign_keys:
+            del settings.foreign_keys[column]
+            ignored.append(column)
+    settings.ignore.extend(ignored)
+    return ignored
 
 
 def forget_needless_keys(schema: Schema, given: Mapping[str, DatabaseTable], entity: str) -> None:

@@ -6,12 +6,15 @@ import numpy as np
 import pyarrow.compute as pc
 
 from gigl_like.config.config import Config
+from gigl_like.config.dates import DAY
 from gigl_like.config.proto.database_pb2 import DatabaseTable
 from gigl_like.data.guessing.columns import Column, Holds
-from gigl_like.data.guessing.names import CODE_WORDS
+from gigl_like.data.guessing.names import BIRTH_WORDS, CODE_WORDS
 from gigl_like.data.query.schema.names import Schema, columns_of, parents_of
-from gigl_like.data.query.schema.relations import children_of, is_timed
-from gigl_like.data.query.schema.times import has_unknown_unit, parent_rows, record_format
+from gigl_like.data.query.schema.parents import parent_rows
+from gigl_like.data.query.schema.relations import children_of, holds_events, is_timed
+from gigl_like.data.query.schema.rewritten import REWRITTEN, is_named_as_rewritten, running_totals
+from gigl_like.data.query.schema.times import has_unknown_unit, record_format
 from gigl_like.data.query.sources.loaded import LoadedTable
 
 _MOST_CODES = 10_000  # More ids than this, with no table of their own, are mostly new on each day.
@@ -26,22 +29,51 @@ _UNUSABLE = {
 }
 
 
-def fill_roles(config: Config, settings: DatabaseTable, table: LoadedTable, is_entity: bool, label: str) -> None:
-    taken = set(columns_of(settings))
-    for name in table.columns:
-        column = table.described(name)
-        if name == label and name not in taken and column.holds is not Holds.TIMES:
-            settings.ignore.append(name)
-        elif name not in taken:
-            getattr(settings, _role(settings, column)).append(name)
-            if name in settings.dates:
-                record_format(config, settings, table, name)
-        if column.holds is Holds.SETS and name in settings.categorical and name not in settings.separators:
-            settings.separators[name] = column.separator or "|"
-    if is_entity and not settings.HasField("as_edges"):  # A schema that was filled in earlier has these already.
-        for name in parents_of(settings):
-            if name not in (settings.primary_key, label, *settings.categorical) and _is_few(table.described(name)):
-                settings.categorical.append(name)
+def fill_roles(
+    config: Config, schema: Schema, tables: Mapping[str, LoadedTable], name: str, label: str
+) -> dict[str, str]:
+    """`label` is the table's column that is predicted, if any. Returns why each column was ignored."""
+    settings, table, reasons = schema[name], tables[name], {}
+    free = [table.described(column) for column in table.columns if column not in columns_of(settings)]
+    totals = running_totals(schema, tables, name) if free else set()
+    for column in free:
+        is_rewritten = column.name in totals or (column.holds is Holds.TIMES and is_named_as_rewritten(column.name))
+        if column.name in settings.known_at.values() or column.name in settings.time_formats:
+            role = "dates"
+        elif is_rewritten and column.name not in settings.known_at:
+            role, reasons[column.name] = "ignore", REWRITTEN
+        elif reason := _why_ignored(column):
+            role, reasons[column.name] = "ignore", reason
+        else:
+            role = _role(column)
+        if column.name == label and column.holds is not Holds.TIMES:
+            role = "ignore"
+        getattr(settings, role).append(column.name)
+        if role == "dates":
+            record_format(config, settings, table, column.name)
+            if holds_events(schema, name) and _comes_later(settings, table, column):
+                settings.known_at[column.name] = settings.known_at.get(column.name, column.name)
+    for column in map(table.described, settings.categorical):
+        if column.holds is Holds.SETS and column.name not in settings.separators:
+            settings.separators[column.name] = column.separator or "|"
+    return reasons
+
+
+def add_keys_as_categories(settings: DatabaseTable, table: LoadedTable) -> None:
+    """For the entity's table. A schema that was filled in earlier has them already, or has had them taken out."""
+    if settings.HasField("as_edges"):
+        return
+    for name in parents_of(settings):
+        if name not in (settings.primary_key, *settings.categorical) and _is_few(table.described(name)):
+            settings.categorical.append(name)
+
+
+def _comes_later(settings: DatabaseTable, table: LoadedTable, column: Column) -> bool:
+    """Whether a date mostly follows its row's time, as that of shipping follows an order."""
+    if not settings.time:
+        return not BIRTH_WORDS.intersection(column.words)
+    dates, times = (table.times(name, settings.time_formats.get(name, "")) for name in (column.name, settings.time))
+    return (pc.mean(pc.greater(pc.add(dates, DAY), times)).as_py() or 0) > 0.5
 
 
 def _is_few(column: Column) -> bool:
@@ -49,11 +81,7 @@ def _is_few(column: Column) -> bool:
     return 1 < len(column.distinct) <= min(_MOST_PARENT_CODES, column.rows / 20)
 
 
-def _role(settings: DatabaseTable, column: Column) -> str:
-    if column.name in settings.known_at.values() or column.name in settings.time_formats:
-        return "dates"
-    if why_ignored(column):
-        return "ignore"
+def _role(column: Column) -> str:
     if column.holds is Holds.TIMES:
         return "dates"
     is_code = bool(CODE_WORDS.intersection(column.words[-1:])) and not column.is_named_as_amounts
@@ -62,7 +90,7 @@ def _role(settings: DatabaseTable, column: Column) -> str:
     return "categorical" if column.holds in (Holds.WORDS, Holds.SETS, Holds.MIXED) else "features"
 
 
-def why_ignored(column: Column) -> str:
+def _why_ignored(column: Column) -> str:
     """It is empty for a column that can be an input."""
     if column.holds in _UNUSABLE:
         return _UNUSABLE[column.holds]

@@ -2,20 +2,22 @@
 
 from collections.abc import Mapping
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from gigl_like.config.config import Config
+from gigl_like.config.dates import DAY
 from gigl_like.config.errors import quote
 from gigl_like.config.proto.database_pb2 import DatabaseTable
 from gigl_like.data.guessing.columns import Column, Holds
 from gigl_like.data.guessing.names import BIRTH_WORDS, JOINING_WORDS, LATE_WORDS, subject
-from gigl_like.data.query.schema.names import Schema, columns_of, inputs_of, parents_of, question
-from gigl_like.data.query.schema.relations import children_of, holds_events
+from gigl_like.data.query.schema.names import Schema, columns_of, parents_of, question
+from gigl_like.data.query.schema.parents import parent_rows
+from gigl_like.data.query.schema.relations import ancestors_of, children_of, holds_events
+from gigl_like.data.query.schema.rewritten import is_named_as_rewritten
 from gigl_like.data.query.sources.loaded import LoadedTable
 
 _PLAIN_WORDS = {"time", "timestamp", "ts", "date", "datetime", "dt", "at", "on", "day", "hour", "utc", "event"}
-_FIRST_WORDS = {"created", "creation", "create", "start", "started", "begin", "inserted", "placed"}
+_FIRST_WORDS = {"created", "creation", "create", "start", "started", "begin", "placed"}
 _LATE_WORDS = LATE_WORDS | {
     "cancelled",
     "canceled",
@@ -29,6 +31,7 @@ _LATE_WORDS = LATE_WORDS | {
 }
 _NUMBERED_TIMES = {"at", "on", "date", "dt", "time", "timestamp", "ts", "day", "week", "month", "year"}
 _MOST_BLANKS = 0.2  # With more, a column tells of something that happens only to some rows.
+_LEEWAY = 7 * DAY  # A child may come a little before its parent, as qualifying comes before a race.
 _MOST_EARLY_CHILDREN = 0.25
 
 
@@ -36,15 +39,47 @@ def fill_times(config: Config, schema: Schema, tables: Mapping[str, LoadedTable]
     """Parents come last, since their times are checked against their children's."""
     unsettled = [name for name in tables if not (schema[name].HasField("time") or schema[name].timeless)]
     for name in sorted(tables, key=lambda name: bool(children_of(schema, name))):
-        settings, table = schema[name], tables[name]
-        if not settings.HasField("time"):
-            settings.time = "" if settings.timeless else _guess_time(config, schema, tables, name, name == entity)
-        for column in filter(None, (settings.time, *settings.dates, *settings.known_at.values())):
-            record_format(config, settings, table, column)
+        settings = schema[name]
+        if name in unsettled:
+            candidates = [own for own in _time_columns(settings, tables[name]) if not _LATE_WORDS & set(own.words)]
+            candidates = [own for own in candidates if _may_be_beginning(config, schema, tables, name, own)]
+            settings.time = _only(config, name, candidates)
+        _record_formats(config, settings, tables[name])
+    for name in unsettled:
+        is_event = entity in ancestors_of(schema, name) or not children_of(schema, name)
+        if name != entity and is_event and parents_of(schema[name]) and not holds_events(schema, name):
+            _take_late_time(config, schema[name], tables[name])
     if any(settings.time for settings in schema.values()):
         for name in unsettled:
             if name != entity and parents_of(schema[name]) and not holds_events(schema, name):
                 _refuse_unread_time(config, schema[name], tables[name])
+
+
+def _take_late_time(config: Config, settings: DatabaseTable, table: LoadedTable) -> None:
+    """With no time, events would be seen before they came. A late one, such as `closed_at`, only delays them."""
+    if not (columns := _time_columns(settings, table)):
+        return
+    column = table.described(_only(config, table.name, [own for own in columns if not _is_often_blank(own)] or columns))
+    has_row_for_each_parent = any(table.described(key).is_unique for key in parents_of(settings))
+    if has_row_for_each_parent and is_named_as_rewritten(column.name):
+        problem = (
+            f"the rows of {quote(table.name)} seem to be rewritten, with {column.name} as the last time, and so would "
+            f"tell what came later. If so, skip the table. If not, set its time to {column.name}."
+        )
+        raise question(config, table.name, problem, "skip=true")
+    if _is_often_blank(column):
+        problem = (
+            f"{table.name}.{column.name} is often blank, and the table has no other time. If it is the rows' time, "
+            "those without one are left out. If not, set timeless: true, and every row is seen at every time."
+        )
+        raise question(config, table.name, problem, f"time={column.name}")
+    settings.time = column.name
+    _record_formats(config, settings, table)
+
+
+def _record_formats(config: Config, settings: DatabaseTable, table: LoadedTable) -> None:
+    for column in filter(None, (settings.time, *settings.dates, *settings.known_at.values())):
+        record_format(config, settings, table, column)
 
 
 def _refuse_unread_time(config: Config, settings: DatabaseTable, table: LoadedTable) -> None:
@@ -83,27 +118,22 @@ def has_unknown_unit(column: Column) -> bool:
     return bool(len(column.numbers) and column.times.problem and not column.times.time_format)
 
 
-def _guess_time(config: Config, schema: Schema, tables: Mapping[str, LoadedTable], name: str, is_entity: bool) -> str:
-    settings, table = schema[name], tables[name]
-    taken = {settings.primary_key, *parents_of(settings), *inputs_of(settings), *settings.ignore, *settings.known_at}
-    taken |= set(settings.known_at.values())
+def _time_columns(settings: DatabaseTable, table: LoadedTable) -> list[Column]:
+    """Those with no role that may date a row."""
+    taken = {*columns_of(settings), *settings.known_at, *settings.known_at.values()}
     columns = [table.described(column) for column in table.columns if column not in taken]
     columns = [column for column in columns if column.holds is Holds.TIMES and not BIRTH_WORDS & set(column.words)]
-    columns = [column for column in columns if not column.times.are_steps] or columns
-    candidates = [column for column in columns if not _LATE_WORDS & set(column.words)]
-    if is_entity or children_of(schema, name):
-        candidates = [column for column in candidates if _may_be_beginning(config, schema, tables, name, column)]
-    else:  # Without a time its rows would be seen before they came. A late one only delays them.
-        candidates = candidates or columns
-    candidates = [column for column in candidates if not _is_often_blank(column)] or candidates
-    if len(candidates) > 1:
-        best = max(_fitness(name, column) for column in candidates)
-        candidates = [column for column in candidates if _fitness(name, column) == best]
-    if len(candidates) > 1:
-        names = " or ".join(quote(column.name) for column in candidates)
-        problem = f"the time at which a row of {quote(name)} became known may be {names}."
-        raise question(config, name, problem, f"time={candidates[0].name}")
-    return candidates[0].name if candidates else ""
+    return [column for column in columns if not column.times.are_steps] or columns
+
+
+def _only(config: Config, table: str, candidates: list[Column]) -> str:
+    """The name of the fittest, if there is any. Raises InputError if two are as fit."""
+    best = max((_fitness(table, column) for column in candidates), default=0)
+    names = [column.name for column in candidates if _fitness(table, column) == best]
+    if len(names) > 1:
+        problem = f"the time at which a row of {quote(table)} became known may be {' or '.join(map(quote, names))}."
+        raise question(config, table, problem, f"time={names[0]}")
+    return names[0] if names else ""
 
 
 def _is_often_blank(column: Column) -> bool:
@@ -123,24 +153,18 @@ def _may_be_beginning(
     config: Config, schema: Schema, tables: Mapping[str, LoadedTable], name: str, column: Column
 ) -> bool:
     """Whether most rows have the time, and have it before their children's."""
-    if _fitness(name, column) == 2:
-        return True
-    settings, table = schema[name], tables[name]
-    record_format(config, settings, table, column.name)
-    times = table.times(column.name, settings.time_formats.get(column.name, ""))
-    if times.null_count > _MOST_BLANKS * len(times):
+    if _is_often_blank(column) and _fitness(name, column) < 2:
         return False
+    if not (children := children_of(schema, name)):
+        return True
+    settings = schema[name]
+    record_format(config, settings, tables[name], column.name)
+    times = tables[name].times(column.name, settings.time_formats.get(column.name, ""))
     early = total = 0
-    for child, foreign_key in children_of(schema, name):
+    for child, foreign_key in children:
         if child != name and (child_time := schema[child].time):
             own_times = tables[child].times(child_time, schema[child].time_formats.get(child_time, ""))
-            is_early = pc.less(own_times, times.take(parent_rows(schema, tables, child, foreign_key)))
+            of_parents = times.take(parent_rows(schema, tables, child, foreign_key))
+            is_early = pc.less(pc.add(own_times, _LEEWAY), of_parents)
             early, total = early + (pc.sum(is_early).as_py() or 0), total + len(is_early) - is_early.null_count
     return early <= _MOST_EARLY_CHILDREN * total
-
-
-def parent_rows(schema: Schema, tables: Mapping[str, LoadedTable], child: str, column: str) -> pa.ChunkedArray:
-    """For each of the child's rows, its parent's row. It is null where the key is blank or dangles."""
-    parent = tables[schema[child].foreign_keys[column]]
-    keys = parent.table.fetch(parent.expression(schema[parent.name].primary_key, "key")).combine_chunks()
-    return pc.index_in(tables[child].table.fetch(tables[child].expression(column, "key")), keys, skip_nulls=True)
