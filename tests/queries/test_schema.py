@@ -245,3 +245,13 @@ def test_a_mistake_is_marked_in_the_query(job, query, marked, message):
     *problem, shown, marks = refusal(ask(job, query, shop(orders=200))).splitlines()
     assert "job.yaml, line" in problem[0] and message in problem[0]
     assert shown[marks.index("^") : len(marks)] == marked
+
+
+def test_a_key_names_a_table_whose_plural_ends_in_es(job):
+    tables = shop()
+    tables["branches"] = [{"id": n, "size": n * 1.5} for n in range(4)]
+    tables["boxes"] = [{"id": n, "size": n * 2.5} for n in range(4)]
+    for number, row in enumerate(tables["orders"]):
+        row.update(branch_id=number % 4, box_id=number % 3)
+    keys = schema_of(compiled(ask(job, tables=tables)))["orders"]["foreign_keys"]
+    assert (keys["branch_id"], keys["box_id"]) == ("branches", "boxes")

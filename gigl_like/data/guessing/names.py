@@ -39,7 +39,15 @@ LATE_WORDS = _words("updated modified last end ended closed due expiry expires e
 _ROLES = {word for pair in END_PAIRS for word in pair if word not in ("subject", "object")}
 _ROLES |= _words("id uuid node vertex edge column friend manager owner referrer table data a b")
 _ROLES |= _words("feature feat attribute label class split train val valid test")
-_IRREGULAR = {"people": "person", "classes": "class", "vertices": "vertex"}
+_IRREGULAR = {
+    "people": "person",
+    "children": "child",
+    "vertices": "vertex",
+    "statuses": "status",
+    "buses": "bus",
+    "campuses": "campus",
+    "caches": "cache",
+}
 
 # Neo4j's bulk import writes a column's type after its name, and the type of an id in brackets.
 _NEO4J = re.compile(
@@ -94,4 +102,6 @@ def fresh_name(name: str, taken: set[str]) -> str:
 def _singular(word: str) -> str:
     if word in _IRREGULAR:
         return _IRREGULAR[word]
+    if word.endswith(("ches", "shes", "sses", "xes")):
+        return word.removesuffix("es")
     return re.sub(r"(?<=\w[^sui])s$", "", re.sub(r"(?<=[^v])ies$", "y", word))

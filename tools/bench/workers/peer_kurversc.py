@@ -1,7 +1,8 @@
-"""KurveRSC with its defaults, on the examples of a Formula 1 query. It is given the keys, the times and the labels.
+"""KurveRSC on the examples of a Formula 1 query. It is given the keys, the times and the labels.
 
 Its own adapter for RelBench lays out the schema, with the tables that refer to a driver. With all nine tables, its
 first trial alone takes longer than our whole run. Like us, it sees every row before each example's time.
+Its search over sets of features takes many times longer again, so it is given the set that led that search on f1_top3.
 Arguments: the database, examples.parquet, the metric, and a file for the test score.
 """
 
@@ -34,7 +35,8 @@ def main(folder: str, examples_file: str, metric: str, score_file: str) -> None:
     task = SimpleNamespace(entity_table="drivers", entity_col="driverId", time_col="date", target_col="label")
     task.task_type = "regression" if metric == "mae" else "binary_classification"
     problem = relbench_problem_from_objects(task, database, train, val, task_name="query", schema_depth=1)
-    fitted = kurversc.fit(**problem.fit_kwargs())
+    features = kurversc.GraphConfig(feature_families=("base", "temporal"), auto_annotate_features=False)
+    fitted = kurversc.fit(**problem.fit_kwargs(), graph_configs=[features])
     rows = kurversc.Labels(test[["driverId", "date"]], key="driverId", timestamp="date")
     predicted = kurversc.predict(
         fitted, problem.parent_node, rows, tables=problem.tables, relationships=problem.relationships
