@@ -102,9 +102,22 @@ def _with_commands(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
     text = "the file to write, which must not exist (default: gbml_config.yaml)"
     init.add_argument("--output", type=Path, default=Path("gbml_config.yaml"), metavar="FILE", help=text)
     init.set_defaults(command=_init)
+    _cache_arguments(add("cache", "List or prune the prepared graphs and the rest of the cache."))
     demo = add("demo", "Train and infer on built-in data, in ./gigl-like-demo.")
     _rank_arguments(demo).set_defaults(command=_demo)
     return parser
+
+
+def _cache_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(required=True, dest="action", metavar="ACTION")
+    listing = actions.add_parser("list", help="Show the size and the last use of each entry.")
+    prune = actions.add_parser("prune", help="Remove the entries that no run or server is using.")
+    prune.add_argument("--keep-days", type=_positive, default=0, metavar="N", help="keep those used in the last N days")
+    for action in (listing, prune):
+        folder = action.add_mutually_exclusive_group()
+        folder.add_argument("--cache-dir", type=Path, metavar="FOLDER", help="(default: the user's cache)")
+        folder.add_argument("--gbml-config", type=Path, metavar="FILE", help="a job whose cache_dir is meant")
+        action.set_defaults(command=_cache)
 
 
 def _job_arguments(
@@ -260,6 +273,16 @@ def _init(arguments: argparse.Namespace) -> None:
     from gigl_like.commands.init import init
 
     init(arguments.tables, arguments.label, arguments.output)
+
+
+def _cache(arguments: argparse.Namespace) -> None:
+    from gigl_like.commands.cache import cache_folder, list_cache, prune_cache
+
+    cache = cache_folder(arguments.cache_dir, arguments.gbml_config)
+    if arguments.action == "list":
+        list_cache(cache)
+    else:
+        prune_cache(cache, arguments.keep_days)
 
 
 def _demo(arguments: argparse.Namespace) -> None:

@@ -35,6 +35,8 @@ class Config:
     snapshot_uri: str = ""
     # It is set once a predictive query has filled in the tables and the task.
     compiled: CompiledQuery | None = None
+    # These keep the database's copy and the query's tables from being pruned.
+    cache_holds: list[object] = field(default_factory=list, compare=False, repr=False)
 
     @property
     def folder(self) -> Path:

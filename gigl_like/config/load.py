@@ -27,6 +27,10 @@ _SPEC_OVERRIDE = re.compile(r"trainer_config\W.*?cls_path[=:] *([\w.]+)")
 _SURROGATE_PAIR = re.compile(r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
 
 
+def default_cache_dir() -> str:
+    return platformdirs.user_cache_dir("gigl-like")
+
+
 def checked_config(
     file: Path,
     overrides: Sequence[str] = (),
@@ -42,7 +46,7 @@ def checked_config(
         section.SetInParent()
     shared = config.pb.shared_config
     shared.output_dir = shared.output_dir or str(Path("gigl-like-output").absolute())
-    shared.cache_dir = shared.cache_dir or platformdirs.user_cache_dir("gigl-like")
+    shared.cache_dir = shared.cache_dir or default_cache_dir()
     if add_tables and config.pb.dataset_config.pyg.name:
         add_tables(config)
     split = config.pb.dataset_config.split

@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import fsspec
-import platformdirs
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError, quote, suggest
 from gigl_like.config.graph_types import EDGE_TYPE_FIELDS
-from gigl_like.config.load import read_config
+from gigl_like.config.load import default_cache_dir, read_config
 from gigl_like.pipeline import driver
 from gigl_like.pipeline.setup import prepare as preparing
 from gigl_like.pipeline.setup.job_config import load_job
@@ -178,4 +177,4 @@ def _cache_dir(source: Any, file: Path, overrides: Mapping[str, Any]) -> Path:
     else:
         given = read_config(file).pb.shared_config.cache_dir
     given = overrides.get("shared_config.cache_dir") or overrides.get("shared_config", {}).get("cache_dir") or given
-    return Path(given or platformdirs.user_cache_dir("gigl-like")).expanduser().absolute() / "tables"
+    return Path(given or default_cache_dir()).expanduser().absolute() / "tables"

@@ -18,9 +18,10 @@ from gigl_like.data.store.schema import Schema
 from gigl_like.data.store.shares import Held, Share, cut
 from gigl_like.data.tables.files import File, contents, find_files
 from gigl_like.runtime import terminal
+from gigl_like.runtime.holds import hold_if_whole, publish_held
 from gigl_like.runtime.locks import locked
-from gigl_like.runtime.seals import is_whole, seal
-from gigl_like.runtime.staging import make_folder, publish, staging
+from gigl_like.runtime.seals import is_whole
+from gigl_like.runtime.staging import make_folder, staging
 
 if TYPE_CHECKING:
     from gigl_like.data.features.text import OpenTextModel
@@ -87,7 +88,8 @@ def prepared_graph(
 
         terminal.say("Preparing the graph")
         start, held = time.perf_counter(), Held(range(partitions), partitions)
-        if not is_whole(whole):
+        holds = [hold_if_whole(whole)]
+        if not holds[0]:
             whole, scratch, held = work / "store", work / "scratch", share.held if share else held
             whole.mkdir()
             scratch.mkdir()
@@ -98,22 +100,21 @@ def prepared_graph(
             raise InputError(f"{config.file}: a table changed while it was read. Run again once it is complete.")
         if share:
             for part in share.held.parts:
-                if not is_whole(folder_of(name, part)):
+                if not (hold := hold_if_whole(folder_of(name, part))):
                     cut(whole, work / f"share-{part}", part, held)
-                    seal(work / f"share-{part}")
-                    publish(work / f"share-{part}", folder_of(name, part))
+                    hold = publish_held(work / f"share-{part}", folder_of(name, part))
+                holds.append(hold)
         else:
-            seal(whole)
-            publish(whole, folder)
+            holds.append(publish_held(whole, folder))
         terminal.say(f"Prepared the graph in {time.perf_counter() - start:.1f} s, in {folder}")
         return Graph(folder)
 
 
 def _reuse(folder: Path) -> Graph | None:
     """None if the store is not there, or has been damaged."""
-    if not is_whole(folder):
+    if not (hold := hold_if_whole(folder)):
         return None
-    terminal.say(f"Using the prepared graph in {folder}")
+    terminal.say(f"Using the prepared graph in {hold.folder}")
     return Graph(folder)
 
 

@@ -21,11 +21,11 @@ from gigl_like.data.query.building import build
 from gigl_like.data.query.job import describe_job, plan_of
 from gigl_like.data.query.purpose import Purpose
 from gigl_like.data.query.sources.listing import ListedTable, list_tables
-from gigl_like.data.query.sources.snapshot import folder_of_tables
+from gigl_like.data.query.sources.snapshot import take_snapshot
 from gigl_like.runtime import terminal
+from gigl_like.runtime.holds import Hold, hold_if_whole, publish_held
 from gigl_like.runtime.locks import locked
-from gigl_like.runtime.seals import is_whole, seal
-from gigl_like.runtime.staging import make_folder, publish, staging
+from gigl_like.runtime.staging import make_folder, staging
 
 _VERSION = 1  # Raise it when the same database and query would give other tables.
 _RECORD = "compiled.json"
@@ -33,8 +33,10 @@ _RECORD = "compiled.json"
 
 def compile_query(given: Config, purpose: Purpose) -> Config:
     config = given.copy()
-    config.snapshot_uri = config.snapshot_uri or folder_of_tables(config)
-    folder = _compiled_folder(config, purpose)
+    if not config.snapshot_uri:
+        take_snapshot(config)
+    config.cache_holds.append(hold := _compiled_tables(config, purpose))
+    folder = hold.folder
     record = json.loads((folder / _RECORD).read_bytes())
     dataset, uri = config.pb.dataset_config, config.pb.dataset_config.database.uri
     dataset.database.Clear()
@@ -52,16 +54,16 @@ def compile_query(given: Config, purpose: Purpose) -> Config:
     return config
 
 
-def _compiled_folder(config: Config, purpose: Purpose) -> Path:
+def _compiled_tables(config: Config, purpose: Purpose) -> Hold:
     cache = Path(config.pb.shared_config.cache_dir, "queries")
     make_folder(cache, "shared_config.cache_dir")
     listed = list_tables(config, config.snapshot_uri)
     folder = cache / _fingerprint(config, listed, purpose)
-    if is_whole(folder):
-        return folder
+    if hold := hold_if_whole(folder):
+        return hold
     with staging(cache, "shared_config.cache_dir") as work, locked(folder.with_suffix(".lock")):
-        if is_whole(folder):
-            return folder
+        if hold := hold_if_whole(folder):
+            return hold
         terminal.say("Compiling the query")
         for name in ("tables", "scratch"):
             (work / name).mkdir()
@@ -71,9 +73,7 @@ def _compiled_folder(config: Config, purpose: Purpose) -> Path:
                 f"{config.snapshot_uri}: a table changed while it was read. Run again once it is complete."
             )
         (work / "tables" / _RECORD).write_text(json.dumps(record), encoding="utf-8")
-        seal(work / "tables")
-        publish(work / "tables", folder)
-    return folder
+        return publish_held(work / "tables", folder)
 
 
 def _fingerprint(config: Config, listed: Mapping[str, ListedTable], purpose: Purpose) -> str:

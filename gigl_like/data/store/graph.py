@@ -16,6 +16,7 @@ from gigl_like.config.graph_types import GRAPHS, EdgeType, RootType
 from gigl_like.data.store.arrays import SPLITS, TRAIN, map_array, map_if_there, map_table
 from gigl_like.data.store.links import Links, Pairs
 from gigl_like.data.store.schema import Schema
+from gigl_like.runtime.holds import Hold
 
 if TYPE_CHECKING:
     from gigl_like.data.store.sharded import Peers
@@ -136,7 +137,7 @@ class Layout:
 
 class Graph:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.folder, self._hold = folder, Hold(folder)
         self.transforms_dir = folder / "transforms"
         # A hash of the tables' bytes, where they were read for training. A checkpoint is tied to it.
         self.contents = (folder / CONTENTS).read_text(encoding="utf-8")

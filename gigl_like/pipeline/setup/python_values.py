@@ -23,13 +23,13 @@ def as_yaml(value: Any, cache: Path, path: str = "") -> str:
 
 
 def save_frames(frames: Mapping[str, Any], cache: Path) -> Path:
-    """As a database, beside the folder of single tables."""
+    """As a database, among the single tables."""
     for name, frame in frames.items():
         if not _is_table(frame):
             problem = f"the table {quote(name)} is a {type(frame).__name__}"
             raise InputError(f"{problem}. Give each as a pandas, Polars or Arrow table.")
     exports = (Export(str(name), _as_arrow(frames[name]).to_reader()) for name in sorted(frames, key=str))
-    return save_snapshot(exports, cache.with_name("databases"), "the data frames")
+    return save_snapshot(exports, cache, "the data frames").folder
 
 
 def _is_table(value: Any) -> bool:

@@ -62,13 +62,14 @@ def with_snapshot(given: Config) -> Config:
     """For ranks that will load a saved model. They must all read the database as it was at one instant."""
     if not has_database(given) or given.snapshot_uri:
         return given
-    from gigl_like.data.query.sources.snapshot import folder_of_tables
+    from gigl_like.data.query.sources.snapshot import take_snapshot
 
     with remote.storage_errors(remote.place(given.model_uri)):
         if not has_query(trained := saved_config(given)):  # Loading the model will say what is wrong.
             return given
+    take_snapshot(as_trained := _with_saved_schema(given, trained))
     config = given.copy()
-    config.snapshot_uri = folder_of_tables(_with_saved_schema(given, trained))
+    config.snapshot_uri, config.cache_holds = as_trained.snapshot_uri, as_trained.cache_holds
     return config
 
 

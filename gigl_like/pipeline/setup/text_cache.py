@@ -17,6 +17,7 @@ from gigl_like.data.store.arrays import map_array, save_array
 from gigl_like.data.store.schema import TEXT_ENCODER
 from gigl_like.nn.text import TextEncoder
 from gigl_like.runtime import terminal
+from gigl_like.runtime.holds import Hold
 from gigl_like.runtime.seals import is_whole, seal
 from gigl_like.runtime.staging import checksums, make_folder, publish, staging
 
@@ -53,6 +54,7 @@ class CachedEncoder:
                 out[:] = self._encoder(texts.to_pylist()).cpu().numpy()
             return
         make_folder(self._folder, "shared_config.cache_dir")
+        self._hold = Hold(self._folder)
         keys = np.empty(len(texts), "S16")
         for start in range(0, len(texts), _PART):
             part = texts[start : start + _PART].cast(pa.large_binary()).to_pylist()

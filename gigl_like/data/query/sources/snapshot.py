@@ -15,16 +15,16 @@ from gigl_like.data.query.sources import postgres, sqlite_file
 from gigl_like.data.query.sources.exports import Export, IsWanted
 from gigl_like.data.tables.columns import fold
 from gigl_like.runtime import terminal
+from gigl_like.runtime.holds import Hold, hold_if_whole, publish_held
 from gigl_like.runtime.locks import locked
-from gigl_like.runtime.seals import is_whole, seal
-from gigl_like.runtime.staging import checksums, make_folder, publish, staging
+from gigl_like.runtime.staging import checksums, make_folder, staging
 
 INDEX = "_database.json"  # By table: its file, and its declared keys.
 _SQLITE, _DUCKDB = b"SQLite format 3\0", b"DUCK"
 
 
-def folder_of_tables(config: Config) -> str:
-    """The database itself if it is a folder, and otherwise a copy of it as it is now."""
+def take_snapshot(config: Config) -> None:
+    """Sets `snapshot_uri` to the database itself if it is a folder, and otherwise to a copy of it as it is now."""
     database = config.pb.dataset_config.database
     named = {fold(name): table for name, table in database.tables.items()}
 
@@ -37,9 +37,12 @@ def folder_of_tables(config: Config) -> str:
     elif (file := Path(database.uri.removeprefix("file://"))).is_file():
         exports = _of_file(config, file, is_wanted)
     else:
-        return database.uri
+        config.snapshot_uri = database.uri
+        return
     terminal.say(f"Reading the database {database.uri}")
-    return str(save_snapshot(exports, Path(config.pb.shared_config.cache_dir, "databases"), database.uri))
+    hold = save_snapshot(exports, Path(config.pb.shared_config.cache_dir, "databases"), database.uri)
+    config.snapshot_uri = str(hold.folder)
+    config.cache_holds.append(hold)
 
 
 def _of_file(config: Config, file: Path, is_wanted: IsWanted) -> Iterator[Export]:
@@ -55,7 +58,7 @@ def _of_file(config: Config, file: Path, is_wanted: IsWanted) -> Iterator[Export
     raise config.error("dataset_config.database.uri", problem)
 
 
-def save_snapshot(exports: Iterable[Export], cache: Path, source: str) -> Path:
+def save_snapshot(exports: Iterable[Export], cache: Path, source: str) -> Hold:
     make_folder(cache, "shared_config.cache_dir")
     with staging(cache, "shared_config.cache_dir") as work:
         (tables := work / "tables").mkdir()
@@ -73,7 +76,4 @@ def save_snapshot(exports: Iterable[Export], cache: Path, source: str) -> Path:
         (tables / INDEX).write_text(json.dumps(index), encoding="utf-8")
         folder = cache / hashlib.sha256(json.dumps(checksums(tables), sort_keys=True).encode()).hexdigest()[:20]
         with locked(folder.with_suffix(".lock")):
-            if not is_whole(folder):
-                seal(tables)
-                publish(tables, folder)
-    return folder
+            return hold_if_whole(folder) or publish_held(tables, folder)
