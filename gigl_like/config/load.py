@@ -19,6 +19,7 @@ from gigl_like.config.graph_types import LINK_TASK
 from gigl_like.config.missing_tables import what_to_add
 from gigl_like.config.parser import Parser
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
+from gigl_like.config.query.settings import check_database, has_query, refuse_password
 from gigl_like.config.relations import name_relations
 from gigl_like.config.times import default_split
 
@@ -26,6 +27,10 @@ FORMAT_VERSION = 1
 _MAP, _TEXT = "tag:yaml.org,2002:map", "tag:yaml.org,2002:str"
 _SPEC_OVERRIDE = re.compile(r"trainer_config\W.*?cls_path[=:] *([\w.]+)")
 _SURROGATE_PAIR = re.compile(r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
+
+
+def default_cache_dir() -> str:
+    return platformdirs.user_cache_dir("gigl-like")
 
 
 def checked_config(
@@ -38,28 +43,43 @@ def checked_config(
 
     `add_tables` fills in those of `dataset_config.pyg`. With `text`, the file is not read, and only names the config.
     """
+    config = overridden_config(file, overrides, text)
+    for section in (config.pb.trainer_config, config.pb.inferencer_config, config.pb.shared_config):
+        section.SetInParent()
+    shared = config.pb.shared_config
+    shared.output_dir = shared.output_dir or str(Path("gigl-like-output").absolute())
+    shared.cache_dir = shared.cache_dir or default_cache_dir()
+    if add_tables and config.pb.dataset_config.pyg.name:
+        add_tables(config)
+    name_relations(config)
+    split = config.pb.dataset_config.split
+    config.is_split_default = not split.WhichOneof("kind") or (split.HasField("time") and not split.time.val)
+    has_database = config.pb.dataset_config.HasField("database") or has_query(config.pb)
+    if not has_database:
+        default_split(config)
+    refuse_password(config.pb.dataset_config.database.uri)
+    fill_defaults(config)
+    require_known_format(file, config.pb.format_version, FORMAT_VERSION)
+    if has_database:  # The rest is checked once the query has given the tables.
+        check_database(config)
+    elif not is_check_deferred(config):
+        check(config)
+    return config
+
+
+def overridden_config(file: Path, overrides: Sequence[str], text: str | None = None) -> Config:
+    """What the file and the overrides say, and no more."""
     named = [match[1] for match in map(_SPEC_OVERRIDE.match, overrides) if match]
     config = read_config(file, named[-1] if named else "", text)
     if "dataset_config.split.column" in config.places and not config.pb.dataset_config.split.WhichOneof("kind"):
         raise config.error("dataset_config.split.column", "column has no value. Name the column, or remove split.")
     for override in overrides:
         _override(config, override)
-    for section in (config.pb.trainer_config, config.pb.inferencer_config, config.pb.shared_config):
-        section.SetInParent()
-    shared = config.pb.shared_config
-    shared.output_dir = shared.output_dir or str(Path("gigl-like-output").absolute())
-    shared.cache_dir = shared.cache_dir or platformdirs.user_cache_dir("gigl-like")
-    if add_tables and config.pb.dataset_config.pyg.name:
-        add_tables(config)
-    name_relations(config)
-    split = config.pb.dataset_config.split
-    config.is_split_default = not split.WhichOneof("kind") or (split.HasField("time") and not split.time.val)
-    default_split(config)
-    _complete(config, config.pb, "")
-    require_known_format(file, config.pb.format_version, FORMAT_VERSION)
-    if not is_check_deferred(config):
-        check(config)
     return config
+
+
+def fill_defaults(config: Config) -> None:
+    _complete(config, config.pb, "")
 
 
 def is_check_deferred(config: Config) -> bool:
@@ -133,6 +153,8 @@ def _apply(config: Config, translation: Translation, place: Callable[[yaml.Node]
 def _override(config: Config, override: str) -> None:
     source = f"--set {override}"
     dotted, equals, text = override.partition("=")
+    if re.search("postgres(ql)?://", override) or dotted.strip().endswith("database.uri"):
+        refuse_password(text or override)
     if not equals:
         raise InputError(f"{source}: write it as a.b.c=VALUE.")
     if not dotted.isprintable():

@@ -4,14 +4,24 @@ import itertools
 
 from gigl_like.config.graph_types import label_task, labelled_edge_types, ranked_types, single_tasks, target_name
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
+from gigl_like.config.query.settings import has_query, parsed_query, query_text
+from gigl_like.config.query.terms import QueryMistake
+
+
+def has_task(config: GbmlConfig) -> bool:
+    return bool(target_name(config)) or has_query(config)
 
 
 def is_same_task(first: GbmlConfig, second: GbmlConfig) -> bool:
+    if has_query(first) or has_query(second):
+        return _is_same_query(first, second)
     return _identity(first) == _identity(second)
 
 
 def is_same_or_edited(first: GbmlConfig, second: GbmlConfig) -> bool:
     """A job that gains or loses labels is still that job, as long as it keeps one."""
+    if has_query(first) or has_query(second):
+        return _is_same_query(first, second)
     if target_name(first) == target_name(second) == "multi":
         return any(itertools.starmap(is_same_or_edited, itertools.product(single_tasks(first), single_tasks(second))))
     shares_label = bool(label_names(first) & label_names(second))
@@ -20,6 +30,8 @@ def is_same_or_edited(first: GbmlConfig, second: GbmlConfig) -> bool:
 
 def describe_task(config: GbmlConfig) -> str:
     """For a message, as in `is_fraud of account nodes`."""
+    if has_query(config):
+        return f"`{query_text(config)}`"
     task, types = target_name(config), ", ".join(_supervised_types(config))
     if task == "multi":
         return " and ".join(map(describe_task, single_tasks(config)))
@@ -39,6 +51,13 @@ def _identity(config: GbmlConfig) -> tuple[object, ...]:
     names = [task.name for task in config.task_metadata.multi_task_metadata.tasks] or [""]
     tasks = [(target_name(task), _supervised_types(task), label_names(task)) for task in single_tasks(config)]
     return target_name(config), dict(zip(names, tasks))
+
+
+def _is_same_query(first: GbmlConfig, second: GbmlConfig) -> bool:
+    try:
+        return parsed_query(first) == parsed_query(second)
+    except QueryMistake:  # One of them has no query, or a saved one was edited.
+        return False
 
 
 def _has_same_roots(first: GbmlConfig, second: GbmlConfig) -> bool:

@@ -18,6 +18,7 @@ from gigl_like.pipeline.scored_rows import intervals, rows_of, with_reported
 from gigl_like.pipeline.setup import trained_examples
 from gigl_like.pipeline.setup.for_inference import SavedJob, load_model, meet_with_model, open_saved_jobs
 from gigl_like.pipeline.setup.prepare import graph_of, subsample, with_split
+from gigl_like.pipeline.written.answers import at_written_times
 from gigl_like.pipeline.written.labels import score_written_labels
 from gigl_like.pipeline.written.lists import score_written_lists, with_split_after_lists
 from gigl_like.runtime import terminal
@@ -59,6 +60,8 @@ def evaluate(given: Config, host: Host, split: str, predictions_uri: str) -> Non
 def _set_up(given: Config, job: SavedJob, host: Host, split: str, predictions_uri: str) -> Score:
     if split != "val":
         job = replace(job, config=with_all_links(job.config))
+    if predictions_uri and job.config.compiled:
+        job = replace(job, config=at_written_times(job.config, predictions_uri))
     job, stored_split = _with_scored_split(job, split, predictions_uri)
     if split != "all" and not (predictions_uri and link_types(job.config.pb)) and given.is_split_default:
         terminal.say("The split is that of the saved model")

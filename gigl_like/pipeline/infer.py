@@ -49,7 +49,9 @@ def _set_up(job: SavedJob, host: Host) -> Write:
     model = load_model(job, target, ranks)
     monitor = ScoreMonitor(model, job.saved.trained_examples)
     target = replace(target, annotators=[*explainers(model), monitor])
-    if graph.now is not None:
+    if job.config.compiled and job.config.compiled.present is not None:
+        terminal.say(f"Predicting as of the last event, at {iso(job.config.compiled.present)}")
+    elif graph.now is not None:
         terminal.say(f"Roots with no time of their own are seen as of {iso(graph.now)}")
 
     def write(folder: Path) -> str:

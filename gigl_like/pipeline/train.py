@@ -33,7 +33,8 @@ def train(given: Config, host: Host) -> None:
         if run.ranks.is_first:
             examples = trained_examples.of_target(last.blend.run.target, last.earlier_examples)
             config, statistics = outcome.run.config, (run.graph.folder / "dataset.json").read_text(encoding="utf-8")
-            results = Results(config, statistics, outcome.metrics, page, outcome.scored_test)
+            listed = outcome.run.target.listed_examples()
+            results = Results(config, statistics, outcome.metrics, page, outcome.scored_test, listed)
             save = partial(save_model, blend=last.blend, config=config, trained_examples=examples)
             publish_training(results, save, [last.blend.run.graph.folder])
         run.ranks.barrier(is_patient=True)

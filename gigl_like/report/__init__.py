@@ -6,7 +6,7 @@ from string import Template
 from typing import Any
 
 from gigl_like.config.config import Config
-from gigl_like.report import audit, curves, data, embeddings, lists, predictions, scores, settings, slices
+from gigl_like.report import audit, curves, data, embeddings, lists, predictions, schema, scores, settings, slices
 from gigl_like.report.markup import Html, join, note, short, tag
 from gigl_like.report.subject import Omitted, Outcome, Subject
 from gigl_like.run import Run
@@ -22,6 +22,7 @@ _SECTIONS: dict[str, tuple[str, Section]] = {
     "slices": ("Scores by slice", slices.section),
     "lists": ("Lists", lists.section),
     "embeddings": ("Embeddings", embeddings.section),
+    "schema": ("Schema", schema.section),
     "data": ("Data", data.section),
     "audit": ("Leakage audit", audit.section),
     "config": ("Config", settings.section),
@@ -56,7 +57,8 @@ def _sections(subject: Subject, sections: Mapping[str, tuple[str, Section]]) -> 
     if not subject.run.ranks.is_first:
         _drawn(*sections["slices"], subject)  # It calls the spec's metrics, which may use collectives.
         return {}
-    shown = {key: section for key, section in sections.items() if key != "lists" or subject.graph.links}
+    applies = {"lists": bool(subject.graph.links), "schema": bool(subject.run.config.compiled)}
+    shown = {key: section for key, section in sections.items() if applies.get(key, True)}
     return {key: (name, _drawn(name, draw, subject)) for key, (name, draw) in shown.items()}
 
 

@@ -1,4 +1,4 @@
-"""The peers' environments. Most need older versions of torch than ours, and take theirs from conda-forge."""
+"""The peers' environments. Most need older versions of torch or DuckDB than ours, so each has its own."""
 
 import shutil
 import subprocess
@@ -15,11 +15,12 @@ _PIP = {
     "pyg": ["torch_geometric==2.8.1", "pyarrow", "scipy"],
     "pykeen": ["pykeen==1.11.1"],
     "graphstorm": ["graphstorm==0.5.0.post1", "numpy<2", "pyarrow<21"],
+    "kurversc": ["kurversc==0.1.2", "pyarrow<21"],
 }
 
 
 def python_of(name: str, folder: Path) -> Path:
-    """The interpreter of `dgl`, `pyg`, `pykeen` or `graphstorm`, installed under `folder` on first use."""
+    """The interpreter of a peer, installed under `folder` on first use."""
     prefix = folder / name
     python = prefix / "bin/python"
     packages, marker = " ".join(_CONDA.get(name, []) + _PIP[name]), prefix / "packages.txt"
@@ -32,6 +33,8 @@ def python_of(name: str, folder: Path) -> Path:
     elif name == "pykeen":  # It runs on our own torch.
         _run(sys.executable, "-m", "venv", prefix)
         next(prefix.glob("lib/*/site-packages")).joinpath("ours.pth").write_text(sysconfig.get_path("purelib"))
+    elif name not in _CONDA:
+        _run(sys.executable, "-m", "venv", prefix)
     elif shutil.which("micromamba"):
         _run("micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "python=3.11", "pip", *_CONDA[name])
     else:

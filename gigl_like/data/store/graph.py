@@ -17,6 +17,7 @@ from gigl_like.data.store.arrays import SPLITS, TRAIN, map_array, map_if_there, 
 from gigl_like.data.store.links import Links, Pairs
 from gigl_like.data.store.schema import Schema
 from gigl_like.data.store.triples import KnowledgeGraph
+from gigl_like.runtime.holds import Hold
 
 if TYPE_CHECKING:
     from gigl_like.data.store.sharded import Peers
@@ -138,7 +139,7 @@ class Layout:
 
 class Graph:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.folder, self._hold = folder, Hold(folder)
         self.transforms_dir = folder / "transforms"
         # A hash of the tables' bytes, where they were read for training. A checkpoint is tied to it.
         self.contents = (folder / CONTENTS).read_text(encoding="utf-8")
@@ -178,6 +179,8 @@ class Graph:
         # Under a time split of links: what `now` was as each held-out split began.
         earlier = map_if_there(folder, "earlier_now")
         self.now_at_start = {} if earlier is None else dict(zip(SPLITS[1:], earlier.tolist()))
+        # The instants that held-out links are predicted from, if a query says so, in this process.
+        self.window_starts: np.ndarray | None = None
 
     def statistics(self) -> dict[str, Any]:
         return json.loads((self.folder / "dataset.json").read_text(encoding="utf-8"))

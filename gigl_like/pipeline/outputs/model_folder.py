@@ -32,20 +32,22 @@ from torch import Tensor, nn
 from gigl_like import __version__
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError, RunError, require_known_format
-from gigl_like.config.load import read_config
+from gigl_like.config.load import fill_defaults, read_config
 from gigl_like.config.multi_task import task_config, task_names
+from gigl_like.config.query.settings import has_query
 from gigl_like.data.store.schema import TEXT_ENCODER, Schema
 from gigl_like.decisions.policy import Policy
 from gigl_like.estimators.blend import Blend
 from gigl_like.estimators.state import State, from_bytes, to_bytes
 from gigl_like.nn.text import TextEncoder
+from gigl_like.pipeline.outputs.jobs import CONFIG
 from gigl_like.pipeline.outputs.migrations.model import upgrade_model, upgrade_weights
 from gigl_like.runtime import remote
 from gigl_like.runtime.ranks import Ranks
 from gigl_like.runtime.staging import checksum, make_folder, published, staging
 
 FORMAT_VERSION = 2
-MANIFEST, CONFIG = "manifest.json", "config.yaml"
+MANIFEST = "manifest.json"
 _WEIGHTS, _TRAINED_EXAMPLES, _TRANSFORMS = "model.safetensors", "trained_examples.npy", "transforms"
 _ESTIMATORS, _POLICY, _TASKS = "estimators.safetensors", "policy.json", "tasks"
 _READ_ATTEMPTS = 3
@@ -209,6 +211,14 @@ def _version_of(folder: Path) -> tuple[int, int] | None:
     return status.st_ino, status.st_mtime_ns
 
 
+def _describe_tables(config: Config) -> None:
+    """Gives a query's config the tables that it compiled to, with no files behind them."""
+    from gigl_like.data.query.job import describe_job, plan_of  # It imports DuckDB, which other models can do without.
+
+    describe_job(config, plan_of(config), Path())
+    fill_defaults(config)
+
+
 def _read(folder: Path, uri: str, copy: Path) -> SavedModel:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
@@ -243,6 +253,8 @@ def _read_parts(
     with remote.storage_errors(copy):
         shutil.copytree(folder / _TRANSFORMS, transforms := copy / _TRANSFORMS, copy_function=shutil.copyfile)
     upgrade_model(version, config, transforms)
+    if has_query(config.pb):
+        _describe_tables(config)
     estimators, policy, examples = (folder / name for name in (_ESTIMATORS, _POLICY, _TRAINED_EXAMPLES))
     return SavedModel(
         folder,

@@ -8,6 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from gigl_like.config.compiled_query import EXAMPLES
 from gigl_like.config.config import Config
 from gigl_like.config.errors import RunError
 from gigl_like.decisions import scored_rows
@@ -83,6 +87,7 @@ class Results:
     metrics: dict[str, Any]
     page: str
     scored_test: ScoredSplit
+    examples: pa.Table | None = None  # Those of a predictive query.
 
 
 def publish_training(results: Results, save: Callable[[Path], str], stores: Sequence[Path]) -> None:
@@ -99,6 +104,9 @@ def publish_training(results: Results, save: Callable[[Path], str], stores: Sequ
         for name, text in texts.items():
             (work / "files" / name).write_text(text, encoding="utf-8")
         (work / "files" / scored_rows.FILE).write_bytes(results.scored_test.to_bytes())
+        if results.examples is not None:
+            with (work / "files" / EXAMPLES).open("wb") as file:
+                pq.write_table(results.examples, file)
         with staging(config.model_dir.parent) as model_work:
             model_id = save(model_work / "model")
             for store in itertools.filterfalse(is_whole, stores):  # The model's transforms were copied from it.

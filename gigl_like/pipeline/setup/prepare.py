@@ -17,6 +17,7 @@ from gigl_like.data.store.graph import Graph
 from gigl_like.data.store.label_problems import refuse_misread_labels
 from gigl_like.data.store.schema import TEXT_ENCODER
 from gigl_like.data.tables.shared_rows import share_row_times
+from gigl_like.pipeline.setup import queries
 from gigl_like.runtime import terminal
 
 if TYPE_CHECKING:
@@ -25,7 +26,10 @@ if TYPE_CHECKING:
 
 def graph_of(config: Config, device: str, saved: "SavedModel", with_supervision: bool = False) -> Graph:
     """The tables as a saved model reads them. Any text is encoded on `device`."""
-    return graph_with_transforms(config, device, saved.transforms_dir, with_supervision)
+    graph = graph_with_transforms(config, device, saved.transforms_dir, with_supervision)
+    if config.compiled and config.compiled.present is not None:
+        graph.now = config.compiled.present
+    return graph
 
 
 def graph_with_transforms(config: Config, device: str, transforms: Path, with_supervision: bool) -> Graph:
@@ -75,7 +79,7 @@ def prepare(
     `start` is the model of a warm start, if it has been loaded already. Unless `is_quiet`, it prints the statistics.
     With several tasks, the graphs of all are prepared, and it is the first one's.
     """
-    config = given.copy()
+    config = queries.for_training(given).copy()
     if not config.pb.task_metadata.WhichOneof("task"):
         example = "task_metadata: {node_based_task_metadata: {labels: [COLUMN]}}"
         raise config.error("task_metadata", f"training needs a task, such as {example}. Add it.")
