@@ -73,7 +73,7 @@ def test_what_is_ambiguous_names_its_field(read):
         ("id y x\na  1\n", {}, 'delimiter: " "|no column'),
         ("a,1\nb,2\n", {}, "If the file has no header, name its columns"),
         ("a,1\n", {"columns": ["id", "x", "w{1..2}"]}, "into the 4 values .* it seems to have 2"),
-        ({"_delta_log/0.json": "{}", "p.csv": CLEAN}, {}, "a Delta table, which keeps"),
+        ({"t/_delta_log/0.json": "{}", "t/p.csv": CLEAN}, {}, "a Delta table, which keeps"),
     ]:
         with pytest.raises(InputError, match=message):
             read(content, **fields)

@@ -16,7 +16,7 @@ from gigl_like.config.text import has_text, text_args
 from gigl_like.data.store.graph import STORE_VERSION, Graph
 from gigl_like.data.store.schema import Schema
 from gigl_like.data.store.shares import Held, Share, cut
-from gigl_like.data.tables.files import File, contents, find_files
+from gigl_like.data.tables.files import DeltaFile, File, contents, find_files
 from gigl_like.runtime import terminal
 from gigl_like.runtime.holds import hold_if_whole, publish_held
 from gigl_like.runtime.locks import locked
@@ -58,7 +58,8 @@ def prepared_graph(
     with_supervision |= saved is None
     cache = Path(config.pb.shared_config.cache_dir) / "graphs"
     make_folder(cache, "shared_config.cache_dir")
-    files = _find_files(config, with_supervision)
+    pinned: dict[str, list[File]] = {}
+    files = _find_files(config, with_supervision, pinned)
     tables, fit = _fingerprints(config, files)
     origin = fit
     if saved:
@@ -96,7 +97,7 @@ def prepared_graph(
             build(config, files, whole, scratch, origin, saved, with_supervision, open_text_model, warm_start, held)
             hashes = {path: contents({path: parts}) for path, parts in files.items()}
             (whole / TABLE_HASHES).write_text(json.dumps(hashes), encoding="utf-8")
-        if _fingerprints(config, _find_files(config, with_supervision)) != (tables, fit):
+        if _fingerprints(config, _find_files(config, with_supervision, pinned)) != (tables, fit):
             raise InputError(f"{config.file}: a table changed while it was read. Run again once it is complete.")
         if share:
             for part in share.held.parts:
@@ -118,9 +119,15 @@ def _reuse(folder: Path) -> Graph | None:
     return Graph(folder)
 
 
-def _find_files(config: Config, with_supervision: bool) -> dict[str, list[File]]:
+def _find_files(config: Config, with_supervision: bool, pinned: dict[str, list[File]]) -> dict[str, list[File]]:
+    """`pinned` keeps each Delta table, by uri, at the version that was first found."""
     tables = graph_tables(config.pb) | (supervision_tables(config.pb) if with_supervision else {})
-    return {path: find_files(config, path, table.uri) for path, table in tables.items()}
+    files = {}
+    for path, table in tables.items():
+        files[path] = pinned.get(table.uri) or find_files(config, path, table.uri)
+        if isinstance(files[path][0], DeltaFile):
+            pinned[table.uri] = files[path]
+    return files
 
 
 def _fingerprints(config: Config, files: dict[str, list[File]]) -> tuple[str, str]:

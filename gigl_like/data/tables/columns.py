@@ -62,6 +62,9 @@ class Header:
     def __contains__(self, name: str) -> bool:
         return fold(name) in self._folded
 
+    def with_names(self, more: Sequence[str]) -> "Header":
+        return Header([*self.names, *more], self.place, self._hint)
+
     def index(self, name: str) -> int:
         places = self._exact.get(name) or self._folded.get(fold(name), [])
         if not places:

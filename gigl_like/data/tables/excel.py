@@ -75,7 +75,7 @@ def open_sheet(file: File, spec: Any, wanted: Sequence[str]) -> SheetFile:
                 first_lines.append(line)
                 line += 1 + count_line_ends(",".join(row))
     title = f"{file.name}, sheet {quote(name)}"
-    return SheetFile(file.filesystem, file.path, title, name, content.getvalue(), first_lines)
+    return SheetFile(file.filesystem, file.path, title, name, content.getvalue(), first_lines, folders=file.folders)
 
 
 @contextmanager

@@ -14,8 +14,9 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import IO, Any
 from urllib.parse import urlsplit
 
@@ -24,7 +25,10 @@ import pyarrow as pa
 
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError, quote, suggest
-from gigl_like.data.tables.listing import list_files, open_location
+from gigl_like.config.load import default_cache_dir
+from gigl_like.data.tables import delta
+from gigl_like.data.tables.listing import list_files, open_location, root_of
+from gigl_like.runtime.holds import Hold
 from gigl_like.runtime.remote import require_file_system
 
 MAX_EXPANSION = 500
@@ -58,6 +62,7 @@ class File:
     filesystem: fsspec.AbstractFileSystem
     path: str
     name: str  # For messages.
+    folders: tuple[str, ...] = field(default=(), kw_only=True)  # Those between the table's own folder and the file.
 
     @property
     def suffix(self) -> str:
@@ -158,6 +163,35 @@ class File:
         return self.filesystem.open(self.path, "rb")
 
 
+@dataclass(frozen=True)
+class DeltaFile(File):
+    """One version of a Delta table, as one Parquet file. `path` is the table's folder."""
+
+    pinned: delta.DeltaVersion
+    cache_dir: Path
+
+    @cached_property
+    def size(self) -> int:
+        return (self._copy.folder / delta.ROWS).stat().st_size
+
+    def version(self) -> str:
+        return self.pinned.digest
+
+    @cached_property
+    def checksum(self) -> str:
+        return self.pinned.digest
+
+    @cached_property
+    def _copy(self) -> Hold:
+        return delta.copy_of(self.pinned, self.cache_dir)
+
+    def _split_suffix(self) -> tuple[str, str]:
+        return self.path, ".parquet"
+
+    def _open(self) -> Any:
+        return io.FileIO(self._copy.folder / delta.ROWS)
+
+
 class _Reader(io.RawIOBase):
     """An open file that raises only InputError."""
 
@@ -194,11 +228,19 @@ def find_files(config: Config, path: str, uri: str) -> list[File]:
         filesystem, location = open_location(uri)
         paths = list_files(filesystem, location)
         hint = "" if paths else _hint(filesystem, location)
+        is_one_file = paths == [location] and filesystem.isfile(location)
+        root = location if is_one_file else root_of(filesystem, location)
     except Exception as error:  # Each storage client has errors of its own.
         raise config.error(f"{path}.uri", f"cannot open {uri}: {error}") from None
     if not paths:
         raise config.error(f"{path}.uri", f"no file at {uri}. Correct the uri. {hint}")
-    files = [File(filesystem, own, filesystem.unstrip_protocol(own) if is_url else own) for own in paths]
+    if paths == [location] and not is_one_file:
+        cache_dir = Path(config.pb.shared_config.cache_dir or default_cache_dir())
+        return [DeltaFile(filesystem, root, uri, delta.latest_version(uri), cache_dir)]
+    files = []
+    for own in paths:
+        folders = tuple(own.removeprefix(root).split("/")[:-1])
+        files.append(File(filesystem, own, filesystem.unstrip_protocol(own) if is_url else own, folders=folders))
     for file in files:
         if file.suffix in _UNREAD:
             raise InputError(f"{file.name}: {quote(file.suffix)} is not read. Save it as Parquet, CSV, JSON or .xlsx.")

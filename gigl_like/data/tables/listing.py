@@ -10,7 +10,8 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 MAX_FILES = 1_000_000
-_LAKE_FOLDERS = {"_delta_log": "a Delta", ".hoodie": "a Hudi", "metadata": "an Iceberg"}
+_DELTA_LOG = "_delta_log"
+_LAKE_FOLDERS = {_DELTA_LOG: "a Delta", ".hoodie": "a Hudi", "metadata": "an Iceberg"}
 
 
 def open_location(uri: str) -> tuple[fsspec.AbstractFileSystem, str]:
@@ -26,13 +27,10 @@ def open_location(uri: str) -> tuple[fsspec.AbstractFileSystem, str]:
 
 
 def list_files(filesystem: fsspec.AbstractFileSystem, location: str) -> list[str]:
-    """In order of name. Raises ValueError, or the storage client's own error."""
-    if filesystem.isfile(location):
+    """In order of name. A Delta table counts as one file. Raises ValueError, or the storage client's own error."""
+    if filesystem.isfile(location) or is_delta_table(filesystem, location):
         return [location]
-    # The folders that exist are literal, even with brackets in their names.
-    root = location.rstrip("/")
-    while root and posixpath.dirname(root) != root and not filesystem.isdir(root):
-        root = posixpath.dirname(root)
+    root = root_of(filesystem, location)
     patterns = [part for part in location[len(root) :].split("/") if part]
     if patterns and not any(sign in "".join(patterns) for sign in "*?["):
         return []
@@ -45,6 +43,18 @@ def list_files(filesystem: fsspec.AbstractFileSystem, location: str) -> list[str
                 f"there are more than {MAX_FILES:,} files, which is the limit. Join them into larger ones."
             )
     return sorted(paths.values())
+
+
+def is_delta_table(filesystem: fsspec.AbstractFileSystem, location: str) -> bool:
+    return filesystem.isdir(posixpath.join(location, _DELTA_LOG))
+
+
+def root_of(filesystem: fsspec.AbstractFileSystem, location: str) -> str:
+    """The folder before any glob. The folders that exist are literal, even with brackets in their names."""
+    root = location.rstrip("/")
+    while root and posixpath.dirname(root) != root and not filesystem.isdir(root):
+        root = posixpath.dirname(root)
+    return root
 
 
 def _walk(
@@ -99,7 +109,7 @@ def _refuse_lake(filesystem: fsspec.AbstractFileSystem, marker: str) -> None:
     table, name = posixpath.split(marker)
     if name == "metadata" and not any(".metadata.json" in path for path in filesystem.ls(marker, detail=False)):
         return
+    remedy = "Give that folder itself as the table." if name == _DELTA_LOG else "Export it as plain Parquet."
     raise ValueError(
-        f"{table} is {_LAKE_FOLDERS[name]} table, which keeps the files of rows that were changed or deleted. "
-        "Export it as plain Parquet."
+        f"{table} is {_LAKE_FOLDERS[name]} table, which keeps the files of rows that were changed or deleted. {remedy}"
     )

@@ -22,6 +22,7 @@ from gigl_like.data.tables.database import Database
 from gigl_like.data.tables.delimited import DelimitedPart
 from gigl_like.data.tables.excel import UNCOMPUTED, WORKBOOK_SUFFIXES, SheetFile, open_sheet
 from gigl_like.data.tables.files import File
+from gigl_like.data.tables.folder_columns import folder_column_names, folder_value, has_folder_value, names_beyond
 from gigl_like.data.tables.json_rows import JsonPart
 from gigl_like.data.tables.parquet import ParquetPart, common_type, is_single_value
 from gigl_like.runtime import terminal
@@ -43,7 +44,8 @@ class Table:
     def __init__(self, db: Database, files: Sequence[File], spec: Any, wanted: Sequence[str]) -> None:
         """Reads the headers. `wanted` are the names and globs that the config gives, which identify a header line."""
         self.db, self.name, self.files, self.spec = db, spec.uri, files, spec
-        literal = [name for name in wanted if not is_glob(name)]
+        in_folders = Header(folder_column_names(files), self.name)
+        literal = [name for name in wanted if not is_glob(name) and name not in in_folders]
         opened = [self._open(file, spec, literal) for file in files if file.size != 0]
         self._parts = [part for part in opened if not part.is_empty]
         if not self._parts and [file.name for file in files] == [self.name] and not spec.columns:
@@ -54,6 +56,8 @@ class Table:
         self._typed = [part for part in self._parts or opened if isinstance(part, ParquetPart)]
         first = self._parts or self._typed
         self.header = first[0].header if first else Header(list(dict.fromkeys(wanted)), self.name)
+        self._folder_columns = names_beyond([self.header, *(part.header for part in first)], in_folders.names)
+        self.header = self.header.with_names(self._folder_columns)
         self.is_text = not self._typed
         if self._typed and spec.footer_rows:
             raise InputError(f"{self.name}: footer_rows is for text files, and this is Parquet. Remove it.")
@@ -78,8 +82,11 @@ class Table:
         return self._starts[-1]
 
     def select(self, patterns: Sequence[str], reserved: Collection[str] = ()) -> list[str]:
-        """The columns that names and globs stand for, in the config's order. Globs pass over `reserved` names."""
-        taken = set(map(fold, reserved))
+        """The columns that names and globs stand for, in the config's order.
+
+        Globs pass over `reserved` names, and over the columns of folders, which often name a split or an export's day.
+        """
+        taken = set(map(fold, [*reserved, *self._folder_columns]))
         # From all parts, so that one which lacks a matching column is refused.
         names = {
             fold(name): name for part in self._parts[::-1] for name in part.header.names if name not in self.header
@@ -94,17 +101,21 @@ class Table:
         return list(dict.fromkeys(selected))
 
     def is_in_every_file(self, name: str) -> bool:
+        if name in self.header and self.header.resolve(name) in self._folder_columns:
+            return all(has_folder_value(part.file, name) for part in self._parts)
         return all(name in part.header for part in self._parts)
 
     def single_value_columns(self) -> list[str]:
         """The columns that `load` cannot fail on, and that hold one number, time or text in each row."""
         names = []
         for name in self.header.names:
+            if name in self._folder_columns:
+                continue
             with suppress(InputError):
                 is_everywhere = bool(name.strip()) and all(part.header.index(name) >= 0 for part in self._parts)
                 if is_everywhere and (self.is_text or is_single_value(self._common_type(name))):
                     names.append(self.header.resolve(name))
-        return names
+        return names + list(filter(self.is_in_every_file, self._folder_columns))
 
     def require_equal_headers(self) -> None:
         owners = {name: part for part in self._parts for name in part.header.names if name.strip()}
@@ -130,7 +141,7 @@ class Table:
             ) from None
         self._types = dict(zip(names, map(str, empty.types)))
         for part in self._parts:
-            self._starts.append(len(self) + part.insert(self.db, self.sql, names))
+            self._starts.append(len(self) + self._insert(part, names))
             self._require_few_rows(len(self))
             self.lines_skipped += part.lines_skipped
             if repeats := part.lines_skipped["repeated_headers"]:
@@ -152,6 +163,8 @@ class Table:
 
     def has_float32(self, name: str) -> bool:
         """Whether any Parquet part holds the column with only float32's digits."""
+        if self.header.resolve(name) in self._folder_columns:
+            return False
         return any(part.type_of(name) in (pa.float32(), pa.list_(pa.float32())) for part in self._typed)
 
     def is_streamed(self, name: str) -> bool:
@@ -218,7 +231,26 @@ class Table:
         if count:
             raise self.error(name, row, count, problem, remedy)
 
+    def _insert(self, part: Part, names: Sequence[str]) -> int:
+        """Returns the number of rows."""
+        own = [name for name in names if name not in self._folder_columns]
+        if len(own) == len(names):
+            return part.insert(self.db, self.sql, names)
+        read, rows = own or part.header.names[:1], self.db.new_name()  # The rows must be counted, in any case.
+        types = [pa.string() if self.is_text else self._common_type(name) for name in read]
+        self.db.connection.from_arrow(
+            pa.schema({f"c{n}": type_ for n, type_ in enumerate(types)}).empty_table()
+        ).create(rows)
+        row_count = part.insert(self.db, rows, read)
+        columns = ", ".join(f"c{own.index(name)}" if name in own else "?" for name in names)
+        values = [folder_value(part.file, name) for name in names if name not in own]
+        self.db.connection.execute(f"INSERT INTO {self.sql} SELECT {columns} FROM {rows}", values)
+        self.db.run(f"DROP TABLE {rows}")
+        return row_count
+
     def _common_type(self, name: str) -> pa.DataType:
+        if self.header.resolve(name) in self._folder_columns:
+            return pa.string()
         if name not in self._common_types:
             self._common_types[name] = common_type(self._typed, name)
         return self._common_types[name]
