@@ -17,6 +17,7 @@ from gigl_like.sampling.batch.batch import Batch
 from gigl_like.sampling.batch.triple_batch import TripleBatch
 
 _INITIAL_SCALE = 1e-3
+_ENCODER_SCALE = 0.1  # At full size, the penalty on its first outputs crushes them before the relations have grown.
 _FORGOTTEN = 0.5  # Beside an encoder, the share of a batch's entities that must do without their learned vectors.
 
 
@@ -118,5 +119,5 @@ class TripleModel(nn.Module):
             vectors = vectors * (torch.rand_like(vectors[:, :1]) >= _FORGOTTEN)
         if isinstance(batch, TripleBatch):
             by_type = self.encoder.embed_nodes(batch)
-            return vectors + torch.cat([by_type[name] for name in batch._data.graph.nodes])
-        return vectors + self.encoder(batch)
+            return vectors + _ENCODER_SCALE * torch.cat([by_type[name] for name in batch._data.graph.nodes])
+        return vectors + _ENCODER_SCALE * self.encoder(batch)
