@@ -48,7 +48,7 @@ JOBS = {
     "aminer": Job("macro_f1"),
     "companies": Job("roc_auc"),
     "mutag": Job("acc"),
-    "cora_both": Job("topic/acc", seeds=1, other_metrics=("cites/roc_auc",)),
+    "cora_both": Job("topic/acc", other_metrics=("cites/roc_auc",)),
     "cora_link": Job("roc_auc"),
     "acm": Job("macro_f1"),
     "umls": Job("mrr"),
