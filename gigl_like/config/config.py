@@ -33,6 +33,8 @@ class Config:
     spellings: dict[str, str] = field(default_factory=dict)
     # The copy of a database that all stages and ranks of one command read.
     snapshot_uri: str = ""
+    # By uri, the version of each Delta table that they read.
+    delta_versions: dict[str, Any] = field(default_factory=dict)
     # It is set once a predictive query has filled in the tables and the task.
     compiled: CompiledQuery | None = None
     # These keep the database's copy and the query's tables from being pruned.

@@ -27,7 +27,7 @@ class Hold:
         with suppress(OSError):  # The folder may be missing or read-only, or on a file system with no locks.
             if sys.platform != "win32":
                 descriptor = os.open(folder, os.O_RDONLY)
-                weakref.finalize(self, os.close, descriptor)
+                weakref.finalize(self, _release, descriptor)
                 fcntl.flock(descriptor, fcntl.LOCK_SH)
             os.utime(folder)
 
@@ -36,6 +36,12 @@ class Hold:
 
     def __reduce__(self) -> tuple[type, tuple[Path]]:
         return Hold, (self.folder,)
+
+
+def _release(descriptor: int) -> None:
+    with suppress(OSError):
+        os.utime(descriptor)
+    os.close(descriptor)
 
 
 def hold_if_whole(folder: Path) -> Hold | None:

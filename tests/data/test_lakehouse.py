@@ -66,14 +66,15 @@ def test_a_delta_table_is_read_without_its_deleted_rows(job):
     job.write(
         "nodes.parquet", {name: [*values, values[0]] for name, values in nodes.items()} | {"id": [*nodes["id"], "gone"]}
     )
-    change_delta(job, "write_deltalake('my lake', nodes, partition_by=['split'])")
-    job.nodes["uri"] = "my lake"
+    change_delta(job, "write_deltalake('lake', nodes, partition_by=['split'])")
+    (job.folder / "my%20 #lake").symlink_to("lake")
+    job.nodes["uri"] = "my%20 #lake"
     assert "gone" in stored_ids(prepare(job))
-    change_delta(job, "DeltaTable('my lake').delete(\"id = 'gone'\")")
+    change_delta(job, "DeltaTable('lake').delete(\"id = 'gone'\")")
     assert "version 1 of the Delta table" in job.train("shared_config.output_dir=second")
     job.out = job.folder / "second"
     assert job.scores() == expected and "Using the prepared graph" in job.command("gigl-like prepare")
-    job.nodes["uri"] = "my lake/split=train"
+    job.nodes["uri"] = "my%20 #lake/split=train"
     assert "Give that folder itself" in job.refused()
 
 
@@ -102,14 +103,17 @@ def test_a_delta_table_that_has_lost_a_file_is_refused(job):
 
 
 @pytest.mark.parametrize("form", ["delta", "hive"])
-def test_init_finds_the_columns_of_folders(job, form):
+def test_init_names_each_table_of_a_lake_by_its_folder(job, form):
     nodes = pq.read_table(job.write("nodes.parquet", job.communities()))
     if form == "delta":
-        change_delta(job, "write_deltalake('nodes', nodes, partition_by=['split'])")
+        change_delta(job, "write_deltalake('lake/nodes', nodes, partition_by=['split', 'y'])")
     else:
-        pq.write_to_dataset(nodes, job.folder / "nodes", ["split"])
-    result = job.finish(*job.start("gigl-like", "init", "nodes", "edges.csv"))
+        pq.write_to_dataset(nodes, job.folder / "lake/nodes", ["split", "y"])
+    job.write("lake/edges/batch=a/0.csv", (job.folder / "edges.csv").read_text())
+    result = job.finish(*job.start("gigl-like", "init", "lake"))
     assert result.status == 0, result.log
-    config = job.folder / "gbml_config.yaml"
-    assert yaml.safe_load(config.read_text())["dataset_config"]["split"] == {"column": "split"}
-    job.command("gigl-like validate", config=config)
+    job.config = yaml.safe_load((job.folder / "gbml_config.yaml").read_text())
+    dataset = job.config["dataset_config"]
+    assert [table["uri"] for table in (*dataset["nodes"].values(), *dataset["edges"])] == ["lake/nodes", "lake/edges"]
+    assert dataset["split"] == {"column": "split"}
+    assert list(job.prepare().schema.labels[0].classes) == [0, 1]

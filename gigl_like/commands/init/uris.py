@@ -9,11 +9,13 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from fsspec import AbstractFileSystem
+
 from gigl_like.config.errors import InputError
 from gigl_like.data.guessing.names import names_negatives
 from gigl_like.data.ingest.splits import SPLIT_WORDS, named_in
 from gigl_like.data.tables.columns import is_glob
-from gigl_like.data.tables.listing import list_files, open_location
+from gigl_like.data.tables.listing import is_delta_table, list_files, open_location
 from gigl_like.runtime.remote import require_file_system
 
 _DOCUMENT = re.compile(
@@ -35,6 +37,11 @@ def list_tables(given: list[str], are_alike: Callable[[list[str]], bool]) -> tup
     tables, documents, loose = list[str](), list[str](), list[str]()
     for uri in dict.fromkeys(uri if "://" in uri else os.path.normpath(Path(uri).absolute()) for uri in given):
         paths = _files_at(uri)
+        if not is_glob(uri):  # A folder with partitions is one table, so that those written later are read too.
+            owners = {path: _partitioned_folder(uri, path) for path in paths}
+            tables += dict.fromkeys(filter(None, owners.values()))
+            if paths and not (paths := [path for path in paths if not owners[path]]):
+                continue
         # A lone folder may be a whole data set, whose tables happen to have the same columns.
         may_be_parts = len(given) > 1 or is_glob(uri) or len(set(map(_template, paths))) == 1 < len(paths)
         if not paths or (paths != [uri] and may_be_parts and _are_parts(paths, are_alike)):
@@ -52,6 +59,16 @@ def list_tables(given: list[str], are_alike: Callable[[list[str]], bool]) -> tup
         else:
             tables += group
     return tables, documents
+
+
+def _partitioned_folder(uri: str, path: str) -> str:
+    """The folder above the first `key=value` that lies between the two, or else an empty string."""
+    top = uri.rstrip("/")
+    folders = path.removeprefix(f"{top}/").split("/")[:-1] if path.startswith(f"{top}/") else []
+    for depth, folder in enumerate(folders):
+        if "=" in folder:
+            return "/".join([top, *folders[:depth]])
+    return ""
 
 
 def _template(path: str) -> tuple[str, ...]:
@@ -74,12 +91,21 @@ def _files_at(uri: str) -> list[str]:
         require_file_system(uri)
     try:
         filesystem, location = open_location(uri)
-        paths = list_files(filesystem, location)
+        paths = _with_delta_tables(filesystem, location)
     except Exception as error:  # Each storage client has errors of its own.
         raise InputError(f"cannot open {uri}: {error}") from None
     if paths == [location]:
         return [uri]
     return list(map(filesystem.unstrip_protocol, paths)) if is_url else paths
+
+
+def _with_delta_tables(filesystem: AbstractFileSystem, location: str) -> list[str]:
+    """As `list_files`, but a folder may hold Delta tables."""
+    children = sorted(filesystem.ls(location, detail=False)) if filesystem.isdir(location) else []
+    if not any(is_delta_table(filesystem, child) for child in children):
+        return list_files(filesystem, location)
+    shown = [child for child in children if not posixpath.basename(child).startswith((".", "_", "~$"))]
+    return [path for child in shown for path in list_files(filesystem, child)]
 
 
 def _glob_of(paths: list[str]) -> str:

@@ -16,11 +16,10 @@ from gigl_like.config.text import has_text, text_args
 from gigl_like.data.store.graph import STORE_VERSION, Graph
 from gigl_like.data.store.schema import Schema
 from gigl_like.data.store.shares import Held, Share, cut
-from gigl_like.data.tables.files import DeltaFile, File, contents, find_files
+from gigl_like.data.tables.files import File, contents, find_files, with_pinned_tables
 from gigl_like.runtime import terminal
 from gigl_like.runtime.holds import hold_if_whole, publish_held
 from gigl_like.runtime.locks import locked
-from gigl_like.runtime.seals import is_whole
 from gigl_like.runtime.staging import make_folder, staging
 
 if TYPE_CHECKING:
@@ -58,8 +57,8 @@ def prepared_graph(
     with_supervision |= saved is None
     cache = Path(config.pb.shared_config.cache_dir) / "graphs"
     make_folder(cache, "shared_config.cache_dir")
-    pinned: dict[str, list[File]] = {}
-    files = _find_files(config, with_supervision, pinned)
+    config = with_pinned_tables(config)
+    files = _find_files(config, with_supervision)
     tables, fit = _fingerprints(config, files)
     origin = fit
     if saved:
@@ -75,9 +74,10 @@ def prepared_graph(
 
     name, own = f"{tables}-{_digest(origin)}", share.part if share else None
     # One built for inference has no labels and holds no link out, so training must never find it.
-    if saved and with_supervision and (origin != fit or not is_whole(folder_of(name, own))):
+    trained = hold_if_whole(folder_of(name, own)) if saved else None
+    if saved and with_supervision and (origin != fit or not trained):
         name = f"{name}-{fit}"
-    elif not with_supervision and (link_types(config.pb) or not is_whole(folder_of(name, own))):
+    elif not with_supervision and (link_types(config.pb) or not trained):
         name = f"{name}-inference"
     folder, whole = folder_of(name, own), folder_of(name, None)
     if graph := _reuse(folder):  # With no lock, so that a read-only cache serves.
@@ -97,7 +97,7 @@ def prepared_graph(
             build(config, files, whole, scratch, origin, saved, with_supervision, open_text_model, warm_start, held)
             hashes = {path: contents({path: parts}) for path, parts in files.items()}
             (whole / TABLE_HASHES).write_text(json.dumps(hashes), encoding="utf-8")
-        if _fingerprints(config, _find_files(config, with_supervision, pinned)) != (tables, fit):
+        if _fingerprints(config, _find_files(config, with_supervision)) != (tables, fit):
             raise InputError(f"{config.file}: a table changed while it was read. Run again once it is complete.")
         if share:
             for part in share.held.parts:
@@ -119,15 +119,9 @@ def _reuse(folder: Path) -> Graph | None:
     return Graph(folder)
 
 
-def _find_files(config: Config, with_supervision: bool, pinned: dict[str, list[File]]) -> dict[str, list[File]]:
-    """`pinned` keeps each Delta table, by uri, at the version that was first found."""
+def _find_files(config: Config, with_supervision: bool) -> dict[str, list[File]]:
     tables = graph_tables(config.pb) | (supervision_tables(config.pb) if with_supervision else {})
-    files = {}
-    for path, table in tables.items():
-        files[path] = pinned.get(table.uri) or find_files(config, path, table.uri)
-        if isinstance(files[path][0], DeltaFile):
-            pinned[table.uri] = files[path]
-    return files
+    return {path: find_files(config, path, table.uri) for path, table in tables.items()}
 
 
 def _fingerprints(config: Config, files: dict[str, list[File]]) -> tuple[str, str]:

@@ -46,7 +46,7 @@ class Carry:
     def _read(self, table: Table, name: str) -> pa.ChunkedArray:
         """A text file's column is read as it was in training, so that a day's few values cannot change its type."""
         column, saved = table.column(name), self._work.saved
-        if not table.is_text:
+        if not table.is_untyped(name):
             return table.fetch(column)
         reading = saved.carried.get(name) if saved else None
         if reading == "other" or (reading is None and not _holds_numbers(table, name)):

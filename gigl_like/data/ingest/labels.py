@@ -125,7 +125,7 @@ def _encode(column: LabelColumn, label: Label) -> np.ndarray:
 def _own_values(table: Table, name: str, words: list[str]) -> list[Any]:
     """Classes as the type that the user gave them: the column's, or in a text file the one that all are written as."""
     sql_type = table.type_of(name)
-    if not table.is_text and sql_type == "VARCHAR":
+    if not table.is_untyped(name) and sql_type == "VARCHAR":
         # Reading made `True` and `1.0` canonical. Give them back as they were written.
         pairs = f"SELECT {values.category(table, name)}, min({table.column(name)}) FROM {table.sql} GROUP BY 1"
         written = dict(table.db.connection.execute(pairs).fetchall())

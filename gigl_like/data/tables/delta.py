@@ -42,8 +42,11 @@ def copy_of(version: DeltaVersion, cache_dir: Path) -> Hold:
 
 
 def _run_reader(uri: str, *arguments: str) -> str:
+    # `deltalake` takes a path for a URL, in which `#` and `%` have meanings.
+    path = uri.removeprefix("file://")
+    url = uri if "://" in path else Path(path).absolute().as_uri()
     # With -P, the modules beside the reader hide none of Python's own.
-    done = subprocess.run([sys.executable, "-P", _READER, uri, *arguments], capture_output=True, text=True, check=False)
+    done = subprocess.run([sys.executable, "-P", _READER, url, *arguments], capture_output=True, text=True, check=False)
     if done.returncode:
         cause = " ".join(done.stderr.split())[:500].rstrip(".") or f"its reader ended with status {done.returncode}"
         raise InputError(f"{uri}: this Delta table cannot be read: {cause}. Check the table and your access to it.")

@@ -13,8 +13,8 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
@@ -26,8 +26,9 @@ import pyarrow as pa
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError, quote, suggest
 from gigl_like.config.load import default_cache_dir
+from gigl_like.config.tables import graph_tables, supervision_tables
 from gigl_like.data.tables import delta
-from gigl_like.data.tables.listing import list_files, open_location, root_of
+from gigl_like.data.tables.listing import is_delta_table, list_files, open_location, root_of
 from gigl_like.runtime.holds import Hold
 from gigl_like.runtime.remote import require_file_system
 
@@ -228,15 +229,15 @@ def find_files(config: Config, path: str, uri: str) -> list[File]:
         filesystem, location = open_location(uri)
         paths = list_files(filesystem, location)
         hint = "" if paths else _hint(filesystem, location)
-        is_one_file = paths == [location] and filesystem.isfile(location)
-        root = location if is_one_file else root_of(filesystem, location)
+        is_delta = paths == [location] and _is_delta(uri)
+        root = location if paths == [location] else root_of(filesystem, location)
     except Exception as error:  # Each storage client has errors of its own.
         raise config.error(f"{path}.uri", f"cannot open {uri}: {error}") from None
     if not paths:
         raise config.error(f"{path}.uri", f"no file at {uri}. Correct the uri. {hint}")
-    if paths == [location] and not is_one_file:
+    if is_delta:
         cache_dir = Path(config.pb.shared_config.cache_dir or default_cache_dir())
-        return [DeltaFile(filesystem, root, uri, delta.latest_version(uri), cache_dir)]
+        return [DeltaFile(filesystem, root, uri, _delta_version(config, uri), cache_dir)]
     files = []
     for own in paths:
         folders = tuple(own.removeprefix(root).split("/")[:-1])
@@ -245,6 +246,24 @@ def find_files(config: Config, path: str, uri: str) -> list[File]:
         if file.suffix in _UNREAD:
             raise InputError(f"{file.name}: {quote(file.suffix)} is not read. Save it as Parquet, CSV, JSON or .xlsx.")
     return files
+
+
+def with_pinned_tables(config: Config) -> Config:
+    """Whatever reads the result's Delta tables gets the versions of this moment, or those pinned before."""
+    versions = {}
+    for uri in {table.uri for table in (graph_tables(config.pb) | supervision_tables(config.pb)).values()}:
+        with suppress(Exception):  # `find_files` reports it, if the table is needed.
+            if _is_delta(uri):
+                versions[uri] = _delta_version(config, uri)
+    return replace(config, delta_versions=versions) if versions else config
+
+
+def _is_delta(uri: str) -> bool:
+    return not uri.startswith(("http://", "https://")) and is_delta_table(*open_location(uri))
+
+
+def _delta_version(config: Config, uri: str) -> delta.DeltaVersion:
+    return config.delta_versions.get(uri) or delta.latest_version(uri)
 
 
 def _hint(filesystem: fsspec.AbstractFileSystem, location: str) -> str:

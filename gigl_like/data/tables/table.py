@@ -45,7 +45,9 @@ class Table:
         """Reads the headers. `wanted` are the names and globs that the config gives, which identify a header line."""
         self.db, self.name, self.files, self.spec = db, spec.uri, files, spec
         in_folders = Header(folder_column_names(files), self.name)
-        literal = [name for name in wanted if not is_glob(name) and name not in in_folders]
+        literal = [name for name in wanted if not is_glob(name)]
+        # A header is found by the names that no folder may give, if there are any.
+        literal = [name for name in literal if name not in in_folders] or literal
         opened = [self._open(file, spec, literal) for file in files if file.size != 0]
         self._parts = [part for part in opened if not part.is_empty]
         if not self._parts and [file.name for file in files] == [self.name] and not spec.columns:
@@ -115,7 +117,14 @@ class Table:
                 is_everywhere = bool(name.strip()) and all(part.header.index(name) >= 0 for part in self._parts)
                 if is_everywhere and (self.is_text or is_single_value(self._common_type(name))):
                     names.append(self.header.resolve(name))
-        return names + list(filter(self.is_in_every_file, self._folder_columns))
+        for name in filter(self.is_in_every_file, self._folder_columns):
+            if len({folder_value(part.file, name) for part in self._parts}) > 1:  # One alone tells of the export.
+                names.append(name)
+        return names
+
+    def is_untyped(self, name: str) -> bool:
+        """Whether a column is text only because its source has no types."""
+        return self.is_text or self.header.resolve(name) in self._folder_columns
 
     def require_equal_headers(self) -> None:
         owners = {name: part for part in self._parts for name in part.header.names if name.strip()}
@@ -236,16 +245,17 @@ class Table:
         own = [name for name in names if name not in self._folder_columns]
         if len(own) == len(names):
             return part.insert(self.db, self.sql, names)
-        read, rows = own or part.header.names[:1], self.db.new_name()  # The rows must be counted, in any case.
-        types = [pa.string() if self.is_text else self._common_type(name) for name in read]
-        self.db.connection.from_arrow(
-            pa.schema({f"c{n}": type_ for n, type_ in enumerate(types)}).empty_table()
-        ).create(rows)
-        row_count = part.insert(self.db, rows, read)
+        read = own or part.header.names[:1]  # The rows must be counted, in any case.
+        staged = self.db.new_name()
+        types = {
+            f"c{place}": pa.string() if self.is_text else self._common_type(name) for place, name in enumerate(read)
+        }
+        self.db.connection.from_arrow(pa.schema(types).empty_table()).create(staged)
+        row_count = part.insert(self.db, staged, read)
         columns = ", ".join(f"c{own.index(name)}" if name in own else "?" for name in names)
         values = [folder_value(part.file, name) for name in names if name not in own]
-        self.db.connection.execute(f"INSERT INTO {self.sql} SELECT {columns} FROM {rows}", values)
-        self.db.run(f"DROP TABLE {rows}")
+        self.db.connection.execute(f"INSERT INTO {self.sql} SELECT {columns} FROM {staged}", values)
+        self.db.run(f"DROP TABLE {staged}")
         return row_count
 
     def _common_type(self, name: str) -> pa.DataType:

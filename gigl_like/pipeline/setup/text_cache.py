@@ -55,6 +55,8 @@ class CachedEncoder:
             return
         make_folder(self._folder, "shared_config.cache_dir")
         self._hold = Hold(self._folder)
+        if not self._folder.exists():  # It was pruned just before the hold.
+            return self.encode(texts, out)
         keys = np.empty(len(texts), "S16")
         for start in range(0, len(texts), _PART):
             part = texts[start : start + _PART].cast(pa.large_binary()).to_pylist()

@@ -10,7 +10,7 @@ from gigl_like.config.errors import quote
 from gigl_like.data.query.sources.exports import DeclaredKeys, Reference
 from gigl_like.data.query.sources.snapshot import INDEX
 from gigl_like.data.tables.files import File, find_files
-from gigl_like.data.tables.listing import open_location
+from gigl_like.data.tables.listing import is_delta_table, open_location
 from gigl_like.runtime import terminal
 from gigl_like.runtime.remote import require_file_system
 
@@ -68,6 +68,8 @@ def _entries(config: Config, uri: str) -> list[tuple[str, str]]:
     if paths is None:
         remedy = "Name a folder of tables, a local DuckDB or SQLite file, or a postgresql:// URL."
         raise config.error(f"{_PATH}.uri", f"there is no database at {uri}. {remedy}")
+    if is_delta_table(filesystem, folder):
+        raise config.error(f"{_PATH}.uri", f"{uri} is one Delta table. Name the folder that holds the tables.")
     entries, own_folders = [], (config.pb.shared_config.cache_dir, config.output_uri, config.model_uri)
     for path in paths:
         name, location = posixpath.basename(path), filesystem.unstrip_protocol(path) if is_url else path

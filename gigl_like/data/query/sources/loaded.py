@@ -102,7 +102,7 @@ class LoadedTable:
     def _id(self, column: str) -> str:
         """A text file has no types, so ids that are all plain integers are read as those."""
         ids, key = values.identifier(self.table, column)[0], self.expression(column, "key")
-        if self.table.is_text and self._all(key, _is_integer(key)):
+        if self.table.is_untyped(column) and self._all(key, _is_integer(key)):
             return f"({key})::BIGINT"
         return ids
 
@@ -115,7 +115,9 @@ class LoadedTable:
             return f"({text} = 'true')"
         # Codes such as 007, and words such as yes, stay as they are written.
         is_number = f"{number} IS NOT NULL AND NOT regexp_matches({text}, '^0[0-9]|^(?i:yes|no|[tfyn])$')"
-        is_typed_text = not table.is_text and table.type_of(column) == "VARCHAR" and self._all(text, _is_integer(text))
+        is_typed_text = (
+            not table.is_untyped(column) and table.type_of(column) == "VARCHAR" and self._all(text, _is_integer(text))
+        )
         if is_typed_text or not self._all(text, is_number):
             return text
         if self._all(text, f"{_is_integer(text)} OR isnan({number})"):
