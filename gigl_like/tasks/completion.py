@@ -42,15 +42,25 @@ class KnowledgeGraphCompletion(ModelingTaskSpec):
 
     def loss(self, batch: TripleBatch) -> Tensor:
         embeddings = self.model(batch)
-        asked, candidates = embeddings.index_select(0, batch.entity_indices), embeddings[batch.candidates]
-        scores = self.triple_scores(asked, batch.relations, candidates)
+        # One lookup, since the gradient of each is as large as all the embeddings.
+        rows = torch.cat([batch.entity_indices, batch.positives + batch.candidates.start])
+        used, count = embeddings.index_select(0, rows), len(batch.entity_indices)
+        scores = self.triple_scores(used[:count], batch.relations, _rows(embeddings, batch.candidates))
         picks = torch.stack([batch.questions, batch.positives])
         totals, positives = logsumexp_and_picks(scores, -batch.log_frequency, batch.loops, picks)
-        cubes = self._decoder.cubes(asked) + self._decoder.relation_cubes().index_select(0, batch.relations)
-        by_question = totals + self.args.regularization * cubes
-        of_answers = self.args.regularization * self._decoder.cubes(candidates.index_select(0, batch.positives))
-        return (by_question.index_select(0, batch.questions) + of_answers - positives).mean()
+        losses = totals.index_select(0, batch.questions) - positives
+        if not self.args.regularization:
+            return losses.mean()
+        cubes = self._decoder.cubes(used)
+        of_questions = cubes[:count] + self._decoder.relation_cubes().index_select(0, batch.relations)
+        penalties = of_questions.index_select(0, batch.questions) + cubes[count:]
+        return (losses + self.args.regularization * penalties).mean()
 
     @property
     def _decoder(self) -> Any:
         return getattr(self.model, "module", self.model).decoder  # It is wrapped if a subclass has its own loop.
+
+
+def _rows(table: Tensor, part: slice) -> Tensor:
+    """A slice's gradient is a copy, even if it is the whole table."""
+    return table if part.stop - part.start == len(table) else table[part]

@@ -80,7 +80,9 @@ class Loop:
         A checkpoint also holds the `state_dict` of each of `other_parts`.
         """
         self._other_parts = other_parts
-        least = _LARGE_TABLE if isinstance(self._loader, TrainingLoader) else 0
+        least: float = _LARGE_TABLE if isinstance(self._loader, TrainingLoader) else 0
+        if self._loader.reads_every_vector:
+            least = math.inf
         with (
             sparse_tables(self._model, self._optimizer, least) as tables,
             terminal.progress("Training", self._total_steps) as advance,

@@ -7,6 +7,7 @@ from torch import nn
 
 from gigl_like.config.components import arguments, find_class
 from gigl_like.config.config import Config
+from gigl_like.config.graph_types import triple_types
 from gigl_like.nn.text import TextEncoder
 from gigl_like.runtime.ranks import Ranks
 
@@ -35,7 +36,10 @@ def make_optimizer(config: Config, model: nn.Module, ranks: Ranks) -> torch.opti
         problem = f"{given.name} needs a closure or sparse gradients alone. Use one such as adamw."
         raise config.error(f"{path}.name", problem)
     args = arguments(config, f"{path}.args", given.args, optimizer_class, supplied=["params"])
-    if optimizer_class in (torch.optim.Adam, torch.optim.AdamW) and not args.keys() & {"fused", "foreach"}:
+    can_fuse = optimizer_class in (torch.optim.Adam, torch.optim.AdamW)
+    if optimizer_class is torch.optim.Adagrad and ranks.device.type == "cpu" and triple_types(config.pb):
+        can_fuse = not any(getattr(module, "sparse", False) for module in model.modules())  # Fused, it takes none.
+    if can_fuse and not args.keys() & {"fused", "foreach"}:
         args["fused"] = True  # One pass over each parameter.
     weights = _groups(model)
     try:

@@ -24,7 +24,10 @@ class EpochLoader(ABC):
     Attributes:
         num_batches: In an epoch, on all ranks.
         skipped: The batches, of all ranks, that the next pass leaves out because they are done.
+        reads_every_vector: Whether each batch has all nodes, so that sparse gradients would only cost time.
     """
+
+    reads_every_vector = False
 
     def __init__(self, source: BatchSource, split: str, num_batches: int) -> None:
         self._source, self.split, self.num_batches = source, split, num_batches

@@ -40,6 +40,7 @@ class TripleLoader(EpochLoader):
             for name, own in self._examples.items()
         }
         self._num_negatives = triple_task(config).num_uniform_negatives
+        self.reads_every_vector = not self._num_negatives and len(self._examples) == 1
         self._question_numbers = None
         scores_many = not self._num_negatives and self._triples.num_codes > _MANY_ENTITIES
         if scores_many and not source.fanouts.used:  # An encoder must see a question's other answers.
