@@ -21,6 +21,8 @@ nav:
       - docs/risk.md
       - docs/recommendations.md
       - docs/edges.md
+      - docs/knowledge-graphs.md
+      - docs/several-tasks.md
       - docs/text.md
       - docs/graphs.md
       - docs/pretraining.md
