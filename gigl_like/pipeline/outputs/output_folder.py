@@ -21,14 +21,14 @@ from gigl_like.runtime.leases import is_held, leased
 from gigl_like.runtime.locks import locked
 from gigl_like.runtime.staging import checksums, make_folder, publish, restore, staging
 
-_TRAINING_FILES = ("config.yaml", "dataset.json", "report.html", "scored_rows.npz", "metrics.json")
+TRAINING_FILES = ("config.yaml", "dataset.json", "report.html", "scored_rows.npz", "metrics.json")
 _LOCK, _PENDING, _RECORD = ".gigl-like.lock", ".gigl-like-pending", "model.json"
 _OWNER = ".gigl-like-owner"  # In the cache, where the first rank finds the name on its launcher's lease.
 _RESULTS = ("inference", "evaluation/train", "evaluation/val", "evaluation/test", "evaluation/all")
 
 
 def training_files(config: Config) -> tuple[str, ...]:
-    return (*_TRAINING_FILES, EXAMPLES) if has_query(config.pb) else _TRAINING_FILES
+    return (*TRAINING_FILES, EXAMPLES) if has_query(config.pb) else _TRAINING_FILES
 
 
 @contextmanager
@@ -114,7 +114,7 @@ def _mend_training(out: Any) -> None:
         model = remote.place(record["model_uri"]) if record["model_uri"] else out / "model"
         if not (remote.is_remote(model) and record["model_uri"]):  # Another run may be uploading to a shared one.
             _mend_folder(model)
-        is_begun = not (pending / _TRAINING_FILES[0]).exists()
+        is_begun = not (pending / TRAINING_FILES[0]).exists()
         if is_begun or remote.published_checksums(model) == record["checksums"]:
             _move_in(out, record["metrics_copy"])
     _drop_pending(out)
@@ -129,7 +129,7 @@ def _read_record(file: Any) -> dict[str, Any] | None:
 
 
 def _move_in(out: Any, metrics_copy: str) -> None:
-    for name in (*_TRAINING_FILES, EXAMPLES):
+    for name in (*TRAINING_FILES, EXAMPLES):
         if (file := out / _PENDING / name).exists():
             remote.move(file, out / name)
     if metrics_copy and (copy := Path(metrics_copy)).parent.is_dir():
