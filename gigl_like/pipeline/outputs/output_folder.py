@@ -28,7 +28,7 @@ _RESULTS = ("inference", "evaluation/train", "evaluation/val", "evaluation/test"
 
 
 def training_files(config: Config) -> tuple[str, ...]:
-    return (*TRAINING_FILES, EXAMPLES) if has_query(config.pb) else _TRAINING_FILES
+    return (*TRAINING_FILES, EXAMPLES) if has_query(config.pb) else TRAINING_FILES
 
 
 @contextmanager
