@@ -24,6 +24,10 @@ class Spans(NamedTuple):
     gaps: np.ndarray  # [nodes, 2]: each one's part of `hidden`.
     hidden: np.ndarray
 
+    @classmethod
+    def whole(cls, starts: np.ndarray, stops: np.ndarray) -> "Spans":
+        return cls(starts, stops, np.zeros((len(starts), 2), np.int32), _NOTHING[0])
+
 
 class Drawn(NamedTuple):
     """Edges by destination. They are numpy arrays on the host, and tensors on a device."""
@@ -68,22 +72,30 @@ class View:
         edges = self.graph.edges[edge_type]
         starts, stops = kernels.spans(edges.indptr, nodes)
         if edges.time is not None:
-            whole_starts = starts.copy() if self.window else starts
-            time_kernels.narrow(edges.time, starts, stops, times, self.window or 0)
-            if self.window and (created := self._later_end_times(edge_type)) is not None:
-                # An untimed edge is as late as its later end, so a payment of today still reaches an old card.
-                starts = np.where(created[nodes] + self.window >= times, whole_starts, starts)
+            self.narrow(edge_type, edges.time, starts, stops, nodes, times)
         hidden, may_have = self.hidden.get(edge_type, _NOTHING)
         return Spans(starts, stops, kernels.find_gaps(hidden, may_have, nodes, starts, stops), hidden)
+
+    def narrow(
+        self, edge_type: EdgeType, time: Any, starts: np.ndarray, stops: np.ndarray, nodes: np.ndarray, times: Any
+    ) -> None:
+        """Cuts the nodes' spans down to their past, in place. `time` has the times of the edges in the spans."""
+        whole_starts = starts.copy() if self.window else starts
+        time_kernels.narrow(time, starts, stops, times, self.window or 0)
+        if self.window and (created := self._later_end_times(edge_type)) is not None:
+            # An untimed edge is as late as its later end, so a payment of today still reaches an old card.
+            np.copyto(starts, whole_starts, where=created[nodes] + self.window >= times)
+
+    def keys(self, name: str, nodes: np.ndarray) -> np.ndarray:
+        keys = self.graph.nodes[name].key
+        return kernels.gather(keys, nodes) if isinstance(keys, np.ndarray) else keys[nodes]
 
     def draw(
         self, edge_type: EdgeType, nodes: np.ndarray, times: np.ndarray | None, fanout: int, seed: int, strategy: str
     ) -> Drawn:
         edges, spans = self.graph.edges[edge_type], self.span(edge_type, nodes, times)
-        if fanout < 0 or len(nodes) * fanout > MAX_EDGES:
-            _check_size(spans, fanout)
-        keys = kernels.gather(self.graph.nodes[edge_type.dst].key, nodes)
-        arguments = (*spans, keys, fanout, np.uint64(seed % 2**64))
+        check_size(spans, fanout)
+        arguments = (*spans, self.keys(edge_type.dst, nodes), fanout, np.uint64(seed % 2**64))
         if edges.weight is not None and strategy == "weighted":
             ptr, position, weight = kernels.draw_weighted(*arguments, edges.weight)
         else:
@@ -109,11 +121,8 @@ class View:
             return self.in_degree(back, sources, times)
         if (clock := self.graph.schema.clock) and (edge_type in clock.edges or edge_type.dst in clock.nodes):
             return None
-        visible = self.out_degree(edge_type, sources) - self.hidden_out(edge_type, sources)
+        visible = self.graph.edges[edge_type].out_degree[sources] - self.hidden_out(edge_type, sources)
         return visible.clip(min=0).astype(np.float32)
-
-    def out_degree(self, edge_type: EdgeType, sources: np.ndarray) -> np.ndarray:
-        return self.graph.edges[edge_type].out_degree[sources]
 
     def hidden_out(self, edge_type: EdgeType, sources: np.ndarray) -> np.ndarray:
         """The weight of each source's hidden edges."""
@@ -130,8 +139,7 @@ class View:
         for edge_type in clock.edges:
             if edge_type.dst != name:
                 continue
-            arguments = (*self.span(edge_type, nodes, times), times, np.array(clock.windows))
-            counts = time_kernels.count_recent(self.graph.edges[edge_type].time, *arguments, clock.span)
+            counts = self.recent_counts(edge_type, nodes, times)
             latest = self.scaled_ages(counts[:, -1])
             np.log1p(counts, out=counts)
             counts *= 0.5
@@ -140,6 +148,15 @@ class View:
         if (created := self.graph.nodes[name].time) is not None:
             parts.append(self.scaled_ages((times - created[nodes]).clip(min=0).astype(np.float32))[:, None])
         return parts[1] if len(parts) == 2 else np.concatenate(parts, axis=1)
+
+    def recent_counts(self, edge_type: EdgeType, nodes: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """As `time_kernels.count_recent` gives them."""
+        return self.count_recent(self.graph.edges[edge_type].time, self.span(edge_type, nodes, times), times)
+
+    def count_recent(self, time: Any, spans: Spans, times: np.ndarray) -> np.ndarray:
+        clock = self.graph.schema.clock
+        assert clock is not None
+        return time_kernels.count_recent(time, *spans, times, np.array(clock.windows), clock.span)
 
     def _later_end_times(self, edge_type: EdgeType) -> np.ndarray | None:
         """The times of the destinations, for an edge type whose stored times are only those of its sources."""
@@ -154,8 +171,10 @@ class View:
         return np.log1p(ages / np.float32(clock.tick)) * np.float32(3 / np.log1p(clock.span / clock.tick)) - 2
 
 
-def _check_size(spans: Spans, fanout: int) -> None:
+def check_size(spans: Spans, fanout: int) -> None:
     """The largest node is not counted, since no smaller batch could spare it."""
+    if fanout >= 0 and len(spans.starts) * fanout <= MAX_EDGES:
+        return
     sizes = (spans.stops - spans.starts).clip(0, fanout if fanout >= 0 else None)
     if (total := sizes.sum()) - sizes.max(initial=0) > MAX_EDGES:
         raise InputError(

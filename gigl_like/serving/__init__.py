@@ -1,1 +1,1 @@
-"""Scores one request at a time: known nodes, new ones, their best destinations, and why."""
+"""Scores nodes, edges, graphs and lists on request, in a graph that takes new rows."""

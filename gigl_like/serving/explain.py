@@ -1,7 +1,8 @@
 """Why one prediction was made, by node and by column. `estimators/reasons.py` explains many, by input."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,32 +17,15 @@ from gigl_like.estimators.reasons import calibration_factors, explained_outputs
 from gigl_like.sampling.batch.batch import Batch
 from gigl_like.sampling.loaders.source import BatchSource
 from gigl_like.serving.occlusion import column_credits, node_credits
+from gigl_like.serving.results import Explanation
 from gigl_like.targets.model import Predictions
-
-
-@dataclass(frozen=True)
-class Explanation:
-    """Contributions to `value`, largest in size first. A positive one raised it.
-
-    Attributes:
-        value: What is explained: the probability of the positive class, or with more than two classes of the
-            predicted one; the predicted number; or a link's score. With several label columns, it is the first's.
-        nodes: (node type, id, contribution), for the root and its neighbours. An edge counts for its source.
-        columns: (node type or edge type, column, contribution), over all of them.
-        inputs: (estimator, input, contribution), for the estimators other than the network. These are the same
-            contributions in finer terms, with those of counts and of nearby labels.
-    """
-
-    value: float
-    nodes: list[tuple[str, Any, float]]
-    columns: list[tuple[str, str, float]]
-    inputs: list[tuple[str, str, float]]
-
 
 Credits = dict[tuple[Any, Any], float]  # By type, and by node or column.
 
 
-def explain(blend: Blend, source: BatchSource, batch: Batch, score: Score | None, limit: int) -> Explanation:
+def explain(
+    blend: Blend, source: BatchSource, batch: Batch, score: Score | None, limit: int, id_of: Callable[[str, int], Any]
+) -> Explanation:
     """Each estimator's contributions count by its weight in the blend."""
     spec, weight = blend.network.spec, blend.weights.get(NETWORK, 0)
     part = Predictions(batch._root_type, batch._rows.numpy())
@@ -75,8 +59,7 @@ def explain(blend: Blend, source: BatchSource, batch: Batch, score: Score | None
             [(str(owner).lstrip("/"), key, float(factor * own)) for (owner, key), own in credits.items()], limit
         )
 
-    stored = source.data.graph.nodes
-    nodes = [(node_type, stored[node_type].ids[node].as_py(), credit) for node_type, node, credit in shown(by_node)]
+    nodes = [(node_type, id_of(node_type, node), credit) for node_type, node, credit in shown(by_node)]
     return Explanation(float(of_first_label(part.predictions)[0, outputs[0]]), nodes, shown(by_column), shown(by_input))
 
 

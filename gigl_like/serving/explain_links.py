@@ -9,7 +9,8 @@ from gigl_like.estimators.recommenders.blend import RANKER, LinkBlend
 from gigl_like.estimators.recommenders.ranker import Ranker
 from gigl_like.inference.retrieval import Catalogue
 from gigl_like.inference.scores import Request
-from gigl_like.serving.explain import Explanation, largest
+from gigl_like.serving.explain import largest
+from gigl_like.serving.results import Explanation
 
 _MOST_TRIALS = 48  # Of the source's destinations, the latest.
 
@@ -41,4 +42,5 @@ def with_recommenders(
         shares = ranker.contributions(past, query, dst)
         inputs = [(RANKER, name, factors[RANKER] * share) for name, share in shares.items() if share]
     nodes = largest([(*key, share) for key, share in by_node.items()], limit)
-    return Explanation(of_network.value + whole, nodes, of_network.columns[:limit], largest(inputs, limit))
+    columns, value_of_all = of_network.columns[:limit], of_network.value + whole
+    return replace(of_network, value=value_of_all, nodes=nodes, columns=columns, inputs=largest(inputs, limit))

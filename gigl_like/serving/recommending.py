@@ -1,7 +1,7 @@
 """Answers one request for a list, through the same catalogue and scorers as the inferencer."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -14,29 +14,27 @@ from gigl_like.data.store.lookup import Lookup
 from gigl_like.estimators.blend import Blend
 from gigl_like.inference.retrieval import Catalogue
 from gigl_like.inference.scores import UNKNOWN_SOURCE, Request, Scores
+from gigl_like.serving.results import Recommendation
 from gigl_like.targets.links import LinkTarget
 from gigl_like.targets.model import LinkPredictions
 
 _MOST_DIGITS = 21  # Of an id that is padded with zeros.
 
 
-@dataclass(frozen=True)
-class Recommendation:
-    id: Any
-    score: float
-
-
 class Recommending:
-    """The caller holds the model's lock."""
+    """For the graph of the blend's run, which does not change."""
 
-    def __init__(self, blend: Blend, target: LinkTarget, lookups: dict[str, Lookup]) -> None:
-        self._blend, self._target, self._lookups = blend, target, lookups
+    def __init__(self, blend: Blend) -> None:
+        target = blend.run.target
+        assert isinstance(target, LinkTarget)
+        self.blend, self.graph, self._target = blend, target.graph, target
+        self._lookups = {link_type.dst: Lookup(target.graph.nodes[link_type.dst]) for link_type in target.graph.links}
         self._catalogues = {link_type: target.catalogue(link_type) for link_type in target.graph.links}
 
     @cached_property
     def predicted(self) -> LinkPredictions:
         """Every destination is embedded once."""
-        return self._blend.predict_links(self._blend.run.source, self._target.catalogue_nodes({}))
+        return self.blend.predict_links(self.blend.run.source, self._target.catalogue_nodes({}))
 
     def warm_up(self) -> None:
         for link_type, catalogue in self._catalogues.items():
@@ -78,7 +76,7 @@ class Recommending:
         best = self.scores(catalogue, source, request).best(int(k))
         is_listed = best.dst >= 0
         ids = catalogue.graph.nodes[catalogue.link_type.dst].ids.take(best.dst[is_listed]).to_pylist()
-        return [Recommendation(*pair) for pair in zip(ids, best.scores[is_listed].tolist())]
+        return [Recommendation(*pair, self._target.model_id) for pair in zip(ids, best.scores[is_listed].tolist())]
 
 
 def _destinations(lookup: Lookup, field: str, ids: Iterable[Any]) -> list[int]:

@@ -214,7 +214,7 @@ def test_a_regression_predictor_works_in_any_order_on_many_new_neighbours_and_af
     row, items = {"id": "new", "x": 1}, [{"dst": f"new{number}"} for number in range(2000)]
     one, many = (predictor.predict_new(row, {"buys": rows}) for rows in (items[:1], items + items[:5]))
     assert many.prediction == pytest.approx(one.prediction, abs=1e-3)
-    monkeypatch.setattr("gigl_like.serving.new_node.MAX_EDGES", 1999)
+    monkeypatch.setattr("gigl_like.serving.rows.given.MAX_ROWS", 1999)
     with pytest.raises(gl.InputError, match="2,000 rows, and the limit is 1,999"):
         predictor.predict_new(row, {"buys": items})
 

@@ -65,14 +65,15 @@ class ById:
     """Finds the nodes of today's graph among saved keys."""
 
     def __init__(self, graph: Graph, node_type: str, keys: np.ndarray) -> None:
-        self.keys, self._order, self._today = keys, np.argsort(keys), graph.nodes[node_type].key
-        self._rows = self._find(self._today)
+        self.keys, self._order, self._node_type = keys, np.argsort(keys), node_type
+        nodes = graph.nodes[node_type]
+        self._rows = self._find(nodes.key[np.arange(len(nodes.ids))])  # A request's nodes come after these, and may go.
 
     def rows(self, source: BatchSource, nodes: np.ndarray) -> np.ndarray:
         """Places among the keys, and -1 for a node that is not there."""
-        rows, is_added = np.empty(len(nodes), np.int64), nodes >= len(self._today)  # By a request.
+        rows, is_added = np.empty(len(nodes), np.int64), nodes >= len(self._rows)
         rows[~is_added] = self._rows[nodes[~is_added]]
-        rows[is_added] = self._find(source.data.host_rows(self._today, nodes[is_added]))
+        rows[is_added] = self._find(source.data.graph.nodes[self._node_type].key[nodes[is_added]])
         return rows
 
     def _find(self, keys: np.ndarray) -> np.ndarray:

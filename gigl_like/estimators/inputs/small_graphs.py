@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from gigl_like.config.errors import import_extra
-from gigl_like.data.store.arrays import runs
+from gigl_like.data.store.arrays import map_table, runs
+from gigl_like.data.store.graph import Graph
 from gigl_like.estimators.inputs import kernels
 from gigl_like.estimators.inputs.columns import Block, Columns, column
 from gigl_like.sampling.loaders.source import BatchSource
@@ -52,6 +53,13 @@ def _statistics(name: str, ptr: np.ndarray, block: Block) -> Iterator[Block]:
     values = kernels.statistics(ptr[:-1], ptr[1:], np.arange(ptr[-1]), np.ascontiguousarray(block.values))
     for statistic in ("mean", "max", "sum"):
         yield Block(block.names, values[kernels.STATISTICS.index(statistic)]).renamed("{1}({2}.{0})", statistic, name)
+
+
+def smiles_of(graph: Graph, rows: np.ndarray) -> list[str]:
+    """The store keeps them in a file. A request's molecules bring theirs as text."""
+    assert graph.graphs is not None
+    table = graph.graphs.attributes.text or map_table(graph.layout.graphs, "smiles")
+    return table["smiles"].take(rows).to_pylist()
 
 
 def of_molecules(smiles: list[str]) -> Block:

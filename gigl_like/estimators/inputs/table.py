@@ -10,7 +10,7 @@ import numpy as np
 from gigl_like.config.graph_types import EdgeType, RootType
 from gigl_like.config.sizes import usable_memory
 from gigl_like.config.times import split_instants
-from gigl_like.data.store.arrays import chunks, map_table
+from gigl_like.data.store.arrays import chunks
 from gigl_like.estimators.inputs import small_graphs
 from gigl_like.estimators.inputs.aggregates import SECOND_HOP, Aggregates, Incoming
 from gigl_like.estimators.inputs.columns import Block, Columns, column, joined
@@ -189,7 +189,7 @@ class Inputs:
             of_pairs = aggregates.of_pairs(self._root_type, src, dst, anchors.times, _BUDGET // 8)
             yield from (_of_role("pair", block) for block in of_pairs)
         if self._run.config.pb.dataset_config.graphs.smiles:
-            yield small_graphs.of_molecules(map_table(graph.layout.graphs, "smiles")["smiles"].take(rows).to_pylist())
+            yield small_graphs.of_molecules(small_graphs.smiles_of(graph, rows))
         else:
             yield from small_graphs.pooled(source, self._columns, rows)
 

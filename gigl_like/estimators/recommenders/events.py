@@ -23,7 +23,7 @@ def stored_rows(graph: Graph, edge_type: EdgeType) -> Pairs:
 def table_rows(graph: Graph, edge_type: EdgeType, src: Array, dst: Array, edges: Any, created: Array | None) -> Pairs:
     """From the messages of a type, without loops, dislikes and the messages that run against their rows.
 
-    `edges` are the store's or a request's. A row is no earlier than its destination, which was `created` then.
+    `edges` are the store's or a live graph's. A row is no earlier than its destination, which was `created` then.
     """
     is_kept = np.ones(len(src), bool) if edges.is_link is None else edges.is_link.copy()
     if edge_type.src == edge_type.dst:

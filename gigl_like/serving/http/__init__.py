@@ -1,0 +1,1 @@
+"""`gigl-like serve`. It needs the `serve` extra."""

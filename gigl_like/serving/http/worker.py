@@ -1,0 +1,137 @@
+"""One process of the server. Its main thread runs the model, and another speaks HTTP."""
+
+import asyncio
+import gc
+import multiprocessing
+import os
+import signal
+import socket
+import threading
+import time
+from collections import deque
+from contextlib import ExitStack
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import uvicorn
+
+from gigl_like.config.errors import InputError, RunError
+from gigl_like.runtime.file_errors import file_errors
+from gigl_like.serving.http.batcher import Batcher
+from gigl_like.serving.http.guard import BODY_SECONDS, Guard
+from gigl_like.serving.http.messages import ACCEPT, DRAIN, DRAINING, RELOAD, STOP, Failed, Loaded
+from gigl_like.serving.http.routes import make_app
+from gigl_like.serving.http.settings import STOP_SECONDS, Settings
+
+if TYPE_CHECKING:
+    from gigl_like.serving.predictor import Predictor
+
+_DRAIN_TICK_SECONDS = 0.05
+
+
+def run_worker(settings: Settings, listener: socket.socket, pipe: Connection, number: int) -> None:
+    # These give it a share of the cores, and a GPU of its own if there are enough.
+    os.environ.update(LOCAL_WORLD_SIZE=str(settings.workers), LOCAL_RANK=str(number))
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):  # A whole group may get them. The supervisor says what to do.
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
+    _Worker(settings, listener, pipe).run()
+
+
+class _Worker:
+    def __init__(self, settings: Settings, listener: socket.socket, pipe: Connection) -> None:
+        self._settings, self._listener, self._pipe, self._sending = settings, listener, pipe, threading.Lock()
+        self._loop = asyncio.SelectorEventLoop()
+        self._batcher, self._reloads = Batcher(self._loop), deque[asyncio.Future[Any]]()
+        app = make_app(self._batcher, self._reload, settings.journal is not None, bool(settings.token))
+        self._guard = Guard(app, self._batcher, settings)
+        options: dict[str, Any] = {"log_level": "warning", "lifespan": "off", "ws": "none", "http": "h11"}
+        self._server = uvicorn.Server(uvicorn.Config(self._guard, timeout_graceful_shutdown=STOP_SECONDS, **options))
+        self._server.config.load()
+        self._http = threading.Thread(target=self._speak_http, daemon=True)
+
+    def run(self) -> None:
+        threading.Thread(target=self._obey, daemon=True).start()
+        with ExitStack() as stack:
+            try:
+                predictor = self._load(stack)
+            except (InputError, RunError) as error:
+                self._send(Failed(error))
+                threading.Event().wait()  # Until the supervisor ends it.
+            gc.freeze()  # A full collection would otherwise walk all of torch, in the middle of a request.
+            self._batcher.start(predictor)
+            self._send(Loaded(predictor.model_id, predictor._tables))
+            self._batcher.run()
+
+    def _load(self, stack: ExitStack) -> "Predictor":
+        from gigl_like.pipeline.setup.job_config import load_job
+        from gigl_like.runtime.ranks import Host
+        from gigl_like.serving.predictor import Predictor
+
+        settings = self._settings
+        with file_errors():
+            config = load_job(settings.gbml_config, settings.overrides)
+        with file_errors(Path(config.pb.shared_config.cache_dir), config.output_dir):
+            stack.enter_context(Host(settings.device))
+            predictor = Predictor(
+                config, device=settings.device, journal=settings.journal, refresh_seconds=settings.refresh_seconds
+            )
+            predictor._warm_up()
+        return predictor
+
+    def _send(self, message: Any) -> None:
+        with self._sending:
+            self._pipe.send(message)
+
+    def _obey(self) -> None:
+        supervisor = multiprocessing.parent_process()
+        assert supervisor is not None
+        while True:
+            try:
+                if supervisor.sentinel in wait([self._pipe, supervisor.sentinel]):
+                    raise EOFError
+                message = self._pipe.recv()
+            except (EOFError, OSError):  # The supervisor was killed. All that was acknowledged is in the journal.
+                os._exit(1)
+            if message == ACCEPT:
+                self._http.start()
+            elif message == DRAIN:
+                asyncio.run_coroutine_threadsafe(self._drain(), self._loop)
+            elif message == STOP and not self._http.is_alive():
+                os._exit(0)
+            elif message == STOP:
+                self._server.should_exit = True
+            else:
+                self._loop.call_soon_threadsafe(self._answer_reload, message)
+
+    def _speak_http(self) -> None:
+        asyncio.set_event_loop(self._loop)
+        try:
+            self._loop.run_until_complete(self._server.serve([self._listener]))
+        finally:  # An ordinary exit would wait for the model's thread.
+            os._exit(0 if self._server.should_exit else 1)
+
+    async def _reload(self) -> Loaded | Failed:
+        self._reloads.append(outcome := self._loop.create_future())
+        self._send(RELOAD)
+        return await asyncio.shield(outcome)
+
+    def _answer_reload(self, outcome: Loaded | Failed) -> None:
+        self._reloads.popleft().set_result(outcome)
+
+    async def _drain(self) -> None:
+        """An idle connection is left to time out, since closing it could cross a request on its way."""
+        while not self._server.started:
+            await asyncio.sleep(_DRAIN_TICK_SECONDS)
+        self._loop.remove_reader(self._listener)  # Closing the server would drop connections that it has just taken.
+        self._guard.is_draining = True
+        self._batcher.retire()
+        self._send(DRAINING)
+        deadline = time.monotonic() + BODY_SECONDS
+        while True:
+            await asyncio.sleep(_DRAIN_TICK_SECONDS)
+            is_awaited = self._server.server_state.connections and time.monotonic() < deadline
+            if not (is_awaited or self._server.server_state.tasks):
+                break
+        self._server.should_exit = True

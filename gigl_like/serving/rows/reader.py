@@ -1,0 +1,155 @@
+"""Reads rows of one table: their inputs, times, weights and carried columns. A row's values depend on no other row."""
+
+import unicodedata
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from gigl_like.config.errors import InputError
+from gigl_like.data.features.scaling import scaled
+from gigl_like.data.features.text import TextModel
+from gigl_like.data.ingest.check_times import check_new_times
+from gigl_like.data.store.clock import TimeColumn
+from gigl_like.data.store.graph import Attributes
+from gigl_like.data.store.schema import UNKNOWN, Features, Numeric
+from gigl_like.serving.rows.categories import Vocabulary
+from gigl_like.serving.rows.given import BadCell, Rows, fold
+from gigl_like.serving.rows.numbers import is_dislike, read_number, read_vector, read_weight
+from gigl_like.serving.rows.times import read_time
+
+
+class TableReader:
+    """`spec` is the table's in the config. It is None for nodes that have no table."""
+
+    def __init__(
+        self, spec: Any, features: Features, dtype: Any, transforms: Path, text_model: Callable[[], TextModel]
+    ) -> None:
+        self.spec, self._features, self._dtype = spec, features, dtype
+        self._transforms, self._text_model = transforms, text_model
+
+    def identities(self, ids: list[Any]) -> Attributes:
+        """For a type with no features."""
+        (vocabulary,) = self._vocabularies
+        codes = np.array([vocabulary.code(str(node_id)) for node_id in ids], np.int32)
+        return Attributes(np.empty((len(ids), 0), self._dtype), codes[:, None])
+
+    def attributes(self, rows: Rows) -> Attributes:
+        """Any computed inputs are left at 0."""
+        features, start = self._features, 0
+        dense = np.zeros((len(rows), features.dense_dim), self._dtype)
+        codes = np.zeros((len(rows), len(features.coded)), np.int32)
+        for column in features.numeric:
+            dense[:, start : (start := start + column.width)] = self._numeric(rows, column)
+        for vocabulary in self._vocabularies:
+            category = vocabulary.category
+            by_row = rows.read(category.name, vocabulary.codes)
+            seen = [[code for code in own if code not in category.unseen_codes] for own in by_row]
+            if not category.is_one_hot:
+                codes[:, features.coded.index(category)] = [own[0] if own else UNKNOWN for own in seen]
+                continue
+            for inputs, own in zip(dense[:, start : (start := start + category.num_codes)], seen):
+                if own:
+                    inputs[own] = 1
+                else:
+                    inputs[:] = category.shares
+        texts = {name: pa.chunked_array([rows.read(name, _read_text)], pa.large_string()) for name in features.text}
+        if features.is_text_tuned:
+            return Attributes(dense, codes, pa.table(texts))
+        for column_texts in texts.values():
+            self._text_model().encode(column_texts, dense[:, start : (start := start + features.text_width)])
+        return Attributes(dense, codes)
+
+    def times(self, rows: Rows, trained: TimeColumn | None) -> np.ndarray | None:
+        if not self.spec.time:
+            return None
+        read = partial(read_time, given_format=self.spec.time_format, trained=trained, decimal_mark=self._mark)
+        times = np.array(rows.read(self.spec.time, read), np.int64)
+        check_new_times(f"{rows.title}: {self.spec.time}", times, trained)
+        return times
+
+    def weights(self, rows: Rows) -> np.ndarray | None:
+        if self.spec.weight:
+            return np.array(rows.read(self.spec.weight, partial(read_weight, given_mark=self._mark)), np.float32)
+        return np.ones(len(rows), np.float32) if self.spec.parallel_edges == "sum" else None
+
+    @property
+    def _mark(self) -> str:
+        return self.spec.decimal_mark
+
+    @cached_property
+    def _vocabularies(self) -> list[Vocabulary]:
+        if self._features.identity:
+            return [Vocabulary(self._features.identity, self._transforms)]
+        separators = {fold(name): entry.separator for name, entry in self.spec.sets.items()}
+        return [
+            Vocabulary(category, self._transforms, separators.get(fold(category.name), ""), self._mark)
+            for category in self._features.categorical
+        ]
+
+    def _numeric(self, rows: Rows, column: Numeric) -> np.ndarray:
+        block = self._block(rows, column)
+        with np.errstate(over="ignore"):
+            inputs = scaled(column, block)
+        if column.flags_missing:
+            inputs = np.column_stack([inputs, ~np.isfinite(block).all(axis=1)])
+        if column.constant_places:
+            inputs[:, column.constant_places] = column.constants
+        if not column.limit and (is_large := np.abs(inputs) > np.finfo(self._dtype).max).any():
+            problem = f"is more than {self._dtype} can hold, even once it is scaled"
+            raise rows.error(column.name, int(is_large.any(axis=1).argmax()), problem, "Correct it.")
+        return inputs
+
+    def _block(self, rows: Rows, column: Numeric) -> np.ndarray:
+        """float64 [rows, width], with NaN where a value is missing."""
+        width = len(column.shift)
+        with suppress(ValueError):  # The lists differ in length.
+            block = np.array(rows.column(column.name))
+            if block.dtype.kind in "biuf" and block.size == len(rows) * width and block.ndim <= 2:
+                return block.astype(np.float64).reshape(len(rows), width)
+
+        def read_cell(value: Any) -> list[float]:
+            is_list = isinstance(value, list) or (isinstance(value, str) and value.startswith(("[", "{", "array(")))
+            if width > 1 or is_list:
+                return read_vector(value, width)
+            return [read_number(value, self._mark, column.decimal_mark)]
+
+        return np.array(rows.read(column.name, read_cell), np.float64)
+
+
+def are_links(rows: Rows, signs: list[str], weights: np.ndarray | None) -> np.ndarray:
+    """Rows that have none of training's columns of signs are all links."""
+    is_link = np.ones(len(rows), bool) if weights is None else weights > 0
+    for name in signs:
+        if name in rows:
+            is_link &= ~np.array(rows.read(name, is_dislike), bool)
+    return is_link
+
+
+def carried_columns(rows: Rows, schema: pa.Schema) -> pa.Table:
+    """The task's `carry` columns. One that the rows leave out is blank."""
+    columns = {}
+    for column in schema:
+        cells = []
+        for place, value in enumerate(rows.column(column.name) if column.name in rows else [None] * len(rows)):
+            try:
+                cell = pa.array([value])
+                is_number = pa.types.is_floating(cell.type) and pa.types.is_integer(column.type)
+                cells.append(pa.table({"cell": cell if is_number else cell.cast(column.type)}))
+            except (pa.ArrowException, OverflowError):
+                problem = f"{column.name} must be of the type {column.type}, as in the table"
+                raise InputError(f"{rows.place(place)}: {problem}.") from None
+        columns[column.name] = pa.concat_tables(cells, promote_options="permissive")["cell"].combine_chunks()
+    return pa.table(columns)
+
+
+def _read_text(value: Any) -> str:
+    if isinstance(value, list | dict):
+        raise BadCell("is not text", "Give one text.")
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else unicodedata.normalize("NFC", str(value)).strip()
