@@ -57,7 +57,8 @@ class Scoring:
         gated = replace(source, data=GatedTensors(self._live.graph, source.ranks.device))
         if not is_sampled:
             gated = replace(gated, fanouts=self._unsampled)
-        batch = self._target.batch(gated, root_type, rows, None, self._seed, is_sampled, {})
+        is_disjoint = is_sampled or isinstance(root_type, EdgeType)  # The source's side then comes first.
+        batch = self._target.batch(gated, root_type, rows, None, self._seed, is_disjoint, {})
         with torch.enable_grad():
             blend = Blend(self._blend.network) if score else self._blend
             return replace(

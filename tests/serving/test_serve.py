@@ -1,47 +1,16 @@
 """A model from day one, on day two's tables: the inferencer, and a real server."""
 
 import http.client
-import json
 import os
 import re
 import shutil
-import time
-import urllib.error
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
 from harness import Job, assert_close
 from link_jobs import as_shop
-
-
-@contextmanager
-def server(job):
-    """Yields a function from a route and a body to the status and the answer."""
-    process, log = job.start("gigl-like", "serve", "--gbml-config", str(job.save()), "--port", "0", "--device", "cpu")
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-
-    def call(route, body=None, **headers):
-        data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
-        request = urllib.request.Request(url[1] + route, data, {"Content-Type": "application/json"} | headers)
-        try:
-            with opener.open(request, timeout=60) as answer:
-                return answer.status, json.load(answer)
-        except urllib.error.HTTPError as error:
-            return error.code, json.load(error)["detail"]
-
-    try:
-        while not (log.exists() and (url := re.search(r"Serving on (http://127.0.0.1:\d+),", log.read_text()))):
-            assert process.is_alive(), log.read_text()
-            time.sleep(0.05)
-        call.process, call.address = process, url[1].removeprefix("http://")
-        yield call
-    finally:
-        process.terminate()
-        process.join()
-    assert "Traceback" not in log.read_text()
+from servers import server
 
 
 def test_day_two_is_inferred_and_served_from_a_model_folder_alone(job, tmp_path_factory):
@@ -120,8 +89,14 @@ def test_only_loopback_is_served_without_a_token(job):
     job.train()
     assert "GIGL_LIKE_TOKEN" in job.refused(command="gigl-like serve --host 0.0.0.0")
     job.environment["GIGL_LIKE_TOKEN"] = token = os.urandom(12).hex()
-    with server(job) as call:
+    with server(job, "--journal", "journal") as call:
         assert call("/health")[0] == 200
+        paths = call("/openapi.json")[1]["paths"]
+        assert {"/v1/append", "/v1/predict-edges", "/v1/predict-graphs", "/v1/reload", "/metrics"} < paths.keys()
+        for path in paths.keys() - {"/health"}:
+            assert call(path, {} if "post" in paths[path] else None)[0] == 401, path
+        page = call("/docs")[1]
+        assert all(f" {path}</h2>" in page for path in paths) and not re.search(r"https?:|\bsrc=", page)
         for header, status in (("", 401), (f"Bearer {token}x", 401), (f"Bearer {token}", 200)):
             assert call("/v1/predict", {"ids": ["a"]}, Authorization=header)[0] == status
 

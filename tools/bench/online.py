@@ -1,24 +1,35 @@
-"""One node at a time: `Predictor` beside DGL, and then the server."""
+"""One node at a time: `Predictor` beside DGL, and the server alone, under load and after many appends."""
 
 import http.client
 import json
 import re
 import subprocess
 import sys
+import tempfile
 import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 
 from tools.bench.race import Contender, anonymous_mib, race_units, report
 from tools.bench.suites import BIN, Bench
 from tools.bench.workload import FEATURES
 
-_REQUESTS, _CLIENTS, _LOAD_SECONDS = 3000, 8, 60
+_REQUESTS, _WARM_UP = 500, 50  # Of each sort, in each round.
+_CLIENTS, _LOAD_SECONDS = 32, 4
+_EDGES_FOR_EACH_NODE, _EDGES_AT_ONCE = 2, 25_000
+
+Random = np.random.Generator
+MakeRequest = Callable[[Random], tuple[str, Any]]
 
 
-def online(bench: Bench) -> None:
+def _trained(bench: Bench) -> Path:
     def edit(config: Any) -> None:
         config["trainer_config"] = {
             "num_epochs": 1,
@@ -31,64 +42,113 @@ def online(bench: Bench) -> None:
         "online", {"node": "nodes.parquet"}, [("node", "node", "edges.parquet")], [10, 10], edit
     )
     subprocess.run([BIN / "trainer", "--gbml-config", config], check=True, capture_output=True)
-    ours = Contender("Predictor", [sys.executable, "-m", "tools.bench.workers.predictor", config, bench.nodes])
+    return config
+
+
+def online(bench: Bench) -> None:
+    ours = Contender("Predictor", [sys.executable, "-m", "tools.bench.workers.predictor", _trained(bench), bench.nodes])
     race_units(contenders := [ours, bench.peer("DGL", "one_node")], bench.rounds, units=500, skipped=50)
     report("One node, with two hops of 10", contenders, "µs")
-    command: list[Any] = [BIN / "gigl-like", "serve", "--gbml-config", config, "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            port = next(
-                int(match[1]) for line in server.stderr or () if (match := re.match(r"Serving on \S+:(\d+),", line))
-            )
-            _measure(port, server.pid, bench.nodes)
-        finally:
-            server.terminate()
 
 
-class _Client:
-    def __init__(self, port: int, nodes: int, seed: int) -> None:
-        self._connection, self._nodes = http.client.HTTPConnection("127.0.0.1", port), nodes
-        self._random = np.random.default_rng(seed)
-
-    def ask(self, is_new: bool) -> tuple[float, int]:
-        """The seconds, and the status."""
-        ids = self._random.integers(self._nodes, size=10).tolist()
-        row = {"id": self._nodes, "x": self._random.normal(size=FEATURES).tolist()}
-        body = json.dumps(
-            {"row": row, "edges": {"to": [{"dst": node_id} for node_id in ids]}} if is_new else {"ids": ids[:1]}
-        )
-        path, start = "/v1/predict-new" if is_new else "/v1/predict", time.perf_counter()
-        self._connection.request("POST", path, body.encode(), {"Content-Type": "application/json"})
-        (answer := self._connection.getresponse()).read()
-        return time.perf_counter() - start, answer.status
+def serving(bench: Bench) -> None:
+    measure_serving(_trained(bench), bench.nodes, bench.rounds)
 
 
-def _measure(port: int, pid: int, nodes: int) -> None:
-    print("\n### Over HTTP, from one client\n\n| | Median, ms | 99th percentile |\n|---|--:|--:|")
-    for title, is_new, count in (
-        ("A known node", False, _REQUESTS),
-        ("A new node with 10 edges", True, _REQUESTS // 10),
-    ):
-        client = _Client(port, nodes, 0)
-        median, tail = 1000 * np.percentile([client.ask(is_new)[0] for _ in range(count)], [50, 99])
-        print(f"| {title} | {median:.1f} | {tail:.1f} |", flush=True)
-    end = time.monotonic() + _LOAD_SECONDS
+def measure_serving(config: Path, nodes: int, rounds: int) -> None:
+    """Servers with and without the appended edges take turns, so that the machine's moods fall on both alike."""
+    known, new = partial(_known_node, nodes), partial(_new_node, nodes)
+    with _server(config) as plain, _server(config) as grown:
+        count, before = _EDGES_FOR_EACH_NODE * nodes, grown.memory()
+        seconds = sum(grown.timed(partial(_edges, nodes, _EDGES_AT_ONCE), max(count // _EDGES_AT_ONCE, 1)))
+        after, reload = grown.memory(), grown.timed(lambda _: ("reload", {}), 1)[0]
+        print(f"\nAppending {count:,} edges took {seconds:.1f} s, and a reload that replayed them {reload:.1f} s.", end=" ")
+        print(f"The worker's anonymous memory went from {before:,.0f} to {after:,.0f} MiB.")
+        grown.timed(partial(_edges, nodes, 1), 1)
+        sorts = {
+            "A known node": (plain, known),
+            "A new node with 10 edges": (plain, new),
+            f"A known node, after {count:,} appended edges": (grown, known),
+            "A new node, after them": (grown, new),
+            "Appending one edge": (grown, partial(_edges, nodes, 1)),
+        }
+        _report_latencies(sorts, rounds)
+        with _server(config, "--workers", "2") as two:
+            _report_loads([(plain, 1, 1), (plain, 1, _CLIENTS), (two, 2, _CLIENTS)], known, rounds)
 
-    def load(seed: int) -> list[int]:
-        client, statuses = _Client(port, nodes, seed), list[int]()
-        while time.monotonic() < end:
-            statuses.append(client.ask(len(statuses) % 20 == 19)[1])
-        return statuses
 
-    with ThreadPoolExecutor(_CLIENTS) as pool:
-        results, memory = pool.map(load, range(_CLIENTS)), []
-        for _ in range(6):
-            time.sleep(_LOAD_SECONDS / 6)
-            memory.append(f"{anonymous_mib(pid):,.0f}")
-        statuses = [status for client_statuses in results for status in client_statuses]
-    print(
-        f"\n{_CLIENTS} clients made {len(statuses):,} requests in {_LOAD_SECONDS} s, one in 20 for a new node,", end=" "
-    )
-    print(
-        f"with {sum(status != 200 for status in statuses)} errors. Anonymous MiB over that time: {', '.join(memory)}."
-    )
+class _Server:
+    def __init__(self, port: int, pid: int) -> None:
+        self._port, self._pid, self._seeds = port, pid, np.random.SeedSequence(0)
+
+    def memory(self) -> float:
+        return max(anonymous_mib(child.pid) for child in psutil.Process(self._pid).children())
+
+    def timed(self, make_request: MakeRequest, count: int, deadline: float = np.inf) -> list[float]:
+        """The seconds of each request of one client, which sends the next as soon as it has an answer."""
+        connection, seconds = http.client.HTTPConnection("127.0.0.1", self._port), list[float]()
+        random = np.random.default_rng(self._seeds.spawn(1)[0])
+        while len(seconds) < count and time.perf_counter() < deadline:
+            route, body = make_request(random)
+            text, start = json.dumps(body).encode(), time.perf_counter()
+            connection.request("POST", f"/v1/{route}", text, {"Content-Type": "application/json"})
+            answer = (reply := connection.getresponse()).read()
+            seconds.append(time.perf_counter() - start)
+            if reply.status != 200:
+                raise RuntimeError(f"/v1/{route} answered {reply.status}: {answer.decode()}")
+        connection.close()
+        return seconds
+
+
+@contextmanager
+def _server(config: Path, *flags: str) -> Iterator[_Server]:
+    with tempfile.TemporaryDirectory(dir=config.parent) as journal:
+        command: list[Any] = [BIN / "gigl-like", "serve", "--gbml-config", config, "--port", "0", "--journal", journal]
+        with subprocess.Popen([*command, *flags], stderr=subprocess.PIPE, text=True) as process:
+            try:
+                lines = (re.match(r"Serving on \S+:(\d+),", line) for line in process.stderr or ())
+                yield _Server(int(next(filter(None, lines))[1]), process.pid)
+            finally:
+                process.terminate()
+
+
+def _known_node(nodes: int, random: Random) -> tuple[str, Any]:
+    return "predict", {"ids": [int(random.integers(nodes))]}
+
+
+def _new_node(nodes: int, random: Random) -> tuple[str, Any]:
+    edges = [{"dst": node_id} for node_id in random.integers(nodes, size=10).tolist()]
+    return "predict-new", {"row": {"id": nodes, "x": random.normal(size=FEATURES).tolist()}, "edges": {"to": edges}}
+
+
+def _edges(nodes: int, count: int, random: Random) -> tuple[str, Any]:
+    pairs = random.integers(nodes, size=(count, 2)).tolist()
+    return "append", {"edges": {"to": [{"src": src, "dst": dst} for src, dst in pairs]}}
+
+
+def _report_latencies(sorts: dict[str, tuple[_Server, MakeRequest]], rounds: int) -> None:
+    seconds: dict[str, list[float]] = {title: [] for title in sorts}
+    for _ in range(rounds):
+        for title, (server, make_request) in sorts.items():
+            seconds[title] += server.timed(make_request, _WARM_UP + _REQUESTS)[_WARM_UP:]
+    print("\n### Over HTTP, from one client\n\n| | p50, ms | p99 | p50 over the first |\n|---|--:|--:|--:|")
+    first = 1000 * np.median(next(iter(seconds.values())))
+    for title, own in seconds.items():
+        median, tail = 1000 * np.percentile(own, [50, 99])
+        print(f"| {title} | {median:.2f} | {tail:.2f} | {median / first:.2f} |", flush=True)
+
+
+def _report_loads(loads: list[tuple[_Server, int, int]], make_request: MakeRequest, rounds: int) -> None:
+    """Each load is a server, its workers and its clients."""
+    seconds: list[list[float]] = [[] for _ in loads]
+    for _ in range(rounds):
+        for own, (server, _, clients) in zip(seconds, loads):
+            ask = partial(server.timed, make_request, sys.maxsize, time.perf_counter() + _LOAD_SECONDS)
+            with ThreadPoolExecutor(clients) as pool:
+                for client in [pool.submit(ask) for _ in range(clients)]:
+                    own += client.result()
+    print("\n### Known nodes, with the clients on the same cores\n")
+    print("| Workers | Clients | Requests a second | Ratio | p50, ms | p99 |\n|--:|--:|--:|--:|--:|--:|")
+    for own, (_, workers, clients) in zip(seconds, loads):
+        (median, tail), rate = 1000 * np.percentile(own, [50, 99]), len(own) / rounds / _LOAD_SECONDS
+        print(f"| {workers} | {clients} | {rate:,.0f} | {len(own) / len(seconds[0]):.2f} | {median:.2f} | {tail:.2f} |")

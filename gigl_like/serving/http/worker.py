@@ -107,9 +107,12 @@ class _Worker:
 
     def _speak_http(self) -> None:
         asyncio.set_event_loop(self._loop)
+        self._loop.run_until_complete(self._serve())
+
+    async def _serve(self) -> None:
         try:
-            self._loop.run_until_complete(self._server.serve([self._listener]))
-        finally:  # An ordinary exit would wait for the model's thread.
+            await self._server.serve([self._listener])
+        finally:  # An ordinary exit would wait for the model's thread, and report each stalled request.
             os._exit(0 if self._server.should_exit else 1)
 
     async def _reload(self) -> Loaded | Failed:
