@@ -121,8 +121,11 @@ class View:
             return self.in_degree(back, sources, times)
         if (clock := self.graph.schema.clock) and (edge_type in clock.edges or edge_type.dst in clock.nodes):
             return None
-        visible = self.graph.edges[edge_type].out_degree[sources] - self.hidden_out(edge_type, sources)
+        visible = self.out_degree(edge_type, sources) - self.hidden_out(edge_type, sources)
         return visible.clip(min=0).astype(np.float32)
+
+    def out_degree(self, edge_type: EdgeType, sources: np.ndarray) -> np.ndarray:
+        return self.graph.edges[edge_type].out_degree[sources]
 
     def hidden_out(self, edge_type: EdgeType, sources: np.ndarray) -> np.ndarray:
         """The weight of each source's hidden edges."""

@@ -16,6 +16,7 @@ import torch
 
 from gigl_like.config.errors import InputError, RunError, quote, suggest
 from gigl_like.config.graph_types import GRAPHS, EdgeType
+from gigl_like.config.text import has_text
 from gigl_like.config.times import no_instant, read_instant
 from gigl_like.data.store.lookup import Lookup
 from gigl_like.pipeline.api import Source, as_config
@@ -76,7 +77,9 @@ class Predictor:
         job.spec.model.eval().requires_grad_(False)
         self._owners = self._target.entities(self._blend.node_types)
         self._live = live = LiveGraph(job.config, replace(self._blend.run.source, reads_examples=False))
-        self._lookups: dict[str, Lookup] = {GRAPHS: Lookup(graph.graphs)} if graph.graphs else {**live.nodes}
+        self._lookups: dict[str, Lookup] = (
+            {GRAPHS: Lookup(graph.graphs)} if graph.graphs is not None else {**live.nodes}
+        )
         self._scoring = Scoring(self._blend, live)
         self._links = LinkRequests(self._blend, job.saved.estimators, live, self._scoring, refresh_seconds)
         text_model = cache(partial(CachedEncoder, job.config, str(host.device), graph.transforms_dir, False))
@@ -214,6 +217,11 @@ class Predictor:
             return self._links.explain(link_type, *ends, limit)
 
     # For the server.
+
+    @property
+    def _has_small_requests(self) -> bool:
+        """Whether each reads just a sample, with no catalogue to score and no text to encode."""
+        return not (self._scoring.is_exact or self._graph.schema.links or has_text(self._config))
 
     def _append_each(self, requests: Sequence[tuple[Any, Any, Any]]) -> list[Appended | InputError]:
         if self._graph.schema.graphs:

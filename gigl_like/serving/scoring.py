@@ -31,6 +31,11 @@ class Scoring:
         self._exact_for_edges = blend.network.exact_encoders(blend.run.source)
         self._unsampled, self._seed = live.source.fanouts.unsampled(), live.source.inference_seed
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether the network reads all the neighbours of the task's roots, and not a sample."""
+        return bool(self._exact_for_edges if self._live.graph.labelled_edges else self._exact_for_nodes)
+
     def fields(self, root_type: RootType, rows: np.ndarray, as_of: int | None = None) -> list[dict[str, Any]]:
         """For each root, those of its `Prediction` that come from the model. Nodes must be distinct."""
         source, fields = self._source(as_of), []

@@ -9,6 +9,8 @@ from harness import edge_table
 from link_jobs import TASK
 
 import gigl_like as gl
+from gigl_like.data.ingest.strays import usual_range
+from gigl_like.data.tables.database import temporary_database
 from gigl_like.serving.live.snapshot import Snapshot
 
 NODE_TASK = {"node_based_task_metadata": {"labels": ["y"], "supervision_node_types": ["user"], "carry": ["tag"]}}
@@ -250,3 +252,23 @@ def test_links(tmp_path, monkeypatch, case):
         assert listed and listed < {own.id for own in live.top_k(source, 1000)} | {None}
         assert not listed & set(links.dst[links.src == source])
     assert lagging._links._snapshot.version == 0
+
+
+def test_the_present_of_a_large_graph_moves_as_if_all_its_times_were_read_again(job, monkeypatch):
+    """Small steps come with stray times, and with a gap after which the rows go on."""
+    monkeypatch.setattr("gigl_like.serving.live.present._FEW_TIMES", 0)
+    random = np.random.default_rng(0)
+    times = (START + np.sort(random.integers(100_000, size=2000))).tolist()
+    job.write("edges.csv", {"src": ["a"] * len(times), "dst": ["b"] * len(times), "t": times})
+    job.edges["time"] = "t"
+    gl.train(job.save(), device="cpu")
+    predictor, latest, strays = gl.Predictor(job.save(), device="cpu"), times[-1], []
+    with temporary_database() as db:
+        for turn in range(120):
+            latest += 20_000 if turn == 30 else int(random.integers(100))
+            times.append(2 * START if turn == 80 else latest - int(random.integers(200)))
+            if predictor.append(edges={"to": [{"src": "c", "dst": "d", "t": times[-1]}]}).strays:
+                strays.append(turn)
+            last = usual_range(db, [np.array(times) * 10**6])[1]
+            assert predictor._live.now == last + predictor._graph.schema.clock.tick
+    assert strays == [*range(30, 40), 80]

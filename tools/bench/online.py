@@ -62,10 +62,13 @@ def measure_serving(config: Path, nodes: int, rounds: int) -> None:
         count, before = _EDGES_FOR_EACH_NODE * nodes, grown.memory()
         seconds = sum(grown.timed(partial(_edges, nodes, _EDGES_AT_ONCE), max(count // _EDGES_AT_ONCE, 1)))
         after, reload = grown.memory(), grown.timed(lambda _: ("reload", {}), 1)[0]
-        print(f"\nAppending {count:,} edges took {seconds:.1f} s, and a reload that replayed them {reload:.1f} s.", end=" ")
+        print(
+            f"\nAppending {count:,} edges took {seconds:.1f} s, and a reload that replayed them {reload:.1f} s.",
+            end=" ",
+        )
         print(f"The worker's anonymous memory went from {before:,.0f} to {after:,.0f} MiB.")
         grown.timed(partial(_edges, nodes, 1), 1)
-        sorts = {
+        sorts: dict[str, tuple[_Server, MakeRequest]] = {
             "A known node": (plain, known),
             "A new node with 10 edges": (plain, new),
             f"A known node, after {count:,} appended edges": (grown, known),

@@ -1,8 +1,8 @@
-"""Passes requests to the model's thread. Those that came while it was busy are answered together, and none waits idly."""
+"""Passes requests to the model's thread. Those that came while it was busy are answered together."""
 
 import asyncio
 import queue
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gigl_like.serving.errors import JournalError
@@ -34,9 +34,9 @@ class Batcher:
 
     # On the thread that speaks HTTP.
 
-    async def call(self, method: str, arguments: dict[str, Any]) -> Any:
+    async def call(self, method: str, arguments: Mapping[str, Any]) -> Any:
         """What the Predictor's method returns or raises."""
-        self._calls.put(call := _Call(method, arguments, self._loop.create_future()))
+        self._calls.put(call := _Call(method, dict(arguments), self._loop.create_future()))
         return await call.answer
 
     async def loaded(self) -> "Predictor":

@@ -19,7 +19,7 @@ from gigl_like.serving.http.guard import OPEN_PATHS, RETRY_SOON, refusal
 from gigl_like.serving.http.messages import Failed, Loaded
 from gigl_like.serving.results import Appended, EdgePrediction, Explanation, Prediction, Recommendation
 
-# By method of `Predictor`: its body, its result, and what it is for. The busiest come first, as routes are tried in turn.
+# By method of `Predictor`: its body, its result, and what it is for. Routes are tried in this order.
 _METHODS: dict[str, tuple[type[BaseModel], Any, str]] = {
     "predict": (bodies.Predict, list[Prediction], "Nodes that are in the tables, or were appended."),
     "predict_new": (bodies.PredictNew, Prediction, "A node as if the tables held it."),

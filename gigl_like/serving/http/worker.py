@@ -33,6 +33,7 @@ _DRAIN_TICK_SECONDS = 0.05
 def run_worker(settings: Settings, listener: socket.socket, pipe: Connection, number: int) -> None:
     # These give it a share of the cores, and a GPU of its own if there are enough.
     os.environ.update(LOCAL_WORLD_SIZE=str(settings.workers), LOCAL_RANK=str(number))
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # A thread that spins takes its core from the one for HTTP.
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):  # A whole group may get them. The supervisor says what to do.
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.SIG_IGN)
@@ -65,7 +66,10 @@ class _Worker:
             self._batcher.run()
 
     def _load(self, stack: ExitStack) -> "Predictor":
+        import torch
+
         from gigl_like.pipeline.setup.job_config import load_job
+        from gigl_like.runtime import jit
         from gigl_like.runtime.ranks import Host
         from gigl_like.serving.predictor import Predictor
 
@@ -77,6 +81,9 @@ class _Worker:
             predictor = Predictor(
                 config, device=settings.device, journal=settings.journal, refresh_seconds=settings.refresh_seconds
             )
+            if predictor._has_small_requests:  # On a busy host, waiting for a second thread takes longer than they do.
+                jit.set_thread_count(1)
+                torch.set_num_threads(1)
             predictor._warm_up()
         return predictor
 

@@ -233,6 +233,6 @@ class LiveGraph:
             if after < before and (messages.time == before).any():
                 raise InputError(
                     f"{title}: the time of {quote(row.ids[0])} cannot be made earlier, since it has {table.relation} "
-                    "edges from before its present time, whose own times the graph does not keep. Change it in the tables."
+                    "edges from before its time, and the graph does not keep their own. Change it in the tables."
                 )
             self.edges[edge_type].add(replace(messages, time=np.maximum(messages.time, after)))

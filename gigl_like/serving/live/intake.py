@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError, quote, suggest
-from gigl_like.config.graph_types import EdgeType
+from gigl_like.config.graph_types import EdgeType, RootType
 from gigl_like.data.features.text import TextModel
 from gigl_like.data.ingest.check_ids import null_ids
+from gigl_like.data.store.graph import Attributes
 from gigl_like.serving.live.arrays import some_attributes
 from gigl_like.serving.live.graph import EdgeRows, LiveGraph
 from gigl_like.serving.live.nodes import NodeRows, same_id
@@ -38,17 +40,24 @@ class Counts(NamedTuple):
 class Intake:
     def __init__(self, config: Config, live: LiveGraph, text_model: Callable[[], TextModel]) -> None:
         self._live, self._node_tables, graph = live, config.pb.dataset_config.nodes, live.stored
-        self._readers: dict[str | EdgeType, TableReader] = {}
-        for owner, stored in (*graph.nodes.items(), *((name, graph.edges[name]) for name in live.tables)):
-            spec = live.tables[owner] if isinstance(owner, EdgeType) else self._node_tables.get(owner)
-            features, dtype = graph.schema.root_features(owner), stored.attributes.dense.dtype
-            self._readers[owner] = TableReader(spec, features, dtype, graph.transforms_dir, text_model)
+
+        def reader(owner: RootType, spec: Any, stored: Attributes) -> TableReader:
+            features = graph.schema.root_features(owner)
+            return TableReader(spec, features, stored.dense.dtype, graph.transforms_dir, text_model)
+
+        self._readers: dict[RootType, TableReader] = {}
+        for name, nodes in graph.nodes.items():
+            self._readers[name] = reader(name, self._node_tables.get(name), nodes.attributes)
+        for edge_type, spec in live.tables.items():
+            self._readers[edge_type] = reader(edge_type, spec, graph.edges[edge_type].attributes)
         self._nulls = {
-            name: set(null_ids(spec for edge_type, spec in live.tables.items() if name in edge_type[::2]))
+            name: set(
+                null_ids(spec for edge_type, spec in live.tables.items() if name in (edge_type.src, edge_type.dst))
+            )
             for name in graph.nodes
         }
         # By a node that no table has yet: the appended rows that were dropped for want of it.
-        self._waiting: dict[tuple[str, Any], tuple[tuple[EdgeType, dict[str, Any]], ...]] = {}
+        self._waiting: dict[tuple[str, Any], list[tuple[EdgeType, dict[str, Any]]]] = {}
 
     def new_rows(self, nodes: Mapping[str, Rows], edges: Mapping[str, Rows]) -> NewRows:
         for name in nodes:
@@ -146,11 +155,12 @@ class Intake:
         )
 
     def _ends(self, name: str, rows: Rows, column: str, is_dropping: bool) -> np.ndarray:
-        nodes, given, new_ids = self._live.nodes[name], rows.column(column), {}
+        nodes, given = self._live.nodes[name], rows.column(column)
+        new_ids: dict[Any, tuple[int, Any]] = {}  # By `same_id`: the number, and the id as it was first written.
         numbers = nodes.find_all(given)
         for place in np.flatnonzero(numbers < 0).tolist():
             own = nodes.own_form(given[place])
-            if is_dropping and (given[place] in (None, "") or given[place] in tuple(self._nulls[name])):
+            if is_dropping and (given[place] in (None, "") or own in self._nulls[name]):
                 continue
             if own is None:
                 raise InputError(f"{rows.place(place)}: {column} must be the id of a {name} node.")
@@ -206,22 +216,26 @@ class Intake:
 
     def _wait(self, edge_type: EdgeType, rows: Rows, dropped: np.ndarray) -> None:
         """Tables that came to hold both a row and its node would keep it."""
-        spec = self._live.tables[edge_type]
+        if not len(dropped):
+            return
+        spec, undo, names = self._live.tables[edge_type], self._live.undo, rows.names
+        ends = [(edge_type.src, rows.column(spec.src)), (edge_type.dst, rows.column(spec.dst))]
+        columns = list(map(rows.column, names))
         for place in dropped.tolist():
-            row = Rows(rows.title, [rows.rows[place]])
-            for name, column in ((edge_type.src, spec.src), (edge_type.dst, spec.dst)):
-                own = self._live.nodes[name].own_form(row.column(column)[0]) if column in row else None
-                if own is not None and self._live.nodes[name].find(own) is None:
-                    whole_row = dict.fromkeys(absent for absent in rows.names if absent not in row) | row.rows[0]
-                    key = name, same_id(own)
-                    self._live.undo.set_item(self._waiting, key, (*self._waiting.get(key, ()), (edge_type, whole_row)))
+            for name, ids in ends:
+                nodes = self._live.nodes[name]
+                if name in self._node_tables and nodes.find(ids[place]) is None:
+                    if (own := nodes.own_form(ids[place])) is not None:
+                        waiting = self._waiting.setdefault((name, same_id(own)), [])
+                        waiting.append((edge_type, {key: column[place] for key, column in zip(names, columns)}))
+                        undo.record(waiting.pop)
                     break
 
     def _stop_waiting(self, name: str, ids: list[Any], title: str) -> list[tuple[EdgeType, Rows]]:
         by_type: dict[EdgeType, list[dict[str, Any]]] = {}
         for key in ((name, same_id(node_id)) for node_id in ids):
-            if waiting := self._waiting.get(key):
-                self._live.undo.set_item(self._waiting, key, ())
+            if waiting := self._waiting.pop(key, None):
+                self._live.undo.record(partial(self._waiting.__setitem__, key, waiting))
                 for edge_type, row in waiting:
                     by_type.setdefault(edge_type, []).append(row)
         return [(edge_type, Rows(f"the earlier edges of {title}", rows)) for edge_type, rows in by_type.items()]

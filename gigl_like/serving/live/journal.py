@@ -1,6 +1,6 @@
 """Keeps every acknowledged append, in one SQLite file that several processes may share.
 
-entries   one for each append, numbered from 1: its key, a hash of its rows, its reply, when it came, and its rows as JSON
+entries   one for each append, numbered from 1: its key, its reply, when it came, and its rows as JSON and as a hash
 marks     for each set of tables, by a hash of their bytes: the last entry whose rows they already hold
 """
 
@@ -12,6 +12,7 @@ import time
 import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -60,8 +61,7 @@ class Journal:
         with locked(folder / "lock"):
             self._check_or_create()
         if hasattr(os, "register_at_fork"):  # SQLite loses its locks if a connection crosses a fork.
-            reference = weakref.ref(self)
-            os.register_at_fork(before=lambda: (journal := reference()) and journal._close())
+            os.register_at_fork(before=partial(_close_if_alive, weakref.ref(self)))
 
     def _check_or_create(self) -> None:
         try:
@@ -135,7 +135,7 @@ class Journal:
             for after, received_at, rows in page:
                 if rows is None:
                     raise JournalError(
-                        f"{self.folder}: entry {after:,} was trimmed, and these tables do not hold it. Use later tables."
+                        f"{self.folder}: entry {after:,} was trimmed, and these tables lack it. Use later ones."
                     )
                 yield Entry(after, received_at, json.loads(rows))
 
@@ -163,3 +163,8 @@ class Journal:
         """Drops the rows of the entries up to this one. Their keys stay, so that a late retry is still harmless."""
         with self.writing():
             self._run("UPDATE entries SET rows = NULL WHERE position <= ? AND rows IS NOT NULL", position)
+
+
+def _close_if_alive(reference: "weakref.ref[Journal]") -> None:
+    if journal := reference():
+        journal._close()

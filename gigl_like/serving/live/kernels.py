@@ -63,7 +63,7 @@ def _compare_ids(first: int, second: int, num_stored: int, places: Array, spans:
     first_rank = 2 * np.int64(first) + 1 if first < num_stored else 2 * places[first - num_stored]
     second_rank = 2 * np.int64(second) + 1 if second < num_stored else 2 * places[second - num_stored]
     if first_rank != second_rank or first == second:
-        return first_rank - second_rank
+        return int(first_rank - second_rank)
     one, other = spans[first - num_stored], spans[second - num_stored]
     for offset in range(min(one[1] - one[0], other[1] - other[0])):
         own_byte, other_byte = sort_bytes[one[0] + offset], sort_bytes[other[0] + offset]

@@ -85,7 +85,7 @@ class LiveNodes(Lookup):
             return np.array([-1 if number is None else number for number in map(self.find, ids)], np.int32)
         wanted = np.array(ids, self._sorted.dtype)
         numbers = np.minimum(self._sorted.searchsorted(wanted), len(self.stored) - 1).astype(np.int32)
-        for place in np.flatnonzero(self._sorted[numbers] != wanted):
+        for place in np.flatnonzero(self._sorted[numbers] != wanted).tolist():
             numbers[place] = self._numbers.get(ids[place], -1)
         return numbers
 

@@ -23,7 +23,7 @@ _IN_MEMORY: Any = SimpleNamespace(array=lambda dtype, count: np.empty(count, dty
 class _Survey(NamedTuple):
     """What reading every time showed."""
 
-    count: int
+    num_times: int
     step: float  # A time this near to the present is no stray.
     first_stray: int | None
 
@@ -63,11 +63,11 @@ class Present:
     def _may_have_strays(self, now: int) -> bool:
         """Whether a time may have become one, or have ceased to be one."""
         survey = self._survey
-        if survey is None or survey.count < _FEW_TIMES or now - self.now > survey.step:
+        if survey is None or survey.num_times < _FEW_TIMES or now - self.now > survey.step:
             return True
         if survey.first_stray is None:
             return False
-        return now + survey.step >= survey.first_stray or self._unsurveyed > _RECOUNT_SHARE * survey.count
+        return now + survey.step >= survey.first_stray or self._unsurveyed > _RECOUNT_SHARE * survey.num_times
 
     def survey(self) -> None:
         """Reads every time."""
