@@ -23,6 +23,7 @@ NUMBERS = {
     "share": ["{:.1f}%".format, "{:.0f} %".format, lambda _: ""],
     "flag": [lambda number: bool(number > 0), lambda number: "Yes" if number > 0 else "no", lambda _: None],
     "constant": [lambda _: 3],
+    "empty": [lambda _: []],
     "vector": [
         lambda number: [number, 1, None],
         lambda number: str(np.array([number, 2, 3]).round(2)),

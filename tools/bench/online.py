@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 import psutil
+import yaml
 
 from tools.bench.race import Contender, anonymous_mib, race_units, report
 from tools.bench.suites import BIN, Bench
@@ -24,6 +25,7 @@ from tools.bench.workload import FEATURES
 _REQUESTS, _WARM_UP = 500, 50  # Of each sort, in each round.
 _CLIENTS, _LOAD_SECONDS = 32, 4
 _EDGES_FOR_EACH_NODE, _EDGES_AT_ONCE = 2, 25_000
+_MOVIE, _LAST_RATING = "0111161", 1_378_067_265
 
 Random = np.random.Generator
 MakeRequest = Callable[[Random], tuple[str, Any]]
@@ -53,6 +55,13 @@ def online(bench: Bench) -> None:
 
 def serving(bench: Bench) -> None:
     measure_serving(_trained(bench), bench.nodes, bench.rounds)
+    if config := bench.public_job("movies"):
+        shared = {"output_dir": str(bench.folder / "movies"), "cache_dir": str(bench.folder / "cache")}
+        trainer = {"num_epochs": 1, "should_run_baselines": False}
+        job = yaml.safe_load(config.read_bytes()) | {"shared_config": shared, "trainer_config": trainer}
+        (config := bench.folder / "live-movies.yaml").write_text(yaml.safe_dump(job))
+        subprocess.run([BIN / "trainer", "--gbml-config", config], check=True, capture_output=True)
+        measure_lists(config)
 
 
 def measure_serving(config: Path, nodes: int, rounds: int) -> None:
@@ -78,6 +87,21 @@ def measure_serving(config: Path, nodes: int, rounds: int) -> None:
         _report_latencies(sorts, rounds)
         with _server(config, "--workers", "2") as two:
             _report_loads([(plain, 1, 1), (plain, 1, _CLIENTS), (two, 2, _CLIENTS)], known, rounds)
+
+
+def measure_lists(config: Path) -> None:
+    """A user rates a movie, and then asks for a list."""
+    print("\n### A list after each append\n\n| `--refresh-seconds` | p50, ms | Slowest |\n|--:|--:|--:|")
+    for refresh_seconds, count in ((0, 7), (300, 200)):
+        with _server(config, "--refresh-seconds", str(refresh_seconds)) as server:
+            seconds = [_list_after_rating(server, user) for user in range(1, count + 2)][1:]
+        print(f"| {refresh_seconds} | {1000 * np.median(seconds):,.0f} | {1000 * max(seconds):,.0f} |", flush=True)
+
+
+def _list_after_rating(server: "_Server", user: int) -> float:
+    rating = {"user_id": user, "movie_id": _MOVIE, "timestamp": _LAST_RATING + user}
+    server.timed(lambda _: ("append", {"edges": {"rates": [rating]}}), 1)
+    return server.timed(lambda _: ("top-k", {"id": user, "k": 20}), 1)[0]
 
 
 class _Server:

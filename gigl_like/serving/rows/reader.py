@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -11,15 +10,15 @@ import numpy as np
 import pyarrow as pa
 
 from gigl_like.config.errors import InputError
-from gigl_like.data.features.scaling import scaled
 from gigl_like.data.features.text import TextModel
 from gigl_like.data.ingest.check_times import check_new_times
 from gigl_like.data.store.clock import TimeColumn
 from gigl_like.data.store.graph import Attributes
-from gigl_like.data.store.schema import UNKNOWN, Features, Numeric
+from gigl_like.data.store.schema import UNKNOWN, Features
 from gigl_like.serving.rows.categories import Vocabulary
 from gigl_like.serving.rows.given import BadCell, Rows, fold
-from gigl_like.serving.rows.numbers import is_dislike, read_number, read_vector, read_weight
+from gigl_like.serving.rows.numbers import is_dislike, read_weight
+from gigl_like.serving.rows.numeric import NumericInputs
 from gigl_like.serving.rows.times import read_time
 
 
@@ -40,11 +39,10 @@ class TableReader:
 
     def attributes(self, rows: Rows) -> Attributes:
         """Any computed inputs are left at 0."""
-        features, start = self._features, 0
+        features, start = self._features, self._numeric.width
         dense = np.zeros((len(rows), features.dense_dim), self._dtype)
         codes = np.zeros((len(rows), len(features.coded)), np.int32)
-        for column in features.numeric:
-            dense[:, start : (start := start + column.width)] = self._numeric(rows, column)
+        self._numeric.write(rows, dense)
         for vocabulary in self._vocabularies:
             category = vocabulary.category
             by_row = rows.read(category.name, vocabulary.codes)
@@ -91,34 +89,9 @@ class TableReader:
             for category in self._features.categorical
         ]
 
-    def _numeric(self, rows: Rows, column: Numeric) -> np.ndarray:
-        block = self._block(rows, column)
-        with np.errstate(over="ignore"):
-            inputs = scaled(column, block)
-        if column.flags_missing:
-            inputs = np.column_stack([inputs, ~np.isfinite(block).all(axis=1)])
-        if column.constant_places:
-            inputs[:, column.constant_places] = column.constants
-        if not column.limit and (is_large := np.abs(inputs) > np.finfo(self._dtype).max).any():
-            problem = f"is more than {self._dtype} can hold, even once it is scaled"
-            raise rows.error(column.name, int(is_large.any(axis=1).argmax()), problem, "Correct it.")
-        return inputs
-
-    def _block(self, rows: Rows, column: Numeric) -> np.ndarray:
-        """float64 [rows, width], with NaN where a value is missing."""
-        width = len(column.shift)
-        with suppress(ValueError):  # The lists differ in length.
-            block = np.array(rows.column(column.name))
-            if block.dtype.kind in "biuf" and block.size == len(rows) * width and block.ndim <= 2:
-                return block.astype(np.float64).reshape(len(rows), width)
-
-        def read_cell(value: Any) -> list[float]:
-            is_list = isinstance(value, list) or (isinstance(value, str) and value.startswith(("[", "{", "array(")))
-            if width > 1 or is_list:
-                return read_vector(value, width)
-            return [read_number(value, self._mark, column.decimal_mark)]
-
-        return np.array(rows.read(column.name, read_cell), np.float64)
+    @cached_property
+    def _numeric(self) -> NumericInputs:
+        return NumericInputs(self._features.numeric, self._mark)
 
 
 def are_links(rows: Rows, signs: list[str], weights: np.ndarray | None) -> np.ndarray:
