@@ -1,11 +1,12 @@
 """The HTTP routes."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
+from fastapi.routing import APIRoute
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel
 from pydantic_core import to_json
@@ -71,9 +72,31 @@ def _add_method(app: FastAPI, batcher: Batcher, method: str) -> None:
     async def answer(body: body_type) -> Response:  # type: ignore[valid-type]
         return _as_json(await batcher.call(method, vars(body)))
 
-    app.post(f"/v1/{method.replace('_', '-')}", name=method, description=description, response_model=result_type)(
-        answer
+    app.router.add_api_route(
+        f"/v1/{method.replace('_', '-')}",
+        answer,
+        methods=["POST"],
+        name=method,
+        description=description,
+        response_model=result_type,
+        route_class_override=_BodyRoute,
     )
+
+
+class _BodyRoute(APIRoute):
+    """A route that takes a body and nothing else, so that FastAPI need not search the request for its arguments."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        body_type, refuse = self.endpoint.__annotations__["body"], super().get_route_handler()
+
+        async def handle(request: Request) -> Response:
+            try:
+                body = body_type.model_validate(await request.json())
+            except (ValueError, RecursionError):  # FastAPI meets the same fault, and puts it into words.
+                return await refuse(request)
+            return await self.endpoint(body)
+
+        return handle
 
 
 def _as_json(result: Any) -> Response:
