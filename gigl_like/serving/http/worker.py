@@ -28,6 +28,16 @@ if TYPE_CHECKING:
     from gigl_like.serving.predictor import Predictor
 
 _DRAIN_TICK_SECONDS = 0.05
+_HTTP_OPTIONS: dict[str, Any] = {
+    "http": "h11",  # httptools is faster, but puts no limit on a request's headers.
+    "ws": "none",
+    "lifespan": "off",
+    "log_level": "warning",
+    "access_log": False,
+    "proxy_headers": False,
+    "server_header": False,
+    "timeout_graceful_shutdown": STOP_SECONDS,
+}
 
 
 def run_worker(settings: Settings, listener: socket.socket, pipe: Connection, number: int) -> None:
@@ -47,8 +57,7 @@ class _Worker:
         self._batcher, self._reloads = Batcher(self._loop), deque[asyncio.Future[Any]]()
         app = make_app(self._batcher, self._reload, settings.journal is not None, bool(settings.token))
         self._guard = Guard(app, self._batcher, settings)
-        options: dict[str, Any] = {"log_level": "warning", "lifespan": "off", "ws": "none", "http": "h11"}
-        self._server = uvicorn.Server(uvicorn.Config(self._guard, timeout_graceful_shutdown=STOP_SECONDS, **options))
+        self._server = uvicorn.Server(uvicorn.Config(self._guard, **_HTTP_OPTIONS))
         self._server.config.load()
         self._http = threading.Thread(target=self._speak_http, daemon=True)
 
