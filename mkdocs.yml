@@ -28,6 +28,7 @@ nav:
       - docs/pretraining.md
       - docs/task-specs.md
       - docs/deployment.md
+      - docs/live.md
       - docs/scale.md
       - docs/gpu.md
       - docs/gigl.md

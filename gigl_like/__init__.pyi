@@ -21,10 +21,12 @@ from .sampling.batch.edge_batch import EdgeBatch as EdgeBatch
 from .sampling.batch.graph_batch import GraphBatch as GraphBatch
 from .sampling.batch.link_batch import LinkBatch as LinkBatch
 from .sampling.batch.triple_batch import TripleBatch as TripleBatch
-from .serving.explain import Explanation as Explanation
-from .serving.predictor import Prediction as Prediction
 from .serving.predictor import Predictor as Predictor
-from .serving.recommending import Recommendation as Recommendation
+from .serving.results import Appended as Appended
+from .serving.results import EdgePrediction as EdgePrediction
+from .serving.results import Explanation as Explanation
+from .serving.results import Prediction as Prediction
+from .serving.results import Recommendation as Recommendation
 from .tasks.results import EvalMetric as EvalMetric
 from .tasks.results import EvalMetricsCollection as EvalMetricsCollection
 from .tasks.results import InferBatchResults as InferBatchResults

@@ -92,10 +92,8 @@ def _with_commands(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
     _job_arguments(
         add("check-spec", "Check the task spec: saving and loading, one rank against two, an empty rank."), _check_spec
     )
-    serve = _job_arguments(add("serve", "Score nodes over HTTP, with the saved model and the tables."), _serve)
-    text = "any address but loopback needs a token in GIGL_LIKE_TOKEN (default: 127.0.0.1)"
-    serve.add_argument("--host", default="127.0.0.1", help=text)
-    serve.add_argument("--port", type=int, default=8000, help="0 takes a free one (default: 8000)")
+    _serve_arguments(add("serve", "Answer requests over HTTP, with the saved model and the tables."))
+    _journal_arguments(add("journal", "Fold what a server's journal holds into the tables."))
     init = add("init", "Read tables, and write a commented config for them that marks what was guessed.")
     init.add_argument("tables", nargs="+", metavar="TABLE", help="a file, a folder of parts, a glob or a URL")
     init.add_argument("--label", action="append", default=[], metavar="COLUMN", help="a column to predict")
@@ -118,6 +116,32 @@ def _cache_arguments(parser: argparse.ArgumentParser) -> None:
         folder.add_argument("--cache-dir", type=Path, metavar="FOLDER", help="(default: the user's cache)")
         folder.add_argument("--gbml-config", type=Path, metavar="FILE", help="a job whose cache_dir is meant")
         action.set_defaults(command=_cache)
+
+
+def _serve_arguments(serve: argparse.ArgumentParser) -> None:
+    _job_arguments(serve, _serve)
+    text = "any address but loopback needs a token in GIGL_LIKE_TOKEN (default: 127.0.0.1)"
+    serve.add_argument("--host", default="127.0.0.1", help=text)
+    serve.add_argument("--port", type=int, default=8000, help="0 takes a free one (default: 8000)")
+    serve.add_argument("--journal", type=Path, metavar="FOLDER", help="turn /v1/append on, and keep its rows here")
+    serve.add_argument("--workers", type=_positive, metavar="N", help="processes that answer (default: --nproc)")
+    text = "requests that may wait in each worker; others get 503 (default: 256)"
+    serve.add_argument("--max-queue", type=_positive, default=256, metavar="N", help=text)
+    text = "how long a link model's view of the whole graph may lag behind appends (default: 0)"
+    serve.add_argument("--refresh-seconds", type=_whole, default=0, metavar="N", help=text)
+
+
+def _journal_arguments(journal: argparse.ArgumentParser) -> None:
+    actions, parsers = journal.add_subparsers(required=True, metavar="ACTION", dest="action"), {}
+    for name, text in (
+        ("export", "Write the appended rows that the config's tables lack, as Parquet."),
+        ("mark", "Record the last entry that the config's tables hold, so that no row counts twice."),
+        ("trim", "Drop the rows that the config's tables hold from the journal."),
+    ):
+        parsers[name] = _job_arguments(actions.add_parser(name, help=text, description=text), _journal)
+        parsers[name].add_argument("--journal", required=True, type=Path, metavar="FOLDER", help="as for serve")
+    parsers["export"].add_argument("--output", required=True, type=Path, metavar="FOLDER", help="a new folder")
+    parsers["mark"].add_argument("--through", required=True, type=_whole, metavar="N", help="0 for none")
 
 
 def _job_arguments(
@@ -144,6 +168,12 @@ def _rank_arguments(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
 def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError("give a whole number, 1 or more")
+    return int(text)
+
+
+def _whole(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError("give a whole number, 0 or more")
     return int(text)
 
 
@@ -262,11 +292,25 @@ def _prepare(arguments: argparse.Namespace) -> None:
         prepare(config, arguments.device)
 
 
-def _serve(arguments: argparse.Namespace) -> None:
-    from gigl_like.serving.serve import serve
+def _serve(given: argparse.Namespace) -> None:
+    from gigl_like.serving.http.serve import serve
+    from gigl_like.serving.http.settings import Settings
+
+    flags = {name: vars(given)[name] for name in ("device", "host", "port", "max_queue", "journal", "refresh_seconds")}
+    with _job(given) as config:
+        serve(config, Settings(given.gbml_config, given.set, workers=given.workers or given.nproc, **flags))
+
+
+def _journal(arguments: argparse.Namespace) -> None:
+    from gigl_like.serving.live import folding
 
     with _job(arguments) as config:
-        serve(config, arguments.host, arguments.port, arguments.device)
+        if arguments.action == "export":
+            folding.export(config, arguments.journal, arguments.output)
+        elif arguments.action == "mark":
+            folding.mark(config, arguments.journal, arguments.through)
+        else:
+            folding.trim(config, arguments.journal)
 
 
 def _init(arguments: argparse.Namespace) -> None:

@@ -66,9 +66,10 @@ class PageRank:
         is_source = self._are_of(edge_type.src, tags)
         if edge_type.src == edge_type.dst:
             is_source &= source != nodes[walk]
-        # Equal scores fall by node, whatever the last bits of their sums.
+        # Equal scores fall by id, whatever the last bits of their sums.
         order = np.flatnonzero(is_source)
-        order = order[np.lexsort((source[order], -arrived[order].astype(np.float32), walk[order]))]
+        by_id = self.view.id_ranks(edge_type.src, source[order])
+        order = order[np.lexsort((by_id, -arrived[order].astype(np.float32), walk[order]))]
         if fanout >= 0:
             order = order[np.arange(len(order)) - walk[order].searchsorted(walk[order]) < fanout]
         return walk[order], source[order], self.fanouts.restart * arrived[order], first_edges[order]

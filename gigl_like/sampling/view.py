@@ -86,6 +86,10 @@ class View:
             # An untimed edge is as late as its later end, so a payment of today still reaches an old card.
             np.copyto(starts, whole_starts, where=created[nodes] + self.window >= times)
 
+    def id_ranks(self, name: str, nodes: np.ndarray) -> np.ndarray:
+        """Keys that sort these nodes by id."""
+        return nodes
+
     def keys(self, name: str, nodes: np.ndarray) -> np.ndarray:
         keys = self.graph.nodes[name].key
         return kernels.gather(keys, nodes) if isinstance(keys, np.ndarray) else keys[nodes]

@@ -13,7 +13,8 @@ from gigl_like.data.store.lookup import Lookup
 from gigl_like.data.store.triples import Questions
 from gigl_like.estimators.blend import Blend
 from gigl_like.inference.completion import TripleScorer, best_answers
-from gigl_like.serving.recommending import Recommendation, as_ids
+from gigl_like.serving.recommending import as_ids
+from gigl_like.serving.results import Recommendation
 from gigl_like.targets.triples import TripleTarget
 
 
@@ -63,7 +64,7 @@ class Completing:
         allows_repeats = (repeats or triple_task(target.config.pb).repeats) == "allow"
         best = best_answers(target.graph, question, answer_type, self._scorer, is_listed, int(k), allows_repeats)
         ids = target.graph.nodes[answer_type].ids.take(best.dst[best.dst >= 0]).to_pylist()
-        return [Recommendation(*pair) for pair in zip(ids, best.scores[best.dst >= 0].tolist())]
+        return [Recommendation(*pair, target.model_id) for pair in zip(ids, best.scores[best.dst >= 0].tolist())]
 
     def _question(self, given: Any, relation: str, asks_for_head: bool) -> Questions:
         triples, field = self._target.triples, "dst" if asks_for_head else "src"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -14,17 +14,20 @@ from typing import Any
 import numpy as np
 import torch
 
+from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError, RunError, quote, suggest
 from gigl_like.config.graph_types import GRAPHS, EdgeType
 from gigl_like.config.text import has_text
 from gigl_like.config.times import no_instant, read_instant
 from gigl_like.data.store.lookup import Lookup
+from gigl_like.data.store.schema import Schema
 from gigl_like.pipeline.api import Source, as_config
 from gigl_like.pipeline.setup.broken_feed import refuse_broken_feed
 from gigl_like.pipeline.setup.for_inference import load_model, open_saved_job
 from gigl_like.pipeline.setup.prepare import graph_of
 from gigl_like.pipeline.setup.text_cache import CachedEncoder
 from gigl_like.runtime.ranks import Host, Ranks
+from gigl_like.serving.completion import Completing
 from gigl_like.serving.link_requests import LinkRequests
 from gigl_like.serving.live.appending import Appending
 from gigl_like.serving.live.folding import tables_of_store
@@ -66,8 +69,8 @@ class Predictor:
         given, host = as_config(config), Host(device)
         given.pb.dataset_config.num_partitions = 1
         job = open_saved_job(given)
-        if journal is not None and job.saved.schema.graphs:
-            raise InputError("journal: a graph model scores each graph alone, so it takes no appends. Leave it out.")
+        if journal is not None:
+            _require_appendable("journal", job.config, job.saved.schema)
         opened = Journal(None if journal is None else Path(journal))
         self._config, self._graph = job.config, (graph := graph_of(job.config, str(host.device), job.saved))
         refuse_broken_feed(job.config, graph)
@@ -163,13 +166,33 @@ class Predictor:
         """For a link model: a source's best destinations. One that the tables lack gets the list of `top_k_unknown`.
 
         `candidates` and `exclude` are ids of destinations, and hold beside the config's rules. `repeats` is `allow` or
-        `exclude`, in place of the task's.
+        `exclude`, in place of the task's. For a knowledge graph, it is `complete` with `id` as the head.
         """
+        if self._graph.triples:
+            return self.complete(id, relation, k=k, candidates=candidates, exclude=exclude, repeats=repeats)
         link_type = self._link(relation)
         with self._running_model():
             lists = self._links.lists()
             catalogue = lists.catalogue(link_type, candidates, exclude, repeats)
             return lists.best(catalogue, *self._links.asking(link_type, id, "id"), k)
+
+    def complete(
+        self,
+        src: Any = None,
+        relation: str | None = None,
+        dst: Any = None,
+        k: int = 10,
+        *,
+        candidates: Iterable[Any] | None = None,
+        exclude: Iterable[Any] | None = None,
+        repeats: str | None = None,
+    ) -> list[Recommendation]:
+        """For a knowledge graph: the best tails of (src, relation, ?), or the best heads of (?, relation, dst).
+
+        The other arguments are as for `top_k`.
+        """
+        with self._running_model():
+            return self._answers.best(src, relation, dst, k, candidates, exclude, repeats)
 
     def top_k_new(
         self,
@@ -221,11 +244,10 @@ class Predictor:
     @property
     def _has_small_requests(self) -> bool:
         """Whether each reads just a sample, with no catalogue to score and no text to encode."""
-        return not (self._scoring.is_exact or self._graph.schema.links or has_text(self._config))
+        return not (self._scoring.is_exact or self._graph.schema.links or self._graph.triples or has_text(self._config))
 
     def _append_each(self, requests: Sequence[tuple[Any, Any, Any]]) -> list[Appended | InputError]:
-        if self._graph.schema.graphs:
-            raise InputError("nodes: a graph model scores each graph alone, so it takes no appends.")
+        _require_appendable("append", self._config, self._graph.schema)
         with self._running_model():
             outcomes = self._appending.append(requests)
         return [
@@ -285,9 +307,14 @@ class Predictor:
             raise RunError("a GPU cannot be used across a fork. Make the Predictor in each worker, or use the CPU.")
         with self._lock, torch.inference_mode(False), torch.no_grad():
             self._appending.catch_up()
+            self._live.show()
             yield
 
     # Within `_running_model`.
+
+    @cached_property
+    def _answers(self) -> Completing:
+        return Completing(self._blend, self._lookups)
 
     def _predictions(self, name: str, numbers: list[int], as_of: int | None = None) -> list[Prediction]:
         rows = np.array(numbers, np.int32)
@@ -364,6 +391,17 @@ class Predictor:
         if len(matches) != 1:
             raise InputError(f"relation must name one. {suggest(relation or '', map(str, edge_types))}")
         return matches[0]
+
+
+def _require_appendable(field: str, config: Config, schema: Schema) -> None:
+    if config.compiled:  # Its tables have columns and edges that the compiler derives from the whole database.
+        raise InputError(f"{field}: a query's model takes no appends. Add the rows to its database, and reload.")
+    if schema.graphs:
+        raise InputError(f"{field}: a graph model scores each graph alone, so it takes no appends.")
+    if schema.relations:
+        raise InputError(
+            f"{field}: a knowledge graph model takes no appends. Add the triples to its tables, and reload."
+        )
 
 
 def _checked(limit: int) -> int:

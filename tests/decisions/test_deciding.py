@@ -7,12 +7,11 @@ import pyarrow.parquet as pq
 import pytest
 from decision_jobs import loans, written
 from edge_jobs import payments
-from fastapi.testclient import TestClient
 from link_jobs import TASK, as_shop, purchases
+from servers import server
 from sklearn import metrics
 
 import gigl_like as gl
-from gigl_like.serving.server import make_app
 
 
 def test_every_path_gives_the_same_calibrated_decisions_and_no_test_label_changes_them(job):
@@ -45,7 +44,8 @@ def test_every_path_gives_the_same_calibrated_decisions_and_no_test_label_change
     assert all(text in page for text in ("Reliability: y = 1", "What each budget catches", "95% interval of test"))
 
     predictor = gl.Predictor(job.save(), device="cpu")
-    served = TestClient(make_app(predictor, "")).post("/v1/predict", json={"ids": nodes["id"]}).json()
+    with server(job) as call:
+        _, served = call("/v1/predict", {"ids": nodes["id"]})
     for rows in (served, list(map(vars, predictor.predict(nodes["id"])))):
         assert [row["prediction"] for row in rows] == flags.tolist() and rows[0]["model_id"] == model_id
         np.testing.assert_allclose([row["probabilities"][1] for row in rows], risks, atol=1e-5)

@@ -54,6 +54,8 @@ def test_one_command_answers_today_and_the_saved_query_answers_tomorrow(job):
     served = gigl_like.Predictor(gigl_like.load_config(job.out / "query.yaml", {"shared_config.cache_dir": job.folder}))
     probabilities = [row.probabilities for row in served.predict(written["id"].to_pylist())]
     np.testing.assert_allclose(probabilities, written["probabilities"].to_pylist(), atol=1e-5)
+    with pytest.raises(gigl_like.InputError, match="takes no appends"):
+        served.append({"customers": [{"customer_id": "new"}]})
 
     other = job.finish(*job.start("gigl-like", "predict", "db", RANKING))
     assert other.status == 2 and "of another job" in other.log and "RANK" not in (job.out / "query.yaml").read_text()

@@ -137,6 +137,7 @@ def assert_same_graph(live, rebuilt):
 TIMED, WITH_AMOUNTS = {"time": "at"}, {"features": ["amount"]}
 BLEND = {"model_config.estimators": ["auto"]}
 NODE_CASES = {
+    "PageRank": ({"model_config.conv": "sage", "dataset_config.sampling.strategy": "ppr"}, {}),
     "an exact blend": (
         BLEND | {"model_config.conv": "gcn"},
         {"buys": {"weight": "w", **WITH_AMOUNTS}, "knows": {"parallel_edges": "sum"}},
@@ -272,3 +273,17 @@ def test_the_present_of_a_large_graph_moves_as_if_all_its_times_were_read_again(
             last = usual_range(db, [np.array(times) * 10**6])[1]
             assert predictor._live.now == last + predictor._graph.schema.clock.tick
     assert strays == [*range(30, 40), 80]
+
+
+def test_rows_of_many_relations_go_where_ingest_puts_them(job):
+    job.write("edges.csv", "src,dst,r\na,b,likes\nb,c,knows\nc,d,follows\n")
+    job.edges["relation_column"] = job.edges["relation"] = "r"
+    likes = {"src_node_type": "node", "relation": "likes", "dst_node_type": "node", "num_neighbors": [2, 2]}
+    job.dataset["sampling"] = {"num_neighbors": [2, 2], "by_edge_type": [likes]}
+    gl.train(job.save(), device="cpu")
+    live, rows = gl.Predictor(job.save()), [{"src": "a", "dst": "d", "r": name} for name in ("likes", "knows")]
+    live.append(edges={"r": rows, "likes": [{"src": "b", "dst": "d"}]})
+    with pytest.raises(gl.InputError, match="is not likes"):
+        live.append(edges={"likes": rows})
+    job.write("edges.csv", (job.folder / "edges.csv").read_text() + "a,d,likes\na,d,knows\nb,d,likes\n")
+    assert_same(live.predict(list("abcd")), gl.Predictor(job.save()).predict(list("abcd")))

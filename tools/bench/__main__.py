@@ -11,7 +11,7 @@ from tools.bench import intervals, job, knowledge_graphs, online, queries, reaso
 from tools.bench.suites import Bench
 
 DEFAULT = [job.job, suites.step, suites.models, suites.gat, suites.hetero, suites.links, suites.sampling]
-DEFAULT += [suites.past, suites.inference, suites.ingest, suites.small, suites.molecules, online.online]
+DEFAULT += [suites.past, suites.inference, suites.ingest, suites.small, suites.molecules, online.online, online.serving]
 DEFAULT += [scale.partitions, search.search, reasons.reasons, intervals.intervals, knowledge_graphs.triples]
 # The others need a GPU, root, 40 GB of disk, or hours.
 SUITES = {suite.__name__: suite for suite in (*DEFAULT, suites.gpu, scale.hosts, scale.out_of_core, queries.queries)}

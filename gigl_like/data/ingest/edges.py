@@ -11,7 +11,8 @@ from gigl_like.data.features.writer import FeatureWriter
 from gigl_like.data.ingest.edge_rows import EdgeRows
 from gigl_like.data.ingest.tally import Tally
 from gigl_like.data.ingest.workspace import Workspace
-from gigl_like.data.store.arrays import TRAIN, chunks, create_array
+from gigl_like.data.store.arrays import TRAIN, chunks, create_array, map_array
+from gigl_like.data.store.content_order import content_keys
 from gigl_like.data.store.schema import FIRST_CODE
 
 _DTYPES = {
@@ -36,6 +37,11 @@ def write_edges(work: Workspace, rows: EdgeRows) -> dict[str, Any]:
     features = writer.write_columns(table, rows.features, position, is_training)
     num_picked = table.db.one(f"SELECT count(*) FROM {table.sql} WHERE {table.picked}")[0]
     table.drop()
+    if "row" in rows.extras:  # A server puts a new edge among the stored ones by the same keys.
+        dense, codes = (map_array(work.layout.edges[edge_type], name) for name in ("dense", "codes"))
+        parts = (rows.extras["row"][part] for part in chunks(len(rows.pairs), 1 << 14))
+        keys = (content_keys(dense[part], codes[part]) for part in parts)
+        rows.extras["tie"] = work.db.joined(np.float64, len(rows.pairs), keys)
     if work.config.pb.shared_config.is_graph_directed:
         sources = {edge_type: ["src"]}
     elif edge_type.src == edge_type.dst:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from gigl_like.data.store.sharded import Peers
 
 # Part of every fingerprint. Raise it when the layout, or the way that tables are read, changes.
-STORE_VERSION = 13
+STORE_VERSION = 14
 CONTENTS = "contents.txt"
 
 

@@ -41,6 +41,11 @@ class TopK(_List):
     id: Id
 
 
+class Complete(_List):
+    src: Id | None = Field(None, description="The head, if its tails are asked for.")
+    dst: Id | None = Field(None, description="The tail, if its heads are asked for.")
+
+
 class TopKNew(_New, _List):
     pass
 

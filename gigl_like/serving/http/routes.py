@@ -32,6 +32,7 @@ _METHODS: dict[str, tuple[type[BaseModel], Any, str]] = {
     "predict_graphs": (bodies.PredictGraphs, list[Prediction], "New rows of a table of molecules."),
     "top_k": (bodies.TopK, list[Recommendation], "A source's best destinations."),
     "top_k_new": (bodies.TopKNew, list[Recommendation], "Those of a source that is not in the tables."),
+    "complete": (bodies.Complete, list[Recommendation], "The best entities for the missing end of a triple."),
     "explain": (bodies.Explain, Explanation, "The nodes and columns that did most for a prediction."),
 }
 _NO_TELEMETRY: Any = {"telemetry": dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)}

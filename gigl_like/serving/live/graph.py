@@ -87,9 +87,13 @@ class LiveGraph:
 
     @property
     def source(self) -> BatchSource:
+        self.show()
+        return self._source
+
+    def show(self) -> None:
+        """Brings the model's graph up to date, as after a trial."""
         if self._shown_version != self.version:
             self._source, self._shown_version = self._show(), self.version
-        return self._source
 
     def _show(self) -> BatchSource:
         graph, source = self.graph, self._stored_source
@@ -107,7 +111,7 @@ class LiveGraph:
             "data": LiveTensors(source.data),
             "as_of": None if source.as_of is None else self.now,
         }
-        return LiveSource(**vars(source) | changed, lists=lists)
+        return LiveSource(**vars(source) | changed, lists=lists, nodes=self.nodes)
 
     def id_of(self, name: str, node: int) -> Any:
         return self.nodes[name].id_of(node) if name in self.nodes else self.graph.nodes[name].ids[node].as_py()

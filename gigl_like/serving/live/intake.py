@@ -16,6 +16,7 @@ from gigl_like.data.store.graph import Attributes
 from gigl_like.serving.live.arrays import some_attributes
 from gigl_like.serving.live.graph import EdgeRows, LiveGraph
 from gigl_like.serving.live.nodes import NodeRows, same_id
+from gigl_like.serving.live.relations import by_relation
 from gigl_like.serving.rows.given import Rows, fold
 from gigl_like.serving.rows.reader import TableReader, are_links, carried_columns
 
@@ -39,6 +40,7 @@ class Counts(NamedTuple):
 
 class Intake:
     def __init__(self, config: Config, live: LiveGraph, text_model: Callable[[], TextModel]) -> None:
+        self._config = config.pb
         self._live, self._node_tables, graph = live, config.pb.dataset_config.nodes, live.stored
 
         def reader(owner: RootType, spec: Any, stored: Attributes) -> TableReader:
@@ -137,7 +139,7 @@ class Intake:
                 raise InputError(
                     f"{rows.title}: the rows of {matches[0]} are given under two names. Put them in one list."
                 )
-        return by_type
+        return by_relation(self._config, by_type)
 
     def _read_nodes(self, name: str, rows: Rows) -> NodeRows:
         nodes, reader = self._live.nodes[name], self._readers[name]

@@ -13,6 +13,7 @@ from gigl_like.sampling.batch.tensors import GraphTensors
 from gigl_like.sampling.loaders.source import BatchSource
 from gigl_like.sampling.view import Drawn, Spans, View, check_size
 from gigl_like.serving.live.lists import EdgeLists, degrees
+from gigl_like.serving.live.nodes import LiveNodes
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,10 @@ class LiveView(View):
     """It reads a node's stored edges and its added ones, and merges the answers."""
 
     lists: Mapping[EdgeType, EdgeLists] = field(default_factory=dict)  # Those that have changed.
+    nodes: Mapping[str, LiveNodes] = field(default_factory=dict)
+
+    def id_ranks(self, name: str, nodes: np.ndarray) -> np.ndarray:
+        return self.nodes[name].ranks(nodes)
 
     def draw(
         self, edge_type: EdgeType, nodes: np.ndarray, times: np.ndarray | None, fanout: int, seed: int, strategy: str
@@ -88,7 +93,8 @@ class LiveTensors(GraphTensors):
 @dataclass(frozen=True)
 class LiveSource(BatchSource):
     lists: Any = None
+    nodes: Any = None
 
     @property
     def view(self) -> View:
-        return LiveView(self.data.graph, self.window, {}, self.lists)
+        return LiveView(self.data.graph, self.window, {}, self.lists, self.nodes)

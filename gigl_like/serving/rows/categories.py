@@ -35,11 +35,11 @@ class Vocabulary:
         """One, or for a set one or more."""
         if self.category.is_set:
             texts = (self._text(member).strip(" ") for member in self._members(value) if not _is_blank(member))
-            return [self.code(_tidied(text)) for text in texts if text] or [MISSING]
+            return [self.code(tidied(text)) for text in texts if text] or [MISSING]
         if value is None:
             return [MISSING]
         text = self._text(value)
-        return [self.code(_tidied(text.lower() if text.lower() in ("true", "false") else text))]
+        return [self.code(tidied(text.lower() if text.lower() in ("true", "false") else text))]
 
     def code(self, text: str) -> int:
         """As between tables, `9` and `9.0` are one id."""
@@ -92,7 +92,7 @@ def without_zero_fraction(text: str) -> str:
     return match[1] if (match := _ZERO_FRACTION.fullmatch(text)) else text
 
 
-def _tidied(text: str) -> str:
+def tidied(text: str) -> str:
     return without_zero_fraction(text).replace("\u00a0", " ").strip(" \t\r\n\0")
 
 
