@@ -25,5 +25,5 @@ def put_edges(live: LiveGraph, intake: Intake, edge_type: EdgeType, rows: Rows, 
     examples = LabelledEdges(pairs, numbers, graph.edges[edge_type].attributes, None)
     live.undo.set_item(graph.labelled_edges, edge_type, examples)
     if edge_type in graph.carried:
-        live.undo.set_item(graph.carried, edge_type, carried_columns(rows, graph.carried[edge_type].schema))
+        live.undo.set_item(graph.carried, edge_type, carried_columns(rows, graph.carried[edge_type]))
     return pairs

@@ -52,7 +52,7 @@ class NewMolecules:
         own = replace(own, text=pa.table({"smiles": smiles}))
         undo.set_attribute(graph, "graphs", replace(graph.graphs, key=molecules.keys, attributes=own))
         if GRAPHS in graph.carried:
-            undo.set_item(graph.carried, GRAPHS, carried_columns(rows, graph.carried[GRAPHS].schema))
+            undo.set_item(graph.carried, GRAPHS, carried_columns(rows, graph.carried[GRAPHS]))
         self._put_atoms(molecules)
         self._live.touch()
 

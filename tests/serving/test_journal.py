@@ -160,3 +160,21 @@ def test_a_full_disk_a_late_node_and_a_stray_time(job):
     expected = {row.id: row.embedding for row in gl.Predictor(job.save()).predict(list("abcde"))}
     for own in (predictor, replayed):
         assert_close({row.id: row.embedding for row in own.predict(list("abcde"))}, expected)
+
+
+def test_a_float_in_a_carried_column_of_integers_spoils_no_other_row_and_no_restart(job):
+    big = 2**60 + 1
+    columns = {"id": list("abcd"), "x": [1, 2, 3, 4], "y": [0, 1, 0, 1], "split": ["train", "train", "val", "test"]}
+    job.write("nodes.parquet", columns | {"ref": [big] * 4, "count": [1] * 4})
+    job.nodes["uri"] = "nodes.parquet"
+    job.config["task_metadata"]["node_based_task_metadata"]["carry"] = ["ref", "count"]
+    job.train()
+    predictor = gl.Predictor(job.save(), journal=job.folder / "journal")
+    with pytest.raises(gl.InputError, match="ref has a fraction"):
+        predictor.append({"node": [{"id": "e", "x": 1, "ref": 1.5}]})
+    predictor.append({"node": [{"id": "e", "x": 1, "ref": 7.0, "count": 1.5}]})
+    predictor.append({"node": [{"id": "f", "x": 1, "ref": big, "count": big}]})
+    for own in (predictor, gl.Predictor(job.save(), journal=job.folder / "journal")):
+        found = [row.other for row in own.predict(list("aef"))]
+        assert [row["ref"] for row in found] == [big, 7, big]
+        assert [row["count"] for row in found] == [1, 1.5, float(big)]

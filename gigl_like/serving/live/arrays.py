@@ -140,7 +140,11 @@ class TableOverlay:
         is_new = entries >= 0
         parts = [self.stored.take(rows[~is_new]), *(self._entries[entry] for entry in entries[is_new])]
         places = np.argsort(np.argsort(is_new, kind="stable"))
-        return pa.concat_tables(parts, promote_options="permissive").take(places)
+        try:
+            return pa.concat_tables(parts, promote_options="permissive").take(places)
+        except pa.ArrowInvalid:  # A column has fractions and huge integers, which a table too would hold as floats.
+            schema = pa.unify_schemas([part.schema for part in parts], promote_options="permissive")
+            return pa.concat_tables([part.cast(schema, safe=False) for part in parts]).take(places)
 
 
 class AttributesOverlay:

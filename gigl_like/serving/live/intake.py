@@ -153,7 +153,7 @@ class Intake:
             ids,
             reader.identities(ids) if is_featureless else reader.attributes(rows),
             reader.times(rows, self._live.timeline.columns.get(f"nodes.{name}")) if reader.spec else None,
-            carried_columns(rows, nodes.carried.stored.schema) if nodes.carried else None,
+            carried_columns(rows, nodes.carried.stored) if nodes.carried else None,
         )
 
     def _ends(self, name: str, rows: Rows, column: str, is_dropping: bool) -> np.ndarray:

@@ -21,6 +21,8 @@ from gigl_like.serving.rows.numbers import is_dislike, read_weight
 from gigl_like.serving.rows.numeric import NumericInputs
 from gigl_like.serving.rows.times import read_time
 
+_SAMPLED_ROWS = 1000
+
 
 class TableReader:
     """`spec` is the table's in the config. It is None for nodes that have no table."""
@@ -103,20 +105,27 @@ def are_links(rows: Rows, signs: list[str], weights: np.ndarray | None) -> np.nd
     return is_link
 
 
-def carried_columns(rows: Rows, schema: pa.Schema) -> pa.Table:
-    """The task's `carry` columns. One that the rows leave out is blank."""
+def carried_columns(rows: Rows, stored: pa.Table) -> pa.Table:
+    """The task's `carry` columns. One that the rows leave out is blank. `stored` has those of the table."""
     columns = {}
-    for column in schema:
+    for column in stored.schema:
         cells = []
         for place, value in enumerate(rows.column(column.name) if column.name in rows else [None] * len(rows)):
             try:
                 cell = pa.array([value])
-                is_number = pa.types.is_floating(cell.type) and pa.types.is_integer(column.type)
-                cells.append(pa.table({"cell": cell if is_number else cell.cast(column.type)}))
+                is_fraction = isinstance(value, float) and not value.is_integer() and pa.types.is_integer(column.type)
+                cells.append(pa.table({"cell": cell if is_fraction else cell.cast(column.type)}))
             except (pa.ArrowException, OverflowError):
                 problem = f"{column.name} must be of the type {column.type}, as in the table"
                 raise InputError(f"{rows.place(place)}: {problem}.") from None
-        columns[column.name] = pa.concat_tables(cells, promote_options="permissive")["cell"].combine_chunks()
+        try:
+            joined = pa.concat_tables(cells, promote_options="permissive")["cell"].combine_chunks()
+            if joined.type != column.type:  # A reply may list these rows beside the table's.
+                stored[column.name][:_SAMPLED_ROWS].cast(joined.type)
+        except pa.ArrowInvalid:
+            problem = f"{column.name} has a fraction, beside integers that a float cannot hold"
+            raise InputError(f"{rows.title}: {problem}. Give whole numbers.") from None
+        columns[column.name] = joined
     return pa.table(columns)
 
 
