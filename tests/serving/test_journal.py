@@ -5,6 +5,7 @@ import itertools
 import json
 import random
 import resource
+import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -178,3 +179,15 @@ def test_a_float_in_a_carried_column_of_integers_spoils_no_other_row_and_no_rest
         found = [row.other for row in own.predict(list("aef"))]
         assert [row["ref"] for row in found] == [big, 7, big]
         assert [row["count"] for row in found] == [1, 1.5, float(big)]
+
+
+def test_nothing_is_acknowledged_to_a_journal_that_a_copy_has_replaced(job):
+    job.train()
+    predictor = gl.Predictor(job.save(), journal=(folder := job.folder / "journal"))
+    predictor.append(**arrival("e"))
+    shutil.copytree(folder, job.folder / "copy")
+    shutil.rmtree(folder)
+    (job.folder / "copy").rename(folder)
+    with pytest.raises(gl.RunError, match="removed or replaced"):
+        predictor.append(**arrival("f"))
+    assert gl.Predictor(job.save(), journal=folder).append(**arrival("f")).position == 2

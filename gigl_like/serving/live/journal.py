@@ -60,6 +60,7 @@ class Journal:
         self._file = folder.absolute() / FILE
         with locked(folder / "lock"):
             self._check_or_create()
+            self._opened = self._file.stat()
         if hasattr(os, "register_at_fork"):  # SQLite loses its locks if a connection crosses a fork.
             os.register_at_fork(before=partial(_close_if_alive, weakref.ref(self)))
 
@@ -105,13 +106,21 @@ class Journal:
         with self._lock:
             self._run("BEGIN IMMEDIATE")
             try:
-                if self.folder and not self._file.exists():  # SQLite would write on, to a file that has no name.
-                    raise JournalError(f"{self._file}: the journal was removed. Restore it, and restart the server.")
+                if self.folder and not self._is_in_place():  # SQLite would write on, to a file that has no name.
+                    raise JournalError(
+                        f"{self._file}: the journal was removed or replaced. Restore it, and restart the server."
+                    )
                 yield
                 self._run("COMMIT")
             finally:
                 if self._connection and self._connection.in_transaction:
                     self._run("ROLLBACK")
+
+    def _is_in_place(self) -> bool:
+        try:
+            return os.path.samestat(self._file.stat(), self._opened)
+        except OSError:
+            return False
 
     @property
     def last_position(self) -> int:
