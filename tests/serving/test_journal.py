@@ -191,3 +191,14 @@ def test_nothing_is_acknowledged_to_a_journal_that_a_copy_has_replaced(job):
     with pytest.raises(gl.RunError, match="removed or replaced"):
         predictor.append(**arrival("f"))
     assert gl.Predictor(job.save(), journal=folder).append(**arrival("f")).position == 2
+
+
+def test_any_extra_column_is_exported_and_a_new_mark_on_unchanged_tables_is_pointed_out(job):
+    job.train()
+    row = {"id": "e", "x": 1, "empty": [{}], "deep": json.loads("[" * 120 + "]" * 120), "vector": [1, 2]}
+    gl.Predictor(job.save(), journal=job.folder / "journal").append({"node": [row]})
+    job.command("gigl-like journal export --journal journal --output rows")
+    exported = pd.read_parquet(job.folder / "rows/nodes/node.parquet").iloc[0]
+    assert [json.loads(exported[name]) for name in ("empty", "deep")] == [row["empty"], row["deep"]]
+    assert list(exported["vector"]) == [1, 2]
+    assert "mark them with --through 0" in job.command("gigl-like journal mark --journal journal --through 1")

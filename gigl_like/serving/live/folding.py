@@ -44,7 +44,12 @@ def _fingerprint(hashes: Mapping[str, str]) -> str:
 
 def mark(config: Config, folder: Path, through: int) -> None:
     journal = Journal(folder, may_create=False)
-    journal.mark(_tables_of_config(config), through)
+    if (earlier := journal.mark(_tables_of_config(config), through)) not in (None, through):
+        terminal.say(
+            f"These tables have not changed since they held the journal through entry {earlier}. Unless that was "
+            f"wrong, a server will now lose rows or count them twice. To go back, mark them with --through {earlier}",
+            "red",
+        )
     later = journal.last_position - through
     terminal.say(
         f"These tables hold the journal through entry {through}. A server adds the {later:,} after it to them."
@@ -109,9 +114,11 @@ def _as_table(config: Config, part: str, name: str, listed: list[dict[str, Any]]
 
 
 def _as_column(values: list[Any]) -> pa.Array:
-    """Values of several types become text, which ingest reads as it does a CSV file's."""
+    """Values of several types become text, which ingest reads as it does a CSV file's. So do nested ones."""
     types = set(map(type, values)) - {type(None)}
-    if dict not in types and (len(types) <= 1 or types == {int, float}):
+    items = (item for value in values if isinstance(value, list) for item in value)
+    is_nested = dict in types or not {dict, list}.isdisjoint(map(type, items))  # Parquet cannot hold every nesting.
+    if not is_nested and (len(types) <= 1 or types == {int, float}):
         try:
             return pa.array(values)
         except (pa.ArrowException, OverflowError):

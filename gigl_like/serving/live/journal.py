@@ -162,11 +162,14 @@ class Journal:
             self._run("INSERT INTO marks VALUES (?, ?)", tables, self.last_position)
             return self.last_position
 
-    def mark(self, tables: str, position: int) -> None:
+    def mark(self, tables: str, position: int) -> int | None:
+        """Returns the mark that these tables had."""
         with self.writing():
             if position > self.last_position:
                 raise InputError(f"--through {position}: the journal's last entry is {self.last_position}.")
+            earlier = self._run("SELECT position FROM marks WHERE tables = ?", tables)
             self._run("INSERT OR REPLACE INTO marks VALUES (?, ?)", tables, position)
+        return earlier[0][0] if earlier else None
 
     def trim(self, position: int) -> None:
         """Drops the rows of the entries up to this one. Their keys stay, so that a late retry is still harmless."""
