@@ -54,6 +54,9 @@ class Completing:
         if repeats not in (None, "allow", "exclude"):
             raise InputError(f"repeats must be allow or exclude, not {quote(repeats)}.")
         target = self._target
+        if relation is None:
+            known = [own.relation for own in target.graph.schema.relations]
+            raise InputError(f"relation must name one. {suggest('', known)}")
         question = self._question(dst if src is None else src, str(relation), asks_for_head=src is None)
         (answer_type,) = target.triples.by_answer_type(question)
         is_listed = target.is_described.copy()

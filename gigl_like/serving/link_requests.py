@@ -32,6 +32,7 @@ from gigl_like.serving.live.graph import LiveGraph
 from gigl_like.serving.live.snapshot import Snapshot
 from gigl_like.serving.recommending import Recommending
 from gigl_like.serving.results import Explanation
+from gigl_like.serving.rows.given import require_whole_characters
 from gigl_like.serving.scoring import Scoring
 
 
@@ -87,6 +88,7 @@ class LinkRequests:
     def asking(self, link_type: EdgeType, given: Any, field: str) -> tuple[int, Request]:
         """A source's number in the snapshot and its request, from its id. It need not be in the graph."""
         nodes = self._live.nodes[link_type.src]
+        require_whole_characters(field, given)
         if (own := nodes.own_form(given)) is None:
             raise InputError(
                 f"{field}: {quote(given)} cannot be the id of a {link_type.src}. Give it as the tables do."

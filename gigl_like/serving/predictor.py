@@ -124,6 +124,8 @@ class Predictor:
         """
         if (name := self._type(node_type)) == GRAPHS:
             raise InputError("row: a graph model has no nodes to score. For new molecules, ask for predict_graphs.")
+        if self._graph.triples:
+            raise InputError("row: a knowledge graph model scores no new entity. Add its triples, and retrain.")
         with self._running_model(), self._live.undo.trial():
             node, as_of = self._put_alone(name, row, edges)
             return self._predictions(name, [node], as_of)[0]

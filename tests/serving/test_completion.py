@@ -24,3 +24,7 @@ def test_both_ends_are_completed_as_the_inferencer_does(job):
     assert predictor.top_k("e0", 4, "step_1") == predictor.complete("e0", "step_1", k=4)
     with pytest.raises(gl.InputError, match="step_1"):
         predictor.complete("e0", "step1")
+    with pytest.raises(gl.InputError, match="relation must name one"):
+        predictor.complete("e0")
+    with pytest.raises(gl.InputError, match="no new entity"):
+        predictor.predict_new({"id": "newcomer"})

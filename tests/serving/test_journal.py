@@ -91,6 +91,7 @@ def test_bad_appends_change_nothing_and_the_rest_is_folded_into_the_tables_once(
             ({"nodes": {"node": [node | {"x": {"a": 1}}]}}, "is not a number"),
             ({"nodes": {"node": [node | {"id": None}]}}, "id must be"),
             ({"nodes": {"nod": [node]}}, '"nod"'),
+            ({"nodes": {"\ud800": [node]}}, "half of a character"),
             ({"key": ""}, "key"),
             ({"node": {}}, "node:"),
         ):

@@ -230,6 +230,8 @@ def test_links(tmp_path, monkeypatch, case):
     assert len(live._blend.members) == (4 if "blend" in case else 0)
     lagging = gl.Predictor(world.config(), device="cpu", journal=tmp_path / "journal", refresh_seconds=1e6)
     stored_sources = world.ids[:3]
+    with pytest.raises(gl.InputError, match="half of a character"):
+        live.top_k("\ud800")
     assert_same(live.top_k(world.ids[0]), lagging.top_k(world.ids[0]))
     for _ in range(2):
         world.append_some(live)

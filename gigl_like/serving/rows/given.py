@@ -93,10 +93,18 @@ def fold(name: str) -> str:
     return _fold(name) if len(name) <= _LONGEST_KEPT_NAME else columns.fold(name)
 
 
+def require_whole_characters(field: str, given: Any) -> None:
+    """JSON can hold half of a surrogate pair, which UTF-8 cannot."""
+    if isinstance(given, str) and _SURROGATE.search(given):
+        raise InputError(f"{field}: {quote(given)} holds half of a character. Send whole ones.")
+
+
 def by_name(field: str, given: Any, noun: str) -> dict[str, Rows]:
     """From a dict of tables, such as a request's `edges`. `noun` says what its keys are."""
     if not isinstance(given, Mapping | None):
         raise InputError(f"{field} must be a dict, from each {noun} to a list of its rows.")
+    for name in given or {}:
+        require_whole_characters(field, name)
     return {str(name): Rows.of(f"{field}.{shorten(str(name), 80)}", rows) for name, rows in (given or {}).items()}
 
 
