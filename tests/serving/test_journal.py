@@ -203,3 +203,18 @@ def test_any_extra_column_is_exported_and_a_new_mark_on_unchanged_tables_is_poin
     assert [json.loads(exported[name]) for name in ("empty", "deep")] == [row["empty"], row["deep"]]
     assert list(exported["vector"]) == [1, 2]
     assert "mark them with --through 0" in job.command("gigl-like journal mark --journal journal --through 1")
+
+
+def test_the_commands_know_tables_as_a_server_does_where_the_model_picks_a_relation(job):
+    job.write("edges.csv", "src,dst,r\na,b,likes\nb,c,knows\nc,d,follows\n")
+    job.edges["relation_column"] = job.edges["relation"] = "r"
+    likes = {"src_node_type": "node", "relation": "likes", "dst_node_type": "node", "num_neighbors": [2, 2]}
+    job.dataset["sampling"] = {"num_neighbors": [2, 2], "by_edge_type": [likes]}
+    job.train()
+    del job.dataset["sampling"]
+    journal = job.folder / "journal"
+    gl.Predictor(job.save(), journal=journal).append(edges={"r": [{"src": "a", "dst": "d", "r": "likes"}]})
+    assert "likes.parquet: 1 rows" in job.command("gigl-like journal export --journal journal --output rows")
+    job.write("edges.csv", (job.folder / "edges.csv").read_text() + "a,d,likes\n")
+    job.command("gigl-like journal mark --journal journal --through 1")
+    assert gl.Predictor(job.save(), journal=journal).append(**arrival("e") | {"edges": None}).position == 2

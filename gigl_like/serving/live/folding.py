@@ -18,6 +18,7 @@ from gigl_like.config.tables import graph_tables
 from gigl_like.data.ingest.cache import TABLE_HASHES
 from gigl_like.data.store.graph import Graph
 from gigl_like.data.tables.files import contents, find_files
+from gigl_like.pipeline.setup.for_inference import open_saved_job
 from gigl_like.runtime import terminal
 from gigl_like.runtime.staging import make_folder, publish, staging
 from gigl_like.serving.live.journal import Entry, Journal
@@ -32,6 +33,14 @@ def tables_of_store(graph: Graph) -> str:
     return _fingerprint(json.loads((graph.folder / TABLE_HASHES).read_bytes()))
 
 
+def _as_served(config: Config) -> Config:
+    """The saved model adds table settings, and an entry for each relation that it picks from a file of many."""
+    try:
+        return open_saved_job(config).config
+    except InputError:  # Tables may be marked before their model is trained.
+        return config
+
+
 def _tables_of_config(config: Config) -> str:
     tables = {path: table for path, table in graph_tables(config.pb).items() if path.startswith(_OF_ROWS)}
     return _fingerprint({path: contents({path: find_files(config, path, table.uri)}) for path, table in tables.items()})
@@ -43,7 +52,7 @@ def _fingerprint(hashes: Mapping[str, str]) -> str:
 
 
 def mark(config: Config, folder: Path, through: int) -> None:
-    journal = Journal(folder, may_create=False)
+    journal, config = Journal(folder, may_create=False), _as_served(config)
     if (earlier := journal.mark(_tables_of_config(config), through)) not in (None, through):
         terminal.say(
             f"These tables have not changed since they held the journal through entry {earlier}. Unless that was "
@@ -57,14 +66,14 @@ def mark(config: Config, folder: Path, through: int) -> None:
 
 
 def trim(config: Config, folder: Path) -> None:
-    journal = Journal(folder, may_create=False)
+    journal, config = Journal(folder, may_create=False), _as_served(config)
     journal.trim(through := journal.held_by(_tables_of_config(config)))
     terminal.say(f"Dropped the journal's rows through entry {through}, which these tables hold")
 
 
 def export(config: Config, folder: Path, output: Path) -> None:
     """Writes the rows that the config's tables lack: every edge, and each node's latest row."""
-    journal = Journal(folder, may_create=False)
+    journal, config = Journal(folder, may_create=False), _as_served(config)
     after, through = journal.held_by(_tables_of_config(config)), journal.last_position
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise InputError(f"{output}: this is not an empty folder. Give a new one to --output.")
