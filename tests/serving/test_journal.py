@@ -5,6 +5,7 @@ import itertools
 import json
 import random
 import resource
+import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -90,6 +91,7 @@ def test_bad_appends_change_nothing_and_the_rest_is_folded_into_the_tables_once(
             ({"nodes": {"node": [node | {"x": {"a": 1}}]}}, "is not a number"),
             ({"nodes": {"node": [node | {"id": None}]}}, "id must be"),
             ({"nodes": {"nod": [node]}}, '"nod"'),
+            ({"nodes": {"\ud800": [node]}}, "half of a character"),
             ({"key": ""}, "key"),
             ({"node": {}}, "node:"),
         ):
@@ -160,3 +162,59 @@ def test_a_full_disk_a_late_node_and_a_stray_time(job):
     expected = {row.id: row.embedding for row in gl.Predictor(job.save()).predict(list("abcde"))}
     for own in (predictor, replayed):
         assert_close({row.id: row.embedding for row in own.predict(list("abcde"))}, expected)
+
+
+def test_a_float_in_a_carried_column_of_integers_spoils_no_other_row_and_no_restart(job):
+    big = 2**60 + 1
+    columns = {"id": list("abcd"), "x": [1, 2, 3, 4], "y": [0, 1, 0, 1], "split": ["train", "train", "val", "test"]}
+    job.write("nodes.parquet", columns | {"ref": [big] * 4, "count": [1] * 4})
+    job.nodes["uri"] = "nodes.parquet"
+    job.config["task_metadata"]["node_based_task_metadata"]["carry"] = ["ref", "count"]
+    job.train()
+    predictor = gl.Predictor(job.save(), journal=job.folder / "journal")
+    with pytest.raises(gl.InputError, match="ref has a fraction"):
+        predictor.append({"node": [{"id": "e", "x": 1, "ref": 1.5}]})
+    predictor.append({"node": [{"id": "e", "x": 1, "ref": 7.0, "count": 1.5}]})
+    predictor.append({"node": [{"id": "f", "x": 1, "ref": big, "count": big}]})
+    for own in (predictor, gl.Predictor(job.save(), journal=job.folder / "journal")):
+        found = [row.other for row in own.predict(list("aef"))]
+        assert [row["ref"] for row in found] == [big, 7, big]
+        assert [row["count"] for row in found] == [1, 1.5, float(big)]
+
+
+def test_nothing_is_acknowledged_to_a_journal_that_a_copy_has_replaced(job):
+    job.train()
+    predictor = gl.Predictor(job.save(), journal=(folder := job.folder / "journal"))
+    predictor.append(**arrival("e"))
+    shutil.copytree(folder, job.folder / "copy")
+    shutil.rmtree(folder)
+    (job.folder / "copy").rename(folder)
+    with pytest.raises(gl.RunError, match="removed or replaced"):
+        predictor.append(**arrival("f"))
+    assert gl.Predictor(job.save(), journal=folder).append(**arrival("f")).position == 2
+
+
+def test_any_extra_column_is_exported_and_a_new_mark_on_unchanged_tables_is_pointed_out(job):
+    job.train()
+    row = {"id": "e", "x": 1, "empty": [{}], "deep": json.loads("[" * 120 + "]" * 120), "vector": [1, 2]}
+    gl.Predictor(job.save(), journal=job.folder / "journal").append({"node": [row]})
+    job.command("gigl-like journal export --journal journal --output rows")
+    exported = pd.read_parquet(job.folder / "rows/nodes/node.parquet").iloc[0]
+    assert [json.loads(exported[name]) for name in ("empty", "deep")] == [row["empty"], row["deep"]]
+    assert list(exported["vector"]) == [1, 2]
+    assert "mark them with --through 0" in job.command("gigl-like journal mark --journal journal --through 1")
+
+
+def test_the_commands_know_tables_as_a_server_does_where_the_model_picks_a_relation(job):
+    job.write("edges.csv", "src,dst,r\na,b,likes\nb,c,knows\nc,d,follows\n")
+    job.edges["relation_column"] = job.edges["relation"] = "r"
+    likes = {"src_node_type": "node", "relation": "likes", "dst_node_type": "node", "num_neighbors": [2, 2]}
+    job.dataset["sampling"] = {"num_neighbors": [2, 2], "by_edge_type": [likes]}
+    job.train()
+    del job.dataset["sampling"]
+    journal = job.folder / "journal"
+    gl.Predictor(job.save(), journal=journal).append(edges={"r": [{"src": "a", "dst": "d", "r": "likes"}]})
+    assert "likes.parquet: 1 rows" in job.command("gigl-like journal export --journal journal --output rows")
+    job.write("edges.csv", (job.folder / "edges.csv").read_text() + "a,d,likes\n")
+    job.command("gigl-like journal mark --journal journal --through 1")
+    assert gl.Predictor(job.save(), journal=journal).append(**arrival("e") | {"edges": None}).position == 2
