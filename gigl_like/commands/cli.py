@@ -142,6 +142,7 @@ def _journal_arguments(journal: argparse.ArgumentParser) -> None:
         parsers[name].add_argument("--journal", required=True, type=Path, metavar="FOLDER", help="as for serve")
     parsers["export"].add_argument("--output", required=True, type=Path, metavar="FOLDER", help="a new folder")
     parsers["mark"].add_argument("--through", required=True, type=_whole, metavar="N", help="0 for none")
+    parsers["mark"].add_argument("--correct", action="store_true", help="replace a wrong mark of the same tables")
 
 
 def _job_arguments(
@@ -308,7 +309,7 @@ def _journal(arguments: argparse.Namespace) -> None:
         if arguments.action == "export":
             folding.export(config, arguments.journal, arguments.output)
         elif arguments.action == "mark":
-            folding.mark(config, arguments.journal, arguments.through)
+            folding.mark(config, arguments.journal, arguments.through, arguments.correct)
         else:
             folding.trim(config, arguments.journal)
 

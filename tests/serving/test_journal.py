@@ -127,7 +127,7 @@ def test_bad_appends_change_nothing_and_the_rest_is_folded_into_the_tables_once(
         assert call("/v1/append", first)[1]["is_repeat"]
         assert_close(embeddings(call, list("abcde")), expected)
 
-    job.command("gigl-like journal mark --journal journal --through 0")
+    job.command("gigl-like journal mark --journal journal --through 0 --correct")
     with pytest.raises(gl.RunError, match="entry 1 was trimmed"):
         gl.Predictor(job.save(), journal=job.folder / "journal")
     with closing(sqlite3.connect(job.folder / "journal/journal.sqlite")) as db:
@@ -194,7 +194,7 @@ def test_nothing_is_acknowledged_to_a_journal_that_a_copy_has_replaced(job):
     assert gl.Predictor(job.save(), journal=folder).append(**arrival("f")).position == 2
 
 
-def test_any_extra_column_is_exported_and_a_new_mark_on_unchanged_tables_is_pointed_out(job):
+def test_any_extra_column_is_exported_and_a_new_mark_on_unchanged_tables_is_refused(job):
     job.train()
     row = {"id": "e", "x": 1, "empty": [{}], "deep": json.loads("[" * 120 + "]" * 120), "vector": [1, 2]}
     gl.Predictor(job.save(), journal=job.folder / "journal").append({"node": [row]})
@@ -202,7 +202,9 @@ def test_any_extra_column_is_exported_and_a_new_mark_on_unchanged_tables_is_poin
     exported = pd.read_parquet(job.folder / "rows/nodes/node.parquet").iloc[0]
     assert [json.loads(exported[name]) for name in ("empty", "deep")] == [row["empty"], row["deep"]]
     assert list(exported["vector"]) == [1, 2]
-    assert "mark them with --through 0" in job.command("gigl-like journal mark --journal journal --through 1")
+    mark = "gigl-like journal mark --journal journal --through 1"
+    assert "the tables have not changed" in job.refused(command=mark)
+    assert "through entry 1" in job.command(f"{mark} --correct")
 
 
 def test_the_commands_know_tables_as_a_server_does_where_the_model_picks_a_relation(job):

@@ -51,14 +51,9 @@ def _fingerprint(hashes: Mapping[str, str]) -> str:
     return hashlib.sha256(" ".join(own).encode()).hexdigest()
 
 
-def mark(config: Config, folder: Path, through: int) -> None:
+def mark(config: Config, folder: Path, through: int, is_correction: bool) -> None:
     journal, config = Journal(folder, may_create=False), _as_served(config)
-    if (earlier := journal.mark(_tables_of_config(config), through)) not in (None, through):
-        terminal.say(
-            f"These tables have not changed since they held the journal through entry {earlier}. Unless that was "
-            f"wrong, a server will now lose rows or count them twice. To go back, mark them with --through {earlier}",
-            "red",
-        )
+    journal.mark(_tables_of_config(config), through, is_correction)
     later = journal.last_position - through
     terminal.say(
         f"These tables hold the journal through entry {through}. A server adds the {later:,} after it to them."

@@ -162,14 +162,18 @@ class Journal:
             self._run("INSERT INTO marks VALUES (?, ?)", tables, self.last_position)
             return self.last_position
 
-    def mark(self, tables: str, position: int) -> int | None:
-        """Returns the mark that these tables had."""
+    def mark(self, tables: str, position: int, is_correction: bool) -> None:
+        """Tables that have a mark take another only as a correction, since rows would be lost or count twice."""
         with self.writing():
             if position > self.last_position:
                 raise InputError(f"--through {position}: the journal's last entry is {self.last_position}.")
-            earlier = self._run("SELECT position FROM marks WHERE tables = ?", tables)
+            for (earlier,) in self._run("SELECT position FROM marks WHERE tables = ?", tables):
+                if earlier != position and not is_correction:
+                    raise InputError(
+                        f"--through {position}: the tables have not changed since they held the journal through entry "
+                        f"{earlier}. Add the exported rows to them first. If {earlier} was a mistake, add --correct."
+                    )
             self._run("INSERT OR REPLACE INTO marks VALUES (?, ?)", tables, position)
-        return earlier[0][0] if earlier else None
 
     def trim(self, position: int) -> None:
         """Drops the rows of the entries up to this one. Their keys stay, so that a late retry is still harmless."""
