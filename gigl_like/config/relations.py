@@ -23,13 +23,21 @@ def types_with_many_relations(config: GbmlConfig) -> frozenset[EdgeType]:
 
 
 def picked_by_others(config: GbmlConfig, table: EdgeTable) -> list[str]:
-    """The relations of a table of many that other entries take from its file."""
-    return [
-        other.relation
+    """The relations of a table of many that other entries take from its file.
+
+    A file's rows may give edges between several pairs of columns. An entry then takes only those of its own pair.
+    """
+    entries = [
+        other
         for other in config.dataset_config.edges
         if (other.uri, other.sheet, other.relation_column) == (table.uri, table.sheet, table.relation_column)
-        and not has_many_relations(other)
     ]
+    other_ends = {_ends(other) for other in entries if has_many_relations(other)} - {_ends(table)}
+    return [other.relation for other in entries if not has_many_relations(other) and _ends(other) not in other_ends]
+
+
+def _ends(table: EdgeTable) -> tuple[str, str]:
+    return table.src, table.dst
 
 
 def name_relations(config: Config) -> None:

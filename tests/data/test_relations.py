@@ -57,3 +57,12 @@ def test_a_new_node_is_predicted_from_the_relations_of_its_edges(job):
 def test_a_row_with_no_relation_is_refused(job):
     as_relations(job, "src,dst,link\na,b,knows\nb,c,\n")
     assert "line 3" in job.refused()
+
+
+def test_a_relation_is_taken_only_from_the_entry_with_the_same_ends(job):
+    as_relations(job, "src,dst,town,link\na,b,x,knows\nb,c,y,helps\nc,d,y,knows\n")
+    job.dataset["edges"].append(job.edges | {"dst_node_type": "town", "dst": "town"})
+    knows = "{src_node_type: node, relation: knows, dst_node_type: node, num_neighbors: [2, 2]}"
+    graph = job.prepare("shared_config.is_graph_directed=true", f"dataset_config.sampling.by_edge_type=[{knows}]")
+    counts = {edge_type[1:]: len(edges.source) for edge_type, edges in graph.edges.items()}
+    assert counts == {("knows", "node"): 2, ("link", "node"): 1, ("link", "town"): 3}
