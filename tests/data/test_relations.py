@@ -66,3 +66,14 @@ def test_a_relation_is_taken_only_from_the_entry_with_the_same_ends(job):
     graph = job.prepare("shared_config.is_graph_directed=true", f"dataset_config.sampling.by_edge_type=[{knows}]")
     counts = {edge_type[1:]: len(edges.source) for edge_type, edges in graph.edges.items()}
     assert counts == {("knows", "node"): 2, ("link", "node"): 1, ("link", "town"): 3}
+
+
+def test_a_timed_inverse_among_many_relations_is_held_out_with_its_link(job):
+    src, dst = np.arange(20), np.arange(20) + 100
+    columns = {"src": np.r_[src, dst, src, src], "dst": np.r_[dst, src, dst + 100, dst + 200]}
+    columns |= {"link": ["likes"] * 20 + ["liked_by"] * 20 + ["sees"] * 40, "at": np.tile(1_700_000_000 + src, 4)}
+    as_relations(job, columns | {"split": ["test"] * 5 + ["train"] * 75})
+    job.edges["time"] = "at"
+    as_links(job, supervision_edge_types=[{"src_node_type": "node", "relation": "likes", "dst_node_type": "node"}])
+    graph = job.prepare("shared_config.is_graph_directed=true")
+    assert [len(edges.source) for _, edges in sorted(graph.edges.items())] == [15, 55]

@@ -3,11 +3,13 @@
 import numpy as np
 
 from gigl_like.config.graph_types import EdgeType
+from gigl_like.config.relations import has_many_relations
 from gigl_like.data.ingest.edge_rows import EdgeRows, EdgeTables
 from gigl_like.data.store.arrays import TEST, VAL, is_among, sorted_distinct
 from gigl_like.data.tables.shared_rows import Origin, origin_of
 
 _LEAST_HELD_OUT = 30  # With fewer pairs in a split, another table may hold most of them by chance.
+_ODD_FACTOR = 0x5851F42D4C957F2D
 
 
 def link_keys(rows: EdgeRows, link_type: EdgeType) -> np.ndarray:
@@ -32,10 +34,17 @@ def is_mirror(rows: EdgeRows, targets: EdgeRows, split: np.ndarray) -> bool:
     if _holds_most(supervised, own):
         return True
     if are_timed(rows, targets):  # Views hold most purchases too, and their times show that they came first.
-        return False
+        # Among many relations, the links' inverse may be too few of the rows to tell by. It has their times too.
+        return has_many_relations(rows.spec) and _holds_most(*(_events(own, targets) for own in (rows, targets)))
     held_out = (sorted_distinct(target_keys[split == code]) for code in (VAL, TEST))
     large = (keys for keys in held_out if len(keys) >= _LEAST_HELD_OUT)
     return _holds_most(own, supervised) or any(_holds_most(own, keys) for keys in large)
+
+
+def _events(rows: EdgeRows, targets: EdgeRows) -> np.ndarray:
+    """Distinct, ascending hashes of each row's pair and time."""
+    assert rows.pairs.time is not None
+    return sorted_distinct(link_keys(rows, targets.edge_type) * _ODD_FACTOR + rows.pairs.time)
 
 
 def _holds_most(holder: np.ndarray, keys: np.ndarray) -> bool:
