@@ -149,6 +149,10 @@ def _check_triple_task(config: Config) -> None:
     if dataset.num_partitions > 1:
         problem = "every rank scores every entity, so a knowledge graph is not partitioned. Remove num_partitions."
         raise config.error("dataset_config.num_partitions", problem)
+    for number, table in enumerate(dataset.edges):
+        if table.sign:
+            problem = "in a knowledge graph, every row is a true triple. Remove sign, and the rows that are false."
+            raise config.error(f"dataset_config.edges.{number}.sign", problem)
     _check_edge_split(config, triple_types(config.pb))
 
 

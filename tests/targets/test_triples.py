@@ -143,3 +143,8 @@ def test_the_softmax_in_one_buffer_equals_the_plain_one(rows, columns, seed):
         totals, picked = function(scores, offsets, left_out, picks)
         results.append((totals, picked, *torch.autograd.grad((totals[picks[0]] - picked).sum(), scores)))
     torch.testing.assert_close(*results)
+
+
+def test_a_sign_is_refused_since_a_false_triple_would_be_learned_as_a_fact(job):
+    as_triples(job)
+    assert "every row is a true triple" in job.refused("dataset_config.edges.0.sign=holds")
