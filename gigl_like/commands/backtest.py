@@ -8,6 +8,7 @@ from gigl_like.commands.trials import mean_and_std, train_trial, trials_folder, 
 from gigl_like.config.config import Config
 from gigl_like.config.errors import RequirementMissed
 from gigl_like.config.load import read_config
+from gigl_like.config.multi_task import task_config, tasks_of
 from gigl_like.config.times import iso, split_instants
 from gigl_like.data.store.arrays import SPLITS
 from gigl_like.data.store.graph import Graph
@@ -23,10 +24,18 @@ def backtest(given: Config, count: int, nproc: int, device: str) -> None:
     with trials_folder(given, "backtest", "periods") as folder:
         periods: list[dict[str, Any]] = []
         monitor = ""
-        for number, (val, test, end) in enumerate(_periods(*prepare(given, device), count), 1):
+        config, graph = prepare(given, device)
+        timed_tasks = [name for name, task in tasks_of(config.pb).items() if task.split.HasField("time")]
+        if timed_tasks:  # They share their instants, and the first one's examples set the periods.
+            config, graph = prepare(task_config(config, timed_tasks[0]), device, is_quiet=True)
+        for number, (val, test, end) in enumerate(_periods(config, graph, count), 1):
             trial = given.for_trial(folder / f"period-{number}")
-            split, trainer, trial.is_split_default = trial.pb.dataset_config.split.time, trial.pb.trainer_config, False
-            split.val, split.test, split.end = val, test, end
+            splits = [tasks_of(trial.pb)[name].split for name in timed_tasks]
+            if not timed_tasks:
+                splits, trial.is_split_default = [trial.pb.dataset_config.split], False
+            for split in splits:
+                split.time.val, split.time.test, split.time.end = val, test, end
+            trainer = trial.pb.trainer_config
             trainer.refit = False
             trainer.require.clear()
             terminal.say(f"\nPeriod {number} of {count}: test begins at {test}", "bold")

@@ -48,7 +48,8 @@ def _check_entries(config: Config) -> None:
         names.add(task.name.casefold())
         if not task.weight:
             raise config.error(f"{path}.weight", f"with a weight of 0, {task.name} would learn nothing. Remove it.")
-        if target_name(single_tasks(config.pb)[number]) not in ("node", "edge", "link"):
+        is_query = task.task_metadata.HasField("predictive_query")
+        if is_query or target_name(single_tasks(config.pb)[number]) not in ("node", "edge", "link"):
             problem = "each of several tasks must predict node labels, edge labels or links."
             raise config.error(
                 f"{path}.task_metadata", f"{problem} Give {task.name} one of those, or a job of its own."

@@ -107,6 +107,18 @@ def test_uneven_ranks_that_are_stopped_resume_to_the_same_weights(job):
     assert_close(weights, job.weights(), tolerance=0)
 
 
+def test_a_backtest_moves_the_time_split_of_a_task(job):
+    _, edges = three_tasks(job)
+    job.write("edges.csv", edges | {"at": np.datetime64("2020-01-01") + np.arange(len(edges["src"]))})
+    job.edges.update(time="at", features=["length"])
+    tasks = job.config["task_metadata"]["multi_task_metadata"]["tasks"]
+    del tasks[1]
+    tasks[1]["split"] = {"time": {"val": "2020-08-01", "test": "2020-09-01"}}
+    job.command("gigl-like backtest --periods 2", "trainer_config.num_epochs=1")
+    first, last = job.json("backtest/backtest.json")["periods"]
+    assert first["test_ends"] == last["test_begins"] and first["test"]["stars/rmse"] != last["test"]["stars/rmse"]
+
+
 @pytest.mark.parametrize(
     ("override", "problem"),
     [
@@ -114,6 +126,7 @@ def test_uneven_ranks_that_are_stopped_resume_to_the_same_weights(job):
         (f"{TASKS}.1.name=../x", "cannot name a task"),
         (f"{TASKS}.0.weight=0", "would learn nothing"),
         (f"{TASKS}.0.task_metadata={{knowledge_graph_task_metadata: {{}}}}", "a job of its own"),
+        (f"{TASKS}.0.task_metadata.predictive_query.query=x", "a job of its own"),
         ("trainer_config.monitor=acc", "TASK/METRIC"),
         ("trainer_config.cls_path=node_regression", "in each task"),
         ("inferencer_config.task=star", "stars"),
