@@ -57,3 +57,23 @@ def test_a_new_node_is_predicted_from_the_relations_of_its_edges(job):
 def test_a_row_with_no_relation_is_refused(job):
     as_relations(job, "src,dst,link\na,b,knows\nb,c,\n")
     assert "line 3" in job.refused()
+
+
+def test_a_relation_is_taken_only_from_the_entry_with_the_same_ends(job):
+    as_relations(job, "src,dst,town,link\na,b,x,knows\nb,c,y,helps\nc,d,y,knows\n")
+    job.dataset["edges"].append(job.edges | {"dst_node_type": "town", "dst": "town"})
+    knows = "{src_node_type: node, relation: knows, dst_node_type: node, num_neighbors: [2, 2]}"
+    graph = job.prepare("shared_config.is_graph_directed=true", f"dataset_config.sampling.by_edge_type=[{knows}]")
+    counts = {edge_type[1:]: len(edges.source) for edge_type, edges in graph.edges.items()}
+    assert counts == {("knows", "node"): 2, ("link", "node"): 1, ("link", "town"): 3}
+
+
+def test_a_timed_inverse_among_many_relations_is_held_out_with_its_link(job):
+    src, dst = np.arange(20), np.arange(20) + 100
+    columns = {"src": np.r_[src, dst, src, src], "dst": np.r_[dst, src, dst + 100, dst + 200]}
+    columns |= {"link": ["likes"] * 20 + ["liked_by"] * 20 + ["sees"] * 40, "at": np.tile(1_700_000_000 + src, 4)}
+    as_relations(job, columns | {"split": ["test"] * 5 + ["train"] * 75})
+    job.edges["time"] = "at"
+    as_links(job, supervision_edge_types=[{"src_node_type": "node", "relation": "likes", "dst_node_type": "node"}])
+    graph = job.prepare("shared_config.is_graph_directed=true")
+    assert [len(edges.source) for _, edges in sorted(graph.edges.items())] == [15, 55]
