@@ -136,3 +136,22 @@ def test_a_config_that_cannot_work_is_refused(job, override, problem):
     three_tasks(job)
     with pytest.raises(InputError, match=problem):
         checked_config(job.save(), [override])
+
+
+def test_a_label_table_in_the_links_file_does_not_say_which_rows_are_links(job):
+    _, edges = three_tasks(job)
+    count = len(edges["src"])
+    job.dataset["label_tables"] = {"node": {"uri": "edges.csv", "id": "src", "time": "asked"}}
+    job.nodes["features"], job.edges["features"], job.edges["timeless"] = ["x"], [], True
+    votes = {"node_based_task_metadata": {"labels": ["vote"], "missing_labels": []}}
+    job.config["task_metadata"]["multi_task_metadata"]["tasks"] = [
+        {"name": "votes", "task_metadata": votes, "split": {"column": "own"}},
+        {"name": "links", "task_metadata": {"node_anchor_based_link_prediction_task_metadata": {}}},
+    ]
+    weights = []
+    for held_out_vote in (1, -1):
+        vote = np.where(edges["own"] == "test", held_out_vote, np.arange(count) % 2 * 2 - 1)
+        job.write("edges.csv", edges | {"vote": vote, "asked": 1_700_000_000 + 3600 * np.arange(count)})
+        job.train()
+        weights.append({name: tensor.tolist() for name, tensor in job.weights().items()})
+    assert weights[0] == weights[1]

@@ -11,16 +11,27 @@ from gigl_like.config.tables import labelled_tables
 from gigl_like.data.ingest.workspace import Workspace
 from gigl_like.data.tables.column_patterns import matches_any
 from gigl_like.data.tables.columns import fold
+from gigl_like.data.tables.files import find_files
+from gigl_like.data.tables.shared_rows import origin_of
 from gigl_like.data.tables.table import Table
 
 
 def shares_labels(work: Workspace, task: GbmlConfig, path: str, spec: Any) -> bool:
     """Whether a table reads rows that have labels. As edges with the examples' own times, it cannot show them."""
     return any(
-        work.shared_rows.overlap(path, other) and not (".edges." in path and spec.time and spec.time == table.time)
+        _overlaps(work, path, other, table) and not (".edges." in path and spec.time and spec.time == table.time)
         for other, table in labelled_tables(task).items()
-        if other in work.files
     )
+
+
+def _overlaps(work: Workspace, path: str, other: str, labelled: Any) -> bool:
+    if other in work.files:
+        return work.shared_rows.overlap(path, other)
+    if not (work.config.other_tasks and work.has_supervision and path in work.files):
+        return False
+    # Another task's label table is no part of this task's graph.
+    origins = set(map(origin_of, find_files(work.config, other, labelled.uri)))
+    return not origins.isdisjoint(map(origin_of, work.files[path]))
 
 
 def columns_of_tasks(work: Workspace, path: str, table: Table, roles: dict[str, str]) -> dict[str, str]:
