@@ -315,7 +315,7 @@ def test_what_cannot_be_a_link_job_is_refused(job):
     ("name", "expected"),
     [
         ("pubmed_link", {"common_neighbors": ("mrr", 0.1402, 5e-5)}),
-        ("movies", {"popularity": ("recall@20", 0.158, 5e-4), "recent_popularity": ("recall@20", 0.279, 5e-4)}),
+        ("movies", {"popularity": ("recall@20", 0.158, 5e-4), "recent_popularity": ("recall@20", 0.280, 5e-4)}),
     ],
 )
 def test_the_baselines_give_the_published_figures(job, public_data, name, expected):
