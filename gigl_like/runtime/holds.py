@@ -7,13 +7,14 @@ Windows has no such lock, but there a folder with open files cannot be renamed.
 import os
 import sys
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
+from gigl_like.runtime.locks import locked
 from gigl_like.runtime.seals import is_whole, seal
-from gigl_like.runtime.staging import publish
+from gigl_like.runtime.staging import make_folder, publish, staging
 
 if sys.platform != "win32":
     import fcntl
@@ -56,6 +57,15 @@ def publish_held(staged: Path, folder: Path) -> Hold:
     publish(staged, folder)
     hold.folder = folder
     return hold
+
+
+def held_or_built(folder: Path, build: Callable[[Path], Path]) -> Hold:
+    """It is built once, however many runs ask. `build` gets an empty folder, and returns the one in it to keep."""
+    make_folder(folder.parent, "shared_config.cache_dir")
+    if hold := hold_if_whole(folder):
+        return hold
+    with staging(folder.parent, "shared_config.cache_dir") as work, locked(folder.with_suffix(".lock")):
+        return hold_if_whole(folder) or publish_held(build(work), folder)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from gigl_like.config.compiled_query import COMPILED_FIELDS
 from gigl_like.config.config import Config
 from gigl_like.config.errors import InputError
+from gigl_like.config.graph_types import LINK_TASK, NODE_TASK
 from gigl_like.config.proto.gbml_config_pb2 import GbmlConfig
 from gigl_like.config.query.terms import Query, QueryMistake
 
@@ -75,6 +76,6 @@ def check_database(config: Config) -> None:
     allowed = ("time", "hash") if query.fills_column else ("time",)
     if dataset.split.WhichOneof("kind") not in (None, *allowed):
         raise config.error("dataset_config.split", f"this query is split by {' or '.join(allowed)}. Change split.")
-    own_task = "node_anchor_based_link_prediction_task_metadata" if query.top_k else "node_based_task_metadata"
+    own_task = LINK_TASK if query.top_k else NODE_TASK
     if (given_task := task.WhichOneof("task")) not in (None, own_task):
         raise config.error(f"task_metadata.{given_task}", f"{given_task} does not suit this query. Remove it.")

@@ -23,9 +23,7 @@ from gigl_like.data.query.purpose import Purpose
 from gigl_like.data.query.sources.listing import ListedTable, list_tables
 from gigl_like.data.query.sources.snapshot import take_snapshot
 from gigl_like.runtime import terminal
-from gigl_like.runtime.holds import Hold, hold_if_whole, publish_held
-from gigl_like.runtime.locks import locked
-from gigl_like.runtime.staging import make_folder, staging
+from gigl_like.runtime.holds import Hold, held_or_built
 
 _VERSION = 1  # Raise it when the same database and query would give other tables.
 _RECORD = "compiled.json"
@@ -55,15 +53,10 @@ def compile_query(given: Config, purpose: Purpose) -> Config:
 
 
 def _compiled_tables(config: Config, purpose: Purpose) -> Hold:
-    cache = Path(config.pb.shared_config.cache_dir, "queries")
-    make_folder(cache, "shared_config.cache_dir")
     listed = list_tables(config, config.snapshot_uri)
-    folder = cache / _fingerprint(config, listed, purpose)
-    if hold := hold_if_whole(folder):
-        return hold
-    with staging(cache, "shared_config.cache_dir") as work, locked(folder.with_suffix(".lock")):
-        if hold := hold_if_whole(folder):
-            return hold
+    folder = Path(config.pb.shared_config.cache_dir, "queries", _fingerprint(config, listed, purpose))
+
+    def compile_into(work: Path) -> Path:
         terminal.say("Compiling the query")
         for name in ("tables", "scratch"):
             (work / name).mkdir()
@@ -73,7 +66,9 @@ def _compiled_tables(config: Config, purpose: Purpose) -> Hold:
                 f"{config.snapshot_uri}: a table changed while it was read. Run again once it is complete."
             )
         (work / "tables" / _RECORD).write_text(json.dumps(record), encoding="utf-8")
-        return publish_held(work / "tables", folder)
+        return work / "tables"
+
+    return held_or_built(folder, compile_into)
 
 
 def _fingerprint(config: Config, listed: Mapping[str, ListedTable], purpose: Purpose) -> str:

@@ -21,7 +21,7 @@ def plan_of(config: Config) -> Plan:
 
 def part_files(plan: Plan, folder: Path) -> list[tuple[NodePart | EdgePart, Path]]:
     """Each is named after its table, for messages."""
-    parts: list[NodePart | EdgePart] = [*plan.nodes, *plan.edges]
+    parts = plan.parts
     names = (re.sub(r"\W", "_", part.table, flags=re.ASCII)[:40] for part in parts)
     return [(part, folder / f"{name}-{number}.parquet") for number, (part, name) in enumerate(zip(parts, names))]
 

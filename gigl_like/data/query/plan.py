@@ -89,6 +89,10 @@ class Plan:
             self._add_links()
 
     @property
+    def parts(self) -> list[NodePart | EdgePart]:
+        return [*self.nodes, *self.edges]
+
+    @property
     def label_known_at(self) -> str:
         """The column that says when a predicted column is filled in, if its rows have times."""
         target = self.bound.query.target

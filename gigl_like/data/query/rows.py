@@ -93,10 +93,10 @@ class Rows:
                 self._need(name, column, "key")
             for column in filter(None, (settings.time, *settings.dates, *sorted(settings.known_at.values()))):
                 self._need(name, column, "time")
-        for part in (*plan.nodes, *plan.edges):
-            for column, form in part.inputs:  # type: ignore[attr-defined]
+        for part in plan.parts:
+            for column, form in part.inputs:
                 if form in _READINGS:
-                    self._need(part.table, column, _READINGS[form])  # type: ignore[attr-defined]
+                    self._need(part.table, column, _READINGS[form])
         for _, test in self.bound.tests():
             if isinstance(test.operand, Column):
                 self._need(test.operand.table, test.operand.name, self.bound.reading(test))

@@ -86,8 +86,7 @@ def _foreign_keys(rows: Rows, name: str) -> dict[str, bool]:
 
 def _inputs(rows: Rows, name: str) -> dict[str, list[str]]:
     by_title: dict[str, dict[str, None]] = {title: {} for title in _TITLES.values()}
-    parts: list[Any] = [*rows.plan.nodes, *rows.plan.edges]
-    for part in (part for part in parts if part.table == name):
+    for part in (part for part in rows.plan.parts if part.table == name):
         for column, form in part.inputs:
             if form in _TITLES:
                 by_title[_TITLES[form]][f"{column} (from {part.known_at} on)" if part.known_at else column] = None
@@ -98,7 +97,7 @@ def _inputs(rows: Rows, name: str) -> dict[str, list[str]]:
 
 def _not_inputs(rows: Rows, name: str, reasons: Mapping[str, str]) -> Iterator[str]:
     settings, target = rows.schema[name], rows.bound.query.target
-    parts: list[Any] = [part for part in (*rows.plan.nodes, *rows.plan.edges) if part.table == name]  # type: ignore[attr-defined]
+    parts = [part for part in rows.plan.parts if part.table == name]
     shown = {own.name for part in parts for own in part.inputs} | {part.known_at for part in parts}
     for column in (*inputs_of(settings), *settings.ignore):
         if target == Column(name, column):

@@ -4,6 +4,7 @@ import math
 import os
 import tempfile
 from collections.abc import Iterator
+from dataclasses import fields
 from pathlib import Path
 from types import SimpleNamespace
 from typing import IO, Any
@@ -81,6 +82,11 @@ def map_array(folder: Path, name: str) -> np.ndarray:
 
 def map_if_there(folder: Path, name: str) -> np.ndarray | None:
     return map_array(folder, name) if (folder / f"{name}.npy").exists() else None
+
+
+def map_fields(folder: Path, array_class: type, name: str) -> Any:
+    """A dataclass whose arrays were saved as `NAME_FIELD`. A field with no file is None."""
+    return array_class(*(map_if_there(folder, f"{name}_{field.name}") for field in fields(array_class)))
 
 
 def save_table(folder: Path, name: str, table: pa.Table) -> None:

@@ -1,14 +1,15 @@
 """What the store keeps for an edge type that is predicted: its targets, and what may be set against them."""
 
 import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from gigl_like.config.graph_types import EdgeType
-from gigl_like.data.store.arrays import SPLITS, TRAIN, map_array, map_if_there, runs, save_array
+from gigl_like.data.store.arrays import SPLITS, TRAIN, map_array, map_fields, map_if_there, runs, save_array
 
 _BY_NODE = ("candidate_split", "created", "source_since", "destination_since")
 
@@ -148,9 +149,7 @@ class Links:
 
     @classmethod
     def open(cls, folder: Path) -> "Links":
-        def part(part_class: type, name: str) -> Any:
-            return part_class(*(map_if_there(folder, f"{name}_{field.name}") for field in fields(part_class)))
-
+        part = partial(map_fields, folder)
         sibling_types = json.loads((folder / "siblings.json").read_bytes())
         has_negatives = map_if_there(folder, "not_test_src") is not None
         return cls(

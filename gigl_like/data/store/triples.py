@@ -6,15 +6,15 @@ entity at the other end. Relation r is asked forward, for a tail, as 2r, and bac
 
 import hashlib
 import json
-from dataclasses import dataclass, fields
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from gigl_like.config.graph_types import EdgeType
-from gigl_like.data.store.arrays import SPLITS, map_array, map_if_there, runs, save_array
+from gigl_like.data.store.arrays import SPLITS, map_array, map_fields, runs, save_array
 from gigl_like.data.store.links import pair_keys
 
 
@@ -134,9 +134,7 @@ class KnowledgeGraph:
 
     @classmethod
     def open(cls, folder: Path) -> "KnowledgeGraph":
-        def part(part_class: type, name: str) -> Any:
-            return part_class(*(map_if_there(folder, f"{name}_{field.name}") for field in fields(part_class)))
-
+        part = partial(map_fields, folder)
         about = json.loads((folder / "about.json").read_bytes())
         return cls(
             {name: range(*bounds) for name, bounds in about["entities"].items()},

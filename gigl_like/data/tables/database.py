@@ -44,10 +44,6 @@ class Database:
     def new_name(self) -> str:
         return f"t{next(self._numbers)}"
 
-    def drop_tables(self) -> None:
-        names = self.connection.execute("SELECT table_name FROM duckdb_tables()").fetchall()
-        self.connection.execute("SELECT 1" + "".join(f"; DROP TABLE {name}" for (name,) in names))
-
     def array(self, dtype: Any, count: int) -> np.ndarray:
         """Zeros. Many are kept on disk."""
         return scratch_array(self.scratch, dtype, count) if count > _SMALL else np.zeros(count, dtype)

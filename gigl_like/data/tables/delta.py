@@ -7,9 +7,7 @@ from pathlib import Path
 
 from gigl_like.config.errors import InputError, import_extra
 from gigl_like.runtime import terminal
-from gigl_like.runtime.holds import Hold, hold_if_whole, publish_held
-from gigl_like.runtime.locks import locked
-from gigl_like.runtime.staging import make_folder, staging
+from gigl_like.runtime.holds import Hold, held_or_built
 
 ROWS = "rows.parquet"
 _READER = Path(__file__).with_name("delta_reader.py")
@@ -29,16 +27,14 @@ def latest_version(uri: str) -> DeltaVersion:
 
 def copy_of(version: DeltaVersion, cache_dir: Path) -> Hold:
     """A folder with the file `ROWS`. A table is read several times, and the library's order of rows may vary."""
-    make_folder(cache := cache_dir / "databases", "shared_config.cache_dir")
-    if hold := hold_if_whole(folder := cache / version.digest):
-        return hold
-    with staging(cache, "shared_config.cache_dir") as work, locked(folder.with_suffix(".lock")):
-        if hold := hold_if_whole(folder):
-            return hold
+
+    def copy(work: Path) -> Path:
         terminal.say(f"Reading version {version.number} of the Delta table {version.uri}")
         (work / "copy").mkdir()
         _run_reader(version.uri, version.number, str(work / "copy" / ROWS))
-        return publish_held(work / "copy", folder)
+        return work / "copy"
+
+    return held_or_built(cache_dir / "databases" / version.digest, copy)
 
 
 def _run_reader(uri: str, *arguments: str) -> str:
